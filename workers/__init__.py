@@ -1,0 +1,3 @@
+"""The RQ workers that play the arena's games. Their Python modules are not public."""
+
+__all__: list[str] = []
