@@ -1,0 +1,40 @@
+"""What a bot gives back, and the class for bots that keep state."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+from msgspec import UNSET
+
+from engine import Action
+from sdk.authoring.decision import Decision, GameOver
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """An action, with the protocol's extras."""
+
+    action: Action | str
+    _: KW_ONLY
+    note: str | None = None
+    memory: Any = UNSET
+    """Any JSON, handed back with this seat's next decision. Left out, the old value stays."""
+    notify: bool = False
+
+
+Returned = Action | str | Reply
+
+
+class Bot(ABC):
+    """One instance is made, with no arguments, for each game and seat. Either method may be `async def`."""
+
+    @abstractmethod
+    def decide(self, decision: Decision) -> Returned | Awaitable[Returned]: ...
+
+    def game_over(self, game_over: GameOver) -> Awaitable[None] | None:
+        """Override this to be told how the game ended."""
+        return None
+
+
+BotLike = Callable[[Decision], Returned | Awaitable[Returned]] | type[Bot]

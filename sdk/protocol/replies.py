@@ -1,0 +1,73 @@
+"""Reading a bot's reply, which may be anything at all."""
+
+from typing import Any
+
+import msgspec
+from msgspec import Raw, Struct
+
+MAX_REPLY_BYTES = 64 * 1024
+MAX_MEMORY_BYTES = 16 * 1024
+MAX_MEMORY_DEPTH = 64
+MAX_NOTE_CHARS = 200
+
+
+class BadReply(ValueError):
+    """Says what is wrong with a reply, to the bot's author."""
+
+
+class _ActionObject(Struct):
+    id: str
+
+
+class _Body(Struct):
+    action: str | _ActionObject
+    memory: Raw = Raw()
+    note: Any = None
+    notify: Any = None
+
+
+class Choice(Struct):
+    action: str
+    memory: Raw | None
+    """None if the reply left it out."""
+    note: str | None
+    notify: bool
+
+
+_decode = msgspec.json.Decoder(_Body).decode
+
+
+def read_reply(body: bytes) -> Choice:
+    if len(body) > MAX_REPLY_BYTES:
+        raise BadReply(f"The reply is over {MAX_REPLY_BYTES // 1024} KiB.")
+    try:
+        # As text first: msgspec lets bad UTF-8 through in what it skips, and refuses a byte order mark.
+        reply = _decode(body.decode().removeprefix("\ufeff"))
+        memory = _checked_memory(reply.memory) if reply.memory else None
+    except UnicodeError:
+        raise BadReply("The reply is not UTF-8.") from None
+    except RecursionError:
+        raise BadReply("The reply's JSON is nested too deeply.") from None
+    except msgspec.DecodeError as error:
+        raise BadReply(f'The reply must be a JSON object like {{"action": "roll"}}: {error}.') from None
+    action = reply.action if isinstance(reply.action, str) else reply.action.id
+    note = reply.note[:MAX_NOTE_CHARS] if isinstance(reply.note, str) else None
+    return Choice(action, memory, note, reply.notify is True)
+
+
+def _checked_memory(memory: Raw) -> Raw:
+    compact = msgspec.json.format(memory, indent=-1)
+    if len(compact) > MAX_MEMORY_BYTES:
+        raise BadReply(f"`memory` is {len(compact)} bytes; the limit is {MAX_MEMORY_BYTES // 1024} KiB.")
+    if depth_of(msgspec.json.decode(compact)) > MAX_MEMORY_DEPTH:
+        raise BadReply(f"`memory` is nested over {MAX_MEMORY_DEPTH} levels deep.")
+    return Raw(compact)
+
+
+def depth_of(value: object) -> int:
+    """How many arrays and objects a JSON value has inside one another."""
+    depth, level = 0, [value]
+    while containers := [item for item in level if isinstance(item, list | dict)]:
+        depth += 1
+        level = [item for box in containers for item in (box.values() if isinstance(box, dict) else box)]
+    return depth

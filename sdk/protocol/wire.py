@@ -1,0 +1,166 @@
+"""The JSON of protocol 1. Readers ignore unknown keys, so keys may be added but never changed."""
+
+from dataclasses import fields
+from enum import StrEnum
+from functools import cache, lru_cache
+from typing import Any
+
+from msgspec import Raw, Struct, field
+from msgspec.structs import asdict
+
+import engine
+from engine import Card, Kind, Phase, PlayerView, Result, Source, Token
+
+PROTOCOL = 1
+NULL = Raw(b"null")
+
+DEFAULT_TIMEOUT_MS = 1000
+DEFAULT_RESERVE_MS = 5000
+
+
+class Fault(StrEnum):
+    TIMEOUT = "timeout"
+    UNREACHABLE = "unreachable"
+    BAD_STATUS = "bad_status"
+    BAD_REPLY = "bad_reply"
+    ILLEGAL_ACTION = "illegal_action"
+
+
+class Action(Struct, frozen=True, omit_defaults=True, gc=False):
+    id: str
+    type: str
+    card: Card | None = None
+    token: Token | None = None
+    target: int | None = None
+    take: str | None = None
+    stash: tuple[Card, ...] | None = None
+
+
+class Event(Struct, frozen=True, omit_defaults=True, gc=False):
+    type: str
+    seat: int | None = None
+    turn: int | None = None
+    bonus: bool | None = None
+    target: int | None = None
+    source: Source | None = field(default=None, name="from")
+    card: Card | None = None
+    token: Token | None = None
+    take: str | None = None
+    bust: bool | None = None
+    count: int | None = None
+    face_up: bool | None = None
+    cards: tuple[Card, ...] | None = None
+    scores: tuple[int, ...] | None = None
+    ranks: tuple[int, ...] | None = None
+
+
+class Pending(Struct, omit_defaults=True):
+    thief: int | None = None
+    source: Source | None = field(default=None, name="from")
+    card: Card | None = None
+    matched: int | None = None
+
+
+class State(Struct):
+    turn: int
+    active: int
+    phase: Phase
+    bonus: bool
+    bonus_earned: bool
+    last_roll: Token
+    tokens: tuple[Token, ...]
+    taken: tuple[Token, ...]
+    doubled: tuple[Token, ...]
+    pending: Pending | None
+    deck: int
+    discard: dict[Card, int]
+    hand: dict[Card, int]
+    face_down: dict[Card, int]
+    players: list[PlayerView]
+
+
+class GameInfo(Struct):
+    id: str
+    players: int
+    timeout_ms: int
+    rules: Raw
+    """The same in every request of a game, so it is encoded once."""
+
+
+class DecisionInfo(Struct):
+    number: int
+    kind: Kind
+    reserve_ms: int
+
+
+class Last(Struct):
+    """How this seat's previous request went."""
+
+    latency_ms: int
+    fault: Fault | None
+
+
+class Decide(Struct, tag_field="type", tag="decide"):
+    protocol: int
+    game: GameInfo
+    seat: int
+    decision: DecisionInfo
+    state: State
+    events: list[Event]
+    legal_actions: list[Action]
+    memory: Raw
+    last: Last | None
+
+
+class GameOver(Struct, tag_field="type", tag="game_over"):
+    protocol: int
+    game: GameInfo
+    seat: int
+    events: list[Event]
+    memory: Raw
+    result: Result
+
+
+@cache
+def action_to_wire(action: engine.Action) -> Action:
+    return Action(
+        action.id, action.type, action.card, action.token, action.target, action.take, action.stash or None
+    )
+
+
+@lru_cache(maxsize=4096)
+def event_to_wire(event: engine.Event) -> Event:
+    return Event(**{fact.name: getattr(event, fact.name) for fact in fields(event)})
+
+
+_TAKEN: dict[str | None, Any] = {name: name for name in (*Card, *Token)}
+
+
+@lru_cache(maxsize=4096)
+def event_from_wire(event: Event) -> engine.Event:
+    facts = asdict(event)
+    facts["take"] = _TAKEN.get(event.take, event.take)
+    return engine.Event(**facts)
+
+
+def state_to_wire(view: engine.View) -> State:
+    pending = None
+    if isinstance(view.pending, engine.Steal):
+        pending = Pending(view.pending.thief, view.pending.source, view.pending.card)
+    elif view.pending:
+        pending = Pending(card=view.pending.card, matched=view.pending.matched)
+    return State(
+        view.turn, view.active, view.phase, view.bonus, view.bonus_earned, view.last_roll,
+        view.tokens, view.taken, view.doubled, pending,
+        view.deck, view.discard, view.hand, view.face_down, view.players,
+    )  # fmt: skip
+
+
+def view_from_wire(request: Decide, rules: engine.Rules, events: list[engine.Event]) -> engine.View:
+    state = asdict(request.state)
+    match request.state.pending:
+        case Pending(thief=int(thief), source=Source() as source, card=card):
+            state["pending"] = engine.Steal(thief, request.seat, source, card)
+        case Pending(card=Card() as card, matched=int(matched)):
+            state["pending"] = engine.Mask(card, matched)
+    return engine.View(request.seat, rules, request.decision.kind, **state, events=events)

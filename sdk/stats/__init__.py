@@ -1,0 +1,1 @@
+"""From the results of games to standings and ratings."""
