@@ -1,0 +1,122 @@
+"""A sentence for each event, for the terminal and the viewer alike."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from engine import Card, Event, Source, Token
+
+CARD_NAMES = {
+    Card.SHINY: "Shiny",
+    Card.YUM_YUM: "Yum Yum",
+    Card.FEESH: "Feesh",
+    Card.MMM_PIE: "Mmm Pie",
+    Card.NANNERS: "Nanners",
+    Card.BLAMMO: "Blammo",
+    Card.DOGGO: "Doggo",
+    Card.KITTEH: "Kitteh",
+}
+TOKEN_NAMES = {
+    Token.DRAW_TWO: "Draw Two",
+    Token.STASH_TWO: "Stash Two",
+    Token.DRAW_OR_STASH: "Draw or Stash",
+    Token.STEAL: "Steal",
+    Token.BANDIT_MASK: "Bandit Mask",
+    Token.RECYCLE: "Recycle",
+}
+
+_PLAYED_TO = {
+    Card.YUM_YUM: "force another roll",
+    Card.NANNERS: "cancel the bust and stop",
+    Card.BLAMMO: "ignore that roll",
+    Card.DOGGO: "block the steal",
+    Card.KITTEH: "block the steal",
+}
+
+
+def describe(event: Event, names: Sequence[str]) -> str:
+    """One sentence of plain text. The names, one for each seat, go in as they are: escape the result."""
+    if event.seat is None:
+        return _end(event, names)
+    return f"{names[event.seat]} {_DEEDS[event.type](event, names)}."
+
+
+def listed(items: Sequence[str]) -> str:
+    """As in a sentence: "a, b and c"."""
+    return " and ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
+
+
+def _cards(event: Event) -> str:
+    if event.cards is None:
+        return "a card" if event.count == 1 else f"{event.count} cards"
+    counts = Counter(CARD_NAMES[card] for card in event.cards)
+    return listed([name if count == 1 else f"{count} {name}" for name, count in counts.items()])
+
+
+def _card(event: Event) -> str:
+    return CARD_NAMES[event.card] if event.card else "a card"
+
+
+def _token(event: Event) -> str:
+    assert event.token is not None
+    return TOKEN_NAMES[event.token]
+
+
+def _target(event: Event, names: Sequence[str]) -> str:
+    assert event.target is not None
+    return names[event.target]
+
+
+def _turn(event: Event, names: Sequence[str]) -> str:
+    return f"starts turn {event.turn}{', a bonus turn' if event.bonus else ''}"
+
+
+def _roll(event: Event, names: Sequence[str]) -> str:
+    return f"rolls {_token(event)}{' again: a bust' if event.bust else ''}"
+
+
+def _play(event: Event, names: Sequence[str]) -> str:
+    assert event.card is not None
+    taken = CARD_NAMES[event.take] if isinstance(event.take, Card) else "a face-down card"
+    if event.card is Card.SHINY:
+        purpose = f"steal {taken} from {_target(event, names)}'s stash"
+    elif event.card is Card.FEESH:
+        purpose = f"take {taken} from the discard pile"
+    elif event.card is Card.MMM_PIE:
+        purpose = f"double {_token(event)}"
+    else:
+        purpose = _PLAYED_TO[event.card]
+    return f"plays {_card(event)} to {purpose}"
+
+
+def _resolve(event: Event, names: Sequence[str]) -> str:
+    if isinstance(event.take, Token):
+        return f"swaps {_token(event)} for {TOKEN_NAMES[event.take]}"
+    return f"uses {_token(event)}{'' if event.target is None else f' on {_target(event, names)}'}"
+
+
+def _steal(event: Event, names: Sequence[str]) -> str:
+    pile = {Source.FACE_DOWN: "face-down stash", Source.FACE_UP: "face-up stash"}
+    assert event.source is not None
+    return f"steals {_card(event)} from {_target(event, names)}'s {pile.get(event.source, 'hand')}"
+
+
+def _end(event: Event, names: Sequence[str]) -> str:
+    """It names no winner: forfeits, of which the engine knows nothing, can change the ranks."""
+    assert event.scores is not None
+    scores = [f"{name} scores {points}" for name, points in zip(names, event.scores, strict=True)]
+    return f"The game is over: {listed(scores)}."
+
+
+_DEEDS: dict[str, Callable[[Event, Sequence[str]], str]] = {
+    "draw": lambda event, _: f"draws {_cards(event)}",
+    "turn": _turn,
+    "roll": _roll,
+    "stop": lambda *_: "stops rolling",
+    "bust": lambda *_: "goes bust and loses the tokens",
+    "play": _play,
+    "resolve": _resolve,
+    "skip": lambda event, _: f"leaves {_token(event)} unused",
+    "reveal": lambda event, _: f"draws and shows {_card(event)}",
+    "stash": lambda event, _: f"stashes {_cards(event)} face {'up' if event.face_up else 'down'}",
+    "steal": _steal,
+}
