@@ -1,0 +1,10 @@
+"""The house bots, weakest first. Each is a pure function of what the protocol tells it."""
+
+from sdk.authoring.bot import BotLike
+from sdk.bots.card_counting import counting
+from sdk.bots.coin_flips import random
+from sdk.bots.rules_of_thumb import cautious
+
+HOUSE_BOTS: dict[str, BotLike] = {"random": random, "cautious": cautious, "counting": counting}
+
+__all__ = ["HOUSE_BOTS", "cautious", "counting", "random"]
