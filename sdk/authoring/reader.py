@@ -1,0 +1,125 @@
+"""From the requests that a seat is sent to what its bot is given."""
+
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+
+from engine import Action, Card, Event, IllegalAction, Rules, RulesError
+from sdk.authoring.decision import Decision, GameInfo, GameOver
+from sdk.protocol import wire
+
+MAX_REQUEST_BYTES = 1024 * 1024
+MAX_GAME_ID_CHARS = 200
+MAX_HISTORY_EVENTS = 20_000
+
+Request = wire.Decide | wire.GameOver
+
+_decode = msgspec.json.Decoder(Request).decode
+
+
+class BadRequest(ValueError):
+    """This is no request of the protocol."""
+
+
+def read_request(body: bytes) -> Request:
+    try:
+        request: Request = _decode(body.removeprefix(b"\xef\xbb\xbf"))
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise BadRequest(f"This is not a request of the bot protocol: {error}.") from None
+    if request.protocol != wire.PROTOCOL:
+        raise BadRequest(f"This bot speaks protocol {wire.PROTOCOL}, not {request.protocol}.")
+    if len(request.game.id) > MAX_GAME_ID_CHARS:
+        raise BadRequest(f"The game's id is over {MAX_GAME_ID_CHARS} characters.")
+    return request
+
+
+class SeatReader:
+    """Turns one seat's successive requests into Decisions, and adds up their events into its history."""
+
+    __slots__ = ("_answered", "_number", "_told")
+
+    def __init__(self) -> None:
+        self._number = 0
+        self._told: tuple[Event, ...] = ()
+        """The history as of the latest request; empty once part of it was missed."""
+        self._answered = 0
+        """How much of it came before that request."""
+
+    def read(self, body: bytes) -> Decision:
+        request = read_request(body)
+        if not isinstance(request, wire.Decide):
+            raise BadRequest("This request asks for no decision.")
+        return self.decision(request)
+
+    def decision(self, request: wire.Decide) -> Decision:
+        game, asked = _game_info(request.game), request.decision
+        legal_actions = _legal_actions(request)
+        events = list(map(wire.event_from_wire, request.events))
+        view = wire.view_from_wire(request, game.rules, self._history(request, events))
+        return Decision(
+            game, request.seat, asked.number, asked.kind, asked.reserve_ms, view, events, legal_actions,
+            _memory(request), request.last,
+        )  # fmt: skip
+
+    def _history(self, request: wire.Decide, events: list[Event]) -> list[Event]:
+        number, step = request.decision.number, request.decision.number - self._number
+        if number != 1 and step < 0:
+            return []  # A straggler, which must not disturb what came after it.
+        if number != 1 and step <= 1 and self._told:
+            # After a fault, the events of the request that failed are sent again.
+            if step == 1 and not (request.last and request.last.fault):
+                self._answered = len(self._told)
+            self._told = self._told[: self._answered] + tuple(events)
+        else:
+            from_the_deal = number == 1 or any(event.turn == 1 for event in events)
+            self._answered, self._told = 0, tuple(events) if from_the_deal else ()
+        if len(self._told) > MAX_HISTORY_EVENTS:
+            self._told = ()
+        self._number = number
+        return list(self._told)
+
+
+def read_game_over(request: wire.GameOver) -> GameOver:
+    events = list(map(wire.event_from_wire, request.events))
+    return GameOver(_game_info(request.game), request.seat, events, _memory(request), request.result)
+
+
+def _legal_actions(request: wire.Decide) -> tuple[Action, ...]:
+    if not request.legal_actions:
+        raise BadRequest("The request has no legal action.")
+    try:
+        return tuple([Action.from_id(action.id) for action in request.legal_actions])
+    except IllegalAction as error:
+        raise BadRequest(str(error)) from None
+
+
+def _memory(request: Request) -> Any:
+    try:
+        return msgspec.json.decode(request.memory)
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise BadRequest(f"The request's memory can't be read: {error}.") from None
+
+
+def _game_info(game: wire.GameInfo) -> GameInfo:
+    return GameInfo(game.id, game.players, game.timeout_ms, _rules(bytes(game.rules)))
+
+
+class _KnownCardRule(msgspec.Struct, omit_defaults=True):
+    count: int
+    points: list[int] | None = None
+
+
+class _KnownRules(msgspec.Struct):
+    """The protocol may gain keys, which `Rules` would refuse."""
+
+    bonus_turn: bool = True
+    deck: dict[Card, _KnownCardRule] = {}
+
+
+@lru_cache(maxsize=16)
+def _rules(text: bytes) -> Rules:
+    try:
+        return Rules.from_dict(msgspec.to_builtins(msgspec.json.decode(text, type=_KnownRules)))
+    except (msgspec.DecodeError, UnicodeError, RecursionError, RulesError) as error:
+        raise BadRequest(f"The request's rules can't be read: {error}") from None

@@ -1,0 +1,134 @@
+"""From a request's bytes to a reply's: the one path to a bot, whether it is served or played locally."""
+
+import inspect
+import threading
+import traceback
+from collections import OrderedDict
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+
+from engine import Action
+from sdk.authoring.bot import Bot, BotLike, Reply
+from sdk.authoring.decision import Decision
+from sdk.authoring.reader import SeatReader, read_game_over, read_request
+from sdk.protocol import wire
+
+MAX_SEATS = 4096
+"""A bot isn't told of most games' ends, so the seats that it has not heard from for longest are forgotten."""
+
+# A bot that calls sys.exit() must not take the server, or the other bots, with it.
+_FAILURES = (Exception, SystemExit)
+
+_encode = msgspec.json.Encoder().encode
+
+
+class BotError(Exception):
+    """The bot's own code failed. The text is its traceback, without the frames that led into it."""
+
+
+@dataclass(slots=True)
+class _Sitting:
+    reader: SeatReader = field(default_factory=SeatReader)
+    instance: Bot | None = None
+
+
+class Responder:
+    """Answers for one bot, in any number of games at once, from any thread."""
+
+    def __init__(self, bot: BotLike) -> None:
+        self._bot: Any = bot
+        self._is_class = isinstance(bot, type)
+        self._notify = self._is_class and getattr(bot, "game_over", None) is not Bot.game_over
+        self._sittings: OrderedDict[tuple[str, int], _Sitting] = OrderedDict()
+        self._lock = threading.Lock()
+        self.is_async = inspect.iscoroutinefunction(getattr(bot, "decide", bot))
+
+    def respond(self, body: bytes) -> bytes | Awaitable[bytes]:
+        """The reply, to be awaited if the bot's was. Raises BadRequest or BotError."""
+        request = read_request(body)
+        if isinstance(request, wire.GameOver):
+            return self._end(request)
+        with self._lock:
+            sitting = self._sitting(request)
+            decision = sitting.reader.decision(request)
+        return _run(lambda: self._decide(sitting, decision), self._reply)
+
+    def _sitting(self, request: wire.Decide) -> _Sitting:
+        key = request.game.id, request.seat
+        sitting = self._sittings.pop(key, None)
+        if sitting is None or request.decision.number == 1:
+            sitting = _Sitting()
+        self._sittings[key] = sitting
+        if len(self._sittings) > MAX_SEATS:
+            self._sittings.popitem(last=False)
+        return sitting
+
+    def _decide(self, sitting: _Sitting, decision: Decision) -> object:
+        return self._instance(sitting).decide(decision) if self._is_class else self._bot(decision)
+
+    def _instance(self, sitting: _Sitting) -> Bot:
+        if sitting.instance is None:
+            sitting.instance = self._bot()
+        return sitting.instance
+
+    def _end(self, request: wire.GameOver) -> bytes | Awaitable[bytes]:
+        game_over = read_game_over(request)
+        with self._lock:
+            sitting = self._sittings.pop((request.game.id, request.seat), None) or _Sitting()
+        if not self._notify:
+            return b"{}"
+        return _run(lambda: self._instance(sitting).game_over(game_over), lambda _: b"{}")
+
+    def _reply(self, returned: object) -> bytes:
+        action = returned.action if isinstance(returned, Reply) else returned
+        if not isinstance(action, str | Action):
+            raise TypeError(
+                f"The bot returned {action!r:.80}. Return one of decision.legal_actions, its id, or a Reply."
+            )
+        reply: dict[str, Any] = {"action": str(action)}
+        if self._notify:
+            reply["notify"] = True
+        if isinstance(returned, Reply):
+            reply |= _extras(returned)
+        return _encode(reply)
+
+
+def _extras(reply: Reply) -> dict[str, Any]:
+    extras: dict[str, Any] = {"notify": True} if reply.notify else {}
+    if reply.note is not None:
+        extras["note"] = str(reply.note)
+    if reply.memory is not msgspec.UNSET:
+        try:
+            extras["memory"] = msgspec.Raw(_encode(reply.memory))
+        except TypeError as error:
+            raise TypeError(f"The reply's memory must be JSON. {error}.") from None
+    return extras
+
+
+def _run(call: Callable[[], object], finish: Callable[[object], bytes]) -> bytes | Awaitable[bytes]:
+    try:
+        returned = call()
+        if isinstance(returned, str | Action | Reply) or not inspect.isawaitable(returned):
+            return finish(returned)
+    except _FAILURES as error:
+        raise bot_error(error) from error
+    return _run_later(returned, finish)
+
+
+async def _run_later(returned: Awaitable[object], finish: Callable[[object], bytes]) -> bytes:
+    try:
+        return finish(await returned)
+    except _FAILURES as error:
+        raise bot_error(error) from error
+
+
+def bot_error(error: BaseException, ours: str = __file__) -> BotError:
+    """The error as its author should see it: without the frames of the file `ours`, or of imports."""
+    report = traceback.TracebackException.from_exception(error)
+    report.stack[:] = [
+        frame for frame in report.stack if frame.filename != ours and "importlib" not in frame.filename
+    ]
+    return BotError("".join(report.format()).rstrip())

@@ -1,0 +1,41 @@
+"""The `panda` command."""
+
+import importlib
+import io
+import sys
+
+import click
+
+# Each is imported when it is used, so that no command waits for the libraries of the others.
+_COMMANDS = {
+    "new": "new",
+    "play": "play",
+    "replay": "replay",
+    "compare": "compare",
+    "serve": "serve",
+    "check": "check",
+    "signup": "remote",
+    "submit": "remote",
+    "tournament": "remote",
+    "leaderboard": "remote",
+}
+
+
+class _Panda(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        module = importlib.import_module(f"{__name__}.{_COMMANDS[cmd_name]}")
+        command: click.Command = getattr(module, cmd_name)
+        return command
+
+
+@click.group(cls=_Panda, name="panda", context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="trash-pandas-arena")
+def main() -> None:
+    """Write, measure and submit a Trash Pandas bot. Begin with: panda new my_bot"""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # A Windows pipe's code page lacks most names' letters.

@@ -1,0 +1,42 @@
+"""Standings and leaderboards as a table."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import msgspec
+
+from sdk.cli.terminal import print_table
+
+_DULL = ("", "0", "active")
+
+
+def print_standings(rows: Iterable[object]) -> None:
+    """The rows are the API's, as dicts, structs or dataclasses. A column that says nothing is left out."""
+    lines = [_cells(msgspec.to_builtins(row)) for row in rows]
+    if lines:
+        headings = [heading for heading in lines[0] if any(line[heading] not in _DULL for line in lines)]
+        cells = ([line[heading] for heading in headings] for line in lines)
+        print_table(headings, cells, left=("bot", "owner", "status"))
+
+
+def _cells(row: dict[str, Any]) -> dict[str, str]:
+    version, low, high = row.get("version") or 1, row["rating_low"], row["rating_high"]
+    return {
+        "#": str(row["rank"]),
+        "bot": row["bot"] + (f" v{version}" if version > 1 else ""),
+        "owner": row.get("owner") or "",
+        "rating": _figure(row["rating"], ".0f"),
+        "95% interval": "" if low is None else f"{low:.0f} to {high:.0f}",
+        "games": str(row["games"]),
+        "W-D-L": f"{row['wins']}-{row['draws']}-{row['losses']}",
+        "points": _figure(row["points"] / row["games"] if row["games"] else None, ".1%"),
+        "score": _figure(row["mean_score"], ".1f"),
+        "faults": str(row["faults"]),
+        "forfeits": str(row["forfeits"]),
+        "p95 ms": _figure((row.get("latency_ms") or {}).get("p95"), ".0f"),
+        "status": "withdrawn" if row.get("withdrawn") else row.get("status") or "",
+    }
+
+
+def _figure(value: float | None, style: str) -> str:
+    return "" if value is None else format(value, style)

@@ -1,0 +1,77 @@
+"""Output for a terminal, or plain text for a pipe. Other people's text stays text."""
+
+import json
+import sys
+import unicodedata
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Protocol
+
+import click
+import msgspec
+from rich import box
+from rich.cells import cell_len
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.table import Table
+from rich.text import Text
+
+_DIRECTION_MARKS = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
+
+
+def inert(text: object) -> str:
+    """One line that can't move the cursor, change colours or turn what follows it round."""
+    return "".join(
+        "\ufffd"
+        if unicodedata.category(char) in ("Cc", "Cs", "Zl", "Zp") or char in _DIRECTION_MARKS
+        else char
+        for char in str(text)
+    )
+
+
+def print_json(document: object) -> None:
+    """In ASCII, which survives any terminal and any code page."""
+    click.echo(json.dumps(msgspec.to_builtins(document), indent=2))
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], left: Collection[str]) -> None:
+    """Columns are aligned to the right, but for those whose headings are in `left`."""
+    lines = [[inert(cell) for cell in row] for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(headings, *lines, strict=True)]
+    console = Console()
+    if sys.stdout.isatty() and sum(widths) + 2 * len(widths) <= console.width:
+        table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
+        for heading in headings:
+            table.add_column(heading, justify="left" if heading in left else "right")
+        for line in lines:
+            table.add_row(*map(Text, line))
+        console.print(table)
+        return
+    for cells in (headings, *lines):
+        padded = map(_padded, cells, widths, (heading in left for heading in headings))
+        click.echo("  ".join(padded).rstrip())
+
+
+def _padded(cell: str, width: int, is_left: bool) -> str:
+    padding = " " * (width - cell_len(cell))
+    return cell + padding if is_left else padding + cell
+
+
+class Report(Protocol):
+    def __call__(self, done: int, status: str = "") -> None: ...
+
+
+@contextmanager
+def progress(label: str, total: int | None) -> Iterator[Report]:
+    """A bar on standard error, if that is a terminal, which goes when the work is done."""
+    columns = (
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        MofNCompleteColumn(),
+        TimeElapsedColumn(),
+        TextColumn("{task.fields[status]}", markup=False),
+    )
+    console, is_hidden = Console(stderr=True), not sys.stderr.isatty()
+    with Progress(*columns, console=console, transient=True, disable=is_hidden, redirect_stdout=False) as bar:
+        task = bar.add_task(inert(label), total=total, status="")
+        yield lambda done, status="": bar.update(task, completed=done, status=inert(status))

@@ -1,0 +1,1 @@
+"""Serving a bot over HTTP."""

@@ -1,0 +1,41 @@
+"""What a served bot says over HTTP, whichever server carries it."""
+
+import logging
+from collections.abc import Callable
+from typing import NamedTuple
+
+from sdk.authoring.reader import MAX_REQUEST_BYTES, BadRequest
+from sdk.authoring.responder import BotError
+from sdk.protocol.signing import is_signed
+
+_log = logging.getLogger("sdk.serving")
+
+
+class Response(NamedTuple):
+    status: int
+    body: bytes
+    content_type: str = "text/plain"
+
+
+GREETING = Response(200, b"A Trash Pandas bot lives here. POST it a decision, or try `panda check URL`.\n")
+WRONG_METHOD = Response(405, b"A bot is asked with POST.\n")
+TOO_LARGE = Response(413, b"A request may have %d bytes.\n" % MAX_REQUEST_BYTES)
+_UNSIGNED = Response(401, b"The signature is missing, wrong or old. Check the secret, and both clocks.\n")
+_FAILED = Response(500, b"The bot raised an exception. Its traceback is in the bot's own log.\n")
+
+
+def refusal(key: bytes | None, body: bytes, header: Callable[[str], str | None]) -> Response | None:
+    """The response to a request that should be signed, but isn't."""
+    return _UNSIGNED if key and not is_signed(key, body, header) else None
+
+
+def success(reply: bytes) -> Response:
+    return Response(200, reply, "application/json")
+
+
+def failure(error: BadRequest | BotError) -> Response:
+    """The traceback goes to the author alone: whoever called may be anyone."""
+    if isinstance(error, BadRequest):
+        return Response(400, f"{error}\n".encode(errors="replace"))
+    _log.error("%s", error)
+    return _FAILED

@@ -1,0 +1,96 @@
+"""The bot server."""
+
+import asyncio
+import socket
+import sys
+from collections.abc import Collection, Mapping
+
+from aiohttp import web
+
+from sdk.authoring.bot import BotLike
+from sdk.authoring.reader import MAX_REQUEST_BYTES, BadRequest
+from sdk.authoring.responder import BotError, Responder
+from sdk.protocol.signing import signing_key
+from sdk.serving import endpoint
+from sdk.serving.threads import Threads
+
+ANY_PATH = "/{path:.*}"
+BACKLOG = 1024  # A bot's 256 games may all connect at once.
+
+
+def make_app(
+    bots: Mapping[str, BotLike], secret: str | None = None, quick: Collection[str] = ()
+) -> web.Application:
+    """Serves each bot at its path. Plain bots run in threads, but for those whose paths are in `quick`."""
+    app = web.Application(client_max_size=MAX_REQUEST_BYTES)
+    key, threads = signing_key(secret) if secret else None, Threads()
+    for path, bot in bots.items():
+        responder = Responder(bot)
+        on_loop = responder.is_async or path in quick
+        app.router.add_route("*", path, _Route(responder, key, None if on_loop else threads).handle)
+
+    async def close_threads(_: web.Application) -> None:
+        threads.close()
+
+    app.on_cleanup.append(close_threads)
+    return app
+
+
+def serve(
+    bots: Mapping[str, BotLike],
+    listener: socket.socket,
+    secret: str | None = None,
+    quick: Collection[str] = (),
+) -> None:
+    """Serve until SIGINT or SIGTERM. Call it in the main thread."""
+    web.run_app(
+        make_app(bots, secret, quick),
+        sock=listener,
+        backlog=BACKLOG,
+        print=None,
+        access_log=None,
+        shutdown_timeout=1,
+        loop=_new_loop(),
+    )
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """A socket for `serve`, which several processes can share. Port 0 takes a free one."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    return socket.create_server((host, port), family=family, backlog=BACKLOG)
+
+
+def _new_loop() -> asyncio.AbstractEventLoop:
+    if sys.platform == "win32":
+        return asyncio.SelectorEventLoop()  # The default one can't share a socket with other processes.
+    import uvloop
+
+    return uvloop.new_event_loop()
+
+
+class _Route:
+    def __init__(self, responder: Responder, key: bytes | None, threads: Threads | None) -> None:
+        self._responder = responder
+        self._key = key
+        self._threads = threads
+
+    async def handle(self, request: web.Request) -> web.Response:
+        status, body, content_type = await self._answer(request)
+        return web.Response(status=status, body=body, content_type=content_type)
+
+    async def _answer(self, request: web.Request) -> endpoint.Response:
+        if request.method != "POST":
+            return endpoint.GREETING if request.method in ("GET", "HEAD") else endpoint.WRONG_METHOD
+        try:
+            body = await request.read()
+            refusal = endpoint.refusal(self._key, body, request.headers.get)
+            return refusal or endpoint.success(await self._reply(body))
+        except web.HTTPRequestEntityTooLarge:
+            return endpoint.TOO_LARGE
+        except (BadRequest, BotError) as error:
+            return endpoint.failure(error)
+
+    async def _reply(self, body: bytes) -> bytes:
+        respond = self._responder.respond
+        reply = await self._threads.run(lambda: respond(body)) if self._threads else respond(body)
+        return reply if isinstance(reply, bytes) else await reply
