@@ -1,0 +1,115 @@
+"""What a seat can be sure of about the cards that it can't see now, from what it saw earlier."""
+
+from dataclasses import dataclass
+
+from engine.cards import STASHABLE, Card
+from engine.hidden_moves import OPEN, HiddenMove, hidden_moves, is_stash, out_of_sight, sizes_before
+from engine.view import View
+
+Counts = dict[Card, int]
+
+
+@dataclass(frozen=True, slots=True)
+class Known:
+    """The cards that a seat certainly has, as card maps. It may have more."""
+
+    hand: Counts
+    stash: Counts
+    """Face up and face down together."""
+    hand_or_stash: Counts
+    """Further cards that it was seen to get, and has either kept or stashed face down."""
+
+
+@dataclass(frozen=True, slots=True)
+class Knowledge:
+    seats: tuple[Known, ...]
+    unseen: Counts
+    """The cards that may still be in the deck."""
+
+
+def knowledge_of(view: View) -> Knowledge:
+    moves = hidden_moves(view)
+    tracker = _Tracker(sizes_before(view, moves))
+    for move in moves:
+        tracker.follow(move)
+    seats = [tracker.known(seat, player.face_up) for seat, player in enumerate(view.players)]
+    seats[view.seat] = Known(dict(view.hand), _plus(view.face_down, view.players[view.seat].face_up), {})
+    return Knowledge(tuple(seats), _minus(out_of_sight(view), tracker.seen))
+
+
+class _Tracker:
+    """Lower bounds on each card: for each hidden pile, for each seat's two piles, and for all of them."""
+
+    def __init__(self, sizes: list[int]) -> None:
+        self.sizes = sizes
+        self.piles: list[Counts] = [{} for _ in sizes]
+        self.owned: list[Counts] = [{} for _ in sizes[::2]]
+        self.seen: Counts = {}
+
+    def known(self, seat: int, face_up: Counts) -> Known:
+        hand, face_down = self.piles[2 * seat : 2 * seat + 2]
+        return Known(hand, _plus(face_down, face_up), _minus(self.owned[seat], _plus(hand, face_down)))
+
+    def follow(self, move: HiddenMove) -> None:
+        _, source, target, cards, card = move
+        if card is None and source != OPEN:
+            self._shift(source, target, cards)
+        elif card is not None and source != OPEN:
+            self._leave(source, card)
+        elif card is not None:
+            for counts in (self.piles[target], self.owned[target // 2], self.seen):
+                counts[card] = counts.get(card, 0) + 1
+        if target != OPEN:
+            self.sizes[target] += cards
+        if source != OPEN:
+            self.sizes[source] -= cards
+            self._place(source // 2)
+
+    def _leave(self, source: int, card: Card) -> None:
+        """A card comes into the open. It may be the very one that we knew of."""
+        if card in self.seen:
+            _set(self.piles[source], card, self.piles[source].get(card, 0) - 1)
+            self._disown(source, card)
+            _set(self.seen, card, max(self.seen[card] - 1, sum(own.get(card, 0) for own in self.owned)))
+
+    def _shift(self, source: int, target: int, cards: int) -> None:
+        """Unnamed cards go from one hidden pile to another. Too few others stay for some to be in doubt."""
+        pile, staying = self.piles[source], self.sizes[source] - cards
+        movable = {card: count for card, count in pile.items() if card in STASHABLE or not is_stash(target)}
+        staying -= sum(pile.values()) - sum(movable.values())
+        moved = {card: count - staying for card, count in movable.items() if count > staying}
+        for card, count in movable.items():
+            _set(pile, card, count - cards)
+        self.piles[target] = _plus(self.piles[target], moved)
+        if source // 2 != target // 2:
+            self.owned[target // 2] = _plus(self.owned[target // 2], moved)
+            for card in list(self.owned[source // 2]):
+                self._disown(source, card)
+
+    def _disown(self, source: int, card: Card) -> None:
+        owned, placed = self.owned[source // 2], self.piles[source].get(card, 0)
+        _set(owned, card, max(owned.get(card, 0) - 1, placed + self.piles[source ^ 1].get(card, 0)))
+
+    def _place(self, seat: int) -> None:
+        """What a seat owns, and has no room for in one of its piles, is in the other."""
+        for card, count in self.owned[seat].items():
+            for pile in (2 * seat, 2 * seat + 1):
+                other = self.piles[pile ^ 1]
+                room = self.sizes[pile ^ 1] - sum(other.values()) + other.get(card, 0)
+                if count - room > self.piles[pile].get(card, 0):
+                    self.piles[pile][card] = count - room
+
+
+def _set(counts: Counts, card: Card, count: int) -> None:
+    if count > 0:
+        counts[card] = count
+    else:
+        counts.pop(card, None)
+
+
+def _plus(counts: Counts, more: Counts) -> Counts:
+    return counts | {card: counts.get(card, 0) + count for card, count in more.items()}
+
+
+def _minus(counts: Counts, fewer: Counts) -> Counts:
+    return {card: left for card, count in counts.items() if (left := count - fewer.get(card, 0)) > 0}
