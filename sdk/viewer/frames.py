@@ -1,0 +1,168 @@
+"""A replay as frames for the browser to draw, so that the browser needs to know no rules."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from engine import Event, Game, Kind, Rules
+from sdk.play.referee import Move, with_forfeits
+from sdk.play.replay import Replay
+from sdk.protocol.wire import Fault
+from sdk.viewer.narration import describe, listed
+from sdk.viewer.table import Table
+
+Frame = dict[str, Any]
+
+_SILENT_ACTIONS = ("pass", "end_turn")
+_DECLINES = {
+    Kind.YUM_YUM: "keeps a Yum Yum, and lets the stop stand",
+    Kind.BLOCK: "could block the steal, but lets it through",
+    Kind.MASK: "could match the mask's card, but keeps it",
+    Kind.RESOLVE: "ends the turn",
+}
+_FAULTS = {
+    Fault.TIMEOUT: "Timeout",
+    Fault.UNREACHABLE: "Unreachable",
+    Fault.BAD_STATUS: "Bad status",
+    Fault.BAD_REPLY: "Bad reply",
+    Fault.ILLEGAL_ACTION: "Illegal action",
+}
+
+
+class _Moment(NamedTuple):
+    """An event, with the move that led straight to it if there was one, or a move that left no event."""
+
+    event: Event | None
+    move: Move | None = None
+    kind: Kind | None = None
+
+
+def make_film(replay: Replay) -> dict[str, Any]:
+    """The frames for the watcher who sees everything, and then for each seat.
+
+    A frame has `text`, `type`, `seat`, the `changes` to the table since the frame before, and where they
+    apply `flights` and a `decision`. Most frames look alike from every seat, so each is stored once, in
+    `frames`. A view lists its own by index, beside their `moments`: their places in the first view.
+    """
+    names = seat_names(replay)
+    rules = Rules.from_dict(replay.rules)
+    game = Game(len(names), replay.seed, rules)
+    moments = list(_play_through(game, replay.actions))
+    frames: list[Frame] = []
+    places: dict[str, int] = {}
+    views = []
+    for watcher in (None, *range(len(names))):
+        view: dict[str, list[int]] = {"frames": [], "moments": []}
+        for moment, frame in _Camera(replay, names, rules, watcher).film(game, moments):
+            place = places.setdefault(repr(frame), len(frames))
+            if place == len(frames):
+                frames.append(frame)
+            view["frames"].append(place)
+            view["moments"].append(moment)
+        views.append(view)
+    return {"names": names, "frames": frames, "views": views}
+
+
+def seat_names(replay: Replay) -> list[str]:
+    """The bots' names, told apart by version or else by seat where one bot has several seats."""
+    bots = [player.bot.encode(errors="replace").decode() for player in replay.players]
+    versions = [f"{bot} v{player.version}" for bot, player in zip(bots, replay.players, strict=True)]
+    return [
+        bot if bots.count(bot) == 1 else version if versions.count(version) == 1 else f"{bot} #{seat}"
+        for seat, (bot, version) in enumerate(zip(bots, versions, strict=True))
+    ]
+
+
+def _play_through(game: Game, moves: Sequence[Move]) -> Iterator[_Moment]:
+    """Every moment after the deal, which has one event for each seat."""
+    yield from map(_Moment, game.events[game.players :])
+    for move in moves:
+        told, kind = len(game.events), game.kind
+        game.apply(move.action)
+        events = iter(game.events[told:])
+        yield _Moment(None if move.action in _SILENT_ACTIONS else next(events), move, kind)
+        yield from map(_Moment, events)
+
+
+class _Camera:
+    """Films a game for one watcher: a seat, or None for one who sees everything.
+
+    A seat is shown no one else's moves. Even that a move was asked for would tell of a card in their hand.
+    """
+
+    def __init__(self, replay: Replay, names: list[str], rules: Rules, watcher: int | None) -> None:
+        self._names = names
+        self._watcher = watcher
+        self._table = Table(len(names), rules, watcher)
+        self._faults: Counter[int] = Counter()
+        self._forfeits = replay.result.forfeits
+        self._last_asked = {move.seat: move for move in replay.actions if move.asked}
+
+    def film(self, game: Game, moments: list[_Moment]) -> Iterator[tuple[int, Frame]]:
+        yield 0, self._deal(game.events[: game.players])
+        for number, (event, move, kind) in enumerate(moments, start=1):
+            if move and not self._knows_of(move.seat):
+                move = None
+            if event:
+                frame = self._event(event)
+            elif move and kind:
+                text = f"{self._names[move.seat]} {_DECLINES[kind]}."
+                frame = {"text": text, "type": move.action, "seat": move.seat, "changes": {}}
+            else:
+                continue
+            if move:
+                self._add_decision(frame, move)
+            yield number, frame
+
+    def _knows_of(self, seat: int) -> bool:
+        return self._watcher in (None, seat)
+
+    def _seen(self, event: Event) -> Event:
+        return event if self._watcher is None else event.seen_by(self._watcher)
+
+    def _deal(self, events: list[Event]) -> Frame:
+        for event in events:
+            self._table.follow(self._seen(event))
+        changes = self._table.take_changes()
+        for seat in range(len(self._names)):
+            if self._knows_of(seat) and seat in self._forfeits and seat not in self._last_asked:
+                changes[f"trouble{seat}"] = "Withdrawn"
+        return {"text": "The cards are dealt.", "type": "deal", "seat": None, "changes": changes}
+
+    def _event(self, event: Event) -> Frame:
+        event = self._seen(event)
+        flights = self._table.follow(event)
+        frame: Frame = {"text": describe(event, self._names), "type": event.type, "seat": event.seat}
+        frame["changes"] = self._table.take_changes()
+        if flights:
+            frame["flights"] = flights
+        if event.scores:
+            frame["changes"] |= self._result(event.scores)
+        return frame
+
+    def _add_decision(self, frame: Frame, move: Move) -> None:
+        decision: dict[str, Any] = {"ms": move.ms if move.asked else None}
+        if move.note:
+            decision["note"] = move.note
+        if move.fault:
+            self._faults[move.seat] += 1
+            faults = self._faults[move.seat]
+            forfeits = move.seat in self._forfeits and move is self._last_asked.get(move.seat)
+            cost = ", and the game is forfeited" if forfeits else ""
+            decision["fault"] = f"{_FAULTS[move.fault]}: the default was played{cost}."
+            tally = f"{faults} fault{'s' if faults > 1 else ''}"
+            frame["changes"][f"trouble{move.seat}"] = "Forfeited" if forfeits else tally
+        frame["decision"] = decision
+
+    def _result(self, scores: tuple[int, ...]) -> dict[str, Any]:
+        result = with_forfeits(scores, self._forfeits)
+        playing = [seat for seat in range(len(scores)) if seat not in result.forfeits]
+        winners = [self._names[seat] for seat in playing if result.ranks[seat] == 1]
+        if not winners:
+            verdict = "Everyone forfeited"
+        elif len(winners) > 1:
+            verdict = f"{listed(winners)} share the win"
+        else:
+            verdict = f"{winners[0]} wins{' by forfeit' if len(playing) == 1 else ''}"
+        forfeits = {f"trouble{seat}": "Forfeited" for seat in result.forfeits}
+        return {"scores": scores, "ranks": result.ranks, "verdict": verdict} | forfeits

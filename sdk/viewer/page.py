@@ -1,0 +1,70 @@
+"""The viewer as HTML: a fragment for the arena's pages, or a whole file that opens offline."""
+
+from base64 import b64encode
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from engine import Rules
+from sdk.play.replay import Replay
+from sdk.viewer.frames import make_film, seat_names
+from sdk.viewer.narration import CARD_NAMES, TOKEN_NAMES
+from sdk.viewer.table import SCORING
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+STATIC_DIR = Path(__file__).with_name("static")
+
+
+def viewer_markup(replay: Replay) -> str:
+    """Safe HTML, for a page that links theme.css, viewer.css and viewer.js. A page can hold one."""
+    template = _templates().get_template("viewer.html")
+    return template.render(
+        film=make_film(replay),
+        deck=Rules.from_dict(replay.rules).deck,
+        card_names=CARD_NAMES,
+        token_names=TOKEN_NAMES,
+        scoring=SCORING,
+    )
+
+
+def standalone_html(replay: Replay) -> str:
+    """A page that needs no other file and can reach no host. Save it as UTF-8."""
+    style = _static("theme.css") + _static("viewer.css")
+    script = _static("viewer.js")
+    template = _templates().get_template("standalone.html")
+    return template.render(
+        title=" vs ".join(seat_names(replay)),
+        viewer=viewer_markup(replay),
+        style=style,
+        style_hash=_hash(style),
+        script=script,
+        script_hash=_hash(script),
+        logo=b64encode(_static("logo.svg").encode()).decode(),
+    )
+
+
+@cache
+def _templates() -> "Environment":
+    # The terminal imports this package for its sentences alone, and need not wait for Jinja.
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+    environment = Environment(
+        loader=FileSystemLoader([Path(__file__).with_name("templates"), STATIC_DIR]),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    return environment
+
+
+def _static(name: str) -> str:
+    return (STATIC_DIR / name).read_text(encoding="utf-8")
+
+
+def _hash(source: str) -> str:
+    return "sha256-" + b64encode(sha256(source.encode()).digest()).decode()

@@ -1,0 +1,408 @@
+// Draws the frames that sdk/viewer/frames.py makes. It knows no rules, and puts text in only as text.
+(() => {
+  "use strict";
+
+  const FRAME_MS = 1000;
+  // Safari refuses more than a hundred changes of address in half a minute.
+  const ADDRESS_DELAY_MS = 320;
+  const PLACES = ["1st", "2nd", "3rd", "4th"];
+  const KEYS = { ArrowLeft: "back", ArrowRight: "forward", " ": "play", Home: "start", End: "end" };
+  const SHIFTED_KEYS = { ArrowLeft: "previous-turn", ArrowRight: "next-turn" };
+
+  function element(tag, className, text = "") {
+    return Object.assign(document.createElement(tag), { className, textContent: text });
+  }
+
+  function shape(tag, attributes) {
+    const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
+    for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+    return node;
+  }
+
+  function mark(node, name, value) {
+    if (value === null || value === undefined) delete node.dataset[name];
+    else node.dataset[name] = value;
+  }
+
+  function label(node, text) {
+    node.setAttribute("aria-label", text);
+    node.title = text;
+  }
+
+  const showArt = (node, name) => node.querySelector("use").setAttribute("href", `#tp-${name}`);
+  const total = (pile) => Object.values(pile).reduce((sum, count) => sum + count, 0);
+
+  /** One watcher's frames, each with the whole table as it then stands. */
+  function unroll(film, seat) {
+    const view = film.views[seat === null ? 0 : seat + 1];
+    let table = {};
+    return view.frames.map((place, step) => {
+      const frame = film.frames[place];
+      table = { ...table, ...frame.changes };
+      return { ...frame, table, moment: view.moments[step] };
+    });
+  }
+
+  function decisionParts(decision) {
+    if (!decision) return [];
+    const { ms, note, fault } = decision;
+    return [
+      element("span", "tp-time", ms === null ? "by default" : `${ms.toLocaleString("en")} ms`),
+      fault && element("span", "tp-fault", fault),
+      note && element("q", "tp-note", note),
+    ].filter(Boolean);
+  }
+
+  /** The felt, and all that lies on it. */
+  class Table {
+    constructor(root) {
+      this.felt = root.querySelector(".tp-table");
+      this.seats = [...root.querySelectorAll(".tp-seat")];
+      const cards = [...root.querySelector(".tp-cards").content.children];
+      this.cards = Object.fromEntries(cards.map((card) => [card.dataset.card, card]));
+    }
+
+    find(selector) {
+      return this.felt.querySelector(selector);
+    }
+
+    card(id) {
+      return document.importNode(this.cards[id], true);
+    }
+
+    spell(pile) {
+      const name = (id) => this.cards[id].textContent || "unseen";
+      return Object.entries(pile).map(([id, count]) => `${count} ${name(id)}`).join(", ") || "empty";
+    }
+
+    draw(table, watcher) {
+      this.find(".tp-air").replaceChildren();
+      this.drawPiles(table);
+      this.drawDie(table);
+      for (const token of this.felt.querySelectorAll(".tp-token")) this.drawToken(token, table);
+      this.seats.forEach((node, seat) => {
+        this.drawPlate(node, seat, table, watcher);
+        this.drawHand(node.querySelector(".tp-hand"), table[`hand${seat}`]);
+        this.drawStash(node.querySelector(".tp-stash"), seat, table);
+      });
+      this.felt.classList.toggle("tp-over", Boolean(table.verdict));
+      this.find(".tp-verdict").hidden = !table.verdict;
+      this.find(".tp-verdict strong").textContent = table.verdict ?? "";
+    }
+
+    drawPiles(table) {
+      const left = total(table.deck);
+      mark(this.find(".tp-deck"), "left", left);
+      label(this.find(".tp-deck"), `Deck: ${left} left`);
+      this.find(".tp-deck-count").textContent = left;
+
+      const discard = this.find('[data-pile="discard"]');
+      label(discard, `Discard pile: ${this.spell(table.discard)}`);
+      const stacks = Object.entries(table.discard).reverse().map(([id, count]) => {
+        const stack = element("span", "");
+        stack.append(this.card(id), element("b", "tp-badge", count > 1 ? count : ""));
+        return stack;
+      });
+      discard.replaceChildren(...stacks);
+    }
+
+    drawDie(table) {
+      const die = this.find(".tp-die");
+      const face = table.die ? this.find(`.tp-token[data-token="${table.die}"]`).dataset.name : "not rolled";
+      mark(die, "token", table.die);
+      showArt(die, table.die ?? "raccoon");
+      die.classList.toggle("tp-bust", table.bust);
+      label(die, `Die: ${face}${table.bust ? ", a bust" : ""}`);
+      this.find(".tp-turn").textContent = table.bonus ? "Bonus turn" : table.turn ? `Turn ${table.turn}` : "Die";
+    }
+
+    drawToken(node, table) {
+      const copies = table.tokens.filter((token) => token === node.dataset.token).length;
+      const state = copies ? "held" : table.taken.includes(node.dataset.token) ? "used" : "free";
+      mark(node, "state", state);
+      node.querySelector(".tp-badge").textContent = copies > 1 ? `×${copies}` : state === "used" ? "✓" : "";
+      node.setAttribute("aria-label", `${node.dataset.name} token: ${state}${copies > 1 ? " twice" : ""}`);
+    }
+
+    drawPlate(node, seat, table, watcher) {
+      const rank = table.ranks?.[seat];
+      node.setAttribute("aria-current", table.active === seat);
+      node.querySelector(".tp-trouble").textContent = table[`trouble${seat}`] ?? "";
+      node.querySelector(".tp-rank").textContent = rank ? PLACES[rank - 1] : "";
+      mark(node.querySelector(".tp-rank"), "rank", rank);
+      node.querySelector(".tp-score b").textContent = table.scores[seat];
+      node.querySelector(".tp-score small").textContent = watcher === null || rank ? "pts" : "pts in sight";
+    }
+
+    drawHand(node, hand) {
+      const ids = Object.entries(hand).flatMap(([id, count]) => Array(count).fill(id));
+      const slots = ids.map((id, at) => {
+        const slot = element("span", "");
+        slot.style.setProperty("--lean", ids.length > 1 ? (2 * at) / (ids.length - 1) - 1 : 0);
+        slot.append(this.card(id));
+        return slot;
+      });
+      node.replaceChildren(...slots);
+      label(node, `Hand: ${this.spell(hand)}`);
+    }
+
+    drawStash(node, seat, table) {
+      const down = table[`face_down${seat}`];
+      const up = table[`face_up${seat}`];
+      [...node.children].forEach((stack, column) => {
+        const id = stack.dataset.card;
+        const count = (down[id] ?? 0) + (up[id] ?? 0);
+        const points = table.points[seat][column];
+        mark(stack, "count", count);
+        stack.querySelector(".tp-badge").textContent = count || "";
+        stack.querySelector(".tp-shown").hidden = !up[id];
+        stack.querySelector(".tp-shown span").textContent = up[id] ?? "";
+        stack.querySelector(".tp-points").textContent = points ? `+${points}` : "";
+      });
+      label(node, `Stash, face down: ${this.spell(down)}. Face up: ${this.spell(up)}`);
+    }
+
+    /** Shows how a frame that has just been drawn came about. */
+    animate(frame, duration) {
+      if (matchMedia("(prefers-reduced-motion: reduce)").matches) return;
+      const timing = { duration, easing: "ease-out" };
+      if (frame.type === "roll") {
+        const tumble = ["translate(-34px, -26px) rotate(-300deg) scale(0.7)", "rotate(14deg) scale(1.12)", "none"];
+        this.find(".tp-die").animate({ transform: tumble, offset: [0, 0.7, 1] }, timing);
+      }
+      if (frame.type === "end") this.find(".tp-verdict").animate({ scale: [0.6, 1.04, 1], opacity: [0, 1, 1] }, timing);
+      for (const [source, target, cards] of frame.flights ?? []) {
+        cards.forEach((id, at) => this.fly(id, source, target, { ...timing, delay: (at * duration) / 4 }));
+      }
+    }
+
+    fly(id, source, target, timing) {
+      const air = this.find(".tp-air");
+      const card = air.appendChild(this.card(id));
+      const origin = air.getBoundingClientRect();
+      const over = (pile) => {
+        const box = this.place(pile, id).getBoundingClientRect();
+        const x = box.x - origin.x + (box.width - card.offsetWidth) / 2;
+        return `${x}px ${box.y - origin.y + (box.height - card.offsetHeight) / 2}px`;
+      };
+      const path = { translate: [over(source), over(target)], scale: [1, 1.35, 1], opacity: [1, 1, 1, 1, 0] };
+      card.animate(path, { ...timing, easing: "ease-in-out" }).onfinish = () => card.remove();
+    }
+
+    /** Where a card of this kind lies in a pile, or else the pile itself. */
+    place(name, id) {
+      const pile = this.find(`[data-pile="${name}"]`) ?? this.seats[name.at(-1)].querySelector(".tp-stash");
+      const lying = (kind) => pile.querySelector(`span:not([data-count="0"]) > .tp-card[data-card="${kind}"]`);
+      return lying(id) ?? lying("hidden") ?? pile;
+    }
+  }
+
+  /** The game so far: a line of text for each frame, and a line on the chart for each seat. */
+  class Story {
+    constructor(root) {
+      this.log = root.querySelector(".tp-log");
+      this.chart = root.querySelector(".tp-chart");
+      this.title = root.querySelector(".tp-chart-title");
+    }
+
+    restart(watcher) {
+      this.log.replaceChildren();
+      this.title.textContent = watcher === null ? "Points, if the game ended now" : "Points for the cards in sight";
+    }
+
+    draw(frames, step) {
+      const told = frames.slice(0, step + 1);
+      while (this.log.children.length > told.length) this.log.lastChild.remove();
+      this.log.append(...told.slice(this.log.children.length).map((frame) => this.line(frame)));
+      this.log.scrollTop = this.log.scrollHeight;
+
+      const top = Math.max(10, ...told.map((frame) => Math.max(...frame.table.scores)));
+      this.chart.setAttribute("viewBox", `0 0 ${frames.length - 1} ${top}`);
+      [...this.chart.children].forEach((line, seat) => {
+        line.setAttribute("points", told.map((frame, x) => `${x},${top - frame.table.scores[seat]}`).join(" "));
+      });
+    }
+
+    line(frame) {
+      const line = element("li", "", frame.text);
+      mark(line, "seat", frame.seat);
+      mark(line, "type", frame.type);
+      line.append(...decisionParts(frame.decision));
+      return line;
+    }
+  }
+
+  /** Which frame is shown and to whom: the controls, the keys and the address. */
+  class Player {
+    constructor(root) {
+      this.root = root;
+      this.film = JSON.parse(this.find(".tp-film").textContent);
+      this.table = new Table(root);
+      this.story = new Story(root);
+      this.playing = false;
+      this.commands = {
+        play: () => (this.playing ? this.pause() : this.play()),
+        back: () => this.go(this.step - 1),
+        forward: () => this.go(this.step + 1),
+        start: () => this.go(0),
+        end: () => this.go(this.last),
+        "previous-turn": () => this.go(this.turns.findLast((step) => step < this.step) ?? 0),
+        "next-turn": () => this.go(this.turns.find((step) => step > this.step) ?? this.last),
+        link: () => this.copyLink(),
+      };
+      this.readAddress();
+      this.listen();
+    }
+
+    find(selector) {
+      return this.root.querySelector(selector);
+    }
+
+    button(command) {
+      return this.find(`[data-command="${command}"]`);
+    }
+
+    get last() {
+      return this.frames.length - 1;
+    }
+
+    get frameMs() {
+      return FRAME_MS / this.find(".tp-speed").value;
+    }
+
+    listen() {
+      for (const button of this.root.querySelectorAll("[data-command]")) {
+        button.addEventListener("click", this.commands[button.dataset.command]);
+      }
+      this.find(".tp-slider").addEventListener("input", (event) => this.go(event.target.valueAsNumber));
+      this.find(".tp-watcher").addEventListener("change", ({ target }) => {
+        const { moment } = this.frames[this.step];
+        this.watch(target.value === "" ? null : Number(target.value));
+        this.show(this.frames.findLastIndex((frame) => frame.moment <= moment));
+        this.writeAddressSoon();
+      });
+      this.story.log.addEventListener("click", (event) => {
+        const step = [...this.story.log.children].indexOf(event.target.closest("li"));
+        if (step >= 0 && getSelection().isCollapsed) this.go(step);
+      });
+      document.addEventListener("keydown", (event) => this.press(event));
+      addEventListener("hashchange", () => {
+        if (/^$|\b(step|seat)=/.test(location.hash)) this.readAddress();
+      });
+    }
+
+    press(event) {
+      const { target, key } = event;
+      const command = (event.shiftKey ? SHIFTED_KEYS : KEYS)[key];
+      if (!command || event.altKey || event.ctrlKey || event.metaKey) return;
+      const ours = target === document.body || this.root.contains(target) || target.contains(this.root);
+      if (!ours || target.matches(key === " " ? "select, button, summary" : "select")) return;
+      event.preventDefault();
+      this.commands[command]();
+    }
+
+    watch(seat) {
+      this.watcher = seat;
+      this.frames = unroll(this.film, seat);
+      this.turns = this.frames.flatMap((frame, step) => (frame.type === "turn" ? [step] : []));
+      this.story.restart(seat);
+      this.find(".tp-watcher").value = seat ?? "";
+      this.find(".tp-slider").max = this.last;
+      const marks = this.frames.flatMap((frame, step) => {
+        const x = `${(100 * step) / this.last}%`;
+        if (frame.decision?.fault) return [shape("circle", { cx: x, cy: 4, r: 3 })];
+        return frame.type === "turn" ? [shape("line", { x1: x, x2: x, y1: 25, y2: 30, "data-seat": frame.seat })] : [];
+      });
+      this.find(".tp-marks").replaceChildren(...marks);
+    }
+
+    show(step) {
+      this.step = Math.max(0, Math.min(step, this.last));
+      const frame = this.frames[this.step];
+      this.table.draw(frame.table, this.watcher);
+      this.story.draw(this.frames, this.step);
+      mark(this.find(".tp-caption"), "seat", frame.seat);
+      this.find(".tp-sentence").textContent = frame.text;
+      this.find(".tp-decision").replaceChildren(...decisionParts(frame.decision));
+      this.find(".tp-counter").textContent = `${this.step} / ${this.last}`;
+      this.find(".tp-slider").value = this.step;
+      this.find(".tp-slider").setAttribute("aria-valuetext", `Step ${this.step} of ${this.last}`);
+      for (const command of ["back", "previous-turn"]) this.button(command).ariaDisabled = this.step === 0;
+      for (const command of ["forward", "next-turn"]) this.button(command).ariaDisabled = this.step === this.last;
+    }
+
+    moveTo(step) {
+      const from = this.step;
+      this.show(step);
+      if (this.step === from + 1) this.table.animate(this.frames[this.step], Math.min(600, this.frameMs * 0.7));
+      this.writeAddressSoon();
+    }
+
+    go(step) {
+      this.pause();
+      this.moveTo(step);
+    }
+
+    play() {
+      this.setPlaying(true);
+      const tick = () => {
+        this.moveTo(this.step === this.last ? 0 : this.step + 1);
+        if (this.step === this.last) this.pause();
+        else this.timer = setTimeout(tick, this.frameMs);
+      };
+      tick();
+    }
+
+    pause() {
+      clearTimeout(this.timer);
+      this.setPlaying(false);
+    }
+
+    setPlaying(playing) {
+      this.playing = playing;
+      const name = playing ? "Pause" : "Play";
+      showArt(this.button("play"), name.toLowerCase());
+      Object.assign(this.button("play"), { ariaLabel: name, title: `${name} (Space)` });
+      // A screen reader could not keep up, and would go on talking long after a pause.
+      this.find(".tp-caption").ariaLive = playing ? "off" : "polite";
+    }
+
+    readAddress() {
+      const fields = new URLSearchParams(location.hash.slice(1));
+      const number = (name) => (/^\d+$/.test(fields.get(name)) ? Number(fields.get(name)) : null);
+      clearTimeout(this.addressTimer);
+      this.pause();
+      this.watch(number("seat") < this.film.names.length ? number("seat") : null);
+      this.show(fields.get("step") === "end" ? this.last : (number("step") ?? 0));
+    }
+
+    writeAddress() {
+      history.replaceState(null, "", `#step=${this.step}${this.watcher === null ? "" : `&seat=${this.watcher}`}`);
+    }
+
+    writeAddressSoon() {
+      clearTimeout(this.addressTimer);
+      this.addressTimer = setTimeout(() => this.writeAddress(), ADDRESS_DELAY_MS);
+    }
+
+    async copyLink() {
+      this.pause();
+      this.writeAddress();
+      let news = "The link to this moment is copied.";
+      try {
+        await navigator.clipboard.writeText(location.href);
+      } catch {
+        news = "The link to this moment is in the address bar: copy it from there.";
+      }
+      this.find(".tp-decision").replaceChildren(element("span", "", news));
+    }
+  }
+
+  function start() {
+    const root = document.querySelector(".tp-viewer");
+    if (root) new Player(root);
+  }
+
+  if (document.readyState === "loading") document.addEventListener("DOMContentLoaded", start);
+  else start();
+})();
