@@ -1,0 +1,101 @@
+"""What cards and tokens are worth to `counting`, in points of lead over the table."""
+
+from functools import cached_property
+
+from engine.actions import RECYCLE
+from engine.cards import (
+    BANDIT_MASK,
+    BLAMMO,
+    DRAW_OR_STASH,
+    DRAW_TWO,
+    STASH_TWO,
+    STASHABLE,
+    STEAL,
+    Card,
+    Pile,
+    Token,
+)
+from sdk.authoring.decision import Decision
+from sdk.bots.majorities import expected_lead
+from sdk.bots.rivals import draw_odds, rivals_of
+
+Tokens = tuple[Token, ...]
+
+_PLAYED = {Card.SHINY: 1.5, Card.FEESH: 1.3, Card.MMM_PIE: 1.0, Card.NANNERS: 0.9}
+"""The worth of having a card to play, early in the game."""
+_ANY_CARD = 0.8
+_EACH_FURTHER_COPY = 0.7
+_DRAWS = {DRAW_TWO: 2.0, BANDIT_MASK: 0.8, STEAL: 1.3}
+"""A token, in cards drawn."""
+_STASHING_A_DRAWN_CARD = 0.5
+_STASHED_LATER = 0.4
+_OUR_SHARE_STASHED = 0.3
+_THEIR_SHARE_STASHED = 0.35
+_CARDS_TO_PLAY_OUT_A_HAND = 4
+_MOST_STASHED_IN_A_TURN = 6
+
+
+class Worths:
+    def __init__(self, decision: Decision) -> None:
+        self._state = state = decision.state
+        self._odds = draw_odds(decision)
+        self._stash = decision.known[decision.seat].stash
+        self._rules = state.rules.deck
+        self._cards_to_come = state.deck / len(state.players)
+        self._time_left = min(1.0, max(0, self._cards_to_come - 1) / _CARDS_TO_PLAY_OUT_A_HAND)
+        self._leads: dict[tuple[Card, int], float] = {}
+        self.rivals = {rival.seat: rival for rival in rivals_of(decision, self._odds)}
+        self.draw = _ANY_CARD * (0.3 + 0.7 * self._time_left) if state.deck else 0.0
+
+    def lead(self, card: Card, copies: int = 1) -> float:
+        """What stashing so many copies adds to the lead that we expect at the end."""
+        if card is BLAMMO or card not in STASHABLE:
+            return copies * (card is BLAMMO)
+        return self._final_lead(card, copies) - self._final_lead(card, 0)
+
+    def to_play(self, card: Card) -> float:
+        spares = max(0, self._state.hand.get(card, 0) - 1)
+        return _PLAYED.get(card, _ANY_CARD) * self._time_left * _EACH_FURTHER_COPY**spares
+
+    def cost(self, card: Card) -> float:
+        """Of playing a card now, which can then be neither played nor stashed later."""
+        return max(self.to_play(card), _STASHED_LATER * self.lead(card))
+
+    def stashing(self, cards: Pile) -> float:
+        leads = [self.lead(card, cards.count(card)) for card in dict.fromkeys(cards)]
+        return sum(leads) - sum(map(self.to_play, cards))
+
+    @cached_property
+    def worth_stashing(self) -> list[tuple[float, Card]]:
+        """The cards in the hand that gain by being stashed, with their gains, the best first."""
+        gains = [
+            (self.lead(card, copy + 1) - self.lead(card, copy) - self.to_play(card), card)
+            for card, count in self._state.hand.items()
+            for copy in range(min(count, _MOST_STASHED_IN_A_TURN))
+        ]
+        return sorted([(gain, card) for gain, card in gains if gain > 0], reverse=True)
+
+    def haul(self, tokens: Tokens) -> float:
+        """Of stopping with these tokens."""
+        swaps = [swap for swap in RECYCLE if swap not in tokens] if Token.RECYCLE in tokens else []
+        return max([self.resolving((*tokens, swap)) for swap in swaps] or [self.resolving(tokens)])
+
+    def resolving(self, tokens: Tokens) -> float:
+        draws = sum([_DRAWS.get(token, 0) for token in tokens])
+        gains = [gain for gain, _ in self.worth_stashing] + [_STASHING_A_DRAWN_CARD] * int(draws)
+        gains.sort(reverse=True)
+        slots = 2 * tokens.count(STASH_TWO)
+        either = max([self.draw, *gains[slots : slots + 1]]) if DRAW_OR_STASH in tokens else 0
+        return draws * self.draw + sum(gains[:slots]) + either
+
+    def _final_lead(self, card: Card, copies: int) -> float:
+        if (card, copies) not in self._leads:
+            drawn = self._cards_to_come * self._odds[card]
+            race = []
+            for rival in self.rivals.values():
+                to_come = _THEIR_SHARE_STASHED * (drawn + rival.hand[card] * self._time_left)
+                # Tenths are fine enough, and let decisions share their sums.
+                race.append((rival.stash.get(card, 0), round(rival.guessed[card] + to_come, 1)))
+            count, more = self._stash.get(card, 0) + copies, round(_OUR_SHARE_STASHED * drawn, 1)
+            self._leads[card, copies] = expected_lead(count, more, tuple(race), self._rules[card].points)
+        return self._leads[card, copies]
