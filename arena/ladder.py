@@ -1,19 +1,24 @@
 """Which small tournaments would teach the leaderboard the most. docs/ratings.md has the reasons."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from random import Random
 from typing import Literal
 
-NARROW = 48.0
+NARROW = 49.0
 """A bot whose interval is within this many Elo of its rating needs no more games."""
 
-_GAMES_PER_MATCH = 32
+_GAMES_PER_MATCH = 24
 _OPPONENTS = 4
-_MAX_BUSY = 4
-_NEAR = 150.0
+_MAX_BUSY = 3
+"""Few, so that one slow bot can hold up only some of the tournaments."""
+_NEAR = 100.0
+_REACH = 500.0
+"""At this gap the weaker bot wins one game in 19, and a narrow interval takes a thousand games."""
+_DOUBT = 0.6
+"""The share of the margins that is taken off a gap: a bot with no win gets about a hundred tries."""
 _AVERAGE = 1500.0
 _MARGIN_OF_ONE_GAME = 680.0
 """Between equals, the margin is this over the square root of the games played."""
@@ -52,8 +57,8 @@ def plan(
     `same_owner` says, of two owners, whether a game between their bots would be unrated.
     """
     field = {candidate.bot: candidate for candidate in candidates}
-    distant = _out_of_reach(candidates)
-    waiting = [candidate.bot for candidate in candidates if candidate.bot not in distant]
+    leagues = _leagues(candidates)
+    waiting = list(field)
     rng.shuffle(waiting)
     matches: list[Match] = []
     while len(matches) < room:
@@ -61,9 +66,8 @@ def plan(
         if not waiting:
             break
         first = field[min(waiting, key=lambda bot: _games_known(field[bot]))]
-        others = [other for other in field.values() if other is not first and _is_free(other, table_size)]
-        opponents = _opponents(first, others, distant, rng, same_owner)
-        match = _gauntlet(first, opponents, table_size)
+        others = _worth_meeting(first, field.values(), leagues, table_size)
+        match = _gauntlet(first, _opponents(first, others, rng, same_owner), table_size)
         if match is None:
             waiting.remove(first.bot)
             continue
@@ -96,31 +100,47 @@ def _games_known(candidate: Candidate) -> float:
     return played + candidate.busy * _GAMES_PER_MATCH / 2
 
 
-def _out_of_reach(candidates: Sequence[Candidate]) -> set[int]:
-    """Bots so surely far from the main field that their games with it are all but foregone.
+def _leagues(candidates: Sequence[Candidate]) -> dict[int, int]:
+    """Cuts the field wherever it is surely so far apart that games across the cut are all but foregone.
 
-    Their intervals would never narrow, and their games would widen the others'.
+    Such games would narrow no interval. The main league is 0, and new versions start there.
     """
     rated = sorted(
         (candidate.rating, candidate.margin, candidate.bot)
         for candidate in candidates
         if candidate.rating is not None and candidate.margin is not None
     )
-    distant: set[int] = set()
+    leagues = {candidate.bot: 0 for candidate in candidates}
     for below, ((lower, lower_margin, _), (upper, upper_margin, _)) in enumerate(pairwise(rated), 1):
-        fewer = min(rated[:below], rated[below:], key=len)
-        # Odds of ten to one for a lone bot. A group shares the work of finding its place, so it may be further.
-        if (upper - upper_margin) - (lower + lower_margin) > 400 * math.log10(10 * len(fewer)):
-            distant.update(bot for _, _, bot in fewer)
-    return distant
+        above = len(rated) - below
+        # A group shares the work of finding its place, so it may be further away than a lone bot.
+        reach = _REACH + 400 * math.log10(min(below, above))
+        if upper - lower - _DOUBT * (upper_margin + lower_margin) > reach:
+            for _, _, bot in rated[:below] if below <= above else rated[below:]:
+                leagues[bot] += -1 if below <= above else 1
+    return leagues
+
+
+def _worth_meeting(
+    first: Candidate, field: Iterable[Candidate], leagues: Mapping[int, int], table_size: int
+) -> list[Candidate]:
+    others = [other for other in field if other is not first]
+    peers = [other for other in others if leagues[other.bot] == leagues[first.bot]]
+    is_cut_off = any(leagues.values()) and (leagues[first.bot] != 0 or len(peers) < table_size - 1)
+    if is_cut_off and not _lags(first, peers):
+        return []
+    pool = peers if len(peers) >= table_size - 1 else others
+    return [other for other in pool if _is_free(other, table_size)]
+
+
+def _lags(first: Candidate, peers: Sequence[Candidate]) -> bool:
+    """Whether its interval is wide even apart from the doubt that it shares with its whole league."""
+    shared = min((peer.margin for peer in peers if peer.margin is not None), default=math.inf)
+    return first.margin is None or first.margin > math.hypot(shared, NARROW)
 
 
 def _opponents(
-    first: Candidate,
-    others: Sequence[Candidate],
-    distant: set[int],
-    rng: Random,
-    same_owner: Callable[[int, int], bool] | None,
+    first: Candidate, others: Sequence[Candidate], rng: Random, same_owner: Callable[[int, int], bool] | None
 ) -> list[Candidate]:
     """Near and random ones by turns. Those who want games, are idle and have budget to spare are likelier."""
 
@@ -138,8 +158,7 @@ def _opponents(
         ]
         if not others:
             break
-        pool = [other for other in others if other.bot not in distant] or others
-        table += rng.choices(pool, [appeal(other, near=len(table) % 2 == 1) for other in pool])
+        table += rng.choices(others, [appeal(other, near=len(table) % 2 == 1) for other in others])
     return table[1:]
 
 

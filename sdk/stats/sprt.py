@@ -92,8 +92,8 @@ class Sprt:
         return ratio / math.log(2 / self.error), ratio / math.log(self.error)
 
     def _interval_end(self, inside: float, outside: float) -> float:
-        # A test tends to stop on a run of luck, so this allows half the error that a fixed sample would.
-        limit = NormalDist().inv_cdf(self.error / 4) ** 2 / 2
+        # A test tends to stop on a run of luck, so this allows only a third of the error.
+        limit = NormalDist().inv_cdf(self.error / 6) ** 2 / 2
         if self._misfit(outside) <= limit:
             return outside
         while abs(outside - inside) > 0.01:

@@ -1,0 +1,107 @@
+import subprocess
+import sys
+from collections import Counter
+
+import msgspec
+import pytest
+
+from sdk.play.referee import GameResult, Move
+from sdk.protocol.wire import Fault
+from sdk.stats.standings import Latency, Profile, Record, head_to_head, profile, standings
+from sdk.stats.tally import count_game
+
+
+@pytest.fixture
+def tally():
+    moves = [Move(0, "roll", 3), Move(0, "stop", 5), Move(2, "stop", 1024, Fault.TIMEOUT)]
+    total = Counter()
+    total.update(count_game("abc", moves, GameResult((20, 10, 5), (1, 2, 3), (2,))))
+    total.update(count_game("bca", [Move(1, "stop", asked=False)], GameResult((15, 4, 15), (1, 3, 1))))
+    return total
+
+
+def test_a_row_sums_up_a_bots_games(tally):
+    rows = standings(tally, 3)
+    assert [(r.rank, r.bot, r.games, r.wins, r.draws, r.losses, r.points, r.mean_score) for r in rows] == [
+        (1, "a", 2, 1, 1, 0, 1.75, 17.5),
+        (2, "b", 2, 0, 1, 1, 1.25, 12.5),
+        (3, "c", 2, 0, 0, 2, 0, 4.5),
+    ]
+    assert [(row.faults, row.forfeits, row.latency_ms) for row in rows] == [
+        (0, 0, Latency(3, 5)),
+        (0, 0, Latency(0, 0)),
+        (1, 1, Latency(1024, 1024)),
+    ]
+    assert rows[0].rating > rows[1].rating > rows[2].rating
+    assert all(row.rating_low < row.rating < row.rating_high for row in rows)
+
+
+def test_equal_points_share_a_rank_in_the_order_of_their_labels():
+    rows = standings({"c|beat|a": 1, "b|beat|a": 1}, 2)
+    assert [(row.rank, row.bot) for row in rows] == [(1, "b"), (1, "c"), (3, "a")]
+
+
+def test_an_entrant_with_no_game_has_numbers_and_a_wide_interval(tally):
+    *played, waiting = standings(tally, 3, labels=["new", "a"])
+    assert played == standings(tally, 3)
+    assert msgspec.to_builtins(waiting) == {
+        "rank": 3,
+        "bot": "new",
+        "version": 1,
+        "owner": None,
+        "rating": 1500,
+        "rating_low": -460,
+        "rating_high": 3460,
+        **dict.fromkeys(
+            ["games", "wins", "draws", "losses", "points", "mean_score", "faults", "forfeits"], 0
+        ),
+        "latency_ms": {"p50": 0, "p95": 0},
+    }
+
+
+def test_an_empty_tally_gives_empty_results():
+    assert standings({}, 2) == []
+    assert head_to_head({}) == {}
+    assert profile({}, "a") == Profile(0, {}, {}, {}, 0, Latency(0, 0), {})
+
+
+@pytest.mark.parametrize(("slow_calls", "p95"), [(5, 9), (6, 112)])
+def test_a_percentile_is_the_least_time_that_so_many_calls_kept_within(slow_calls, p95):
+    assert profile({"a|ms|112": slow_calls, "a|ms|9": 100 - slow_calls}, "a").latency_ms == Latency(9, p95)
+
+
+def test_head_to_head_shows_each_meeting_from_both_sides(tally):
+    assert head_to_head(tally) == {
+        "a": {"b": Record(1, 1, 0), "c": Record(2, 0, 0)},
+        "b": {"a": Record(0, 1, 1), "c": Record(2, 0, 0)},
+        "c": {"a": Record(0, 0, 2), "b": Record(0, 0, 2)},
+    }
+
+
+def test_head_to_head_leaves_out_bots_that_never_met():
+    assert list(head_to_head({"a|beat|b": 1, "c|beat|d": 1, "a|beat|c": 0})["a"]) == ["b"]
+
+
+def test_a_profile_splits_results_by_seat_and_by_opponent(tally):
+    assert profile(tally, "c") == Profile(
+        games=2,
+        by_seat={1: Record(0, 0, 1), 2: Record(0, 0, 1)},
+        by_opponent={"a": Record(0, 0, 2), "b": Record(0, 0, 2)},
+        faults={"timeout": 1},
+        forfeits=1,
+        latency_ms=Latency(1024, 1024),
+        latency_histogram={1024: 1},
+    )
+
+
+@pytest.mark.parametrize("label", "abc")
+def test_a_profile_needs_only_the_keys_that_mention_its_label(tally, label):
+    own = {
+        key: n for key, n in tally.items() if key.startswith(f"{label}|") or key.endswith(f"|beat|{label}")
+    }
+    assert profile(own, label) == profile(tally, label)
+
+
+def test_reading_rows_does_not_load_numpy():
+    code = "import sys, sdk.stats.standings, sdk.stats.sprt; sys.exit('numpy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
