@@ -3,9 +3,29 @@
 What `__all__` names is public; the modules inside are not.
 """
 
+import importlib
+from typing import TYPE_CHECKING, Any
+
 from engine import Action, Card, Event, Game, Kind, Phase, Rules, Token, View
 from sdk.authoring.bot import Bot, Reply
 from sdk.authoring.decision import Decision, GameOver
+
+# These are imported at first use, so that a bot's cold start doesn't wait for their libraries.
+_LAZY = {
+    "play_match": "sdk.play.match",
+    "wsgi_app": "sdk.serving.wsgi",
+}
+
+if TYPE_CHECKING:
+    from sdk.play.match import play_match
+    from sdk.serving.wsgi import wsgi_app
+else:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _LAZY:
+            raise AttributeError(f"module 'sdk' has no attribute {name!r}")
+        return getattr(importlib.import_module(_LAZY[name]), name)
+
 
 __all__ = [
     "Action",
@@ -21,4 +41,6 @@ __all__ = [
     "Rules",
     "Token",
     "View",
+    "play_match",
+    "wsgi_app",
 ]

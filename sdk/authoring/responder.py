@@ -1,16 +1,18 @@
 """From a request's bytes to a reply's: the one path to a bot, whether it is served or played locally."""
 
 import inspect
+import re
 import threading
 import traceback
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 
 from engine import Action
+from engine.actions import ACTIONS
 from sdk.authoring.bot import Bot, BotLike, Reply
 from sdk.authoring.decision import Decision
 from sdk.authoring.reader import SeatReader, read_game_over, read_request
@@ -38,8 +40,10 @@ class _Sitting:
 class Responder:
     """Answers for one bot, in any number of games at once, from any thread."""
 
-    def __init__(self, bot: BotLike) -> None:
-        self._bot: Any = bot
+    def __init__(self, bot: BotLike, warn: Callable[[str], None] | None = None) -> None:
+        """`warn` hears of illegal actions. They are sent all the same, for the referee to judge."""
+        self._bot: Any = require_bot(bot)
+        self._warn = warn
         self._is_class = isinstance(bot, type)
         self._notify = self._is_class and getattr(bot, "game_over", None) is not Bot.game_over
         self._sittings: OrderedDict[tuple[str, int], _Sitting] = OrderedDict()
@@ -54,7 +58,7 @@ class Responder:
         with self._lock:
             sitting = self._sitting(request)
             decision = sitting.reader.decision(request)
-        return _run(lambda: self._decide(sitting, decision), self._reply)
+        return _run(lambda: self._decide(sitting, decision), lambda returned: self._reply(returned, decision))
 
     def _sitting(self, request: wire.Decide) -> _Sitting:
         key = request.game.id, request.seat
@@ -82,18 +86,32 @@ class Responder:
             return b"{}"
         return _run(lambda: self._instance(sitting).game_over(game_over), lambda _: b"{}")
 
-    def _reply(self, returned: object) -> bytes:
+    def _reply(self, returned: object, decision: Decision) -> bytes:
         action = returned.action if isinstance(returned, Reply) else returned
         if not isinstance(action, str | Action):
             raise TypeError(
                 f"The bot returned {action!r:.80}. Return one of decision.legal_actions, its id, or a Reply."
             )
+        if self._warn and ACTIONS.get(str(action)) not in decision.legal_actions:
+            legal = ", ".join(map(str, decision.legal_actions))
+            self._warn(f"The bot chose {str(action)!r:.80}, which is a fault. Legal: {legal}.")
         reply: dict[str, Any] = {"action": str(action)}
         if self._notify:
             reply["notify"] = True
         if isinstance(returned, Reply):
             reply |= _extras(returned)
         return _encode(reply)
+
+
+def require_bot(bot: Any) -> BotLike:
+    """Raises TypeError, with advice, for what is no bot."""
+    if isinstance(bot, Bot):
+        raise TypeError(f"Give the class {type(bot).__name__}, not an instance: each game gets its own.")
+    if isinstance(bot, type) and (not issubclass(bot, Bot) or inspect.isabstract(bot)):
+        raise TypeError(f"The class {bot.__name__} must inherit from sdk.Bot, and have a method `decide`.")
+    if not callable(bot):
+        raise TypeError(f"A bot is a function or a subclass of sdk.Bot, not {bot!r:.80}.")
+    return cast(BotLike, bot)
 
 
 def _extras(reply: Reply) -> dict[str, Any]:
@@ -129,6 +147,9 @@ def bot_error(error: BaseException, ours: str = __file__) -> BotError:
     """The error as its author should see it: without the frames of the file `ours`, or of imports."""
     report = traceback.TracebackException.from_exception(error)
     report.stack[:] = [
-        frame for frame in report.stack if frame.filename != ours and "importlib" not in frame.filename
+        frame
+        for frame in report.stack
+        if frame.filename not in (ours, __file__) and "importlib" not in frame.filename
     ]
-    return BotError("".join(report.format()).rstrip())
+    # The message may quote the request, which anyone can have sent.
+    return BotError(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", "".join(report.format()).rstrip()))

@@ -122,7 +122,10 @@ def _latency(answers: Sequence[Answer]) -> Finding:
 
 def _under_load(answers: Sequence[Answer], alone_ms: float) -> Finding:
     games, slowest = len(answers), round(max(answer.ms for answer in answers))
-    advice = "Serve requests in parallel (threads, async or more processes), or lower max_games."
+    advice = (
+        "Lower max_games, or serve requests in parallel (threads, async or more processes),"
+        " with a listen backlog of at least max_games."
+    )
     if failed := [answer for answer in answers if answer.fault]:
         problem = f"{len(failed)} of {games} requests at once failed. {failed[0].fault}: {failed[0].detail}"
     elif games > 1 and slowest > max(DEFAULT_TIMEOUT_MS, 2 * alone_ms):

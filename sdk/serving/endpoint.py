@@ -17,11 +17,19 @@ class Response(NamedTuple):
     content_type: str = "text/plain"
 
 
-GREETING = Response(200, b"A Trash Pandas bot lives here. POST it a decision, or try `panda check URL`.\n")
-WRONG_METHOD = Response(405, b"A bot is asked with POST.\n")
+_GREETING = Response(200, b"A Trash Pandas bot lives here. POST it a decision, or try `panda check URL`.\n")
+_WRONG_METHOD = Response(405, b"A bot is asked with POST.\n")
 TOO_LARGE = Response(413, b"A request may have %d bytes.\n" % MAX_REQUEST_BYTES)
 _UNSIGNED = Response(401, b"The signature is missing, wrong or old. Check the secret, and both clocks.\n")
 _FAILED = Response(500, b"The bot raised an exception. Its traceback is in the bot's own log.\n")
+
+
+def without_post(method: str) -> Response:
+    return _GREETING if method in ("GET", "HEAD") else _WRONG_METHOD
+
+
+def warn(message: str) -> None:
+    _log.warning("%s", message)
 
 
 def refusal(key: bytes | None, body: bytes, header: Callable[[str], str | None]) -> Response | None:

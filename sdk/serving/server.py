@@ -25,7 +25,7 @@ def make_app(
     app = web.Application(client_max_size=MAX_REQUEST_BYTES)
     key, threads = signing_key(secret) if secret else None, Threads()
     for path, bot in bots.items():
-        responder = Responder(bot)
+        responder = Responder(bot, endpoint.warn)
         on_loop = responder.is_async or path in quick
         app.router.add_route("*", path, _Route(responder, key, None if on_loop else threads).handle)
 
@@ -80,7 +80,7 @@ class _Route:
 
     async def _answer(self, request: web.Request) -> endpoint.Response:
         if request.method != "POST":
-            return endpoint.GREETING if request.method in ("GET", "HEAD") else endpoint.WRONG_METHOD
+            return endpoint.without_post(request.method)
         try:
             body = await request.read()
             refusal = endpoint.refusal(self._key, body, request.headers.get)

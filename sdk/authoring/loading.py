@@ -1,0 +1,121 @@
+"""Finding the bot in a file or a module."""
+
+import importlib
+import importlib.util
+import inspect
+import sys
+import tokenize
+from collections.abc import Callable
+from pathlib import Path
+from types import ModuleType
+from typing import NamedTuple
+
+from sdk.authoring.bot import Bot, BotLike
+from sdk.authoring.folder import OUR_PACKAGES, Folder
+from sdk.authoring.responder import bot_error, require_bot
+
+
+class LoadError(Exception):
+    """Says why there is no bot, and what to do."""
+
+
+class Loaded(NamedTuple):
+    bot: BotLike
+    folder: Folder | None = None
+    """Call the bot inside it, since it may import more."""
+
+
+def load_file(path: Path, name: str = "") -> Loaded:
+    path = path.resolve()
+    return _load(path.name, name, Folder(path.parent), lambda: _run_file(path))
+
+
+def load_module(module: str, name: str = "") -> Loaded:
+    return _load(module, name, Folder(Path.cwd()), lambda: _import(module))
+
+
+def _load(shown: str, name: str, folder: Folder, run: Callable[[], ModuleType]) -> Loaded:
+    _refuse_clashes(folder.path)
+    try:
+        with folder:
+            module = run()
+    except LoadError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise LoadError(f"{shown} failed as it was loaded.\n{bot_error(error, __file__)}") from error
+    bot = vars(module).get(name or _name_of_bot(module, shown))
+    if bot is None:
+        raise LoadError(f"{shown} has nothing named {name!r}.")
+    try:
+        return Loaded(require_bot(bot), folder)
+    except TypeError as error:
+        raise LoadError(f"{shown}: {error}") from None
+
+
+def _refuse_clashes(folder: Path) -> None:
+    is_our_checkout = (folder / "sdk" / "authoring").is_dir()
+    for name in OUR_PACKAGES:
+        file, package = folder / f"{name}.py", folder / name
+        if file.is_file() or ((package / "__init__.py").is_file() and not is_our_checkout):
+            raise LoadError(
+                f"{file if file.is_file() else package} clashes with the SDK's own package `{name}`:"
+                f" Python can import only one of them. Rename yours, to my_{name} for example."
+            )
+
+
+def _run_file(path: Path) -> ModuleType:
+    # A bot saved as random.py or queue.py must not replace the module that everything else uses.
+    is_taken = path.stem in sys.modules or path.stem in sys.stdlib_module_names
+    name = f"bot_{path.stem}" if is_taken else path.stem
+    spec = importlib.util.spec_from_loader(name, loader=None, origin=str(path))
+    assert spec
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    module.__file__ = str(path)
+    # Not from cached bytecode, which misses an edit of the same length within the same second.
+    exec(compile(_source(path), str(path), "exec", dont_inherit=True), vars(module))
+    return module
+
+
+def _source(path: Path) -> str:
+    try:
+        with tokenize.open(path) as file:
+            source = file.read()
+        if "\0" not in source:
+            return source
+    except OSError as error:
+        raise LoadError(f"{path} can't be read: {error.strerror}.") from None
+    except (SyntaxError, UnicodeError):
+        pass
+    raise LoadError(f"{path.name} is not in UTF-8, as Python needs. Save it again with that encoding.")
+
+
+def _import(module: str) -> ModuleType:
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        if not f"{module}.".startswith(f"{error.name}."):
+            raise
+        raise LoadError(
+            f"There is no bot, file or module named {module!r}. A bot is a file (my_bot.py), module:name,"
+            " a URL (http://localhost:8080), or a house bot: random, cautious, counting or search."
+        ) from None
+
+
+def _name_of_bot(module: ModuleType, shown: str) -> str:
+    """Those that it defines come before those that it imports."""
+    found = {name: value for name, value in vars(module).items() if name == "decide" or _is_bot_class(value)}
+    own = [name for name, value in found.items() if getattr(value, "__module__", "") == module.__name__]
+    match own or list(found):
+        case [name]:
+            return name
+        case []:
+            raise LoadError(
+                f"{shown} has no function `decide`, and no subclass of sdk.Bot with a method `decide`."
+                f" Add one, or name your bot, as in {shown}:my_function."
+            )
+        case names:
+            raise LoadError(f"{shown} has several bots: {', '.join(names)}. Name one: {shown}:{names[-1]}.")
+
+
+def _is_bot_class(value: object) -> bool:
+    return isinstance(value, type) and issubclass(value, Bot) and not inspect.isabstract(value)

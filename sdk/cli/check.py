@@ -1,0 +1,72 @@
+"""`panda check`"""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import click
+
+from sdk.cli import options
+from sdk.cli.terminal import inert, print_json
+from sdk.play import processes
+from sdk.play.caller import Caller
+from sdk.play.check import Finding, check_bot
+from sdk.play.entrants import Entrant, parse_entrant
+from sdk.serving.server import listen
+from sdk.serving.supervisor import start_server
+
+
+@click.command(epilog=options.BOT_HELP)
+@click.argument("bot")
+@click.option(
+    "--max-games",
+    type=click.IntRange(1, 256),
+    default=options.DEFAULT_MAX_GAMES,
+    show_default=True,
+    help="How many games at once it should manage.",
+)
+@options.secret
+@options.as_json
+@options.plain_errors()
+def check(bot: str, max_games: int, secret: str | None, as_json: bool) -> None:
+    """Does a bot speak the protocol?
+
+    It is sent every kind of decision, then --max-games at once. The exit status is 1 if anything is wrong.
+    """
+    with options.prints_aside(as_json), _url_of(parse_entrant(bot), secret) as url:
+        findings = asyncio.run(_check(url, secret, max_games))
+    is_ok = all(finding.ok for finding in findings)
+    if as_json:
+        print_json({"ok": is_ok, "checks": findings})
+    else:
+        _tell(findings)
+    if not is_ok:
+        raise SystemExit(1)
+
+
+async def _check(url: str, secret: str | None, max_games: int) -> list[Finding]:
+    async with Caller() as caller:
+        return await check_bot(caller.player(url, secret), max_games)
+
+
+@contextmanager
+def _url_of(entrant: Entrant, secret: str | None) -> Iterator[str]:
+    """A local bot is served as `panda serve` would, so that the check finds what an arena's would."""
+    if entrant.kind == "url":
+        yield entrant.where
+        return
+    entrant.load()
+    with listen("127.0.0.1", 0) as listener:
+        server, port = start_server(entrant, listener, secret), listener.getsockname()[1]
+    try:
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        processes.stop([server])
+
+
+def _tell(findings: list[Finding]) -> None:
+    for finding in findings:
+        mark = click.style("ok  ", fg="green") if finding.ok else click.style("FAIL", fg="red", bold=True)
+        click.echo(f"{mark}  {finding.name:<9} {finding.latency_ms:>5} ms  {inert(finding.detail)}")
+    failed = sum(not finding.ok for finding in findings)
+    click.secho(f"{failed} of {len(findings)} checks failed." if failed else "The bot is ready.", bold=True)

@@ -1,0 +1,110 @@
+"""`panda compare`"""
+
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import islice
+
+import click
+
+from sdk.cli import options
+from sdk.cli.terminal import inert, print_json, progress
+from sdk.play.entrants import parse_entrants
+from sdk.play.fixtures import new_terms, swapped_pairs
+from sdk.play.pool import play_in_pool
+from sdk.play.scorebook import Scorebook
+from sdk.play.table import Played
+from sdk.stats.sprt import DEFAULT_ERROR, DEFAULT_MARGIN, Sprt
+from sdk.stats.standings import Row
+from sdk.stats.tally import placing
+
+_POINTS = {"win": 1, "draw": 0.5, "loss": 0}
+_VERDICTS = {
+    "better": "{new} is better than {old}.",
+    "worse": "{new} is worse than {old}.",
+    "no difference": "No difference: {new} and {old} are within {margin:g} Elo of each other.",
+    "undecided": "Undecided: allow more --games, or a wider --margin.",
+}
+
+
+@click.command(epilog=options.BOT_HELP)
+@click.argument("new")
+@click.argument("old")
+@click.option(
+    "--margin", default=DEFAULT_MARGIN, show_default=True, help="The least Elo gap that matters, 1 to 400."
+)
+@click.option(
+    "--error", default=DEFAULT_ERROR, show_default=True, help="The chance of a wrong verdict, up to 0.25."
+)
+@click.option(
+    "--games",
+    type=click.IntRange(2, options.MAX_GAMES),
+    default=100_000,
+    show_default=True,
+    help="Stop after so many, even with no verdict.",
+)
+@options.seed
+@options.as_json
+@options.jobs
+@options.timeout_ms
+@options.reserve_ms
+@options.secret
+@options.plain_errors()
+def compare(
+    new: str,
+    old: str,
+    margin: float,
+    error: float,
+    games: int,
+    seed: str | None,
+    as_json: bool,
+    jobs: int | None,
+    timeout_ms: int,
+    reserve_ms: int,
+    secret: str | None,
+) -> None:
+    """Is NEW stronger than OLD, and how sure is that?
+
+    Each deal is played twice, with the seats swapped, until a sequential test (SPRT) has its verdict:
+    better, worse or no difference.
+    """
+    try:
+        test = Sprt(margin, error)
+    except ValueError as problem:
+        raise click.UsageError(str(problem)) from None
+    entrants, run = parse_entrants([new, old]), new_terms(seed, timeout_ms, reserve_ms)
+    labels = [entrant.label for entrant in entrants]
+    book, fixtures = Scorebook(labels), islice(swapped_pairs(run), games - games % 2)
+    jobs = min(games, jobs or options.default_jobs(entrants))
+    with closing(play_in_pool(entrants, secret, fixtures, jobs)) as source:
+        _play_to_a_verdict(source, test, book)
+    rows = sorted(book.rows(), key=lambda row: labels.index(row.bot))
+    if as_json:
+        elo, low, high = (round(figure, 1) for figure in test.gap)
+        gap = {"elo": elo, "elo_low": low, "elo_high": high, "score": round(test.score, 4)}
+        print_json({"verdict": test.verdict, **gap, "games": book.games, "seed": run.seed, "items": rows})
+    else:
+        _tell(test, rows, run.seed)
+
+
+def _play_to_a_verdict(source: Iterator[Played], test: Sprt, book: Scorebook) -> None:
+    with progress("Evidence", 100) as report:
+        for first, second in zip(source, source, strict=True):
+            book.add(first)
+            book.add(second)
+            test.add(_POINTS[placing(first.result.ranks, 0)], _POINTS[placing(second.result.ranks, 1)])
+            if test.verdict != "undecided":
+                return
+            report(round(100 * test.progress), f"{book.games:,} games, scoring {test.score:.1%}")
+
+
+def _tell(test: Sprt, rows: list[Row], seed: str) -> None:
+    (new, old), (elo, low, high) = rows, map(round, test.gap)
+    click.secho(_VERDICTS[test.verdict].format(new=new.bot, old=old.bot, margin=test.margin), bold=True)
+    click.echo(f"Elo gap: {elo:+} ({100 * (1 - test.error):g}% interval: {low:+} to {high:+}).")
+    record = f"{new.wins:,} won, {new.draws:,} drawn, {new.losses:,} lost"
+    click.echo(f"It scored {test.score:.1%} in {new.games:,} games: {record}. Seed: {inert(seed)}")
+    for row in rows:
+        if row.faults:
+            click.echo(
+                f"Mind that {row.bot} had {row.faults:,} faults, and forfeited {row.forfeits:,} games."
+            )

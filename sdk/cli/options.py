@@ -1,0 +1,76 @@
+"""The options and errors that the local commands share."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext, redirect_stdout
+from pathlib import Path
+
+import click
+
+from sdk.authoring.loading import LoadError
+from sdk.play.entrants import Entrant
+from sdk.play.player import OwnTrouble
+from sdk.play.processes import cores
+from sdk.play.replay import ReplayError
+from sdk.protocol.wire import DEFAULT_RESERVE_MS, DEFAULT_TIMEOUT_MS
+
+MAX_GAMES = 1_000_000
+MAX_PROCESSES = 60  # Windows can wait for few more at once.
+DEFAULT_MAX_GAMES = 4
+
+BOT_HELP = (
+    "A bot is a file (my_bot.py, or my_bot.py:name), module:name, a URL,"
+    " or a house bot: random, cautious, counting or search."
+)
+OUTPUT_FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print the results as JSON.")
+html = click.option("--html", type=OUTPUT_FILE, help="Write the game as a page that opens offline.")
+seed = click.option("--seed", help="Any text. The same seed gives the same games.  [default: random]")
+secret = click.option(
+    "--secret", envvar="PANDA_SECRET", show_envvar=True, help="The secret that requests are signed with."
+)
+jobs = click.option(
+    "--jobs",
+    type=click.IntRange(1, MAX_PROCESSES),
+    help=f"Games at once, each in a process.  [default: one a core; {DEFAULT_MAX_GAMES} with a URL]",
+)
+timeout_ms = click.option(
+    "--timeout-ms",
+    type=click.IntRange(50, 30_000),
+    default=DEFAULT_TIMEOUT_MS,
+    show_default=True,
+    help="The time for each decision.",
+)
+reserve_ms = click.option(
+    "--reserve-ms",
+    type=click.IntRange(0, 60_000),
+    default=DEFAULT_RESERVE_MS,
+    show_default=True,
+    help="Each seat's extra time for a whole game.",
+)
+
+
+def default_jobs(entrants: Sequence[Entrant]) -> int:
+    """A bot behind a URL gets as many games at once as an arena would give it."""
+    has_url = any(entrant.kind == "url" for entrant in entrants)
+    return DEFAULT_MAX_GAMES if has_url else min(cores(), MAX_PROCESSES)
+
+
+def prints_aside(as_json: bool) -> AbstractContextManager[object]:
+    """Keeps what bots print out of the JSON."""
+    return redirect_stdout(sys.stderr) if as_json else nullcontext()
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """What the user can put right is told without a traceback of ours."""
+    try:
+        yield
+    except (LoadError, ReplayError, OwnTrouble) as error:
+        raise click.ClickException(str(error)) from None
+    except BrokenPipeError:
+        raise  # As after `| head`, which click takes quietly.
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        raise click.ClickException(f"{place}{error.strerror or error}.") from None

@@ -1,0 +1,114 @@
+"""`panda play`"""
+
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import ExitStack, closing
+from itertools import islice
+from pathlib import Path
+
+import click
+
+from engine.rules import TABLE_SIZES
+from sdk.cli import options
+from sdk.cli.human import Human
+from sdk.cli.retelling import retell, write_page
+from sdk.cli.standings import print_standings
+from sdk.cli.terminal import inert, print_json, progress
+from sdk.play.entrants import Entrant, parse_entrants
+from sdk.play.fixtures import new_terms, rotations
+from sdk.play.pool import play_in_pool
+from sdk.play.replay import Replay
+from sdk.play.scorebook import Scorebook
+from sdk.play.table import Fixture, Played, Table
+
+
+@click.command(epilog=f"{options.BOT_HELP} `human` is you, in the terminal.")
+@click.argument("bots", nargs=-1, required=True, metavar="BOT BOT [BOT [BOT]]")
+@click.option("--games", type=click.IntRange(1, options.MAX_GAMES), default=1, show_default=True)
+@options.seed
+@click.option("--replay", type=options.OUTPUT_FILE, help="Write each game's replay, one a line.")
+@options.html
+@options.as_json
+@options.jobs
+@options.timeout_ms
+@options.reserve_ms
+@options.secret
+@options.plain_errors()
+def play(
+    bots: tuple[str, ...],
+    games: int,
+    seed: str | None,
+    replay: Path | None,
+    html: Path | None,
+    as_json: bool,
+    jobs: int | None,
+    timeout_ms: int,
+    reserve_ms: int,
+    secret: str | None,
+) -> None:
+    """Play local games, with no server.
+
+    One game is told turn by turn. Many are played on all cores, with the seats rotated, and give standings.
+    """
+    entrants = parse_entrants(bots)
+    humans = sum(entrant.kind == "human" for entrant in entrants)
+    _refuse_the_impossible(len(entrants), humans, games, html)
+    run, book = new_terms(seed, timeout_ms, reserve_ms), Scorebook([entrant.label for entrant in entrants])
+    fixtures = islice(rotations(run, len(entrants), wants_replays=games == 1 or bool(replay)), games)
+    if is_here := humans or games == 1:
+        source = _play_here(entrants, secret, fixtures)
+    else:
+        source = play_in_pool(entrants, secret, fixtures, min(games, jobs or options.default_jobs(entrants)))
+    with options.prints_aside(as_json):
+        last = _record(source, book, replay, total=None if is_here else games)
+    if html:
+        write_page(Replay.from_json(last.replay), html)
+    if as_json:
+        print_json({"games": book.games, "decisions": book.decisions, "items": book.rows()})
+        return
+    if games > 1:
+        print_standings(book.rows())
+    elif not humans:
+        retell(Replay.from_json(last.replay))
+    click.echo(f"\n{games:,} game{'s' * (games > 1)}, {book.decisions:,} decisions. Seed: {inert(run.seed)}")
+
+
+def _refuse_the_impossible(players: int, humans: int, games: int, html: Path | None) -> None:
+    if players not in TABLE_SIZES:
+        raise click.UsageError(f"A game takes 2 to 4 bots, not {players}: panda play my_bot.py random")
+    if humans > 1:
+        raise click.UsageError("Only one seat can be `human`: two would see each other's cards.")
+    if html and games > 1:
+        raise click.UsageError(
+            "--html shows one game. Use --replay FILE, then: panda replay FILE --game N --html PAGE"
+        )
+
+
+def _play_here(
+    entrants: Sequence[Entrant], secret: str | None, fixtures: Iterable[Fixture]
+) -> Generator[Played, None, None]:
+    """In this process, which has the keyboard that a person or a debugger needs."""
+    human = Human()
+    with Table({one.label: human if one.kind == "human" else one for one in entrants}, secret) as table:
+        for fixture in fixtures:
+            human.names = [entrants[index].label for index in fixture.order]
+            yield table.play(fixture)
+
+
+def _record(
+    source: Generator[Played, None, None], book: Scorebook, replays: Path | None, total: int | None
+) -> Played:
+    """Gives the last game. A progress bar is shown if there is a `total`."""
+    if replays and not replays.parent.is_dir():
+        raise click.ClickException(f"There is no folder {replays.parent} to write the replay in.")
+    with ExitStack() as stack:
+        report = stack.enter_context(progress("Playing", total)) if total else None
+        file = None
+        for played in stack.enter_context(closing(source)):
+            book.add(played)
+            if replays:
+                # Only now, so that a bot that fails to load doesn't empty an earlier file.
+                file = file or stack.enter_context(replays.open("wb"))
+                file.write(played.replay + b"\n")
+            if report:
+                report(book.games)
+    return played

@@ -1,0 +1,79 @@
+"""`panda replay`"""
+
+import json
+from pathlib import Path
+
+import click
+import msgspec
+
+from sdk.cli import options
+from sdk.cli.replay_source import read_replay
+from sdk.cli.retelling import retell, write_page
+from sdk.cli.terminal import inert, print_json
+from sdk.play.entrants import parse_entrant
+from sdk.play.replay import Replay, ReplayError
+from sdk.play.second_ask import ask_again, find_question
+from sdk.play.table import Table
+
+
+@click.command(epilog=options.BOT_HELP)
+@click.argument("source", metavar="FILE_OR_URL")
+@click.option("--game", type=click.IntRange(1, options.MAX_GAMES), default=1, help="Which one, of many.")
+@click.option(
+    "--seat", type=click.IntRange(0, 3), help="Tell what this seat saw, and count only its decisions."
+)
+@click.option("--bot", metavar="BOT", help="Ask this bot the --decision again.")
+@click.option("--decision", type=click.IntRange(min=1), help="A number from the retelling.")
+@options.html
+@options.as_json
+@options.secret
+@options.plain_errors()
+def replay(
+    source: str,
+    game: int,
+    seat: int | None,
+    bot: str | None,
+    decision: int | None,
+    html: Path | None,
+    as_json: bool,
+    secret: str | None,
+) -> None:
+    """Retell a game, or ask a bot one of its decisions again.
+
+    Before that decision the bot is quietly asked the seat's earlier ones, to rebuild what it remembers.
+    """
+    if (bot is None) != (decision is None):
+        raise click.UsageError("--bot and --decision go together. Leave both out to see the numbers.")
+    try:
+        record = read_replay(source, game)
+    except ReplayError as error:
+        raise click.ClickException(inert(error)) from None
+    if seat is not None and seat >= len(record.players):
+        raise click.UsageError(f"This game has seats 0 to {len(record.players) - 1}.")
+    if html:
+        write_page(record, html)
+    if bot is not None and decision is not None:
+        _ask(record, bot, decision, seat, secret, as_json)
+    elif as_json:
+        print_json(record)
+    elif not html:
+        retell(record, seat)
+
+
+def _ask(record: Replay, bot: str, number: int, seat: int | None, secret: str | None, as_json: bool) -> None:
+    entrant, question = parse_entrant(bot), find_question(record, number, seat)
+    move, request = question.move, question.requests[-1]
+    with options.prints_aside(as_json), Table({entrant.label: entrant}, secret) as table:
+        player = table.run(table.player(0, record.seed, move.seat))
+        answer, choice = table.run(ask_again(player, question))
+    if choice is None:
+        raise click.ClickException(f"{answer.fault}: {answer.detail}")
+    if as_json:
+        sent = json.loads(msgspec.json.encode(request))
+        print_json({"action": choice.action, "note": choice.note, "played": move.action, "request": sent})
+        return
+    who = f"seat {move.seat} ({inert(record.players[move.seat].bot)})"
+    click.echo(f"Decision {number}: `{request.decision.kind}`, for {who} in turn {request.state.turn}.")
+    click.echo(f"Legal:  {', '.join(action.id for action in request.legal_actions)}")
+    click.echo(f"Played: {move.action}")
+    click.echo(f"Now:    {choice.action}" + (f'  "{inert(choice.note)}"' if choice.note else ""))

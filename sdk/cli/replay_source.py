@@ -1,0 +1,65 @@
+"""Getting one replay from a file or a URL, which may hold many, one a line."""
+
+import io
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from sdk.play.replay import Replay, ReplayError
+from sdk.protocol.urls import with_scheme
+
+MAX_REPLAY_CHARS = 16 * 1024 * 1024
+_TIMEOUT_S = 30
+
+
+def read_replay(source: str, game: int) -> Replay:
+    """The so-manieth game, from 1."""
+    is_url = re.match(r"(?i)https?://|(localhost|[\w.-]+:\d+|[\w-]+(\.[\w-]+)+)/(api/v1/)?games/", source)
+    with _download(with_scheme(source)) if is_url else Path(source).expanduser().open("rb") as stream:
+        # Windows shells save a download as UTF-16.
+        text = io.TextIOWrapper(stream, json.detect_encoding(stream.peek(4)[:4]))
+        try:
+            document = next(islice(_documents(text), game - 1, None), None)
+        except UnicodeError:
+            raise ReplayError("This replay can't be read: it is not text in UTF-8 or UTF-16.") from None
+    if document is None:
+        raise ReplayError(f"There is no game {game} in it: it has fewer, or is empty.")
+    return Replay.from_json(document)
+
+
+def _documents(text: io.TextIOWrapper) -> Iterator[str]:
+    while line := text.readline(MAX_REPLAY_CHARS + 1):
+        if line.strip():
+            is_whole = line.lstrip().startswith("{") and line.rstrip().endswith("}")
+            document = line if is_whole else line + text.read(MAX_REPLAY_CHARS)
+            if len(document) > MAX_REPLAY_CHARS:
+                raise ReplayError(f"This is no replay: it is over {MAX_REPLAY_CHARS >> 20} MiB.")
+            yield document
+
+
+@contextmanager
+def _download(url: str) -> Iterator[io.BufferedReader]:
+    import requests
+    import urllib3
+
+    # The address of a game's page, or of the game in the API, will do as well.
+    url = re.sub(r"(?:/api/v1)?/games/([^/?#]+)/?(?:[?#].*)?$", r"/api/v1/games/\1/replay", url)
+    try:
+        with requests.get(url, stream=True, timeout=_TIMEOUT_S) as response:
+            if response.status_code != 200:
+                raise ReplayError(f"The server answered {response.status_code}. {_detail(response.raw)}")
+            response.raw.decode_content, response.raw.auto_close = True, False
+            yield io.BufferedReader(response.raw)
+    except (requests.RequestException, urllib3.exceptions.HTTPError):
+        raise ReplayError("The replay could not be fetched. Is the arena running, at that address?") from None
+
+
+def _detail(body: Any) -> str:
+    try:
+        return str(json.loads(body.read(4096, decode_content=True))["detail"])
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return "A replay's address ends in /api/v1/games/ID/replay."

@@ -1,0 +1,55 @@
+"""A game told in the terminal, or written as a page."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import click
+
+from engine import Event, Game
+from sdk.cli.terminal import inert
+from sdk.play.referee import Move
+from sdk.play.replay import Replay, terms_of
+from sdk.viewer import standalone_html
+from sdk.viewer.narration import describe, listed
+
+
+def retell(replay: Replay, seat: int | None = None) -> None:
+    """With a seat, only what it saw. The numbers are those that `panda replay --decision` takes."""
+    terms, names = terms_of(replay), [inert(player.bot) for player in replay.players]
+    game = Game(len(names), terms.seed, terms.rules)
+    told = number = 0
+    for move in (*replay.actions, None):
+        tell_events(game.events[told:] if seat is None else game.view(seat, told).events, names)
+        told = len(game.events)
+        if move:
+            if move.asked and seat in (None, game.seat):
+                number += 1
+                click.secho(f"{f'#{number}':>6}  {names[game.seat]}: {_choice(move)}", dim=not move.fault)
+            game.apply(move.action)
+    for forfeit in replay.result.forfeits:
+        click.echo(f"{names[forfeit]} forfeited.")
+    tell_winners(replay.result.ranks, names)
+
+
+def tell_events(events: Iterable[Event], names: Sequence[str]) -> None:
+    for event in events:
+        if event.type in ("turn", "end"):
+            click.secho(f"\n{describe(event, names)}", bold=True)
+        else:
+            click.echo(f"{'':8}{describe(event, names)}")
+
+
+def tell_winners(ranks: Sequence[int], names: Sequence[str]) -> None:
+    winners = [name for name, rank in zip(names, ranks, strict=False) if rank == 1]
+    click.secho(f"{listed(winners)} {'wins' if len(winners) == 1 else 'share first place'}.", bold=True)
+
+
+def write_page(replay: Replay, path: Path) -> None:
+    path.write_text(standalone_html(replay), encoding="utf-8")
+    click.echo(f"Wrote {inert(path)}: open it in a browser.", err=True)
+
+
+def _choice(move: Move) -> str:
+    fault = f", the default, after a fault ({move.fault})" if move.fault else ""
+    note = f'  "{inert(move.note)}"' if move.note else ""
+    return f"{move.action}{fault}{note}"

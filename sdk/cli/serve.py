@@ -1,0 +1,59 @@
+"""`panda serve`"""
+
+import errno
+import socket
+
+import click
+
+from sdk.cli import options
+from sdk.cli.terminal import inert
+from sdk.play.entrants import parse_entrant
+from sdk.serving.server import listen
+from sdk.serving.supervisor import serve_loaded, supervise
+
+
+@click.command(epilog="BOT is a file (my_bot.py, or my_bot.py:name), module:name, or a house bot.")
+@click.argument("bot")
+@click.option("--host", default="127.0.0.1", show_default=True, help="0.0.0.0 lets other machines in.")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=8080, show_default=True, help="0: any free one."
+)
+@click.option(
+    "--processes",
+    type=click.IntRange(1, options.MAX_PROCESSES),
+    default=1,
+    show_default=True,
+    help="More use more cores, but share no history or attributes: only `memory`.",
+)
+@click.option("--reload", is_flag=True, help="Start again when a Python file in the bot's folder changes.")
+@options.secret
+@options.plain_errors()
+def serve(bot: str, host: str, port: int, processes: int, reload: bool, secret: str | None) -> None:
+    """Serve a bot over HTTP, on any path, until Ctrl-C."""
+    if secret is not None and not secret.strip():
+        raise click.UsageError(
+            "--secret is empty. Give one, or leave the option out to take unsigned requests."
+        )
+    entrant = parse_entrant(bot)
+    loaded = entrant.load()
+    with _listen(host, port) as listener:
+        url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        click.echo(f"Serving {inert(entrant.label)} at {url} until Ctrl-C. In another terminal:")
+        click.echo(f"  panda check {url}\n  panda submit NAME {url}")
+        if processes == 1 and not reload:
+            serve_loaded(loaded, listener, secret)
+        else:
+            supervise(
+                entrant, listener, secret, processes, loaded.folder.path if reload and loaded.folder else None
+            )
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        return listen(host, port)
+    except (OSError, TypeError) as error:  # The TypeError is for a name that can't be encoded.
+        if getattr(error, "errno", None) == errno.EADDRINUSE:
+            raise click.ClickException(
+                f"Port {port} is in use. Stop what has it, or choose a --port."
+            ) from None
+        raise click.ClickException(f"Can't listen on {inert(host)}:{port}: {inert(error)}") from None

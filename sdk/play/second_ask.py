@@ -1,0 +1,64 @@
+"""Asking a bot one of a replay's decisions again."""
+
+import io
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout, suppress
+from typing import NamedTuple
+
+import msgspec
+
+from engine import Action
+from sdk.play.player import Answer, Player
+from sdk.play.referee import Move, judge
+from sdk.play.replay import Replay, ReplayError
+from sdk.play.retrace import retrace
+from sdk.protocol import wire
+from sdk.protocol.replies import BadReply, Choice, read_reply
+
+_NO_HURRY_MS = 3_600_000  # Its author may be stepping through it.
+
+
+class Question(NamedTuple):
+    move: Move
+    """What was played at the time."""
+    requests: list[wire.Decide]
+    """The seat's, up to and with this one."""
+
+
+def find_question(replay: Replay, number: int, seat: int | None) -> Question:
+    """Counts the decisions of all seats from 1, or those of `seat`."""
+    asked = [(move, request) for move, request in retrace(replay) if seat in (None, move.seat)]
+    if not 1 <= number <= len(asked):
+        whose = "This game" if seat is None else f"Seat {seat}"
+        raise ReplayError(f"{whose} has decisions 1 to {len(asked)}; there is no {number}.")
+    move = asked[number - 1][0]
+    requests = [request for earlier, request in asked[:number] if earlier.seat == move.seat]
+    return Question(move, [msgspec.json.decode(request, type=wire.Decide) for request in requests])
+
+
+async def ask_again(player: Player, question: Question) -> tuple[Answer, Choice | None]:
+    """The earlier requests come first, quietly, so that the bot has its history, attributes and memory."""
+    *earlier, request = question.requests
+    with _quietly():
+        for before, after in zip(earlier, question.requests[1:], strict=True):
+            answer = await player.call(msgspec.json.encode(before), _NO_HURRY_MS)
+            after.memory = before.memory
+            if after.last and not after.last.fault:
+                with suppress(BadReply):
+                    after.memory = read_reply(answer.body).memory or before.memory
+    answer = await player.call(msgspec.json.encode(request), _NO_HURRY_MS)
+    return answer, judge(
+        answer, [Action.from_id(action.id) for action in request.legal_actions], _NO_HURRY_MS
+    )
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """With no prints, and no stop at `breakpoint()`."""
+    hook, sys.breakpointhook = sys.breakpointhook, lambda *_, **__: None
+    try:
+        with redirect_stdout(io.StringIO()):
+            yield
+    finally:
+        sys.breakpointhook = hook
