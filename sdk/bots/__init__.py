@@ -4,7 +4,13 @@ from sdk.authoring.bot import BotLike
 from sdk.bots.card_counting import counting
 from sdk.bots.coin_flips import random
 from sdk.bots.rules_of_thumb import cautious
+from sdk.bots.turn_search import search
 
-HOUSE_BOTS: dict[str, BotLike] = {"random": random, "cautious": cautious, "counting": counting}
+HOUSE_BOTS: dict[str, BotLike] = {
+    "random": random,
+    "cautious": cautious,
+    "counting": counting,
+    "search": search,
+}
 
-__all__ = ["HOUSE_BOTS", "cautious", "counting", "random"]
+__all__ = ["HOUSE_BOTS", "cautious", "counting", "random", "search"]
