@@ -5,6 +5,7 @@ import errno
 import socket
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Self
 
 import aiohttp
@@ -12,6 +13,7 @@ from aiohttp.abc import AbstractResolver
 from yarl import URL
 
 from sdk.play.clock import BotClock
+from sdk.play.connections import Connector, StaleConnection
 from sdk.play.player import Answer, OwnTrouble
 from sdk.play.resolver import ThreadPerLookup
 from sdk.protocol.replies import MAX_REPLY_BYTES, BadReply
@@ -24,11 +26,8 @@ Guard = Callable[[str], str | None]
 
 _HEADERS = {"Content-Type": "application/json", "Accept-Encoding": "gzip", "User-Agent": "trash-pandas-arena"}
 _OUT_OF_RESOURCES = {errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM}
-_CONNECTION_LOST = (
-    aiohttp.ServerDisconnectedError,
-    aiohttp.ClientOSError,
-    aiohttp.ClientConnectionResetError,
-)
+_BROKEN_CALL = (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, ValueError)
+_ERROR_PAGE_WAIT_S = 0.1
 
 
 class Caller:
@@ -58,13 +57,11 @@ class Caller:
         """The status, and the body as far as one byte past the limit."""
         try:
             response = await self._pooled.post(url, data=body, headers=headers, allow_redirects=False)
-        except aiohttp.ClientConnectorError:
-            raise
-        except _CONNECTION_LOST:
+        except (StaleConnection, aiohttp.ClientConnectionResetError):
             # The bot had closed this idle connection, and so may have closed the others in the pool.
             response = await self._fresh.post(url, data=body, headers=headers, allow_redirects=False)
         try:
-            return response.status, await _read(response)
+            return response.status, await (_body if response.status == 200 else _error_page)(response)
         finally:
             # This closes a connection with anything unread, so a late reply never answers a later request.
             response.release()
@@ -77,7 +74,7 @@ class Caller:
         return False
 
     def _session(self, keep_alive: bool) -> aiohttp.ClientSession:
-        connector = aiohttp.TCPConnector(
+        connector = Connector(
             limit=0,  # Waiting for a free connection would count against the bot.
             force_close=not keep_alive,
             resolver=self._resolver,
@@ -129,9 +126,9 @@ class HttpPlayer:
                 fault, detail = Fault.BAD_STATUS, _describe_status(status)
         except BadReply as error:
             fault, detail = Fault.BAD_REPLY, str(error)
-        except aiohttp.ClientResponseError:
+        except (aiohttp.ClientResponseError, aiohttp.http.HttpProcessingError):
             fault, detail = Fault.BAD_REPLY, "The reply is not valid HTTP."
-        except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, ValueError) as error:
+        except _BROKEN_CALL as error:
             if deadline.expired():
                 fault, detail = Fault.TIMEOUT, f"No whole reply came within {limit_ms:.0f} ms."
             else:
@@ -145,18 +142,33 @@ class HttpPlayer:
         return Answer(body, (clock.now() - started) * 1000, fault, detail)
 
 
-async def _read(response: aiohttp.ClientResponse) -> bytes:
+async def _body(response: aiohttp.ClientResponse) -> bytes:
     body, stream = b"", response.content
-    if response.status != 200:
-        return stream.read_nowait(MAX_REPLY_BYTES)  # The fault is settled: don't wait for the rest.
     while not stream.at_eof() and len(body) <= MAX_REPLY_BYTES:
         body += await stream.read(MAX_REPLY_BYTES + 1 - len(body))
+    body, is_whole = _decompressed(response, body)
+    if not is_whole and len(body) <= MAX_REPLY_BYTES:
+        raise BadReply("The reply says that it is compressed, but is not valid gzip.")
+    return body
+
+
+async def _error_page(response: aiohttp.ClientResponse) -> bytes:
+    """The fault is settled, but the page tells the owner why, and often comes just after the headers."""
+    with suppress(*_BROKEN_CALL):
+        async with asyncio.timeout(_ERROR_PAGE_WAIT_S):
+            return _decompressed(response, await response.content.read(MAX_REPLY_BYTES))[0]
+    return b""
+
+
+def _decompressed(response: aiohttp.ClientResponse, body: bytes) -> tuple[bytes, bool]:
+    """As far as one byte past the limit, and whether that is all of it."""
     if response.headers.get("Content-Encoding", "").lower() not in ("gzip", "x-gzip", "deflate"):
-        return body
+        return body, True
+    gunzip = zlib.decompressobj(zlib.MAX_WBITS | 32)
     try:
-        return zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(body, MAX_REPLY_BYTES + 1)
+        return gunzip.decompress(body, MAX_REPLY_BYTES + 1), gunzip.eof
     except zlib.error:
-        raise BadReply("The reply says that it is compressed, but is not valid gzip.") from None
+        return b"", False
 
 
 def _describe_status(status: int) -> str:

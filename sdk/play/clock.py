@@ -18,12 +18,16 @@ class BotClock:
     def __init__(self) -> None:
         self.lag = 0.0
         """How late the loop has lately been, in seconds."""
-        self.pauses = 0
-        """How often the loop has stood still for over PAUSE_S."""
+        self._pauses = 0
         self._loop = asyncio.get_running_loop()
         self._stood = 0.0
         self._alarms: dict[Callable[[], object], float] = {}
         self._wind()
+
+    @property
+    def pauses(self) -> int:
+        """How often the loop has stood still for over PAUSE_S, counting one that no tick has seen yet."""
+        return self._pauses + (time.monotonic() - self._overdue_at > PAUSE_S)
 
     def now(self) -> float:
         return min(time.monotonic(), self._overdue_at) - self._stood
@@ -36,7 +40,7 @@ class BotClock:
         self._alarms.pop(ring, None)
 
     def paused_since(self, pauses: int) -> bool:
-        return self.pauses > pauses or time.monotonic() - self._overdue_at > PAUSE_S
+        return self.pauses > pauses
 
     def close(self) -> None:
         self._timer.cancel()
@@ -49,7 +53,7 @@ class BotClock:
         late = max(0.0, time.monotonic() - self._overdue_at)
         self._stood += late
         self.lag += (min(late, PAUSE_S) - self.lag) / 8
-        self.pauses += late > PAUSE_S
+        self._pauses += late > PAUSE_S
         self._wind()
         now = self.now()
         for ring in [ring for ring, when in self._alarms.items() if when < now]:

@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Sequence
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 from msgspec import Struct
 
 from engine import Game, Rules, play_back
-from sdk.play.referee import GameResult, Move
+from sdk.play.referee import GameResult, Move, with_forfeits
 from sdk.play.seat import Terms
 from sdk.protocol import wire
 
@@ -25,7 +25,7 @@ class ReplayPlayer(Struct):
 
 
 class Replay(Struct):
-    format: int
+    format: Annotated[int, msgspec.Meta(ge=1)]
     id: str
     seed: str
     rules: dict[str, Any]
@@ -38,17 +38,17 @@ class Replay(Struct):
 
     @classmethod
     def from_json(cls, data: bytes | str) -> "Replay":
-        """Read a replay, and make sure that it plays back to the end. Raises ReplayError."""
+        """Read a replay, and make sure that it plays back as it says. Raises ReplayError."""
         try:
-            # json.loads takes byte order marks and UTF-16, as Windows shells save a download.
-            document = json.loads(data.removeprefix("\ufeff") if isinstance(data, str) else data)
+            # Windows shells save a download as UTF-16, or with a byte order mark.
+            text = data if isinstance(data, str) else data.decode(json.detect_encoding(data))
+            document = msgspec.json.decode(text.removeprefix("\ufeff"))
             format = document.get("format") if isinstance(document, dict) else None
             if isinstance(format, int) and format > REPLAY_FORMAT:
                 raise ValueError(f"it has format {format}, so it needs a newer trash-pandas-arena")
             replay = msgspec.convert(document, cls)
-            if replay.play_back().result is None:
-                raise ValueError("its actions stop before the game's end")
-        except (ValueError, RecursionError, msgspec.ValidationError) as error:
+            replay._check_against_the_rules()
+        except (ValueError, RecursionError, msgspec.DecodeError) as error:
             raise ReplayError(f"This replay can't be read: {str(error).rstrip('.')}.") from None
         return replay
 
@@ -59,6 +59,22 @@ class Replay(Struct):
         """The game at its end."""
         actions = [move.action for move in self.actions]
         return play_back(len(self.players), self.seed, actions, Rules.from_dict(self.rules))
+
+    def _check_against_the_rules(self) -> None:
+        """So that whatever tells or draws a replay can trust every seat and card in it."""
+        end = self.play_back()
+        if end.result is None:
+            raise ValueError("its actions stop before the game's end")
+        game = Game(end.players, self.seed, end.rules)
+        for number, move in enumerate(self.actions, start=1):
+            if move.seat != game.seat:
+                raise ValueError(f"action {number} belongs to seat {game.seat}, not {move.seat}")
+            game.apply(move.action)
+        if self.events != list(map(wire.event_to_wire, end.events)):
+            raise ValueError("its events are not those that its seed and actions lead to")
+        forfeits = set(self.result.forfeits) & set(range(end.players))
+        if self.result != with_forfeits(end.result.scores, forfeits):
+            raise ValueError("its result is not the one that its seed and actions lead to")
 
 
 def make_replay(

@@ -7,6 +7,11 @@ from concurrent.futures import Future
 
 from aiohttp.abc import AbstractResolver, ResolveResult
 
+from sdk.play.player import OwnTrouble
+
+MAX_ADDRESSES = 4
+"""For each family. Every address that doesn't answer holds a socket until the call ends."""
+
 
 class ThreadPerLookup(AbstractResolver):
     """A shared pool has few threads, so a few names that hang would make every other bot late.
@@ -26,7 +31,10 @@ class ThreadPerLookup(AbstractResolver):
             except (OSError, UnicodeError) as error:
                 found.set_exception(error)
 
-        threading.Thread(target=look_up, name="lookup", daemon=True).start()
+        try:
+            threading.Thread(target=look_up, name="lookup", daemon=True).start()
+        except RuntimeError:
+            raise OwnTrouble("This process can start no more threads; raise its limit (ulimit -u).") from None
         return await asyncio.wrap_future(found)
 
     async def close(self) -> None:
@@ -35,9 +43,12 @@ class ThreadPerLookup(AbstractResolver):
 
 def _addresses(host: str, port: int, wanted: socket.AddressFamily) -> list[ResolveResult]:
     numeric = socket.AI_NUMERICHOST | socket.AI_NUMERICSERV
+    found = socket.getaddrinfo(host, port, wanted, socket.SOCK_STREAM)
+    families = [family for family, *_ in found]
     return [
         ResolveResult(
             hostname=host, host=str(address[0]), port=port, family=family, proto=proto, flags=numeric
         )
-        for family, _, proto, _, address in socket.getaddrinfo(host, port, wanted, socket.SOCK_STREAM)
+        for at, (family, _, proto, _, address) in enumerate(found)
+        if families[:at].count(family) < MAX_ADDRESSES
     ]

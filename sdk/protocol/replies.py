@@ -1,5 +1,7 @@
 """Reading a bot's reply, which may be anything at all."""
 
+import re
+from itertools import accumulate
 from typing import Any
 
 import msgspec
@@ -9,6 +11,8 @@ MAX_REPLY_BYTES = 64 * 1024
 MAX_MEMORY_BYTES = 16 * 1024
 MAX_MEMORY_DEPTH = 64
 MAX_NOTE_CHARS = 200
+
+_ALL_BUT_BRACKETS = re.compile(rb'(?:[^][{}"]+|"(?:[^"\\]+|\\.)*+")++')
 
 
 class BadReply(ValueError):
@@ -59,9 +63,16 @@ def _checked_memory(memory: Raw) -> Raw:
     compact = msgspec.json.format(memory, indent=-1)
     if len(compact) > MAX_MEMORY_BYTES:
         raise BadReply(f"`memory` is {len(compact)} bytes; the limit is {MAX_MEMORY_BYTES // 1024} KiB.")
-    if depth_of(msgspec.json.decode(compact)) > MAX_MEMORY_DEPTH:
+    if _nesting(compact) > MAX_MEMORY_DEPTH:
         raise BadReply(f"`memory` is nested over {MAX_MEMORY_DEPTH} levels deep.")
+    msgspec.json.decode(compact)  # Refuses numbers such as 1e999, which would trip the request's readers.
     return Raw(compact)
+
+
+def _nesting(text: bytes) -> int:
+    """Of valid JSON, from its text: decoding would drop whatever a repeated key hides."""
+    brackets = _ALL_BUT_BRACKETS.sub(b"", text)
+    return max(accumulate(1 if bracket in b"[{" else -1 for bracket in brackets), default=0)
 
 
 def depth_of(value: object) -> int:

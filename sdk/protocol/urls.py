@@ -1,5 +1,6 @@
 """A bot's URL, from what was typed to what is called."""
 
+import codecs
 import re
 from urllib.parse import quote, urlsplit
 
@@ -7,13 +8,14 @@ from yarl import URL
 
 MAX_URL_CHARS = 2000
 
+_IDNA = codecs.lookup("idna")  # Loaded now, since later there may be no file descriptor to load it with.
 _PRINTABLE_ASCII = "".join(map(chr, range(0x21, 0x7F)))
 
 
 def with_scheme(typed: str) -> str:
     """`localhost:8080` means `http://localhost:8080`."""
     typed = typed.strip()
-    return typed if "://" in typed else f"http://{typed}"
+    return typed if re.match(r"[A-Za-z][A-Za-z0-9+.-]*://", typed) else f"http://{typed}"
 
 
 def exact_url(text: str) -> URL:
@@ -31,7 +33,7 @@ def exact_url(text: str) -> URL:
         parts, origin = urlsplit(text), URL(text)
         target = quote(text.partition("#")[0][len(f"{parts.scheme}://{parts.netloc}") :], _PRINTABLE_ASCII)
         if origin.raw_host and origin.port:
-            origin.raw_host.encode("idna")  # As the resolver will, which refuses empty and overlong labels.
+            _IDNA.encode(origin.raw_host)  # As the resolver will, which refuses empty and overlong labels.
             return URL(f"{origin.scheme}://{origin.raw_authority}{target}", encoded=True)
     except (ValueError, IndexError):
         pass
