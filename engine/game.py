@@ -1,6 +1,7 @@
 """A game in play."""
 
 from collections.abc import Callable
+from random import Random
 from typing import Self
 
 from engine import events, plays, steals, tokens, turns
@@ -10,6 +11,7 @@ from engine.events import Event
 from engine.legal import legal_actions
 from engine.position import Mask, Position, Steal
 from engine.rules import STANDARD, Rules
+from engine.sampling import sample_position
 from engine.scoring import Result
 from engine.view import View, view_of
 
@@ -30,6 +32,14 @@ class Game:
         rules.check_table(players)
         self._position = turns.deal(players, rules, Chance(str(seed)))
         self._play_on()
+
+    @classmethod
+    def sample(cls, view: View, rng: Random) -> Self:
+        """A whole game that agrees with all that one seat knows, its events included.
+
+        The hidden cards and all chance to come are drawn from `rng`. An impossible view is a ValueError.
+        """
+        return cls._at(sample_position(view, rng))
 
     @classmethod
     def _at(cls, position: Position) -> Self:
