@@ -164,5 +164,7 @@ class _Camera:
             verdict = f"{listed(winners)} share the win"
         else:
             verdict = f"{winners[0]} wins{' by forfeit' if len(playing) == 1 else ''}"
-        forfeits = {f"trouble{seat}": "Forfeited" for seat in result.forfeits}
-        return {"scores": scores, "ranks": result.ranks, "verdict": verdict} | forfeits
+        changes: dict[str, Any] = {"scores": scores, "ranks": result.ranks, "verdict": verdict}
+        if self._watcher is not None:
+            changes["points"] = None  # Those for the cards in sight would not add up to the true scores.
+        return changes | {f"trouble{seat}": "Forfeited" for seat in result.forfeits}

@@ -55,7 +55,7 @@ class Table:
         changes, self._changes = self._changes, {}
         for name in sorted(self._stirred):
             pile = self._piles[name]
-            # A hand's order would tell nothing, but the discard pile has the last card played on top.
+            # The discard pile lists first the card that lies on top.
             changes[name] = dict(Counter(reversed(pile) if name == DISCARD else sorted(pile)))
         if any(name.startswith("face_") for name in self._stirred):
             changes["points"] = self._points()

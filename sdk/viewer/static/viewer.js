@@ -36,10 +36,13 @@
   function unroll(film, seat) {
     const view = film.views[seat === null ? 0 : seat + 1];
     let table = {};
+    let asked = 0;
     return view.frames.map((place, step) => {
       const frame = film.frames[place];
       table = { ...table, ...frame.changes };
-      return { ...frame, table, moment: view.moments[step] };
+      // Decisions are numbered as `panda replay --decision` takes them.
+      const number = typeof frame.decision?.ms === "number" ? ++asked : null;
+      return { ...frame, table, number, moment: view.moments[step] };
     });
   }
 
@@ -47,7 +50,7 @@
     if (!decision) return [];
     const { ms, note, fault } = decision;
     return [
-      element("span", "tp-time", ms === null ? "by default" : `${ms.toLocaleString("en")} ms`),
+      element("span", "tp-time", ms === null ? "by default" : `${ms ? ms.toLocaleString("en") : "<1"} ms`),
       fault && element("span", "tp-fault", fault),
       note && element("q", "tp-note", note),
     ].filter(Boolean);
@@ -57,6 +60,8 @@
   class Table {
     constructor(root) {
       this.felt = root.querySelector(".tp-table");
+      this.drawn = {};
+      this.landings = [];
       this.seats = [...root.querySelectorAll(".tp-seat")];
       const cards = [...root.querySelector(".tp-cards").content.children];
       this.cards = Object.fromEntries(cards.map((card) => [card.dataset.card, card]));
@@ -72,17 +77,27 @@
 
     spell(pile) {
       const name = (id) => this.cards[id].textContent || "unseen";
-      return Object.entries(pile).map(([id, count]) => `${count} ${name(id)}`).join(", ") || "empty";
+      return (
+        Object.entries(pile)
+          .map(([id, count]) => `${count} ${name(id)}`)
+          .join(", ") || "empty"
+      );
     }
 
     draw(table, watcher) {
+      mark(this.felt, "watcher", watcher);
       this.find(".tp-air").replaceChildren();
-      this.drawPiles(table);
+      for (const landing of this.landings.splice(0)) landing.cancel();
+      const before = this.drawn;
+      const changed = (pile) => table[pile] !== before[pile];
+      this.drawn = table;
+      this.drawDeck(table.deck);
+      if (changed("discard")) this.drawDiscard(table.discard);
       this.drawDie(table);
       for (const token of this.felt.querySelectorAll(".tp-token")) this.drawToken(token, table);
       this.seats.forEach((node, seat) => {
         this.drawPlate(node, seat, table, watcher);
-        this.drawHand(node.querySelector(".tp-hand"), table[`hand${seat}`]);
+        if (changed(`hand${seat}`)) this.drawHand(node.querySelector(".tp-hand"), table[`hand${seat}`]);
         this.drawStash(node.querySelector(".tp-stash"), seat, table);
       });
       this.felt.classList.toggle("tp-over", Boolean(table.verdict));
@@ -90,19 +105,23 @@
       this.find(".tp-verdict strong").textContent = table.verdict ?? "";
     }
 
-    drawPiles(table) {
-      const left = total(table.deck);
+    drawDeck(deck) {
+      const left = total(deck);
       mark(this.find(".tp-deck"), "left", left);
       label(this.find(".tp-deck"), `Deck: ${left} left`);
       this.find(".tp-deck-count").textContent = left;
+    }
 
+    drawDiscard(pile) {
       const discard = this.find('[data-pile="discard"]');
-      label(discard, `Discard pile: ${this.spell(table.discard)}`);
-      const stacks = Object.entries(table.discard).reverse().map(([id, count]) => {
-        const stack = element("span", "");
-        stack.append(this.card(id), element("b", "tp-badge", count > 1 ? count : ""));
-        return stack;
-      });
+      label(discard, `Discard pile: ${this.spell(pile)}`);
+      const stacks = Object.entries(pile)
+        .reverse()
+        .map(([id, count]) => {
+          const stack = element("span", "");
+          stack.append(this.card(id), element("b", "tp-badge", count > 1 ? count : ""));
+          return stack;
+        });
       discard.replaceChildren(...stacks);
     }
 
@@ -113,7 +132,11 @@
       showArt(die, table.die ?? "raccoon");
       die.classList.toggle("tp-bust", table.bust);
       label(die, `Die: ${face}${table.bust ? ", a bust" : ""}`);
-      this.find(".tp-turn").textContent = table.bonus ? "Bonus turn" : table.turn ? `Turn ${table.turn}` : "Die";
+      this.find(".tp-turn").textContent = table.bonus
+        ? "Bonus turn"
+        : table.turn
+          ? `Turn ${table.turn}`
+          : "Die";
     }
 
     drawToken(node, table) {
@@ -152,7 +175,7 @@
       [...node.children].forEach((stack, column) => {
         const id = stack.dataset.card;
         const count = (down[id] ?? 0) + (up[id] ?? 0);
-        const points = table.points[seat][column];
+        const points = table.points?.[seat][column];
         mark(stack, "count", count);
         stack.querySelector(".tp-badge").textContent = count || "";
         stack.querySelector(".tp-shown").hidden = !up[id];
@@ -167,33 +190,47 @@
       if (matchMedia("(prefers-reduced-motion: reduce)").matches) return;
       const timing = { duration, easing: "ease-out" };
       if (frame.type === "roll") {
-        const tumble = ["translate(-34px, -26px) rotate(-300deg) scale(0.7)", "rotate(14deg) scale(1.12)", "none"];
+        const tumble = [
+          "translate(-34px, -26px) rotate(-300deg) scale(0.7)",
+          "rotate(14deg) scale(1.12)",
+          "none",
+        ];
         this.find(".tp-die").animate({ transform: tumble, offset: [0, 0.7, 1] }, timing);
       }
-      if (frame.type === "end") this.find(".tp-verdict").animate({ scale: [0.6, 1.04, 1], opacity: [0, 1, 1] }, timing);
+      if (frame.type === "end")
+        this.find(".tp-verdict").animate({ scale: [0.6, 1.04, 1], opacity: [0, 1, 1] }, timing);
       for (const [source, target, cards] of frame.flights ?? []) {
-        cards.forEach((id, at) => this.fly(id, source, target, { ...timing, delay: (at * duration) / 4 }));
+        cards.forEach((id, at) => {
+          const flight = { duration, delay: (at * duration) / 4, easing: "ease-in-out", fill: "backwards" };
+          const landing = this.place(target, id, cards.slice(0, at).filter((other) => other === id).length);
+          this.fly(id, this.place(source, id), landing, flight);
+          // A card that joins a hand is already drawn there, and must not show before it lands.
+          if (landing.closest(".tp-hand"))
+            this.landings.push(landing.animate({ opacity: [0, 0, 0, 1, 1] }, flight));
+        });
       }
     }
 
-    fly(id, source, target, timing) {
+    fly(id, from, to, timing) {
       const air = this.find(".tp-air");
       const card = air.appendChild(this.card(id));
       const origin = air.getBoundingClientRect();
-      const over = (pile) => {
-        const box = this.place(pile, id).getBoundingClientRect();
+      const over = (node) => {
+        const box = node.getBoundingClientRect();
         const x = box.x - origin.x + (box.width - card.offsetWidth) / 2;
         return `${x}px ${box.y - origin.y + (box.height - card.offsetHeight) / 2}px`;
       };
-      const path = { translate: [over(source), over(target)], scale: [1, 1.35, 1], opacity: [1, 1, 1, 1, 0] };
-      card.animate(path, { ...timing, easing: "ease-in-out" }).onfinish = () => card.remove();
+      const path = { translate: [over(from), over(to)], scale: [1, 1.35, 1], opacity: [1, 1, 1, 1, 0] };
+      card.animate(path, timing).onfinish = () => card.remove();
     }
 
-    /** Where a card of this kind lies in a pile, or else the pile itself. */
-    place(name, id) {
+    /** Where a card of this kind lies in a pile, after skipping so many, or else the pile itself. */
+    place(name, id, skip = 0) {
       const pile = this.find(`[data-pile="${name}"]`) ?? this.seats[name.at(-1)].querySelector(".tp-stash");
-      const lying = (kind) => pile.querySelector(`span:not([data-count="0"]) > .tp-card[data-card="${kind}"]`);
-      return lying(id) ?? lying("hidden") ?? pile;
+      const lying = (kind) => [
+        ...pile.querySelectorAll(`span:not([data-count="0"]) > .tp-card[data-card="${kind}"]`),
+      ];
+      return lying(id).at(-1 - skip) ?? lying(id)[0] ?? lying("hidden").at(-1) ?? pile;
     }
   }
 
@@ -207,7 +244,8 @@
 
     restart(watcher) {
       this.log.replaceChildren();
-      this.title.textContent = watcher === null ? "Points, if the game ended now" : "Points for the cards in sight";
+      this.title.textContent =
+        watcher === null ? "Points, if the game ended now" : "Points for the cards in sight";
     }
 
     draw(frames, step) {
@@ -219,7 +257,10 @@
       const top = Math.max(10, ...told.map((frame) => Math.max(...frame.table.scores)));
       this.chart.setAttribute("viewBox", `0 0 ${frames.length - 1} ${top}`);
       [...this.chart.children].forEach((line, seat) => {
-        line.setAttribute("points", told.map((frame, x) => `${x},${top - frame.table.scores[seat]}`).join(" "));
+        line.setAttribute(
+          "points",
+          told.map((frame, x) => `${x},${top - frame.table.scores[seat]}`).join(" "),
+        );
       });
     }
 
@@ -311,7 +352,9 @@
       const marks = this.frames.flatMap((frame, step) => {
         const x = `${(100 * step) / this.last}%`;
         if (frame.decision?.fault) return [shape("circle", { cx: x, cy: 4, r: 3 })];
-        return frame.type === "turn" ? [shape("line", { x1: x, x2: x, y1: 25, y2: 30, "data-seat": frame.seat })] : [];
+        return frame.type === "turn"
+          ? [shape("line", { x1: x, x2: x, y1: 25, y2: 30, "data-seat": frame.seat })]
+          : [];
       });
       this.find(".tp-marks").replaceChildren(...marks);
     }
@@ -323,18 +366,21 @@
       this.story.draw(this.frames, this.step);
       mark(this.find(".tp-caption"), "seat", frame.seat);
       this.find(".tp-sentence").textContent = frame.text;
-      this.find(".tp-decision").replaceChildren(...decisionParts(frame.decision));
+      const number = frame.number ? [element("span", "tp-number", `Decision ${frame.number} ·`)] : [];
+      this.find(".tp-decision").replaceChildren(...number, ...decisionParts(frame.decision));
       this.find(".tp-counter").textContent = `${this.step} / ${this.last}`;
       this.find(".tp-slider").value = this.step;
       this.find(".tp-slider").setAttribute("aria-valuetext", `Step ${this.step} of ${this.last}`);
       for (const command of ["back", "previous-turn"]) this.button(command).ariaDisabled = this.step === 0;
-      for (const command of ["forward", "next-turn"]) this.button(command).ariaDisabled = this.step === this.last;
+      for (const command of ["forward", "next-turn"])
+        this.button(command).ariaDisabled = this.step === this.last;
     }
 
     moveTo(step) {
       const from = this.step;
       this.show(step);
-      if (this.step === from + 1) this.table.animate(this.frames[this.step], Math.min(600, this.frameMs * 0.7));
+      if (this.step === from + 1)
+        this.table.animate(this.frames[this.step], Math.min(600, this.frameMs * 0.7));
       this.writeAddressSoon();
     }
 
@@ -377,7 +423,11 @@
     }
 
     writeAddress() {
-      history.replaceState(null, "", `#step=${this.step}${this.watcher === null ? "" : `&seat=${this.watcher}`}`);
+      history.replaceState(
+        null,
+        "",
+        `#step=${this.step}${this.watcher === null ? "" : `&seat=${this.watcher}`}`,
+      );
     }
 
     writeAddressSoon() {

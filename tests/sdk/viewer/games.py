@@ -1,0 +1,55 @@
+"""Refereed games for the viewer's tests."""
+
+import asyncio
+import json
+import random
+from concurrent.futures import ThreadPoolExecutor
+
+from engine import Rules
+from sdk.play.player import Answer
+from sdk.play.referee import play_game
+from sdk.play.replay import ReplayPlayer, make_replay
+from sdk.play.seat import Terms
+from sdk.viewer.frames import make_film
+
+NAMES = ("rocky", "bandit", "moonpie", "scraps")
+STANDARD = Rules()
+
+
+class Scatterbrain:
+    """Plays at random, with a note on each move, and with a bad reply at the decisions in `faults`."""
+
+    def __init__(self, seed, faults=(), note=None):
+        self._random = random.Random(seed)
+        self._faults = faults
+        self._note = note
+
+    async def call(self, request, limit_ms):
+        request = json.loads(request)
+        seat, number = request["seat"], request["decision"]["number"]
+        if number in self._faults:
+            return Answer(b"<html>", 7)
+        action = self._random.choice(request["legal_actions"])
+        reply = {"action": action["id"], "note": self._note or f"thought {number} of seat {seat}"}
+        return Answer(json.dumps(reply).encode(), 10 + seat)
+
+
+def refereed(players=2, seed=0, names=NAMES, rules=STANDARD):
+    """`players` is a number of seats, or who sits in them."""
+    if isinstance(players, int):
+        players = [Scatterbrain(f"{seed}/{seat}") for seat in range(players)]
+    terms = Terms("game", str(seed), rules)
+    with ThreadPoolExecutor(1) as thread:  # Playwright may have an event loop running in this one.
+        outcome = thread.submit(asyncio.run, play_game(terms, players)).result()
+    entrants = [ReplayPlayer(name) for name in names[: len(players)]]
+    return make_replay(terms, entrants, outcome.moves, outcome.result)
+
+
+def frames_for(replay, watcher=None):
+    """A watcher's frames, each with the whole `table` as it then stands."""
+    film = make_film(replay)
+    table, frames = {}, []
+    for place in film["views"][0 if watcher is None else watcher + 1]["frames"]:
+        table = table | film["frames"][place]["changes"]
+        frames.append(film["frames"][place] | {"table": table})
+    return frames

@@ -1,0 +1,131 @@
+import json
+
+import pytest
+
+from engine import Game, Rules, score
+from engine.cards import card_map
+from sdk.play.replay import ReplayPlayer
+from sdk.viewer.frames import make_film, seat_names
+from sdk.viewer.narration import describe
+from tests.sdk.viewer.games import NAMES, Scatterbrain, frames_for, refereed
+
+GAMES = [(players, seed) for players in (2, 3, 4) for seed in range(6)]
+SILENT = ("pass", "end_turn")
+
+
+def tables_at_decisions(replay, watcher):
+    """The game wherever the engine rests, with the table that the watcher is shown there."""
+    shown = [frame["table"] for frame in frames_for(replay, watcher) if frame["type"] not in SILENT]
+    game = Game(len(replay.players), replay.seed, Rules.from_dict(replay.rules))
+    for move in replay.actions:
+        yield game, shown[len(game.events) - game.players]
+        game.apply(move.action)
+
+
+def unseen(count):
+    return card_map(("hidden",) * count)
+
+
+@pytest.mark.parametrize(("players", "seed"), GAMES)
+def test_the_table_is_the_engines_at_every_decision(players, seed):
+    for game, table in tables_at_decisions(refereed(players, seed), None):
+        views = [game.view(seat, since=len(game.events)) for seat in range(players)]
+        for fact in ("turn", "active", "bonus", "tokens", "taken", "discard"):
+            assert table[fact] == getattr(views[0], fact)
+        assert table["deck"] == unseen(views[0].deck)
+        assert table["die"] in (views[0].last_roll, None)
+        assert table["bust"] == (views[0].phase == "bust")
+        stashes = []
+        for seat, view in enumerate(views):
+            up = view.players[seat].face_up
+            assert (table[f"hand{seat}"], table[f"face_down{seat}"]) == (view.hand, view.face_down)
+            assert table[f"face_up{seat}"] == up
+            stashes.append(
+                {card: up.get(card, 0) + view.face_down.get(card, 0) for card in up | view.face_down}
+            )
+        assert tuple(table["scores"]) == score(stashes)
+
+
+@pytest.mark.parametrize(("players", "seed"), GAMES)
+def test_a_seat_is_shown_the_cards_and_scores_of_its_view_alone(players, seed):
+    watcher = seed % players
+    for game, table in tables_at_decisions(refereed(players, seed), watcher):
+        view = game.view(watcher, since=len(game.events))
+        for seat, player in enumerate(view.players):
+            own = seat == watcher
+            assert table[f"hand{seat}"] == (view.hand if own else unseen(player.hand))
+            assert table[f"face_down{seat}"] == (view.face_down if own else unseen(player.face_down))
+        in_sight = [player.face_up for player in view.players]
+        for card, count in view.face_down.items():
+            in_sight[watcher][card] = in_sight[watcher].get(card, 0) + count
+        assert tuple(table["scores"]) == score(in_sight)
+
+
+@pytest.mark.parametrize(("players", "seed"), GAMES)
+def test_a_seat_is_told_its_own_events_and_no_one_elses_moves(players, seed):
+    replay, watcher = refereed(players, seed), seed % players
+    frames = frames_for(replay, watcher)[1:]
+    events = replay.play_back().view(watcher).events[players:]
+    told = [frame for frame in frames if not (frame["type"] in SILENT and frame["seat"] == watcher)]
+    assert [frame["text"] for frame in told] == [describe(event, NAMES[:players]) for event in events]
+    for frame, event in zip(told, events, strict=True):
+        if event.type in ("draw", "stash", "steal") and not (event.cards or event.card):
+            assert {card for flight in frame["flights"] for card in flight.cards} == {"hidden"}
+    notes = [frame["decision"]["note"] for frame in frames if "decision" in frame]
+    assert notes == [move.note for move in replay.actions if move.seat == watcher]
+
+
+def test_the_watcher_of_everything_is_shown_every_move_even_a_declined_reaction():
+    replay = refereed(4, 1)
+    decided = [frame for frame in frames_for(replay) if "decision" in frame]
+    assert [(frame["seat"], frame["decision"]) for frame in decided] == [
+        (move.seat, {"ms": move.ms, "note": move.note}) for move in replay.actions
+    ]
+    assert any("lets the stop stand" in frame["text"] for frame in decided)
+
+
+def test_faults_are_counted_up_to_the_forfeit():
+    frames = frames_for(refereed([Scatterbrain(0), Scatterbrain(1, faults=(2, 4, 5))]))
+    faulty = [frame for frame in frames if "fault" in frame.get("decision", {})]
+    assert [frame["table"]["trouble1"] for frame in faulty] == ["1 fault", "2 faults", "Forfeited"]
+    assert faulty[2]["decision"]["fault"] == "Bad reply: the default was played, and the game is forfeited."
+    later = [frame["decision"] for frame in frames[frames.index(faulty[2]) + 1 :] if "decision" in frame]
+    assert {"ms": None} in later
+    assert (frames[-1]["table"]["verdict"], frames[-1]["table"]["ranks"]) == ("rocky wins by forfeit", (1, 2))
+
+
+def test_a_seat_learns_of_anothers_forfeit_only_with_the_result():
+    *before, last = frames_for(refereed([Scatterbrain(0), Scatterbrain(1, faults=(1, 2, 3))]), watcher=0)
+    assert "trouble1" not in before[-1]["table"]
+    assert last["table"]["trouble1"] == "Forfeited"
+
+
+def test_a_withdrawn_bot_is_marked_from_the_deal():
+    frames = frames_for(refereed([None, None]))
+    assert frames[0]["table"]["trouble0"] == "Withdrawn"
+    assert frames[-1]["table"]["verdict"] == "Everyone forfeited"
+
+
+def test_equal_scores_share_the_win():
+    worthless = {card: {"points": [0, 0, 0]} for card in ("shiny", "yum_yum", "feesh", "mmm_pie", "nanners")}
+    replay = refereed(3, rules=Rules(deck=worthless | {"blammo": {"count": 0}}))
+    assert frames_for(replay)[-1]["table"]["verdict"] == "rocky, bandit and moonpie share the win"
+
+
+@pytest.mark.parametrize("watcher", [None, 0])
+def test_the_last_frame_has_the_true_result(watcher):
+    replay = refereed(4, 2)
+    table = frames_for(replay, watcher)[-1]["table"]
+    assert (table["scores"], table["ranks"]) == (replay.result.scores, replay.result.ranks)
+
+
+def test_one_bot_in_several_seats_is_told_apart():
+    replay = refereed(4)
+    replay.players = [ReplayPlayer("a", 1), ReplayPlayer("a", 2), ReplayPlayer("a", 2), ReplayPlayer("b", 3)]
+    assert seat_names(replay) == ["a v1", "a #1", "a #2", "b"]
+
+
+def test_the_views_share_the_frames_that_look_alike():
+    film = make_film(refereed(4))
+    assert len(film["frames"]) < sum(len(view["frames"]) for view in film["views"]) / 2
+    assert len(json.dumps(film, separators=(",", ":"))) < 200_000

@@ -1,0 +1,203 @@
+"""The viewer in a real browser."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+from playwright.sync_api import expect
+
+from engine import Rules
+from sdk.viewer import STATIC_DIR, standalone_html, viewer_markup
+from tests.sdk.viewer.games import Scatterbrain, frames_for, refereed
+
+MARKUP = "</script><img src=x onerror=alert(1)><!--\"'&amp;"
+SITE_PAGE = """<!doctype html><meta charset="utf-8"><link rel="icon" href="/logo.svg">
+<link rel="stylesheet" href="/theme.css"><link rel="stylesheet" href="/viewer.css">
+<script src="/viewer.js"></script><body>"""
+BOXES_AT_EVERY_NINTH_STEP = """() => {
+  const slider = document.querySelector(".tp-slider");
+  const fixed = ".tp-seat, .tp-fan, .tp-stash, .tp-token, .tp-dock, .tp-track, .tp-log, .tp-key";
+  const layouts = new Set();
+  for (let step = Number(slider.max); step >= 0; step -= 9) {
+    slider.value = step;
+    slider.dispatchEvent(new Event("input"));
+    const boxes = [...document.querySelectorAll(fixed)].map((node) => node.getBoundingClientRect());
+    layouts.add(JSON.stringify({ boxes, width: document.documentElement.scrollWidth }));
+  }
+  return [...layouts].map((layout) => JSON.parse(layout).width);
+}"""
+
+
+@pytest.fixture(scope="module")
+def replay():
+    return refereed(3, seed=1)
+
+
+@pytest.fixture
+def show(page, tmp_path):
+    def show(replay, fragment=""):
+        file = tmp_path / "game.html"
+        file.write_text(standalone_html(replay), encoding="utf-8")
+        page.goto(file.as_uri() + fragment)
+
+    return show
+
+
+def expect_step(page, frames, step):
+    expect(page.get_by_role("slider")).to_have_value(str(step))
+    expect(page.locator(".tp-sentence")).to_have_text(frames[step]["text"])
+    expect(page.locator(".tp-log li")).to_have_count(step + 1)
+
+
+def test_the_file_asks_for_nothing_else(page, show, replay):
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+    show(replay)
+    expect_step(page, frames_for(replay), 0)
+    assert [url for url in requests if not url.startswith("data:")] == [page.url]
+
+
+def test_the_fragment_works_under_the_sites_policy(page, replay):
+    headers = {"Content-Security-Policy": "default-src 'self'", "Content-Type": "text/html"}
+    page.route("**/*.*", lambda route: route.fulfill(path=STATIC_DIR / route.request.url.rpartition("/")[2]))
+    page.route(
+        "**/game", lambda route: route.fulfill(body=SITE_PAGE + viewer_markup(replay), headers=headers)
+    )
+    page.goto("http://localhost/game#step=20")
+    for _ in range(20):
+        page.keyboard.press("ArrowRight")
+    expect_step(page, frames_for(replay), 40)
+    expect(page.locator(".tp-table")).to_have_css("display", "grid")
+
+
+def test_keys_buttons_and_the_slider_move_through_the_game(page, show, replay):
+    frames = frames_for(replay)
+    turns, last = [step for step, frame in enumerate(frames) if frame["type"] == "turn"], len(frames) - 1
+    show(replay)
+    keys = [("ArrowLeft", 0), ("ArrowRight", 1), ("Shift+ArrowRight", turns[1]), ("End", last)]
+    for key, step in [*keys, ("ArrowRight", last), ("Shift+ArrowLeft", turns[-1]), ("Home", 0)]:
+        page.keyboard.press(key)
+        expect_step(page, frames, step)
+    for name, step in [("Step forward", 1), ("Next turn", turns[1]), ("Step back", turns[1] - 1)]:
+        page.get_by_role("button", name=name).press("Space")
+        expect_step(page, frames, step)
+    page.get_by_role("slider").fill("50")
+    page.keyboard.press("ArrowRight")
+    expect_step(page, frames, 51)
+    page.locator(".tp-log li").nth(48).click()
+    expect_step(page, frames, 48)
+
+
+def test_it_plays_at_the_chosen_speed_pauses_and_stops_at_the_result(page, show, replay):
+    frames = frames_for(replay)
+    start = len(frames) - 12
+    page.clock.install(time=0)
+    show(replay, f"#step={start}")
+    page.clock.pause_at(3600)
+    page.get_by_label("Speed").select_option("4")
+    page.get_by_role("button", name="Play").click()
+    page.clock.run_for(1100)
+    page.get_by_role("button", name="Pause").click()
+    page.clock.run_for(5000)
+    expect_step(page, frames, start + 5)
+    page.get_by_role("button", name="Play").click()
+    page.clock.run_for(5000)
+    expect(page.locator(".tp-verdict")).to_have_text(frames[-1]["table"]["verdict"])
+    expect(page.locator(".tp-score b")).to_have_text([str(points) for points in replay.result.scores])
+    expect(page.get_by_role("button", name="Play")).to_be_visible()
+
+
+def test_the_address_brings_back_the_moment_and_the_seat(page, show, replay):
+    show(replay, "#step=90")
+    page.get_by_role("combobox", name="See").select_option(label="as bandit")
+    frames = frames_for(replay, 1)
+    step = 90 - sum(
+        frame["type"] in ("pass", "end_turn") and frame["seat"] != 1 for frame in frames_for(replay)[:91]
+    )
+    assert step < 90
+    expect(page).to_have_url(re.compile(f"#step={step}&seat=1$"))
+    page.reload()
+    expect_step(page, frames, step)
+    expect(page.get_by_role("combobox", name="See")).to_have_value("1")
+
+
+def test_the_link_button_copies_the_address(page, show, replay):
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    show(replay, "#seat=2&step=7")
+    page.get_by_role("button", name="Copy a link").click()
+    expect(page.locator(".tp-decision")).to_contain_text("is copied")
+    assert page.evaluate("navigator.clipboard.readText()").endswith("game.html#step=7&seat=2")
+
+
+def test_a_mangled_address_shows_the_nearest_moment(page, show, replay):
+    frames = frames_for(replay)
+    for fragment, step in [("#step=99999&seat=3", len(frames) - 1), ("#step=-4&seat=%", 0), ("#step=5", 5)]:
+        show(replay, fragment)
+        expect_step(page, frames, step)
+
+
+def test_seen_as_one_seat_the_page_shows_nothing_hidden(page, show, replay):
+    show(replay, f"#step={len(frames_for(replay)) - 2}")
+    layout, rival = page.locator(".tp-layout"), page.get_by_role("group", name="Seat 0: rocky")
+    secrets = re.compile("of seat [02]|(rocky|moonpie) (keeps|could|ends)")
+    expect(layout).to_contain_text(secrets)
+    expect(rival.locator('.tp-hand .tp-card:not([data-card="hidden"])')).not_to_have_count(0)
+    page.get_by_role("combobox", name="See").select_option("1")
+    assert not secrets.search(layout.inner_html())
+    expect(layout).to_contain_text("of seat 1")
+    expect(rival.locator('.tp-hand .tp-card:not([data-card="hidden"])')).to_have_count(0)
+    expect(rival.get_by_role("img", name=re.compile(r"^Hand: \d+ unseen$"))).to_be_visible()
+
+
+def test_a_moves_time_note_and_fault_are_shown(page, show):
+    replay = refereed([Scatterbrain(0, faults=(2,)), Scatterbrain(1)])
+    first, second, *_ = [
+        step for step, frame in enumerate(frames_for(replay)) if frame["seat"] == 0 and "decision" in frame
+    ]
+    show(replay, f"#step={first}")
+    expect(page.locator(".tp-decision > *")).to_have_text(["Decision 1 ·", "10 ms", "thought 1 of seat 0"])
+    show(replay, f"#step={second}")
+    expect(page.locator(".tp-decision .tp-fault")).to_have_text("Bad reply: the default was played.")
+    expect(page.get_by_role("group", name="Seat 0")).to_contain_text("1 fault")
+
+
+def test_names_and_notes_stay_text(page, show):
+    replay = refereed([Scatterbrain(0, note=MARKUP), Scatterbrain(1)], names=[MARKUP, "a\ud800"])
+    show(replay, "#step=end")
+    expect(page.locator(".tp-name")).to_have_text([MARKUP, "a?"])
+    expect(page.locator(".tp-log .tp-note").first).to_have_text(MARKUP)
+    expect(page.locator("img")).to_have_count(0)
+    assert page.title().startswith(MARKUP)
+
+
+@pytest.mark.parametrize("players", [2, 3, 4])
+def test_nothing_jumps_or_overflows_as_a_game_plays(page, show, players):
+    wordy = [Scatterbrain(seat, faults=(5, 30, 31), note="W" * 200) for seat in range(players)]
+    big_hands = Rules(deck={"doggo": {"count": 20}})
+    show(refereed(wordy, names=["W" * 40] * 4, rules=big_hands))
+    for width, height in [(375, 700), (800, 700), (1280, 900)]:
+        page.set_viewport_size({"width": width, "height": height})
+        assert page.evaluate(BOXES_AT_EVERY_NINTH_STEP) == [width]
+
+
+def test_the_colours_follow_the_readers_system(page, show, replay):
+    show(replay)
+    expect(page.locator("body")).to_have_css("background-color", "rgb(246, 242, 234)")
+    page.emulate_media(color_scheme="dark")
+    expect(page.locator("body")).to_have_css("background-color", "rgb(21, 20, 27)")
+
+
+def test_the_sentences_load_without_jinja():
+    check = "import sys, sdk.viewer.narration; sys.exit('jinja2' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", check]).returncode == 0
+
+
+@pytest.mark.parametrize(("motion", "flying"), [("no-preference", True), ("reduce", False)])
+def test_cards_fly_unless_the_reader_asks_for_less_motion(page, show, replay, motion, flying):
+    page.emulate_media(reduced_motion=motion)
+    step = next(step for step, frame in enumerate(frames_for(replay, 1)) if frame["type"] == "steal")
+    show(replay, f"#step={step - 1}&seat=1")
+    step_forward = "(button) => (button.click(), document.querySelector('.tp-air').children.length)"
+    assert page.get_by_role("button", name="Step forward").evaluate(step_forward) == flying
+    expect(page.locator(".tp-air .tp-card")).to_have_count(0)
