@@ -17,6 +17,7 @@ class Folder:
         self.path = path
         self._modules: dict[str, ModuleType] = {}
         self._others: frozenset[str] = frozenset()
+        """What was imported before. Entering happens at every decision, so this is seldom made again."""
 
     def __enter__(self) -> None:
         if len(sys.modules) != len(self._others):

@@ -36,6 +36,8 @@ def load_module(module: str, name: str = "") -> Loaded:
 
 def _load(shown: str, name: str, folder: Folder, run: Callable[[], ModuleType]) -> Loaded:
     _refuse_clashes(folder.path)
+    # Cached bytecode misses an edit of the same length within the same second, so none is left behind.
+    was_off, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:
         with folder:
             module = run()
@@ -43,6 +45,8 @@ def _load(shown: str, name: str, folder: Folder, run: Callable[[], ModuleType]) 
         raise
     except (Exception, SystemExit) as error:
         raise LoadError(f"{shown} failed as it was loaded.\n{bot_error(error, __file__)}") from error
+    finally:
+        sys.dont_write_bytecode = was_off
     bot = vars(module).get(name or _name_of_bot(module, shown))
     if bot is None:
         raise LoadError(f"{shown} has nothing named {name!r}.")
@@ -71,7 +75,6 @@ def _run_file(path: Path) -> ModuleType:
     assert spec
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     module.__file__ = str(path)
-    # Not from cached bytecode, which misses an edit of the same length within the same second.
     exec(compile(_source(path), str(path), "exec", dont_inherit=True), vars(module))
     return module
 

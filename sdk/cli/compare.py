@@ -67,6 +67,8 @@ def compare(
     Each deal is played twice, with the seats swapped, until a sequential test (SPRT) has its verdict:
     better, worse or no difference.
     """
+    if "human" in (new, old):
+        raise click.UsageError("A comparison takes hundreds of games. To play one: panda play human BOT")
     try:
         test = Sprt(margin, error)
     except ValueError as problem:

@@ -1,9 +1,11 @@
 """The options and errors that the local commands share."""
 
+import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, redirect_stdout
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -22,7 +24,19 @@ BOT_HELP = (
     "A bot is a file (my_bot.py, or my_bot.py:name), module:name, a URL,"
     " or a house bot: random, cautious, counting or search."
 )
-OUTPUT_FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
+
+
+class _OutputFile(click.Path):
+    """Refused before the work is done, not after."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Path:
+        path = Path(os.fsdecode(super().convert(value, param, ctx)))
+        if not path.parent.is_dir():
+            self.fail(f"There is no folder {path.parent}.", param, ctx)
+        return path
+
+
+OUTPUT_FILE = _OutputFile(dir_okay=False, writable=True)
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the results as JSON.")
 html = click.option("--html", type=OUTPUT_FILE, help="Write the game as a page that opens offline.")

@@ -98,8 +98,6 @@ def _record(
     source: Generator[Played, None, None], book: Scorebook, replays: Path | None, total: int | None
 ) -> Played:
     """Gives the last game. A progress bar is shown if there is a `total`."""
-    if replays and not replays.parent.is_dir():
-        raise click.ClickException(f"There is no folder {replays.parent} to write the replay in.")
     with ExitStack() as stack:
         report = stack.enter_context(progress("Playing", total)) if total else None
         file = None

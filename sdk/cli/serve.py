@@ -39,7 +39,8 @@ def serve(bot: str, host: str, port: int, processes: int, reload: bool, secret: 
     with _listen(host, port) as listener:
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         click.echo(f"Serving {inert(entrant.label)} at {url} until Ctrl-C. In another terminal:")
-        click.echo(f"  panda check {url}\n  panda submit NAME {url}")
+        target = f"{url} --secret SECRET" if secret else url
+        click.echo(f"  panda check {target}\n  panda submit NAME {target}")
         if processes == 1 and not reload:
             serve_loaded(loaded, listener, secret)
         else:

@@ -41,7 +41,8 @@ class Scorebook:
         if gist not in told and len(told) < MAX_FAULTS_TOLD:
             told.add(gist)
             where = f"game {self.games}, seat {report.seat}, decision {report.decision}"
-            print(f"{label} had a fault ({where}). {report.fault}: {report.detail}\n", file=sys.stderr)
+            reply = f"\nIts reply began: {report.reply[:200]!r}" if report.reply else ""
+            print(f"{label} had a fault ({where}). {report.fault}: {report.detail}{reply}\n", file=sys.stderr)
 
 
 def _require_everyone(played: Played) -> None:

@@ -8,6 +8,7 @@ from contextlib import AsyncExitStack, suppress
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
 from sdk.authoring.loading import Loaded
+from sdk.play.alarm import Alarm
 from sdk.play.entrants import Entrant
 from sdk.play.local import LocalPlayer
 from sdk.play.player import OwnTrouble, Player
@@ -50,6 +51,7 @@ class Table:
         self._labels = list(contenders)
         self._contenders = list(contenders.values())
         self._secret = secret
+        self._alarm = Alarm()
         self._caller: Caller | None = None
         self._connections = AsyncExitStack()
 
@@ -66,7 +68,8 @@ class Table:
         self._loop.close()
 
     def run(self, work: Coroutine[Any, Any, T]) -> T:
-        return self._loop.run_until_complete(work)
+        with self._alarm:
+            return self._loop.run_until_complete(work)
 
     def play(self, fixture: Fixture) -> Played:
         outcome = self.run(self._play(fixture))
@@ -81,7 +84,7 @@ class Table:
     async def player(self, index: int, seed: str, seat: int) -> Player:
         bot = self._bots[index]
         if isinstance(bot, Loaded):
-            return LocalPlayer(bot, seed, seat)
+            return LocalPlayer(bot, seed, seat, self._alarm)
         if not isinstance(bot, Entrant):
             return bot
         if self._caller is None:

@@ -1,0 +1,49 @@
+"""Running `panda` as a user would: in this process where that will do, and otherwise in its own."""
+
+import json
+import re
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+from click.testing import CliRunner
+
+from sdk.cli import main
+
+ROOT = Path(__file__).parents[3]
+PANDA = [sys.executable, "-P", "-c", "from sdk.cli import main; main()"]
+FIRST = "def decide(decision):\n    return decision.legal_actions[0]\n"
+
+
+def panda(*args, status=0, input=None):
+    """An exception that would show a traceback of ours fails the test."""
+    result = CliRunner().invoke(main, [str(arg) for arg in args], input=input, catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result
+
+
+def panda_json(*args, status=0):
+    return json.loads(panda(*args, "--json", status=status).stdout)
+
+
+def write(name, source):
+    path = Path(name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(source if isinstance(source, bytes) else source.encode())
+    return name
+
+
+@contextmanager
+def running(*command):
+    """A server that prints its address first, as the process and that URL."""
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
+        try:
+            address = next(filter(None, (re.search(r"http://[\d.]+:\d+", line) for line in process.stdout)))
+            yield process, address[0]
+        finally:
+            process.terminate()
+
+
+def serving(*args):
+    return running(*PANDA, "serve", *args, "--port", "0")

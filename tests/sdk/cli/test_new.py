@@ -1,0 +1,32 @@
+import runpy
+from pathlib import Path
+
+import pytest
+
+from sdk import play_match
+from tests.sdk.cli.terminal_session import panda, write
+
+
+def test_the_new_bot_wins_nine_games_in_ten_against_random():
+    panda("new", "rocky")
+    mine, _ = play_match("rocky.py", "random", games=200, seed="not the seed of its own test")
+    assert mine.wins >= 180
+    assert mine.faults == 0
+
+
+def test_a_name_may_have_a_folder_a_space_an_accent_and_the_extension():
+    assert 'panda play "bots/mon café.py" random' in panda("new", "bots/mon café.py").stdout
+    assert runpy.run_path("bots/test_mon café.py")["BOT"].samefile("bots/mon café.py")
+
+
+@pytest.mark.parametrize("existing", ["rocky.py", "test_rocky.py"])
+def test_nothing_is_overwritten(existing):
+    write(existing, "mine")
+    assert "exists already" in panda("new", "rocky", status=1).stderr
+    assert {path.name: path.read_text() for path in Path().iterdir()} == {existing: "mine"}
+
+
+@pytest.mark.parametrize("name", ["sdk", "engine", "random", "search", "json", "", "a.b", 'a"b', "x" * 41])
+def test_a_name_that_would_cause_trouble_is_refused(name):
+    assert "panda new my_" in panda("new", name, status=2).stderr
+    assert not list(Path().iterdir())

@@ -1,0 +1,140 @@
+import json
+import os
+import signal
+import socket
+import subprocess
+from pathlib import Path
+
+import psutil
+import pytest
+
+from tests.sdk.cli.terminal_session import FIRST, PANDA, panda, panda_json, serving, write
+
+GAMBLER = """
+import random
+def decide(decision):
+    print("thinking")
+    return random.choice(list({action.id for action in decision.legal_actions}))
+"""
+DIARIST = """
+import dataclasses
+from sdk import Reply
+def decide(decision):
+    seen = dataclasses.replace(decision, game=decision.game.rules, last=None)
+    with open("diary.txt", "a") as diary:
+        print(seen, file=diary)
+    return Reply(decision.legal_actions[-1], memory=decision.number)
+"""
+
+
+def games_in(file):
+    replays = map(json.loads, Path(file).read_text().splitlines())
+    return [(replay["players"], [move["action"] for move in replay["actions"]]) for replay in replays]
+
+
+def test_one_game_is_told_turn_by_turn_with_inert_notes():
+    write(
+        "bot.py", "from sdk import Reply\ndecide = lambda d: Reply(d.legal_actions[0], note='a\\x1b[2J\\nb')"
+    )
+    told = panda("play", "bot.py", "cautious", "--html", "game.html").stdout
+    assert "bot starts turn 1." in told
+    assert '"a\ufffd[2J\ufffdb"' in told
+    assert "cautious wins." in told
+    assert "<html" in Path("game.html").read_text(encoding="utf-8")
+
+
+def test_a_seed_gives_the_same_games_on_any_number_of_cores():
+    write("bot.py", GAMBLER)
+    for jobs in (1, 2):
+        options = ["--games", 6, "--seed", 7, "--jobs", jobs, "--replay", f"{jobs}.jsonl"]
+        results = panda_json("play", "bot.py", "cautious", "bot.py", *options)
+    games = games_in("1.jsonl")
+    assert games == games_in("2.jsonl")
+    assert len({json.dumps(players) for players, _ in games}) == 6
+    assert list(results) == ["games", "decisions", "items"]
+    assert (results["games"], results["decisions"]) == (6, sum(len(actions) for _, actions in games))
+    assert {row["bot"]: row["games"] for row in results["items"]} == {"bot": 6, "bot#2": 6, "cautious": 6}
+
+
+def test_a_local_bot_sees_exactly_what_it_would_over_http():
+    diary = Path("diary.txt")
+    panda("play", write("bot.py", DIARIST), "cautious", "--seed", 1)
+    local = diary.read_text()
+    diary.unlink()
+    with serving("bot.py") as (_, url):
+        panda("play", url.replace("http://127.0.0.1", "localhost"), "cautious", "--seed", 1)
+    assert diary.read_text() == local
+    assert local.count("\n") > 20
+
+
+def test_what_a_bot_prints_stays_out_of_the_json():
+    result = panda("play", write("bot.py", "print('loading')" + GAMBLER), "random", "--json")
+    assert json.loads(result.stdout)["games"] == 1
+    assert "loading\nthinking" in result.stderr
+
+
+@pytest.mark.parametrize("games", [1, 3])
+def test_an_exception_shows_its_traceback_once_and_forfeits(games):
+    write("bot.py", "def decide(decision):\n    raise ValueError(decision.number)\n")
+    result = panda("play", "bot.py", "random", "--games", games, "--jobs", 1, "--json")
+    assert result.stderr.count('bot.py", line 2, in decide') == 1
+    assert json.loads(result.stdout)["items"][1]["forfeits"] == games
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        ("def decide(decision):\n    while True: pass\n", "line 2, in decide\n    while True: pass"),
+        ("import asyncio\nasync def decide(decision):\n    await asyncio.Event().wait()\n", "timeout"),
+    ],
+    ids=["plain", "async"],
+)
+def test_a_bot_that_hangs_times_out(source, message):
+    result = panda("play", write("bot.py", source), "random", "--timeout-ms", 200, "--reserve-ms", 0)
+    assert message in result.stderr
+    assert "bot forfeited." in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("source", "message"), [("import os\nos._exit(1)", "process died"), ("1 / 0", "ZeroDivisionError")]
+)
+def test_a_process_that_cannot_play_ends_the_run_and_spares_an_earlier_replay(source, message):
+    write("kept.json", "earlier")
+    options = ["--games", 9, "--jobs", 1, "--replay", "kept.json"]
+    assert message in panda("play", write("bot.py", source), "random", *options, status=1).stderr
+    assert Path("kept.json").read_text() == "earlier"
+
+
+def test_a_url_with_nothing_behind_it_is_an_error():
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        error = panda("play", f"127.0.0.1:{unheard.getsockname()[1]}", "random", status=1).stderr
+    assert "can't be reached" in error
+
+
+@pytest.mark.parametrize(
+    ("args", "status", "message"),
+    [
+        (["random"], 2, "2 to 4"),
+        (["random"] * 5, 2, "2 to 4"),
+        (["human", "human"], 2, "Only one"),
+        (["random", "random", "--games", 0], 2, "--games"),
+        (["random", "random", "--games", 2, "--html", "a.html"], 2, "one game"),
+        (["random", "random", "--replay", "gone/a.json"], 2, "no folder"),
+        (["random", "random", "--html", "gone/a.html"], 2, "no folder"),
+    ],
+)
+def test_what_cannot_be_played_is_refused(args, status, message):
+    assert message in panda("play", *args, status=status).stderr
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+def test_no_process_outlives_the_command(ending):
+    write("bot.py", "print('loaded', flush=True)\n" + FIRST)
+    command = [*PANDA, "play", "bot.py", "random", "--games", "1000000", "--jobs", "1"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        assert process.stderr.readline() == "loaded\n"
+        assert psutil.Process(process.pid).children()
+        os.kill(process.pid, ending)
+        # The pipe ends only when every process that inherited it has.
+        assert "Traceback" not in process.stderr.read()

@@ -1,0 +1,75 @@
+import os
+import signal
+import socket
+import time
+from contextlib import suppress
+
+import pytest
+import requests
+
+from engine import Game
+from sdk.play.seat import Seat, Terms
+from tests.sdk.cli.terminal_session import panda, serving, write
+
+REQUEST = Seat(Terms("game", "seed"), Game(), 0).ask()
+BOT = """
+import os, sdk, tactics
+def decide(decision):
+    return sdk.Reply("stop", note=tactics.NAME, memory=os.getpid())
+"""
+
+
+def ask_until(url, is_wanted):
+    deadline = time.monotonic() + 60
+    while time.monotonic() < deadline:
+        with suppress(requests.ConnectionError):
+            if is_wanted(reply := requests.post(url, REQUEST, timeout=60).json()):
+                return reply
+    pytest.fail("The wanted reply never came.")
+
+
+def test_reload_follows_a_module_beside_the_bot_through_a_broken_edit():
+    write("tactics.py", "NAME = 'first'")
+    with serving(write("bot.py", BOT), "--reload") as (process, url):
+        ask_until(url, lambda reply: reply["note"] == "first")
+        write("tactics.py", "NAME = (")
+        assert any("SyntaxError" in line for line in process.stdout)
+        write("tactics.py", "NAME = 'second'")
+        ask_until(url, lambda reply: reply["note"] == "second")
+
+
+def test_processes_share_the_port_are_replaced_and_all_end():
+    write("tactics.py", "NAME = ''")
+    with serving(write("bot.py", BOT), "--processes", "2") as (process, url):
+        seen = []
+        for _ in range(2):
+            seen.append(ask_until(url, lambda reply: reply["memory"] not in seen)["memory"])
+            os.kill(seen[-1], signal.SIGKILL)
+        ask_until(url, lambda reply: reply["memory"] not in seen)
+        process.terminate()
+        # The pipe ends only when every process that inherited it has.
+        assert "Traceback" not in process.stdout.read()
+        assert process.wait() == 0
+
+
+def test_a_bot_that_hangs_does_not_block_ctrl_c():
+    write(
+        "bot.py", "import time\ndef decide(decision):\n    print('hung', flush=True)\n    time.sleep(999)\n"
+    )
+    with serving("bot.py") as (process, url), socket.create_connection(url[7:].split(":")) as connection:
+        connection.sendall(
+            b"POST / HTTP/1.1\r\nHost: x\r\nContent-Length: %d\r\n\r\n" % len(REQUEST) + REQUEST
+        )
+        assert "hung\n" in process.stdout
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 0
+
+
+def test_a_port_in_use_is_named():
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        assert f"Port {port} is in use" in panda("serve", "random", "--port", port, status=1).stderr
+
+
+def test_an_empty_secret_is_refused_rather_than_ignored():
+    assert "--secret is empty" in panda("serve", "random", "--secret", "", status=2).stderr
