@@ -1,0 +1,184 @@
+"""Which games to begin next. This only chooses; the store checks the choice and takes the seats.
+
+Every limit is a named counter of games in play, and a game begins only if all of its counters have room.
+docs/architecture.md gives the reasons for the rules.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from statistics import median_high
+
+from arena.model import ADMIN, FORFEITS_TO_GO_DOWN, Bot, Tournament, game_id
+from arena.schedule import Schedule
+from sdk.play.seat import Terms
+from sdk.protocol.wire import DEFAULT_TIMEOUT_MS
+
+WINDOW = 256
+
+Limits = dict[str, int]
+
+
+@dataclass
+class Entry:
+    """An unfinished tournament."""
+
+    tournament: Tournament
+    schedule: Schedule
+    left: int
+    """Games not begun."""
+    playing: int = 0
+    cursor: int = 0
+    wanted: int | None = None
+    withdrawn: frozenset[int] = frozenset()
+
+
+@dataclass
+class Board:
+    """All that is going on, at one moment."""
+
+    entries: list[Entry]
+    bots: Mapping[int, Bot]
+    in_play: Counter[str] = field(default_factory=Counter)
+    streaks: Mapping[int, int] = field(default_factory=dict)
+    """Forfeits in a row, for bots that have any."""
+    roster_serial: int = 0
+    heats: int = 1
+
+
+@dataclass(frozen=True)
+class Pick:
+    entry: Entry
+    number: int
+    bots: tuple[Bot, ...]
+    """By seat."""
+    called: tuple[int, ...]
+    """The ids of those that take a seat: all, unless some are withdrawn."""
+    limits: Limits
+
+    @property
+    def id(self) -> str:
+        return game_id(self.entry.tournament.id, self.number)
+
+    @property
+    def terms(self) -> Terms:
+        return self.entry.tournament.terms(self.id, self.entry.schedule.seed(self.number))
+
+
+def choose(
+    board: Board, room: int, unbegun: Callable[[Entry], Iterator[int]], heat: str, capacity: int
+) -> list[Pick]:
+    """Up to `room` games that can begin together. The board is brought up to date as if they had.
+
+    `unbegun` gives a tournament's games from its cursor on. `heat` names who asks, and `capacity` is how
+    many games it can play at once.
+    """
+    lines = [_Line(board, entry, unbegun, heat, capacity) for entry in board.entries if entry.left]
+    picks: list[Pick] = []
+    while len(picks) < room:
+        lines.sort(key=lambda line: (line.entry.playing, line.entry.tournament.games_total))
+        held: Counter[str] = Counter()
+        pick = next(filter(None, (line.next_game(held) for line in lines)), None)
+        if pick is None:
+            break
+        picks.append(pick)
+        board.in_play.update(pick.limits.keys())
+        pick.entry.playing += 1
+        pick.entry.left -= 1
+    return picks
+
+
+class _Line:
+    """One tournament's games, waiting for seats."""
+
+    def __init__(
+        self, board: Board, entry: Entry, unbegun: Callable[[Entry], Iterator[int]], heat: str, capacity: int
+    ) -> None:
+        self.entry = entry
+        self._board = board
+        self._tournament = tournament = entry.tournament
+        self._window = self._scan(unbegun, entry.wanted)
+        self._fair_seats = median_high([board.bots[bot].max_games for bot in tournament.entrants])
+        self._is_slow = tournament.options.timeout_ms > DEFAULT_TIMEOUT_MS and tournament.owner_id != ADMIN.id
+        # Slow games can last for hours, so an account's must leave some of each worker to the others.
+        self._own_limits = (
+            {f"{heat}/a{tournament.owner_id}": capacity - capacity // 8} if self._is_slow else {}
+        )
+
+    def next_game(self, held: Counter[str]) -> Pick | None:
+        """A game that can begin. If the wanted one can't, its seats are added to `held`."""
+        entry = self.entry
+        if entry.wanted is not None:
+            number, entry.wanted = entry.wanted, None
+            if pick := self._try(number, held):
+                return pick
+        full = {bot for bot in self._tournament.entrants if not self._has_room(self._seat_limits(bot), held)}
+        full -= entry.withdrawn
+        has_no_table = len(self._tournament.entrants) - len(full) < self._tournament.options.table_size
+        if has_no_table and entry.wanted is not None and not entry.withdrawn:
+            return None
+        for number in self._window:
+            if entry.wanted is not None and not full.isdisjoint(self._called(entry.schedule.seats(number))):
+                continue
+            if pick := self._try(number, held):
+                return pick
+        return None
+
+    def _scan(self, unbegun: Callable[[Entry], Iterator[int]], wanted: int | None) -> Iterator[int]:
+        for number in islice(unbegun(self.entry), WINDOW):
+            self.entry.cursor = (number + 1) % self._tournament.games_total
+            if number != wanted:
+                yield number
+
+    def _try(self, number: int, held: Counter[str]) -> Pick | None:
+        """The game, if it can begin. If it only lacks seats and none is wanted, it becomes the wanted one."""
+        seats = self.entry.schedule.seats(number)
+        called = self._called(seats)
+        bots = self._board.bots
+        if any(bots[bot].status != "active" for bot in called):
+            return None
+        shares = {bot: self._share_limits(bot, called) for bot in called}
+        limits = dict(self._own_limits)
+        for bot in called:
+            limits |= self._seat_limits(bot) | shares[bot]
+        if self._has_room(limits, held):
+            return Pick(self.entry, number, tuple(bots[bot] for bot in seats), called, limits)
+        if self.entry.wanted is None:
+            self.entry.wanted = number
+            for bot in called:
+                if self._has_room(shares[bot], held):  # Or waiting would be a way to hold every seat.
+                    held.update((self._seat_limits(bot) | shares[bot]).keys())
+        return None
+
+    def _called(self, seats: tuple[int, ...]) -> tuple[int, ...]:
+        if not self.entry.withdrawn:
+            return seats
+        remaining = tuple(bot for bot in seats if bot not in self.entry.withdrawn)
+        return remaining if len(remaining) >= 2 else ()
+
+    def _seat_limits(self, bot: int) -> Limits:
+        most = self._board.bots[bot].max_games
+        if streak := self._board.streaks.get(bot):
+            # A bot that may have died stakes no more games than it takes to find out.
+            most = min(most, FORFEITS_TO_GO_DOWN - streak)
+        limits = {str(bot): most}
+        if most > self._fair_seats and not self._runs_gauntlet(bot):
+            # Otherwise a slow bot with many seats would come to sit at everyone's.
+            limits[f"{bot}/t{self._tournament.id}"] = self._fair_seats
+        return limits
+
+    def _runs_gauntlet(self, bot: int) -> bool:
+        return self._tournament.options.format == "gauntlet" and bot == next(iter(self._tournament.entrants))
+
+    def _share_limits(self, bot: int, table: Sequence[int]) -> Limits:
+        """Games that an account can drag out, by the clock or by its own bot, leave others' bots a seat."""
+        bots, owner = self._board.bots, self._tournament.owner_id
+        can_drag = self._is_slow or any(bots[other].owner_id == owner for other in table)
+        if can_drag and owner not in (ADMIN.id, bots[bot].owner_id):
+            return {f"{bot}/a{owner}": max(1, bots[bot].max_games - 1)}
+        return {}
+
+    def _has_room(self, limits: Limits, held: Counter[str]) -> bool:
+        in_play = self._board.in_play
+        return all(in_play.get(name, 0) + held.get(name, 0) < most for name, most in limits.items())

@@ -1,0 +1,60 @@
+"""The ways in which the arena says no. Each message tells the user what to do."""
+
+from collections.abc import Mapping
+from typing import Any
+
+
+class Refusal(Exception):
+    status: int
+
+    def __init__(self, detail: str, errors: Mapping[str, Any] | None = None) -> None:
+        super().__init__(detail)
+        self.errors = errors
+
+
+class Malformed(Refusal):
+    status = 400
+
+
+class Unauthorized(Refusal):
+    status = 401
+
+
+class Forbidden(Refusal):
+    status = 403
+
+
+class NotFound(Refusal):
+    status = 404
+
+
+class Conflict(Refusal):
+    status = 409
+
+
+class TooLarge(Refusal):
+    status = 413
+
+
+class Invalid(Refusal):
+    status = 422
+
+    @classmethod
+    def field(cls, name: str, detail: str) -> "Invalid":
+        return cls(detail, {name: [detail]})
+
+
+class TooMany(Refusal):
+    status = 429
+
+    def __init__(self, detail: str, retry_after_s: float) -> None:
+        super().__init__(detail)
+        self.retry_after_s = retry_after_s
+
+
+class Unavailable(Refusal):
+    status = 503
+
+
+class CannotStart(Exception):
+    """A command can't do its work until the operator has put something right."""

@@ -1,0 +1,169 @@
+"""What the arena keeps. These are stored by their fields' names, so a new field needs a default.
+
+Times are seconds since 1970.
+"""
+
+from typing import Any, Generic, Literal, TypeVar
+
+from msgspec import Struct, field
+
+from engine import Rules
+from sdk.play.seat import Terms
+from sdk.protocol.wire import DEFAULT_RESERVE_MS, DEFAULT_TIMEOUT_MS
+
+MIN_TIMEOUT_MS = 50
+MAX_TIMEOUT_MS = 30_000
+DEFAULT_GRACE_S = 60
+FORFEITS_TO_GO_DOWN = 3
+
+Format = Literal["round_robin", "gauntlet", "sampled"]
+Status = Literal["queued", "running", "finished", "cancelled"]
+
+
+class Account(Struct, frozen=True):
+    id: int
+    name: str
+    created_at: float
+    key_hash: str = ""
+    disabled: bool = False
+
+    @property
+    def is_admin(self) -> bool:
+        return self.id == ADMIN.id
+
+    def may_change(self, thing: "Bot | Tournament") -> bool:
+        return self.is_admin or self.id == thing.owner_id
+
+
+ADMIN = Account(0, "admin", 0)
+
+
+class Bot(Struct, frozen=True, kw_only=True):
+    id: int
+    name: str
+    owner_id: int
+    owner: str
+    created_at: float
+    url: str
+    secret: str | None = None
+    description: str = ""
+    version: int = 1
+    max_games: int = 4
+    min_timeout_ms: int = MIN_TIMEOUT_MS
+    entry: Literal["anyone", "owner"] = "anyone"
+    ladder: bool = True
+    house: bool = False
+    """The arena serves it itself, so its address is not held against the network policy."""
+    retired: bool = False
+    disabled: bool = False
+    down: bool = False
+    """Filled in on reading, from the bot's run of forfeits."""
+
+    @property
+    def has_left(self) -> bool:
+        return self.retired or self.disabled
+
+    @property
+    def joins_ladder(self) -> bool:
+        return self.ladder and self.entry == "anyone" and self.min_timeout_ms <= DEFAULT_TIMEOUT_MS
+
+    @property
+    def status(self) -> str:
+        return (
+            "retired" if self.retired else "disabled" if self.disabled else "down" if self.down else "active"
+        )
+
+    def __repr__(self) -> str:
+        return f"<Bot {self.id}>"  # The URL and the secret must never reach a log.
+
+
+class Version(Struct, frozen=True):
+    version: int
+    label: str | None
+    created_at: float
+
+
+class Options(Struct, frozen=True, kw_only=True):
+    """What a tournament's owner chooses, but for its name and its bots."""
+
+    table_size: int = 2
+    format: Format = "round_robin"
+    rounds: int = 10
+    timeout_ms: int = DEFAULT_TIMEOUT_MS
+    reserve_ms: int = DEFAULT_RESERVE_MS
+    grace_s: int = DEFAULT_GRACE_S
+    seed: int | str | None = None
+    duplicate: bool = False
+    one_per_owner: bool = False
+    rules: dict[str, Any] = field(default_factory=dict)
+
+
+class Skipped(Struct, frozen=True):
+    bot: str
+    reason: str
+
+
+class Tournament(Struct, frozen=True, kw_only=True):
+    """It never changes: how it is going is in its Progress."""
+
+    id: str
+    name: str
+    owner_id: int
+    owner: str
+    created_at: float
+    options: Options
+    seed: int | str
+    """The chosen one, or else a random one."""
+    entrants: dict[int, int]
+    """Each bot's id, in the schedule's order, with the version that it entered as."""
+    skipped: list[Skipped]
+    games_total: int
+    rated: bool
+    rates_teammates: bool
+    """Whether a game between two bots of one owner is rated."""
+    ladder: bool = False
+
+    def terms(self, game: str, seed: str) -> Terms:
+        options = self.options
+        return Terms(game, seed, Rules.from_dict(options.rules), options.timeout_ms, options.reserve_ms)
+
+
+class Progress(Struct, frozen=True):
+    status: Status
+    games_played: int
+    games_void: int
+    finished_at: float | None
+    withdrawn: frozenset[int]
+    waited_s: dict[int, float]
+    """How long the tournament has waited for each bot that was down."""
+    versions: dict[int, int]
+    """For bots that have since played in it as a later version."""
+
+
+class Freeze(Struct, frozen=True):
+    reason: str
+    at: float
+
+
+T = TypeVar("T")
+
+
+class Page(Struct, Generic[T]):
+    items: list[T]
+    cursor: int | None
+    """Where the next page starts, if there is one."""
+
+
+def page_of(items: list[T], limit: int, cursor: int | None) -> Page[T]:
+    start = cursor or 0
+    return Page(items[start : start + limit], start + limit if start + limit < len(items) else None)
+
+
+def game_id(tournament: str, number: int) -> str:
+    """Schedules count from 0, and people from 1."""
+    return f"{tournament}-{number + 1}"
+
+
+def split_game_id(id: str) -> tuple[str, int]:
+    tournament, _, number = id.rpartition("-")
+    return tournament, int(number) - 1

@@ -1,0 +1,32 @@
+"""The names of accounts and bots."""
+
+import re
+import unicodedata
+
+MAX_NAME_CHARS = 40
+
+# Unicode files these under letters and marks, but they show as nothing, so one name could pass for another.
+_INVISIBLE = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\ufe00-\ufe0f\U000e0100-\U000e01ef]")
+
+
+def clean_name(typed: str) -> str:
+    """The name as it is shown. Raises ValueError if it can't be one."""
+    name = unicodedata.normalize("NFKC", typed).strip()
+    if not 1 <= len(name) <= MAX_NAME_CHARS:
+        raise ValueError(f"A name has 1 to {MAX_NAME_CHARS} characters.")
+    if not _is_letter_or_digit(name[0]):
+        raise ValueError("A name starts with a letter or a digit.")
+    for char in name:
+        is_allowed = _is_letter_or_digit(char) or char in "-_." or unicodedata.category(char).startswith("M")
+        if not is_allowed or _INVISIBLE.match(char):
+            raise ValueError(f"A name has only letters, digits, '-', '_' and '.', not {char!a}.")
+    return name
+
+
+def name_key(typed: str) -> str:
+    """What two spellings of one name have in common."""
+    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", typed).strip().casefold())
+
+
+def _is_letter_or_digit(char: str) -> bool:
+    return char.isalpha() or char.isdecimal()

@@ -1,0 +1,106 @@
+"""The settings, which all come from the environment. docs/operations.md describes each."""
+
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import urlsplit
+
+from arena.errors import CannotStart
+from arena.network import NetworkPolicy
+from engine.rules import TABLE_SIZES
+
+
+def _count(text: str) -> int:
+    if not (text.isascii() and text.isdigit() and 1 <= int(text) <= 10**8):
+        raise ValueError("it must be a whole number from 1 to 100000000")
+    return int(text)
+
+
+def _switch(text: str) -> bool:
+    if text.lower() not in ("1", "true", "yes", "on", "0", "false", "no", "off"):
+        raise ValueError("it must be 1 or 0")
+    return text.lower() in ("1", "true", "yes", "on")
+
+
+def _rated(text: str) -> str:
+    if text not in ("anyone", "admin"):
+        raise ValueError("it must be anyone or admin")
+    return text
+
+
+def _table_sizes(text: str) -> tuple[int, ...]:
+    sizes = text.replace(",", " ").split()
+    if not sizes or not set(sizes) <= set(map(str, TABLE_SIZES)):
+        raise ValueError("it must list table sizes, as in 2,3,4")
+    return tuple(sorted(set(map(int, sizes))))
+
+
+def _origin(text: str) -> str:
+    url = urlsplit(text)
+    if url.scheme not in ("http", "https") or not url.hostname or url.path.strip("/") or url.query:
+        raise ValueError("it must be a scheme and a host with no path, as in https://arena.example.com")
+    return f"{url.scheme}://{url.netloc}"
+
+
+def _redis_url(text: str) -> str:
+    if not text.startswith(("redis://", "rediss://", "unix://")):
+        raise ValueError("it must start with redis://, rediss:// or unix://")
+    return text
+
+
+def _key(text: str) -> str:
+    if not (text.isascii() and text.isprintable()):
+        raise ValueError("it must be printable ASCII, to fit in an HTTP header")
+    return text
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Each field is read from `ARENA_` and its name in capitals."""
+
+    redis_url: str | None = field(default=None, repr=False)
+    public_url: str | None = None
+    admin_key: str | None = field(default=None, repr=False)
+    invite: str | None = field(default=None, repr=False)
+    allowed_networks: NetworkPolicy = field(default_factory=NetworkPolicy)
+    local_only: bool = False
+    rated: str = "anyone"
+
+    ladder: bool = False
+    ladder_tables: tuple[int, ...] = (2,)
+    ladder_games: int = 2000
+
+    max_games: int = 1_000_000
+    worker_games: int = 1200
+    signups_per_hour: int = 300
+    writes_per_minute: int = 240
+    bots_per_account: int = 64
+    versions_per_day: int = 200
+    tournaments_per_account: int = 10
+
+    @classmethod
+    def from_environment(cls, environment: Mapping[str, str] = os.environ) -> "Settings":
+        """An empty variable counts as unset, since that is how compose passes on an unset one."""
+        values = {}
+        for name in cls.__dataclass_fields__:
+            variable = f"ARENA_{name.upper()}"
+            if text := environment.get(variable, "").strip():
+                try:
+                    values[name] = _PARSERS.get(name, _count)(text)
+                except ValueError as error:
+                    raise CannotStart(f"{variable} can't be used: {error}.") from None
+        return cls(**values)
+
+
+_PARSERS: dict[str, Callable[[str], Any]] = {
+    "redis_url": _redis_url,
+    "public_url": _origin,
+    "admin_key": _key,
+    "invite": str,
+    "allowed_networks": NetworkPolicy.parse,
+    "local_only": _switch,
+    "rated": _rated,
+    "ladder": _switch,
+    "ladder_tables": _table_sizes,
+}
