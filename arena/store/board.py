@@ -1,0 +1,136 @@
+"""Games waiting and in play: leases, claims and handing back."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from msgspec import Struct, field, json
+
+from arena.dispatch import Board, Entry, Pick
+from arena.schedule import Schedule
+from arena.store import keys
+from arena.store.bots import Bots
+from arena.store.database import Database
+from arena.store.tournaments import Tournaments
+
+LEASE_S = 10.0
+
+_WINDOW_BYTES = 1024
+_CLEAR_BITS = [[bit for bit in range(8) if not byte & 0x80 >> bit] for byte in range(256)]
+
+
+class _StoredEntry(Struct):
+    left: int
+    playing: int
+    cursor: int
+    wanted: int | None = None
+    withdrawn: list[int] = field(default_factory=list)
+
+
+_decode_entry = json.Decoder(_StoredEntry).decode
+
+
+class Boards:
+    def __init__(self, database: Database, bots: Bots, tournaments: Tournaments) -> None:
+        self._database = database
+        self._bots = bots
+        self._tournaments = tournaments
+        self._schedule = lru_cache(maxsize=4096)(self._make_schedule)
+
+    def read(self) -> Board:
+        serial, heats, stored, in_play, streaks = self._database.run("board")
+        roster = self._bots.roster(int(serial or 0))
+        entries = []
+        for id, document in _pairs(stored):
+            at = _decode_entry(document)
+            tournament, schedule = self._tournaments.get(id), self._schedule(id)
+            entries.append(
+                Entry(
+                    tournament, schedule, at.left, at.playing, at.cursor, at.wanted, frozenset(at.withdrawn)
+                )
+            )
+        return Board(
+            entries,
+            roster.bots,
+            Counter({name: int(games) for name, games in _pairs(in_play)}),
+            {int(bot): int(streak) for bot, streak in _pairs(streaks)},
+            roster.serial,
+            heats,
+        )
+
+    def playing(self, tournament: str) -> int:
+        document = self._database.redis.hget(keys.BOARD, tournament)
+        return _decode_entry(document).playing if document else 0
+
+    def unbegun(self, entry: Entry) -> Iterator[int]:
+        """Some games not yet begun, from the cursor on and round to it again."""
+        cursor, total = entry.cursor, entry.tournament.games_total
+        for start, end in ((cursor, total), (0, cursor)):
+            if start == end:
+                continue
+            offset, bits = self._database.run(
+                "unbegun", keys.begun(entry.tournament.id), start, _WINDOW_BYTES
+            )
+            for place, byte in enumerate(bits, offset):
+                for bit in _CLEAR_BITS[byte]:
+                    if start <= place * 8 + bit < end:
+                        yield place * 8 + bit
+            if (offset + len(bits)) * 8 < end and bits:
+                if entry.cursor == cursor:
+                    entry.cursor = (offset + len(bits)) * 8
+                return
+
+    def open_lease(self, heat: str) -> None:
+        self._database.run("lease", heat, LEASE_S, "open")
+
+    def renew_lease(self, heat: str) -> bool:
+        """False once it has lapsed: the heat's games are then others' to play."""
+        return bool(self._database.run("lease", heat, LEASE_S, "renew"))
+
+    def end_lease(self, heat: str) -> None:
+        """Hand back all that the heat has not recorded."""
+        self._database.run("lease", heat, -1, "renew")
+        self.sweep()
+
+    def sweep(self) -> int:
+        """Put back the games of lapsed leases, and say how many there were."""
+        games, is_done = 0, False
+        while not is_done:
+            swept, is_done = self._database.run("sweep")
+            games += swept
+        return games
+
+    def claim(self, heat: str, board: Board, picks: Sequence[Pick], moved: Sequence[Entry]) -> list[Pick]:
+        """Those picks that were still to be had. The cursors and wanted games of `moved` are stored too."""
+        games = [
+            {
+                "id": pick.id,
+                "tournament": pick.entry.tournament.id,
+                "number": pick.number,
+                "bots": pick.called,
+                "limits": pick.limits,
+            }
+            for pick in picks
+        ]
+        marks = {entry.tournament.id: {"cursor": entry.cursor, "wanted": entry.wanted} for entry in moved}
+        taken = self._database.run("claim", heat, board.roster_serial, json.encode(games), json.encode(marks))
+        return [picks[place - 1] for place in taken]
+
+    def claimed_by(self, heat: str) -> set[str]:
+        return {id.decode() for id in self._database.redis.hkeys(keys.claims(heat))}
+
+    def release(self, heat: str, game: str) -> None:
+        """Put one game back, to be played again from its seed."""
+        self._database.run("release", heat, game)
+
+    def count_crash(self, tournament: str, number: int) -> int:
+        """How often our own code has now failed in this game."""
+        return int(self._database.redis.hincrby(keys.crashes(tournament), number, 1))
+
+    def _make_schedule(self, id: str) -> Schedule:
+        tournament = self._tournaments.get(id)
+        return Schedule(list(tournament.entrants), tournament.options, tournament.seed)
+
+
+def _pairs(flat: list[bytes]) -> Iterator[tuple[str, bytes]]:
+    return zip(map(bytes.decode, flat[::2]), flat[1::2], strict=True)

@@ -1,0 +1,145 @@
+"""Bots and their versions."""
+
+import time
+from dataclasses import dataclass
+from typing import Any
+
+from msgspec import json
+from msgspec.structs import replace
+
+from arena.errors import Conflict, TooMany
+from arena.model import FORFEITS_TO_GO_DOWN, Account, Bot, Version
+from arena.names import name_key
+from arena.store import keys
+from arena.store.database import DAY_S, Client, Database, today
+
+
+@dataclass(frozen=True)
+class Quota:
+    bots: int
+    versions_a_day: int
+
+
+@dataclass(frozen=True)
+class Roster:
+    """Every bot, retired ones too, in the order of registration."""
+
+    serial: int
+    bots: dict[int, Bot]
+    names: dict[str, Bot]
+
+    def named(self, name: str) -> Bot | None:
+        return self.names.get(name_key(name))
+
+
+class Bots:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._roster = Roster(0, {}, {})
+
+    def roster(self, serial: int | None = None) -> Roster:
+        """It is read again only when a bot has changed. Pass the `roster` serial if you have just read it."""
+        if serial is None:
+            [serial] = self._database.serials("roster")
+        roster = self._roster
+        if serial != roster.serial:
+            roster = self._roster = self._read_roster()
+        return roster
+
+    def check_vacancy(self, owner: Account, name: str, quota: Quota | None) -> None:
+        """Raise what `create` would, were it called now."""
+        _vacancy(self._database.redis, owner, name, quota)
+        _check_versions(self._database.redis, owner.id, quota)
+
+    def create(self, owner: Account, name: str, fields: dict[str, Any], quota: Quota | None) -> Bot:
+        """The owner's retired bot of this name, if there is one, comes back as its next version."""
+
+        def change(pipe: Client) -> Bot:
+            retired = _vacancy(pipe, owner, name, quota)
+            _check_versions(pipe, owner.id, quota)
+            id, version = (retired.id, retired.version + 1) if retired else (pipe.hlen(keys.BOTS) + 1, 1)
+            stored_owner = pipe.hget(keys.ACCOUNTS, owner.id)  # It may have been disabled during the check.
+            disabled = bool(stored_owner) and json.decode(stored_owner, type=Account).disabled
+            bot = Bot(
+                id=id, name=name, version=version, owner_id=owner.id, owner=owner.name,
+                created_at=time.time(), disabled=disabled, **fields,
+            )  # fmt: skip
+            pipe.multi()
+            pipe.hset(keys.BOT_NAMES, name_key(name), id)
+            _add_version(pipe, bot, None)
+            put_bot(pipe, bot)
+            return bot
+
+        return self._database.transact(change, keys.BOTS, keys.ACCOUNTS)
+
+    def update(
+        self,
+        id: int,
+        changes: dict[str, Any],
+        new_version: bool = False,
+        label: str | None = None,
+        quota: Quota | None = None,
+    ) -> Bot:
+        def change(pipe: Client) -> Bot:
+            bot = replace(json.decode(pipe.hget(keys.BOTS, id), type=Bot), **changes)
+            if new_version:
+                _check_versions(pipe, bot.owner_id, quota)
+            pipe.multi()
+            if new_version:
+                bot = replace(bot, version=bot.version + 1)
+                _add_version(pipe, bot, label)
+            put_bot(pipe, bot)
+            return bot
+
+        return self._database.transact(change, keys.BOTS)
+
+    def versions(self, id: int) -> list[Version]:
+        """The oldest first."""
+        documents = self._database.redis.lrange(keys.bot_versions(id), 0, -1)
+        return [json.decode(document, type=Version) for document in documents]
+
+    def _read_roster(self) -> Roster:
+        pipe = self._database.redis.pipeline()
+        serial, documents, streaks = (
+            pipe.hget(keys.SERIALS, "roster").hvals(keys.BOTS).hgetall(keys.STREAKS).execute()
+        )
+        stored = json.decode(b"[%b]" % b",".join(documents), type=list[Bot])
+        bots = {bot.id: bot for bot in sorted(stored, key=lambda bot: bot.id)}
+        for id, streak in streaks.items():
+            if int(streak) >= FORFEITS_TO_GO_DOWN:
+                bots[int(id)] = replace(bots[int(id)], down=True)
+        return Roster(int(serial or 0), bots, {name_key(bot.name): bot for bot in bots.values()})
+
+
+def put_bot(pipe: Client, bot: Bot) -> None:
+    pipe.hset(keys.BOTS, bot.id, json.encode(bot))
+    (pipe.srem if bot.retired else pipe.sadd)(keys.account_bots(bot.owner_id), bot.id)
+    pipe.hincrby(keys.SERIALS, "roster", 1)
+
+
+def _vacancy(redis: Client, owner: Account, name: str, quota: Quota | None) -> Bot | None:
+    """The owner's retired bot of this name, or None if the name is new."""
+    id = redis.hget(keys.BOT_NAMES, name_key(name))
+    holder = json.decode(redis.hget(keys.BOTS, id), type=Bot) if id else None
+    if holder and holder.owner_id != owner.id:
+        raise Conflict(f"The name {holder.name} is taken by another account's bot. Choose another.")
+    if holder and not holder.retired:
+        raise Conflict(f"You already have a bot named {holder.name}. Change it with PATCH, or add a version.")
+    if quota and redis.scard(keys.account_bots(owner.id)) >= quota.bots:
+        raise Conflict(f"An account may have {quota.bots} bots (ARENA_BOTS_PER_ACCOUNT). Retire one first.")
+    return holder
+
+
+def _check_versions(redis: Client, owner: int, quota: Quota | None) -> None:
+    if quota and int(redis.get(keys.account_versions(owner, today())) or 0) >= quota.versions_a_day:
+        raise TooMany(
+            f"An account may make {quota.versions_a_day} new bots and versions a day "
+            "(ARENA_VERSIONS_PER_DAY). Try again after midnight UTC.",
+            DAY_S - time.time() % DAY_S,
+        )
+
+
+def _add_version(pipe: Client, bot: Bot, label: str | None) -> None:
+    pipe.rpush(keys.bot_versions(bot.id), json.encode(Version(bot.version, label, time.time())))
+    made = keys.account_versions(bot.owner_id, today())
+    pipe.incr(made).expire(made, DAY_S)

@@ -1,0 +1,31 @@
+"""Whether bots are answering. Forfeits are counted as games are recorded; checks and probes, here."""
+
+import time
+from typing import NamedTuple
+
+from msgspec import json
+
+from arena.store import keys
+from arena.store.database import Database
+
+
+class Probes(NamedTuple):
+    """Those that a down bot has failed."""
+
+    failed: int = 0
+    last_at: float = 0
+
+
+class Health:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def mark(self, bot: int, is_up: bool) -> None:
+        self._database.run("health", bot, int(is_up), time.time())
+
+    def probes(self) -> dict[int, Probes]:
+        stored = self._database.redis.hgetall(keys.PROBES)
+        return {int(bot): json.decode(probes, type=Probes) for bot, probes in stored.items()}
+
+    def seen_at(self, bot: int) -> float:
+        return float(self._database.redis.hget(keys.SEEN, bot) or 0)

@@ -1,0 +1,126 @@
+"""Every Redis key of format 1. Those that a script finds for itself are named again in lua/prelude.lua.
+
+No key holds anything that a user typed: accounts and bots go by number, and tournaments by an id of ours.
+"""
+
+PREFIX = "arena:"
+
+FORMAT = "arena:format"
+SERIALS = "arena:serials"  # Hash of counters that tell a cache when it is stale.
+METRICS = "arena:metrics"  # Hash of sums.
+FREEZE = "arena:freeze"  # JSON.
+
+ACCOUNTS = "arena:accounts"  # Hash: id -> JSON.
+ACCOUNT_NAMES = "arena:account-names"  # Hash: folded name -> id.
+ACCOUNT_KEYS = "arena:account-keys"  # Hash: SHA-256 of a key -> id.
+
+BOTS = "arena:bots"  # Hash: id -> JSON.
+BOT_NAMES = "arena:bot-names"  # Hash: folded name -> id.
+STREAKS = "arena:streaks"  # Hash: bot -> forfeits in a row. At three it is down.
+PROBES = "arena:probes"  # Hash: down bot -> JSON [probes so far, when the last was].
+SEEN = "arena:seen"  # Hash: bot -> when it last answered.
+
+BOARD = "arena:board"  # Hash: unfinished tournament -> JSON of how far it has got.
+IN_PLAY = "arena:in-play"  # Hash: a counter of dispatch.py -> games.
+LEASES = "arena:leases"  # Sorted set: heat, by when its lease lapses.
+
+# These belong to running processes, and are no part of a backup.
+LIVE = "arena:live:"
+WORKERS = "arena:live:workers"  # Hash: name -> JSON heartbeat.
+UPKEEP = "arena:live:upkeep"  # The name of the worker that does the upkeep.
+HELD = "arena:live:held"  # Set while a backup or a restore runs, which holds off every change.
+LADDER_PAUSED = "arena:live:ladder-paused"
+RATE_LIMITS = "arena:live:limits"
+
+
+def account_bots(account: int) -> str:
+    """Set of its bots that are not retired."""
+    return f"arena:account:{account}:bots"
+
+
+def account_tournaments(account: int) -> str:
+    """Set of its tournaments that are queued or running."""
+    return f"arena:account:{account}:tournaments"
+
+
+def account_versions(account: int, day: int) -> str:
+    """How many versions it made that day."""
+    return f"arena:account:{account}:versions:{day}"
+
+
+def idempotency(account: int, digest: str) -> str:
+    return f"arena:account:{account}:request:{digest}"
+
+
+def bot_versions(bot: int) -> str:
+    """List of JSON."""
+    return f"arena:bot:{bot}:versions"
+
+
+def bot_tally(bot: int) -> str:
+    return f"arena:bot:{bot}:tally"
+
+
+def bot_faults(bot: int) -> str:
+    """List of compressed reports, the newest first."""
+    return f"arena:bot:{bot}:faults"
+
+
+def bot_notes(bot: int) -> str:
+    """Hash: game id -> compressed notes, and `size` -> their bytes. The list at `:order` has the ids."""
+    return f"arena:bot:{bot}:notes"
+
+
+def tournament(id: str) -> str:
+    """Hash: `json` for what never changes, and a field for each thing that does."""
+    return f"arena:t:{id}"
+
+
+def tournament_list(ladder: bool, status: str | None) -> str:
+    """Sorted set of ids, by order of creation."""
+    return f"arena:tournaments:{'ladder' if ladder else 'people'}:{status or 'all'}"
+
+
+def begun(tournament: str) -> str:
+    """Bitmap, by game number."""
+    return f"arena:t:{tournament}:begun"
+
+
+def crashes(tournament: str) -> str:
+    """Hash: number -> how often our code failed in that game."""
+    return f"arena:t:{tournament}:crashes"
+
+
+def games(tournament: str) -> str:
+    """Hash: number -> packed game."""
+    return f"arena:t:{tournament}:games"
+
+
+def tournament_tally(tournament: str) -> str:
+    return f"arena:t:{tournament}:tally"
+
+
+def game_index(tournament: str | None, bot: int | None, result: str | None) -> str:
+    """List of games, the oldest first: numbers within a tournament, otherwise ids."""
+    scope = f"t:{tournament}:index:{bot or 'all'}" if tournament else f"bot:{bot}:index"
+    return f"arena:{scope}:{result or 'all'}"
+
+
+def claims(heat: str) -> str:
+    """Hash: game id -> JSON of the counters that it took."""
+    return f"arena:heat:{heat}"
+
+
+def rated_tally(table_size: int) -> str:
+    """Its labels are `{bot}.{version}`."""
+    return f"arena:rated:{table_size}:tally"
+
+
+def rated_rows(table_size: int) -> str:
+    """JSON: the latest fit."""
+    return f"arena:rated:{table_size}:rows"
+
+
+def ladder_games(day: int) -> str:
+    """Hash: bot -> games that the ladder gave it that day."""
+    return f"arena:ladder:{day}"

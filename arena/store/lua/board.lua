@@ -1,0 +1,8 @@
+-- All that choosing a game needs, as of one moment.
+return {
+  redis.call('HGET', SERIALS, 'roster'),
+  redis.call('ZCOUNT', LEASES, now(), '+inf'),
+  redis.call('HGETALL', BOARD),
+  redis.call('HGETALL', IN_PLAY),
+  redis.call('HGETALL', STREAKS),
+}

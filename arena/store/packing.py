@@ -1,0 +1,63 @@
+"""A finished game in a few hundred bytes. Its events come from playing it again."""
+
+import zlib
+from typing import Any
+
+from msgspec import Struct, msgpack
+
+from engine import Game
+from sdk.play.referee import GameResult, Move
+from sdk.play.seat import Terms
+from sdk.protocol.wire import Fault
+
+_RAW_DEFLATE = -15
+
+
+class StoredGame(Struct, array_like=True):
+    """Stored by place, so fields may only be added at the end, with defaults."""
+
+    rules_version: int
+    seed: bytes
+    bots: tuple[int, ...]
+    versions: tuple[int, ...]
+    started_ms: int
+    took_ms: int
+    rated: bool
+    scores: tuple[int, ...]
+    """Empty for a void game, as are the ranks."""
+    ranks: tuple[int, ...]
+    forfeits: tuple[int, ...]
+    faults: dict[int, tuple[int, Fault]]
+    """The seat and the fault, by the move's place."""
+    moves: bytes
+    """See `pack_moves`. Lists of games leave it packed."""
+
+    @property
+    def result(self) -> GameResult | None:
+        return GameResult(self.scores, self.ranks, self.forfeits) if self.scores else None
+
+
+def pack_moves(choices: bytearray, moves: list[Move]) -> bytes:
+    """Each move's place among the legal actions, and its time: -1 if the seat was not asked."""
+    return squeeze((choices, [move.ms if move.asked else -1 for move in moves]))
+
+
+def unpack_moves(stored: StoredGame, terms: Terms, notes: dict[int, str]) -> list[Move]:
+    choices, times = msgpack.decode(inflate(stored.moves), type=tuple[bytes, list[int]])
+    game = Game(len(stored.bots), terms.seed, terms.rules)
+    moves = []
+    for place, (choice, ms) in enumerate(zip(choices, times, strict=True)):
+        action = game.legal_actions[choice]
+        fault = stored.faults[place][1] if place in stored.faults else None
+        moves.append(Move(game.seat, action.id, max(ms, 0), fault, notes.get(place), asked=ms >= 0))
+        game.apply(action)
+    return moves
+
+
+def squeeze(value: Any) -> bytes:
+    return zlib.compress(msgpack.encode(value), wbits=_RAW_DEFLATE)
+
+
+def inflate(squeezed: bytes) -> bytes:
+    """The MessagePack that `squeeze` compressed."""
+    return zlib.decompress(squeezed, _RAW_DEFLATE)
