@@ -1,0 +1,19 @@
+"""The REST API: a blueprint and its schemas for each resource. Routes parse, call a service and serialize."""
+
+from flask import Flask
+
+from arena.api import accounts, bots, docs, freeze, games, leaderboard, limits, status, tournaments
+from arena.api.parsing import MAX_BODY_BYTES
+from arena.service.context import Arena
+
+PREFIX = "/api/v1"
+
+
+def add_api(app: Flask, arena: Arena) -> None:
+    app.config["MAX_CONTENT_LENGTH"] = MAX_BODY_BYTES + 1
+    limits.add_limits(app, arena)
+    api = docs.make_api(app)
+    for resource in (accounts, bots, tournaments, games, leaderboard, freeze):
+        api.register_blueprint(resource.routes, url_prefix=PREFIX)
+    app.register_blueprint(status.routes)
+    app.register_blueprint(docs.routes)

@@ -1,0 +1,118 @@
+"""Finished games and their replays."""
+
+from collections.abc import Mapping
+from contextlib import ExitStack
+from typing import Any
+
+from flask import Response
+from marshmallow import Schema, fields
+
+from arena.api.fields import PageQuery, Time, list_of, one_of, text
+from arena.api.limits import client_address
+from arena.api.parsing import Routes
+from arena.api.request import arena, listing
+from arena.model import Bot
+from arena.service import bots, games
+from arena.service.gate import Gate
+
+routes = Routes("games", "Every game is kept, and can be played back.")
+
+_DOWNLOADS = Gate("downloads of replays", each=4, in_all=8)
+
+
+class PlayerSchema(Schema):
+    bot = fields.String(required=True)
+    version = fields.Integer(required=True)
+
+
+class ResultSchema(Schema):
+    scores = fields.List(fields.Integer(), required=True)
+    ranks = fields.List(fields.Integer(), required=True)
+    forfeits = fields.List(fields.Integer(), required=True, metadata={"description": "Seats."})
+
+
+class GameSchema(Schema):
+    id = fields.String(required=True)
+    tournament = fields.String(required=True)
+    players = fields.List(fields.Nested(PlayerSchema), required=True)
+    result = fields.Nested(ResultSchema, required=True, allow_none=True)
+    faults = fields.List(fields.Integer(), required=True, metadata={"description": "How many, by seat."})
+    void = fields.Boolean(
+        required=True, metadata={"description": "Our own code failed, so it has no result."}
+    )
+    rated = fields.Boolean(required=True)
+    started_at = Time(required=True)
+    finished_at = Time(required=True)
+
+
+class ReplaySchema(Schema):
+    """Only documents: a replay is written as the SDK writes it."""
+
+    format = fields.Integer(required=True)
+    id = fields.String(required=True)
+    seed = fields.String(required=True)
+    rules = fields.Dict(required=True)
+    players = fields.List(fields.Nested(PlayerSchema), required=True)
+    actions = fields.List(fields.Dict(), required=True)
+    events = fields.List(fields.Dict(), required=True)
+    result = fields.Nested(ResultSchema, required=True)
+    timeout_ms = fields.Integer(required=True)
+    reserve_ms = fields.Integer(required=True)
+
+
+class GamesQuery(PageQuery):
+    bot = text(200, "Only games with this bot in them.", load_default=None, allow_none=False)
+    result = one_of(("win", "draw", "loss", "fault"), "The bot's.", load_default=None, allow_none=False)
+
+
+GameList = list_of(GameSchema)
+
+
+@routes.on("GET", "/tournaments/<id>/games")
+@routes.query(GamesQuery)
+@routes.gives(200, GameList)
+def list_tournament_games(query: dict[str, Any], id: str) -> Mapping[str, Any]:
+    """A tournament's finished games, the newest first"""
+    tournament = arena().store.tournaments.get(id)
+    return listing(games.of_tournament(arena(), tournament, _bot(query.pop("bot")), **query))
+
+
+@routes.on("GET", "/bots/<name>/games")
+@routes.query(GamesQuery)
+@routes.gives(200, GameList)
+def list_bot_games(query: dict[str, Any], name: str) -> Mapping[str, Any]:
+    """A bot's finished games, the newest first
+
+    `bot` names an opponent. With it a page may be short, or empty, and still have a `next`.
+    """
+    return listing(games.of_bot(arena(), bots.find(arena(), name), _bot(query.pop("bot")), **query))
+
+
+@routes.on("GET", "/games/<id>")
+@routes.gives(200, GameSchema)
+def get_game(id: str) -> dict[str, Any]:
+    """One finished game"""
+    return games.find(arena(), id)
+
+
+@routes.on("GET", "/games/<id>/replay")
+@routes.gives(200, ReplaySchema)
+def get_replay(id: str) -> Response:
+    """A game's replay, with nothing hidden"""
+    return Response(games.replay(arena(), id).to_json(), mimetype="application/json")
+
+
+@routes.on("GET", "/tournaments/<id>/replays")
+@routes.gives_text("application/x-ndjson", "One replay a line, the oldest first.")
+def stream_replays(id: str) -> Response:
+    """All of a tournament's replays"""
+    replays = games.replays(arena(), arena().store.tournaments.get(id))
+    download = ExitStack()
+    download.enter_context(_DOWNLOADS.admit(client_address()))
+    response = Response((replay.to_json() + b"\n" for replay in replays), mimetype="application/x-ndjson")
+    response.call_on_close(download.close)
+    return response
+
+
+def _bot(name: str | None) -> Bot | None:
+    return None if name is None else bots.find(arena(), name)

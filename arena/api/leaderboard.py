@@ -1,0 +1,47 @@
+"""The leaderboard."""
+
+import json
+from functools import lru_cache
+from typing import Any
+
+from flask import Response, request
+from marshmallow import fields, validate
+
+from arena.api.fields import PageQuery, list_of
+from arena.api.parsing import Routes
+from arena.api.request import arena, next_link
+from arena.api.rows import FormatQuery, RowSchema, csv_response
+from arena.model import page_of
+from arena.service.leaderboard import Leaderboard, leaderboard
+
+routes = Routes("leaderboard", "Ratings from rated games, for each table size.")
+
+
+class LeaderSchema(RowSchema):
+    status = fields.String(required=True)
+
+
+class LeaderboardQuery(PageQuery, FormatQuery):
+    table_size = fields.Integer(load_default=2, validate=validate.Range(2, 4))
+
+
+@routes.on("GET", "/leaderboard")
+@routes.query(LeaderboardQuery)
+@routes.gives(200, list_of(LeaderSchema))
+@routes.gives_text("text/csv", "As CSV it has every row, unless a `limit` is given.")
+def get_leaderboard(query: dict[str, Any]) -> Response:
+    """The bots, by the lower end of their ratings' intervals"""
+    board = leaderboard(arena(), query["table_size"])
+    if query["format"] != "json":
+        limit = query["limit"] if "limit" in request.args else len(board.rows)
+        rows = page_of(board.rows, limit, query["cursor"]).items
+        return csv_response(LeaderSchema(), rows, query["format"], f"leaderboard-{query['table_size']}")
+    page = page_of(_encoded_rows(board), query["limit"], query["cursor"])
+    body = f'{{"items":[{",".join(page.items)}],"next":{json.dumps(next_link(page.cursor))}}}\n'
+    return Response(body, mimetype="application/json")
+
+
+@lru_cache(maxsize=8)
+def _encoded_rows(board: Leaderboard) -> list[str]:
+    """This is what everyone keeps reloading, so each fit is serialized once."""
+    return [json.dumps(row, separators=(",", ":")) for row in LeaderSchema(many=True).dump(board.rows)]

@@ -1,0 +1,63 @@
+"""Every error, as RFC 9457 has it."""
+
+import logging
+import math
+from http import HTTPStatus
+
+import redis
+from flask import Response, jsonify, request
+from marshmallow import Schema, fields
+from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound
+
+from arena.errors import Refusal, TooMany, Unauthorized, Unavailable
+from arena.store.database import explain
+
+CONTENT_TYPE = "application/problem+json"
+
+log = logging.getLogger(__name__)
+
+
+class ProblemSchema(Schema):
+    title = fields.String(required=True)
+    status = fields.Integer(required=True)
+    detail = fields.String(required=True, metadata={"description": "What went wrong, and what to do."})
+    errors = fields.Dict(keys=fields.String(), values=fields.List(fields.String()))
+
+
+def problem(error: Exception) -> Response:
+    if isinstance(error, redis.RedisError):
+        log.warning("Redis failed: %s", type(error).__name__)  # Its message may quote what was being stored.
+        error = Unavailable(explain(error))
+    status, detail = _describe(error)
+    body: dict[str, object] = {"title": HTTPStatus(status).phrase, "status": status, "detail": detail}
+    if isinstance(error, Refusal) and error.errors:
+        body["errors"] = error.errors
+    response = jsonify(body)
+    response.status_code, response.content_type = status, CONTENT_TYPE
+    response.headers.update(_headers(error))
+    return response
+
+
+def _describe(error: Exception) -> tuple[int, str]:
+    if isinstance(error, Refusal):
+        return error.status, str(error)
+    if isinstance(error, NotFound):
+        return 404, "There is nothing at this address. /docs lists the API's routes."
+    if isinstance(error, MethodNotAllowed):
+        return 405, f"This address does not take {request.method}. /docs lists the API's routes."
+    if isinstance(error, HTTPException):
+        return error.code or 500, error.description or error.name
+    log.error("%s %s failed.", request.method, request.url_rule, exc_info=error)
+    return 500, "The arena's own code failed. Its admin will find the cause in the log."
+
+
+def _headers(error: Exception) -> dict[str, str]:
+    if isinstance(error, TooMany):
+        return {"Retry-After": str(max(1, math.ceil(error.retry_after_s)))}
+    if isinstance(error, Unavailable):
+        return {"Retry-After": "2"}
+    if isinstance(error, Unauthorized):
+        return {"WWW-Authenticate": "Bearer"}
+    if isinstance(error, MethodNotAllowed):
+        return {"Allow": ", ".join(error.valid_methods or ())}
+    return {}

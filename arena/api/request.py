@@ -1,0 +1,57 @@
+"""What a route knows of the request in hand: the arena, who asks, and where to send them."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from flask import current_app, g, request
+
+from arena.errors import Forbidden, Refusal, Unauthorized
+from arena.model import Account, Page
+from arena.service import accounts
+from arena.service.context import Arena
+
+
+def arena() -> Arena:
+    current: Arena = current_app.extensions["arena"]
+    return current
+
+
+def account() -> Account:
+    """Whose key the request has. It must have one."""
+    if "account" not in g:
+        scheme, _, key = request.headers.get("Authorization", "").strip().partition(" ")
+        if scheme.lower() != "bearer" or not key.strip():
+            raise Unauthorized(
+                "Send your key as `Authorization: Bearer KEY`. POST /api/v1/accounts gives one."
+            )
+        g.account = accounts.authenticate(arena(), key.strip())
+    found: Account = g.account
+    return found
+
+
+def viewer() -> Account | None:
+    """Reads are public, so a key that is missing or no good only shows less."""
+    with suppress(Refusal):
+        return account()
+    return None
+
+
+def admin() -> Account:
+    if not account().is_admin:
+        raise Forbidden("Only the admin's key may do this.")
+    return account()
+
+
+def link(path: str) -> str:
+    return (arena().settings.public_url or request.host_url.rstrip("/")) + quote(path)
+
+
+def next_link(cursor: int | None) -> str | None:
+    query = request.args.to_dict() | {"cursor": str(cursor)}
+    return None if cursor is None else f"{link(request.path)}?{urlencode(query)}"
+
+
+def listing(page: Page[Any]) -> Mapping[str, Any]:
+    return {"items": page.items, "next": next_link(page.cursor)}

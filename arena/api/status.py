@@ -1,0 +1,28 @@
+"""Routes for load balancers and monitors."""
+
+from flask import Blueprint, Response
+from prometheus_client import CONTENT_TYPE_LATEST
+
+from arena.api.request import arena
+from arena.errors import Unavailable
+from arena.service.metrics import metrics_text
+
+routes = Blueprint("status", __name__)
+
+
+@routes.get("/healthz")
+def alive() -> dict[str, str]:
+    return {"status": "ok"}
+
+
+@routes.get("/readyz")
+def ready() -> dict[str, object]:
+    workers = arena().store.workers.alive()
+    if not workers:
+        raise Unavailable("No worker is running, so no game can be played. Start one with `arena-worker`.")
+    return {"status": "ok", "workers": len(workers)}
+
+
+@routes.get("/metrics")
+def metrics() -> Response:
+    return Response(metrics_text(arena()), content_type=CONTENT_TYPE_LATEST)

@@ -1,0 +1,58 @@
+"""The Flask app: the API and the pages, behind the checks that every request passes."""
+
+from urllib.parse import urlsplit
+
+from flask import Flask, Response, request
+from flask.json.provider import DefaultJSONProvider
+from werkzeug.middleware.proxy_fix import ProxyFix
+
+from arena.api import add_api
+from arena.api.problems import problem
+from arena.errors import Forbidden
+from arena.network import is_loopback
+from arena.service.context import Arena
+
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+}
+_FORWARDING_HEADERS = ("forwarded", "via", "x-forwarded-", "x-real-ip", "cf-connecting-ip", "true-client-ip")
+
+
+def create_app(arena: Arena) -> Flask:
+    app = Flask("arena", static_folder=None)
+    app.extensions["arena"] = arena
+    assert isinstance(app.json, DefaultJSONProvider)
+    app.json.sort_keys = False
+    if arena.settings.public_url:
+        app.wsgi_app = ProxyFix(app.wsgi_app, x_for=1, x_proto=1)  # type: ignore[method-assign]
+    if arena.settings.local_only:
+        app.before_request(_refuse_outsiders)
+    app.after_request(_add_headers)
+    app.register_error_handler(Exception, problem)
+    add_api(app, arena)
+    return app
+
+
+def _refuse_outsiders() -> None:
+    """A tunnel or a web page could otherwise have the arena call into this machine's networks."""
+    host, origin = request.headers.get("Host", "localhost"), request.headers.get("Origin")
+    try:
+        is_local = is_loopback(urlsplit(f"//{host}").hostname or "")
+    except ValueError:
+        is_local = False
+    is_forwarded = any(name.lower().startswith(_FORWARDING_HEADERS) for name, _ in request.headers)
+    if not is_local or is_forwarded or origin not in (None, f"http://{host}"):
+        raise Forbidden(
+            "This arena may call private networks, so it serves only this machine's own browser and tools. "
+            "To open it to others, set ARENA_PUBLIC_URL or ARENA_ALLOWED_NETWORKS."
+        )
+
+
+def _add_headers(response: Response) -> Response:
+    for name, value in _HEADERS.items():
+        response.headers.setdefault(name, value)
+    return response

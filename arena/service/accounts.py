@@ -1,0 +1,66 @@
+"""Signing up, keys, and shutting accounts out."""
+
+import hmac
+import secrets
+from hashlib import sha256
+
+from arena.errors import Forbidden, NotFound, Unauthorized
+from arena.model import ADMIN, Account
+from arena.service.context import Arena
+
+
+def new_key() -> str:
+    return f"tpa_{secrets.token_urlsafe(32)}"
+
+
+def sign_up(arena: Arena, name: str, invite: str | None, by: Account | None) -> tuple[Account, str]:
+    """The account, and its key, which is never seen again."""
+    needed = arena.settings.invite
+    if needed and not (by and by.is_admin) and not _matches((invite or "").strip(), needed):
+        raise Forbidden("This arena needs the right `invite` code to sign up. Ask its admin for it.")
+    key = new_key()
+    return arena.store.accounts.create(name, _hashed(key)), key
+
+
+def authenticate(arena: Arena, key: str) -> Account:
+    if arena.settings.admin_key and _matches(key, arena.settings.admin_key):
+        return ADMIN
+    account = arena.store.accounts.with_key(_hashed(key))
+    if account is None:
+        raise Unauthorized("This key is not known here. If you have lost yours, the admin can replace it.")
+    if account.disabled:
+        raise Forbidden("This account has been disabled. Ask the arena's admin.")
+    return account
+
+
+def find(arena: Arena, name: str) -> Account:
+    account = arena.store.accounts.named(name)
+    if account is None:
+        raise NotFound("There is no account of this name. GET /api/v1/accounts lists them.")
+    return account
+
+
+def replace_key(arena: Arena, account: Account) -> str:
+    if account.is_admin:
+        raise Forbidden("The admin's key is a setting: change ARENA_ADMIN_KEY, and restart the arena.")
+    key = new_key()
+    arena.store.accounts.update(account.id, key_hash=_hashed(key))
+    return key
+
+
+def set_disabled(arena: Arena, account: Account, disabled: bool) -> Account:
+    """Disabling also withdraws its bots and cancels its tournaments."""
+    account = arena.store.accounts.update(account.id, disabled=disabled)
+    if disabled:
+        for id in arena.store.tournaments.unfinished_of(account.id):
+            arena.store.tournaments.cancel(id)
+    return account
+
+
+def _hashed(key: str) -> str:
+    """Keys are long and random, so a slow hash would add nothing."""
+    return sha256(key.encode(errors="replace")).hexdigest()
+
+
+def _matches(given: str, secret: str) -> bool:
+    return hmac.compare_digest(_hashed(given), _hashed(secret))

@@ -1,0 +1,115 @@
+"""Registering, changing, checking and retiring bots."""
+
+from typing import Any
+
+from msgspec.structs import asdict, replace
+
+from arena.errors import Conflict, Forbidden, Invalid, NotFound
+from arena.model import Account, Bot
+from arena.names import name_key
+from arena.network import parse_address
+from arena.service.calling import call_now
+from arena.service.context import Arena
+from arena.store.bots import Quota
+from sdk.play.check import Finding, check_bot, probe
+from sdk.protocol.urls import exact_url
+
+
+def find(arena: Arena, name: str) -> Bot:
+    bot = arena.store.bots.roster().named(name)
+    if bot is None:
+        raise NotFound("There is no bot of this name. GET /api/v1/bots lists them.")
+    return bot
+
+
+def find_own(arena: Arena, name: str, account: Account) -> Bot:
+    bot = find(arena, name)
+    if not account.may_change(bot):
+        raise Forbidden(f"{bot.name} belongs to {bot.owner}. Only its owner and the admin may do this.")
+    return bot
+
+
+def listed(arena: Arena, owner: str | None = None, status: str | None = None) -> list[Bot]:
+    """Retired ones are listed only when asked for."""
+    wanted_owner = None if owner is None else name_key(owner)
+    return [
+        bot
+        for bot in arena.store.bots.roster().bots.values()
+        if (bot.status == status if status else not bot.retired)
+        and (wanted_owner is None or name_key(bot.owner) == wanted_owner)
+    ]
+
+
+def shown(bot: Bot, viewer: Account | None) -> dict[str, Any]:
+    """What this viewer may know of it."""
+    facts = asdict(bot) | {"status": bot.status}
+    has_secret = bool(facts.pop("secret"))
+    if viewer and viewer.may_change(bot):
+        return facts | {"signed": has_secret}
+    del facts["url"]
+    return facts
+
+
+def register(arena: Arena, owner: Account, name: str, fields: dict[str, Any]) -> Bot:
+    quota = _quota(arena, owner)
+    arena.store.bots.check_vacancy(owner, name, quota)
+    _require_answer(arena, Bot(id=0, name=name, owner_id=owner.id, owner=owner.name, created_at=0, **fields))
+    bot = arena.store.bots.create(owner, name, fields, quota)
+    return _mark_up(arena, bot) if bot.version > 1 else bot
+
+
+def change(arena: Arena, bot: Bot, by: Account, changes: dict[str, Any], keep_version: bool) -> Bot:
+    _refuse_if_retired(bot)
+    has_moved = changes.get("url", bot.url) != bot.url
+    if has_moved:
+        changes = changes | {"house": False}
+        _require_answer(arena, replace(bot, **changes))
+    arena.store.bots.update(
+        bot.id, changes, new_version=has_moved and not keep_version, quota=_quota(arena, by)
+    )
+    return _mark_up(arena, bot) if has_moved else arena.store.bots.roster().bots[bot.id]
+
+
+def add_version(arena: Arena, bot: Bot, by: Account, label: str | None) -> Bot:
+    _refuse_if_retired(bot)
+    changed = arena.store.bots.update(bot.id, {}, new_version=True, label=label, quota=_quota(arena, by))
+    return replace(changed, down=bot.down)
+
+
+def retire(arena: Arena, bot: Bot) -> None:
+    """The workers' upkeep then withdraws it from its tournaments."""
+    arena.store.bots.update(bot.id, {"retired": True})
+
+
+def check(arena: Arena, bot: Bot) -> list[Finding]:
+    _refuse_if_retired(bot)
+    findings = call_now(arena, bot, lambda player: check_bot(player, bot.max_games))
+    if all(finding.ok for finding in findings):
+        _mark_up(arena, bot)
+    return findings
+
+
+def _require_answer(arena: Arena, bot: Bot) -> None:
+    # The connection is guarded whatever is said here, but aiohttp turns odd spellings away without a reason.
+    host = exact_url(bot.url).raw_host or ""
+    if parse_address(host) and (refusal := arena.settings.allowed_networks.refusal(host)):
+        raise Invalid.field("url", refusal)
+    finding = call_now(arena, bot, probe)
+    if not finding.ok:
+        raise Invalid.field("url", f"The bot failed its check. {finding.detail}")
+
+
+def _mark_up(arena: Arena, bot: Bot) -> Bot:
+    arena.store.health.mark(bot.id, is_up=True)
+    return arena.store.bots.roster().bots[bot.id]
+
+
+def _refuse_if_retired(bot: Bot) -> None:
+    if bot.retired:
+        raise Conflict(f"{bot.name} is retired. Its owner can bring it back by registering the name again.")
+
+
+def _quota(arena: Arena, account: Account) -> Quota | None:
+    return (
+        None if account.is_admin else Quota(arena.settings.bots_per_account, arena.settings.versions_per_day)
+    )

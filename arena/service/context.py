@@ -1,0 +1,13 @@
+"""What every service function is handed."""
+
+from arena.errors import CannotStart
+from arena.settings import Settings
+from arena.store import Store
+
+
+class Arena:
+    def __init__(self, settings: Settings) -> None:
+        if settings.redis_url is None:
+            raise CannotStart("ARENA_REDIS_URL is not set. `arena up` starts a Redis of its own.")
+        self.settings = settings
+        self.store = Store(settings.redis_url)

@@ -1,0 +1,59 @@
+"""Who plays in a tournament. This is where bots' owners' wishes are held to."""
+
+from arena.errors import Invalid
+from arena.model import Account, Bot, Options, Skipped
+from arena.store.bots import Roster
+
+MAX_ENTRANTS = 512
+
+
+def choose_entrants(
+    roster: Roster, by: Account, names: list[str] | None, options: Options
+) -> tuple[list[Bot], list[Skipped]]:
+    """The named bots, or else all that can play, and those that are left out."""
+    bots = _named(roster, names) if names is not None else [b for b in roster.bots.values() if not b.has_left]
+    reasons = {bot.id: reason for bot in bots if (reason := _barred(bot, by, options))}
+    if names is not None and reasons:
+        problems = [f"{roster.bots[id].name} can't be entered: {reason}." for id, reason in reasons.items()]
+        raise Invalid(" ".join(problems[:3]), {"bots": problems})
+    if names is None:
+        reasons |= {bot.id: "it is down" for bot in bots if bot.down}
+    if options.one_per_owner:
+        newest = {bot.owner_id: bot for bot in sorted(bots, key=lambda bot: bot.created_at)}
+        reasons |= {bot.id: "its owner has a newer bot" for bot in bots if newest[bot.owner_id] is not bot}
+
+    entrants = [bot for bot in bots if bot.id not in reasons]
+    skipped = [Skipped(bot.name, reasons[bot.id]) for bot in bots if bot.id in reasons]
+    if len(entrants) < options.table_size:
+        left_out = "".join(f" {skip.bot} is left out: {skip.reason}." for skip in skipped[:5])
+        raise Invalid.field(
+            "bots",
+            f"Tables of {options.table_size} need so many bots, but {len(entrants)} can play.{left_out}",
+        )
+    if len(entrants) > MAX_ENTRANTS:
+        raise Invalid.field(
+            "bots", f"{len(entrants)} bots can play, and {MAX_ENTRANTS} is the most. Name them."
+        )
+    return entrants, skipped
+
+
+def _named(roster: Roster, names: list[str]) -> list[Bot]:
+    bots: dict[int, Bot] = {}
+    for name in names:
+        bot = roster.named(name)
+        if bot is None:
+            raise Invalid.field("bots", f"There is no bot named {name!r}. GET /api/v1/bots lists them.")
+        if bot.id in bots:
+            raise Invalid.field("bots", f"{bot.name} is named twice. Name each bot once.")
+        bots[bot.id] = bot
+    return list(bots.values())
+
+
+def _barred(bot: Bot, by: Account, options: Options) -> str | None:
+    if bot.has_left:
+        return f"it is {bot.status}"
+    if bot.entry == "owner" and not by.may_change(bot):
+        return "only its owner may enter it"
+    if options.timeout_ms < bot.min_timeout_ms:
+        return f"it needs a timeout_ms of at least {bot.min_timeout_ms}"
+    return None

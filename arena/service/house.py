@@ -1,0 +1,29 @@
+"""The house bots, which the admin owns."""
+
+import inspect
+import logging
+
+from arena.model import ADMIN
+from arena.service.context import Arena
+from sdk.bots import HOUSE_BOTS
+
+HOUSE_MAX_GAMES = 16
+
+log = logging.getLogger(__name__)
+
+
+def register_house_bots(arena: Arena, base_url: str) -> None:
+    """Each is served under its name. One that is known already only moves, and keeps its rating."""
+    bots = arena.store.bots
+    for name, code in HOUSE_BOTS.items():
+        address = {"url": f"{base_url}/{name}"}
+        known = bots.roster().named(name)
+        if known is None:
+            description = (inspect.getdoc(code) or "").partition("\n")[0]
+            fields = {"description": description, "max_games": HOUSE_MAX_GAMES, "house": True}
+            bots.create(ADMIN, name, address | fields, quota=None)
+        elif known.house:
+            bots.update(known.id, address)
+            arena.store.health.mark(known.id, is_up=True)
+        else:
+            log.warning("The house bot %s is not registered: another bot has its name.", name)

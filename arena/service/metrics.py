@@ -1,0 +1,48 @@
+"""Prometheus metrics. They are read from Redis, so any process gives those of the whole arena."""
+
+from collections.abc import Iterator
+from itertools import accumulate
+
+from prometheus_client import generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from arena.service.context import Arena
+from arena.store.recording import LATENCY_BOUNDS_MS
+from sdk.protocol.wire import Fault
+
+
+def metrics_text(arena: Arena) -> bytes:
+    return generate_latest(_ArenaCollector(arena))
+
+
+class _ArenaCollector(Collector):
+    def __init__(self, arena: Arena) -> None:
+        self._store = arena.store
+
+    def collect(self) -> Iterator[Metric]:
+        sums = self._store.games.metrics()
+        yield CounterMetricFamily("arena_games", "Games recorded.", sums.get("games", 0))
+        yield CounterMetricFamily("arena_void_games", "Games in which our code failed.", sums.get("void", 0))
+        yield CounterMetricFamily("arena_decisions", "Decisions asked of bots.", sums.get("decisions", 0))
+
+        faults = CounterMetricFamily("arena_faults", "Bots' faults.", labels=["kind"])
+        for fault in Fault:
+            faults.add_metric([fault], sums.get(f"fault:{fault}", 0))
+        yield faults
+
+        bounds = [*(str(ms / 1000) for ms in LATENCY_BOUNDS_MS), "+Inf"]
+        calls = accumulate(sums.get(f"latency:{place}", 0) for place in range(len(bounds)))
+        yield HistogramMetricFamily(
+            "arena_bot_latency_seconds",
+            "How long bots took to answer.",
+            buckets=list(zip(bounds, calls, strict=True)),
+            sum_value=sums.get("latency_ms", 0) / 1000,
+        )
+
+        entries, workers = self._store.board.read().entries, self._store.workers.alive()
+        lag_s = max((worker.lag_s for worker in workers), default=0)
+        yield GaugeMetricFamily("arena_games_waiting", "Games not yet begun.", sum(e.left for e in entries))
+        yield GaugeMetricFamily("arena_games_playing", "Games in play.", sum(e.playing for e in entries))
+        yield GaugeMetricFamily("arena_workers", "Workers that are there.", len(workers))
+        yield GaugeMetricFamily("arena_loop_lag_seconds", "How late the busiest worker's loop runs.", lag_s)
