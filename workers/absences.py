@@ -1,0 +1,99 @@
+"""Bots that are down or gone: probing them, waiting for them, and withdrawing them."""
+
+import asyncio
+import time
+from contextlib import suppress
+
+from arena.dispatch import Board, Entry
+from arena.model import Bot
+from arena.service.calling import Switchboard
+from arena.service.context import Arena
+from arena.store.database import TROUBLE
+from arena.store.health import Probes
+from sdk.play.check import probe
+from sdk.play.player import OwnTrouble
+
+FIRST_PROBES_S = (0, 1, 2, 4, 8)
+PROBE_EVERY_S = 10
+LADDER_PROBES_UP_TO_S = 3600
+
+_COUNT_EVERY_S = 0.5
+
+
+def probe_delay_s(failed: int, is_waited_for: bool, is_on_ladder: bool) -> float | None:
+    """How long after the last probe of a down bot the next is due, if one is."""
+    if failed < len(FIRST_PROBES_S):
+        return FIRST_PROBES_S[failed]
+    if is_waited_for:
+        return PROBE_EVERY_S
+    if is_on_ladder:
+        return min(PROBE_EVERY_S << min(failed - len(FIRST_PROBES_S), 16), LADDER_PROBES_UP_TO_S)
+    return None
+
+
+class Absences:
+    def __init__(self, arena: Arena, switchboard: Switchboard) -> None:
+        self._store = arena.store
+        self._has_ladder = arena.settings.ladder
+        self._switchboard = switchboard
+        self._probes: dict[int, asyncio.Task[bool]] = {}
+        self._counted_at = 0.0
+        self._waited_for: set[int] = set()
+        self._roster_serial = 0
+
+    def attend(self, board: Board) -> None:
+        since_s = time.monotonic() - self._counted_at
+        if since_s < _COUNT_EVERY_S and board.roster_serial == self._roster_serial:
+            return
+        self._counted_at, self._roster_serial = time.monotonic(), board.roster_serial
+        # A longer gap is the arena's own absence, which no bot is charged for.
+        self._count_waiting(board, min(since_s, 2 * _COUNT_EVERY_S))
+        self._probe_the_down(board)
+
+    def probe(self, bot: Bot) -> asyncio.Task[bool]:
+        """Whether it answers, which also marks it up or down. A bot has one probe at a time."""
+        if bot.id not in self._probes:
+            self._probes[bot.id] = asyncio.create_task(self._probe(bot))
+        return self._probes[bot.id]
+
+    def _count_waiting(self, board: Board, seconds: float) -> None:
+        tournaments, waited_for = self._store.tournaments, set()
+        for entry in board.entries:
+            id, grace_s = entry.tournament.id, entry.tournament.options.grace_s
+            for bot in self._missed_by(entry, board):
+                waited_s = seconds if bot.id in self._waited_for else 0
+                if bot.has_left or tournaments.wait_for(id, bot.id, waited_s) >= grace_s:
+                    tournaments.withdraw(id, bot.id)
+                waited_for.add(bot.id)
+        self._waited_for = waited_for
+
+    def _missed_by(self, entry: Entry, board: Board) -> list[Bot]:
+        """The tournament's bots that can't play, and have games to."""
+        return [
+            board.bots[id]
+            for id in (entry.tournament.entrants if entry.left else ())
+            if board.bots[id].status != "active"
+            and id not in entry.withdrawn
+            and self._store.games.count(entry.tournament.id, id) < entry.schedule.games_of(id)
+        ]
+
+    def _probe_the_down(self, board: Board) -> None:
+        down = [board.bots[id] for id in board.streaks if board.bots[id].status == "down"]
+        probes = self._store.health.probes() if down else {}
+        for bot in down:
+            failed, last_at = probes.get(bot.id, Probes())
+            delay_s = probe_delay_s(failed, bot.id in self._waited_for, self._has_ladder and bot.joins_ladder)
+            if delay_s is not None and time.time() >= last_at + delay_s:
+                self.probe(bot)
+
+    async def _probe(self, bot: Bot) -> bool:
+        try:
+            with suppress(OwnTrouble, *TROUBLE):
+                finding = await probe(self._switchboard.player(bot))
+                # Its owner may have moved it meanwhile, and then this says nothing of it.
+                if self._store.bots.roster().bots[bot.id].url == bot.url:
+                    self._store.health.mark(bot.id, finding.ok)
+                    return finding.ok
+            return False
+        finally:
+            del self._probes[bot.id]

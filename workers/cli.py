@@ -1,0 +1,27 @@
+"""The `arena-worker` command."""
+
+from pathlib import Path
+
+import click
+
+from arena.commands import Command, data_option
+from arena.local.parts import worker_part
+from arena.local.site import Site
+from arena.process import prepare_process
+from arena.service.context import Arena
+from arena.settings import Settings
+from workers.worker import work
+
+
+@click.command("arena-worker", cls=Command)
+@data_option
+def main(data: Path) -> None:
+    """Play the arena's games. Run one for each core, on any machine that reaches ARENA_REDIS_URL."""
+    settings = Settings.from_environment()
+    prepare_process("worker")
+    if settings.redis_url:
+        work(Arena(settings))
+        return
+    with Site(data, settings, is_shared=True) as site:
+        site.start(worker_part(1))
+        site.stay_up()

@@ -1,0 +1,58 @@
+"""Playing one claimed game."""
+
+import logging
+import time
+from dataclasses import dataclass
+
+from arena.dispatch import Pick
+from arena.service.calling import Switchboard
+from sdk.play.player import Answer, OwnTrouble, Player
+from sdk.play.referee import Outcome, play_game
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Lease:
+    """Until when, by our own monotonic clock, the heat's games are surely still its own."""
+
+    good_until: float = 0
+
+
+@dataclass
+class Ended:
+    """With no outcome the game is to be played again: after our own trouble, or a crash of our code."""
+
+    pick: Pick
+    started_at: float
+    finished_at: float
+    outcome: Outcome | None
+    crashed: bool = False
+
+
+async def play(pick: Pick, switchboard: Switchboard, lease: Lease) -> Ended:
+    started_at, outcome, crashed = time.time(), None, False
+    try:
+        players = [
+            None if bot.id in pick.entry.withdrawn else _Leased(switchboard.player(bot), lease)
+            for bot in pick.bots
+        ]
+        outcome = await play_game(pick.terms, players)
+    except OwnTrouble as trouble:
+        log.warning("Game %s will be played again. %s", pick.id, trouble)
+    except Exception:
+        log.exception("Our own code failed in game %s.", pick.id)
+        crashed = True
+    return Ended(pick, started_at, time.time(), outcome, crashed)
+
+
+class _Leased:
+    """Once the lease may have lapsed, another worker may hold this seat, and the bot must not have both."""
+
+    def __init__(self, player: Player, lease: Lease) -> None:
+        self._player, self._lease = player, lease
+
+    async def call(self, request: bytes, limit_ms: float) -> Answer:
+        if time.monotonic() > self._lease.good_until:
+            raise OwnTrouble("This worker's lease has lapsed.")
+        return await self._player.call(request, limit_ms)

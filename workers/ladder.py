@@ -1,0 +1,85 @@
+"""Running the ladder: gathering what its planner needs, and starting what it plans."""
+
+import asyncio
+import random
+import time
+from collections import Counter
+from contextlib import suppress
+
+from arena.dispatch import Board
+from arena.errors import Refusal
+from arena.ladder import Candidate, Match, games_for, plan
+from arena.model import ADMIN, Bot, Options
+from arena.service import freeze, tournaments
+from arena.service.context import Arena
+from arena.service.leaderboard import leaderboard
+from arena.store.database import TROUBLE
+from workers.absences import Absences
+
+PLAN_EVERY_S = 1.0
+AT_ONCE = 8
+IDLE_S = 10
+"""A bot that has not answered for so long is checked before it is scheduled."""
+
+
+class Ladder:
+    def __init__(self, arena: Arena, absences: Absences) -> None:
+        self._arena = arena
+        self._absences = absences
+        self._random = random.Random()
+        self._plan_at = 0.0
+        self._starting: dict[asyncio.Task[None], Counter[int]] = {}
+
+    def attend(self, board: Board) -> None:
+        settings = self._arena.settings
+        if not settings.ladder or time.monotonic() < self._plan_at:
+            return
+        self._plan_at = time.monotonic() + PLAN_EVERY_S
+        if freeze.in_force(self._arena) or self._arena.store.workers.is_ladder_paused():
+            return
+        same_owner = _are_teammates if settings.rated == "admin" else None
+        for table_size in settings.ladder_tables:
+            room = AT_ONCE - sum(entry.tournament.ladder for entry in board.entries) - len(self._starting)
+            for match in plan(
+                self._candidates(board, table_size), table_size, self._random, room, same_owner
+            ):
+                games = Counter(games_for(match, table_size))
+                starting = asyncio.create_task(self._start(match, table_size, games))
+                self._starting[starting] = games
+                starting.add_done_callback(self._starting.pop)
+
+    def _candidates(self, board: Board, table_size: int) -> list[Candidate]:
+        fit = leaderboard(self._arena, table_size).by_version
+        spent, busy = self._arena.store.tournaments.ladder_games_today(), Counter[int]()
+        for entry in board.entries:
+            busy.update(entry.tournament.entrants.keys() if entry.tournament.ladder else ())
+        for games in self._starting.values():
+            spent.update(games)
+            busy.update(games.keys())
+        candidates = []
+        for bot in filter(_can_play, board.bots.values()):
+            row = fit.get((bot.id, bot.version))
+            rating, margin = (row.rating, row.rating - row.rating_low) if row else (None, None)
+            budget = self._arena.settings.ladder_games - spent[bot.id]
+            candidates.append(Candidate(bot.id, bot.owner_id, rating, margin, budget, busy[bot.id]))
+        return candidates
+
+    async def _start(self, match: Match, table_size: int, games: Counter[int]) -> None:
+        store = self._arena.store
+        with suppress(Refusal, *TROUBLE):  # It will be planned again.
+            idle = [id for id in match.bots if store.health.seen_at(id) < time.time() - IDLE_S]
+            are_awake = await asyncio.gather(
+                *(self._absences.probe(store.bots.roster().bots[id]) for id in idle)
+            )
+            bots = [store.bots.roster().bots[id] for id in match.bots]
+            if all(are_awake) and all(map(_can_play, bots)) and not freeze.in_force(self._arena):
+                options = Options(table_size=table_size, format=match.format, rounds=match.rounds)
+                tournaments.start_for_ladder(self._arena, options, bots, games)
+
+
+def _can_play(bot: Bot) -> bool:
+    return bot.joins_ladder and bot.status == "active"
+
+
+def _are_teammates(one: int, other: int) -> bool:
+    return one == other != ADMIN.id
