@@ -1,0 +1,136 @@
+"""The `arena` command."""
+
+import os
+import socket
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from arena.commands import Command, data_option
+from arena.local.demo import first_bot_lines, play_demo
+from arena.local.parts import api_part
+from arena.local.site import Site, address_of, open_port
+from arena.local.up import Running, bring_up
+from arena.process import prepare_process, wait_for_store
+from arena.service.context import Arena
+from arena.service.house import register_house_bots
+from arena.settings import Settings
+from sdk.bots import HOUSE_BOTS
+from sdk.serving.server import serve
+
+Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+
+host_option = click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+workers_option = click.option(
+    "--workers",
+    type=click.IntRange(0, 256),
+    default=os.cpu_count() or 1,
+    show_default="one a core",
+    help="How many processes play games.",
+)
+fd_option = click.option("--fd", type=int, hidden=True, help="A listening socket that was handed down.")
+
+
+def port_option(default: int) -> Decorator:
+    ports = click.IntRange(0, 65535)
+    return click.option("--port", type=ports, default=default, show_default=True, help="0 takes a free one.")
+
+
+@click.group("arena", context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="trash-pandas-arena")
+def main() -> None:
+    """Run a Trash Pandas arena. Begin with: arena demo"""
+
+
+main.command_class = Command
+
+
+@main.command()
+@host_option
+@port_option(8000)
+@data_option
+@workers_option
+@click.option("--house-bots", is_flag=True, help="Serve the house bots, and register them.")
+@click.option("--ladder", is_flag=True, help="Have new bots rated with no one starting a tournament.")
+def up(**options: Any) -> None:
+    """Run Redis, the API and the workers, until Ctrl-C or SIGTERM."""
+    prepare_process("arena")
+    with bring_up(**options) as running:
+        _announce(running)
+        running.site.stay_up()
+
+
+@main.command()
+@host_option
+@port_option(8000)
+@data_option
+@workers_option
+@click.option("--exit", "then_exit", is_flag=True, help="Stop when the tournament has ended.")
+def demo(then_exit: bool, **options: Any) -> None:
+    """Bring an arena up, play the house bots against each other, and print the standings."""
+    prepare_process("arena")
+    has_ladder = not then_exit and not os.environ.get("ARENA_LADDER")  # Unless the setting decides.
+    with bring_up(**options, house_bots=True, ladder=has_ladder, ladder_waits_s=60) as running:
+        play_demo(running)
+        running.site.arena.store.workers.pause_ladder(0)
+        if then_exit:
+            click.echo("\nRun this again without --exit to keep the arena up. Then, for a first bot:\n")
+        else:
+            _announce(running)
+            click.echo("\nFor a first bot, paste this into another terminal:\n")
+        click.echo(first_bot_lines(running.url))
+        if not then_exit:
+            running.site.stay_up()
+
+
+@main.command()
+@host_option
+@port_option(8000)
+@data_option
+@fd_option
+def api(host: str, port: int, data: Path, fd: int | None) -> None:
+    """Run the API and the pages alone."""
+    from arena.server import serve_api  # The other commands need not wait for Flask.
+
+    settings = Settings.from_environment()
+    prepare_process("api")
+    if settings.redis_url:
+        listener = _listener(host, port, fd)
+        wait_for_store(Arena(settings).store)
+        if fd is None:
+            click.echo(f"The API is at {settings.public_url or address_of(listener)}")
+        serve_api(settings, listener)
+        return
+    site = Site(data, settings, is_shared=True)
+    with open_port(host, port) as listener, site:
+        site.start(api_part(listener))
+        _announce(Running(site, settings.public_url or address_of(listener)))
+        site.stay_up()
+
+
+@main.command("house-bots")
+@host_option
+@port_option(8001)
+@click.option("--url", help="Where the workers reach this server, if not where it listens.")
+@fd_option
+def house_bots(host: str, port: int, url: str | None, fd: int | None) -> None:
+    """Serve the house bots, and register them in the Redis at ARENA_REDIS_URL."""
+    arena = Arena(Settings.from_environment())
+    prepare_process("house-bots")
+    listener = _listener(host, port, fd)
+    wait_for_store(arena.store)
+    register_house_bots(arena, (url or address_of(listener)).rstrip("/"))
+    paths = {f"/{name}": bot for name, bot in HOUSE_BOTS.items()}
+    serve(paths, listener, quick=[path for path in paths if path != "/search"])
+
+
+def _listener(host: str, port: int, fd: int | None) -> socket.socket:
+    return open_port(host, port) if fd is None else socket.socket(fileno=fd)
+
+
+def _announce(running: Running) -> None:
+    click.echo(f"The arena is up at {running.url} (its API's docs are at /docs). Ctrl-C stops it.")
+    if not os.environ.get("ARENA_ADMIN_KEY"):
+        click.echo(f"The admin's key is in {running.site.folder.admin_key_file}")

@@ -1,0 +1,1 @@
+"""Running a whole arena on one machine: a Redis of its own, and the processes around it."""

@@ -1,0 +1,58 @@
+"""The demo's tournament, and what to try next."""
+
+import os
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+import click
+
+from arena.errors import CannotStart, Refusal
+from arena.local.up import Running
+from arena.model import ADMIN, Options
+from arena.service import tournaments
+from arena.service.standings import standings_of
+from sdk.cli.standings import print_standings
+from sdk.cli.terminal import progress
+
+ROUNDS = 10
+
+
+def play_demo(running: Running) -> None:
+    arena = running.site.arena
+    names = [bot.name for bot in arena.store.bots.roster().bots.values() if bot.house and not bot.has_left]
+    try:
+        tournament = tournaments.start(arena, ADMIN, Options(rounds=ROUNDS), names, "The house bots")
+    except Refusal as refusal:
+        raise CannotStart(f"The house bots can't play. {refusal}") from None
+    click.echo(f"Playing {tournament.games_total} games among the house bots: {', '.join(names)}.")
+
+    with progress("Games", tournament.games_total) as report:
+
+        def is_over() -> bool:
+            so_far = arena.store.tournaments.progress(tournament.id)
+            report(so_far.games_played)
+            return so_far.finished_at is not None
+
+        running.site.wait_until(is_over)
+
+    click.echo(f"The tournament has {arena.store.tournaments.progress(tournament.id).status}.\n")
+    print_standings(standings_of(arena, tournament).items)
+    click.echo(f"\nStandings and replays: {running.url}/tournaments/{tournament.id}")
+
+
+def first_bot_lines(url: str) -> str:
+    scripts = Path(sys.executable).parent
+    is_installed_for_all = shutil.which("panda") and "VIRTUAL_ENV" not in os.environ
+    find_panda = [] if is_installed_for_all else [f'export PATH={shlex.quote(str(scripts))}:"$PATH"']
+    lines = [
+        *find_panda,
+        f"export ARENA_URL={url}",
+        "panda new my_bot",
+        "panda serve my_bot.py &",
+        "panda signup my_name",
+        "panda submit my_bot http://localhost:8080",
+        "panda tournament",
+    ]
+    return "\n".join(f"  {line}" for line in lines)

@@ -1,0 +1,47 @@
+"""The command line of each part of an arena."""
+
+import socket
+import sys
+from pathlib import Path
+
+from arena.local.folder import DataFolder
+from arena.local.supervisor import Part
+
+# -P keeps the working folder off the path, where a user's `engine.py` would stand in for ours.
+_PYTHON = [sys.executable, "-P", "-m"]
+
+
+def redis_part(server: Path, folder: DataFolder) -> Part:
+    """It runs under a lock, so commands that share a folder share one Redis, and take it over in turn."""
+    options = {
+        "port": "0",
+        "unixsocket": str(folder.redis_socket()),
+        "dir": str(folder.redis),
+        "logfile": "redis.log",
+        "appendonly": "yes",
+        "appendfsync": "always",
+        "save": "",
+        "maxmemory-policy": "noeviction",
+    }
+    arguments = [word for name, value in options.items() for word in (f"--{name}", value)]
+    # Redis refuses to start under a locale that the machine lacks.
+    return Part(
+        "Redis", [str(server), *arguments], {"LC_ALL": "C"}, stage=2, may_start=lambda: folder.lock("redis")
+    )
+
+
+def api_part(listener: socket.socket) -> Part:
+    fd = listener.fileno()
+    return Part("API", [*_PYTHON, "arena", "api", "--fd", str(fd)], sockets=(fd,))
+
+
+def house_bots_part(listener: socket.socket) -> Part:
+    """It outlasts the workers, or its going would be taken for the bots' faults."""
+    fd = listener.fileno()
+    return Part(
+        "house bots' server", [*_PYTHON, "arena", "house-bots", "--fd", str(fd)], sockets=(fd,), stage=1
+    )
+
+
+def worker_part(number: int) -> Part:
+    return Part(f"worker {number}", [*_PYTHON, "workers"])

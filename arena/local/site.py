@@ -1,0 +1,103 @@
+"""An arena on this machine: its folder, its Redis and its parts, for as long as a `with` block lasts."""
+
+import errno
+import socket
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import NoReturn, Self
+from urllib.parse import quote
+
+from arena.errors import CannotStart
+from arena.local.folder import DataFolder
+from arena.local.parts import redis_part
+from arena.local.redis_server import redis_server
+from arena.local.supervisor import Part, Supervisor, end_leftovers
+from arena.service.context import Arena
+from arena.settings import Settings
+from arena.store.database import TROUBLE
+from sdk.serving.server import listen
+
+_FAILED_STARTS = 3
+
+
+class Site:
+    def __init__(self, data: Path, settings: Settings, is_shared: bool) -> None:
+        """A shared site runs beside others on the same folder."""
+        self.folder = DataFolder(data)
+        if not is_shared and not self.folder.lock("arena"):
+            raise CannotStart(
+                f"The data folder {data} is in use by another arena. Stop it, or pass another --data."
+            )
+        end_leftovers(data)
+        self._server = None if settings.redis_url else redis_server()
+        redis_url = settings.redis_url or f"unix://{quote(str(self.folder.redis_socket()))}"
+        admin_key = settings.admin_key or self.folder.admin_key()
+        self.arena = Arena(replace(settings, redis_url=redis_url, admin_key=admin_key))
+        self.environment = {"ARENA_REDIS_URL": redis_url, "ARENA_ADMIN_KEY": admin_key}
+        self._supervisor = Supervisor(data)
+
+    def __enter__(self) -> Self:
+        try:
+            if self._server:
+                self._supervisor.start(redis_part(self._server, self.folder))
+                self.wait_until(self._store_answers)
+            else:
+                self._require_store()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._supervisor.stop()
+        self.folder.unlock()
+
+    def start(self, part: Part) -> None:
+        self._supervisor.start(replace(part, environment=self.environment))
+
+    def wait_until(self, is_done: Callable[[], object]) -> None:
+        while not is_done():
+            self._supervisor.tend(0.05)
+            for name, failures in self._supervisor.failures().items():
+                if failures >= _FAILED_STARTS:
+                    where = self.folder.redis / "redis.log" if name == "Redis" else "the lines above"
+                    raise CannotStart(f"The {name} keeps failing. See {where}.")
+
+    def stay_up(self) -> NoReturn:
+        while True:
+            self._supervisor.tend(0.1)
+
+    def _store_answers(self) -> bool:
+        try:
+            self.arena.store.database.check()
+        except TROUBLE:
+            return False
+        return True
+
+    def _require_store(self) -> None:
+        try:
+            self.arena.store.database.check()
+        except TROUBLE as error:
+            raise CannotStart(
+                f"The Redis at ARENA_REDIS_URL can't be used: {error}\n"
+                "Start it, or unset ARENA_REDIS_URL, and the arena runs one of its own."
+            ) from None
+
+
+def open_port(host: str, port: int) -> socket.socket:
+    try:
+        return listen(host, port)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise CannotStart(
+                f"Port {port} is in use. Stop what is using it, or pass another --port."
+            ) from None
+        raise CannotStart(f"Can't listen on {host}, port {port}: {error.strerror}.") from None
+
+
+def address_of(listener: socket.socket) -> str:
+    """The URL at which this machine reaches it."""
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

@@ -1,0 +1,160 @@
+"""Child processes that are restarted when they die, and never left behind."""
+
+import ctypes
+import json
+import logging
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import psutil
+
+STOP_WITHIN_S = 9
+
+_RESTART_AFTER_S = (0, 1, 2, 5)
+_STEADY_S = 10
+_PR_SET_PDEATHSIG = 1
+
+log = logging.getLogger(__name__)
+
+
+class Stopped(Exception):
+    """The operator asked for a stop."""
+
+
+@dataclass
+class Part:
+    name: str
+    command: list[str]
+    environment: Mapping[str, str] = field(default_factory=dict)
+    sockets: tuple[int, ...] = ()
+    """File descriptors to hand down."""
+    stage: int = 0
+    """Lower stages are stopped first."""
+    may_start: Callable[[], bool] = lambda: True
+
+
+@dataclass
+class _Child:
+    part: Part
+    process: subprocess.Popen[bytes] | None = None
+    started_at: float = 0
+    due_at: float = 0
+    failures: int = 0
+
+
+class Supervisor:
+    """Use it from the main thread. It notes its children in `folder`, for `end_leftovers`."""
+
+    def __init__(self, folder: Path) -> None:
+        self._record = folder / f"processes-{os.getpid()}.json"
+        self._children: list[_Child] = []
+        self._is_stopping = False
+        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            if signal.getsignal(number) != signal.SIG_IGN or number != signal.SIGHUP:  # nohup means it.
+                signal.signal(number, self._ask_to_stop)
+
+    def start(self, part: Part) -> None:
+        self._children.append(_Child(part))
+        self.tend(0)
+
+    def failures(self) -> dict[str, int]:
+        """How often in a row each part has died soon after starting."""
+        return {child.part.name: child.failures for child in self._children}
+
+    def tend(self, seconds: float) -> None:
+        """Restart what has died, then wait. Raises Stopped once a signal has asked for that."""
+        if self._is_stopping:
+            raise Stopped
+        for child in self._children:
+            if child.process and child.process.poll() is not None:
+                self._bury(child, child.process)
+            if child.process is None and time.monotonic() >= child.due_at and child.part.may_start():
+                self._spawn(child)
+        time.sleep(seconds)
+
+    def stop(self) -> None:
+        for stage in sorted({child.part.stage for child in self._children}):
+            running = [
+                child.process for child in self._children if child.process and child.part.stage == stage
+            ]
+            for process in running:
+                process.terminate()
+                process.send_signal(signal.SIGCONT)
+            deadline = time.monotonic() + STOP_WITHIN_S
+            for process in running:
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(max(0, deadline - time.monotonic()))
+                _kill_group(process.pid)
+                process.wait()
+        self._record.unlink(missing_ok=True)
+
+    def _ask_to_stop(self, *_: object) -> None:
+        self._is_stopping = True
+
+    def _bury(self, child: _Child, process: subprocess.Popen[bytes]) -> None:
+        _kill_group(process.pid)
+        child.failures = 1 if time.monotonic() > child.started_at + _STEADY_S else child.failures + 1
+        child.due_at = time.monotonic() + _RESTART_AFTER_S[min(child.failures, len(_RESTART_AFTER_S)) - 1]
+        child.process = None
+        log.warning("The %s ended with status %d. Starting it again.", child.part.name, process.returncode)
+
+    def _spawn(self, child: _Child) -> None:
+        part = child.part
+        # In a session of its own, so that Ctrl-C reaches us alone, and we can stop the parts in order.
+        child.process = subprocess.Popen(
+            part.command,
+            env=os.environ | dict(part.environment),
+            stdin=subprocess.DEVNULL,
+            pass_fds=part.sockets,
+            start_new_session=True,
+            preexec_fn=_end_with_parent,
+        )
+        child.started_at = time.monotonic()
+        pids = [os.getpid(), *(child.process.pid for child in self._children if child.process)]
+        self._record.write_text(json.dumps([(pid, _born_at(pid)) for pid in pids]), encoding="utf-8")
+
+
+def end_leftovers(folder: Path) -> None:
+    """End the children of any supervisor of this folder that was killed outright."""
+    for record in folder.glob("processes-*.json"):
+        with suppress(ValueError, FileNotFoundError):
+            supervisor, *children = json.loads(record.read_text(encoding="utf-8"))
+            if _is_running(*supervisor):
+                continue
+            leftovers = [(pid, born_at) for pid, born_at in children if _is_running(pid, born_at)]
+            for pid, _ in leftovers:
+                _kill_group(pid)  # Every part, Redis too, is made to lose nothing by this.
+            deadline = time.monotonic() + STOP_WITHIN_S
+            while any(_is_running(*leftover) for leftover in leftovers) and time.monotonic() < deadline:
+                time.sleep(0.02)
+            record.unlink()
+
+
+def _born_at(pid: int) -> float | None:
+    """With the id, it tells a process from a later one that was given the same."""
+    with suppress(psutil.Error):
+        process = psutil.Process(pid)
+        if process.status() != psutil.STATUS_ZOMBIE:
+            return process.create_time()
+    return None
+
+
+def _is_running(pid: int, born_at: float | None) -> bool:
+    return born_at is not None and _born_at(pid) == born_at
+
+
+def _kill_group(leader: int) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(leader, signal.SIGKILL)
+
+
+def _end_with_parent() -> None:
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)

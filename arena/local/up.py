@@ -1,0 +1,60 @@
+"""Bringing a whole arena up."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from http.client import HTTPConnection
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from arena.local.parts import api_part, house_bots_part, worker_part
+from arena.local.site import Site, address_of, open_port
+from arena.network import LOCAL_NETWORKS, is_loopback
+from arena.settings import Settings
+
+
+@dataclass(frozen=True)
+class Running:
+    site: Site
+    url: str
+    """Where users reach it."""
+
+
+@contextmanager
+def bring_up(
+    host: str, port: int, data: Path, workers: int, house_bots: bool, ladder: bool, ladder_waits_s: float = 0
+) -> Iterator[Running]:
+    """It is ready for requests when the block begins."""
+    settings = Settings.from_environment()
+    site = Site(data, settings, is_shared=False)
+    with open_port(host, port) as listener, site:
+        is_private = is_loopback(listener.getsockname()[0]) and not settings.public_url
+        if is_private and not os.environ.get("ARENA_ALLOWED_NETWORKS", "").strip():
+            site.environment |= {"ARENA_ALLOWED_NETWORKS": LOCAL_NETWORKS, "ARENA_LOCAL_ONLY": "1"}
+        if ladder:
+            site.environment["ARENA_LADDER"] = "1"
+        if ladder_waits_s:
+            site.arena.store.workers.pause_ladder(ladder_waits_s)
+        site.start(api_part(listener))
+        if house_bots:
+            # Before the workers, which would call the house bots at the port that they had last time.
+            house = open_port("127.0.0.1", 0)
+            site.start(house_bots_part(house))
+            site.wait_until(lambda: _answers(f"{address_of(house)}/random"))
+        for number in range(1, workers + 1):
+            site.start(worker_part(number))
+        site.wait_until(lambda: _answers(f"{address_of(listener)}/{'readyz' if workers else 'healthz'}"))
+        yield Running(site, settings.public_url or address_of(listener))
+
+
+def _answers(url: str) -> bool:
+    parts = urlsplit(url)
+    connection = HTTPConnection(parts.netloc, timeout=0.5)
+    try:
+        connection.request("GET", parts.path)
+        return connection.getresponse().status == 200
+    except OSError:
+        return False
+    finally:
+        connection.close()

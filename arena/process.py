@@ -1,0 +1,39 @@
+"""What each of the arena's long-running processes does first."""
+
+import logging
+import resource
+import time
+from contextlib import suppress
+
+from arena.store import Store
+from arena.store.database import TROUBLE, explain
+
+_OPEN_FILES = 65_536
+
+log = logging.getLogger(__name__)
+
+
+def prepare_process(name: str) -> None:
+    logging.basicConfig(level=logging.INFO, format=f"%(asctime)s {name} %(levelname)s %(message)s")
+    # Every game in play holds a connection to each of its bots, and the usual soft limit is 1,024 or less.
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    for wanted in (_OPEN_FILES, 10_240):  # macOS refuses more than the second, whatever its hard limit says.
+        with suppress(ValueError, OSError):
+            allowed = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, allowed), hard))
+            break
+
+
+def wait_for_store(store: Store) -> None:
+    """Wait until Redis answers. Raises CannotStart if it is one that we can't work with."""
+    told = None
+    while True:
+        try:
+            store.database.check()
+        except TROUBLE as error:
+            if type(error) is not told:
+                log.warning("Waiting for the Redis at ARENA_REDIS_URL. %s", explain(error))
+                told = type(error)
+            time.sleep(0.2)
+        else:
+            return
