@@ -1,0 +1,142 @@
+"""A whole arena in real processes, and a user of its API."""
+
+import os
+import re
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import pytest
+import requests
+
+from tests.waiting import wait_until
+
+ADMIN_KEY = "the-admins-key"
+SCRIPTS = Path(sys.executable).parent
+
+
+class User:
+    """Paths are under /api/v1. `expect` is the status that a call must have."""
+
+    def __init__(self, url, key=None):
+        self.url, self.key = url, key
+        self.http = requests.Session()
+        self.http.trust_env = False
+        if key:
+            self.http.headers["Authorization"] = f"Bearer {key}"
+
+    def call(self, method, path, body=None, expect=None, **options):
+        response = self.http.request(method, f"{self.url}/api/v1{path}", json=body, timeout=60, **options)
+        assert response.status_code == expect if expect else response.ok, (
+            f"{response.status_code} {response.text}"
+        )
+        return (
+            response.json()
+            if "json" in response.headers.get("Content-Type", "") and response.content
+            else None
+        )
+
+    def get(self, path, expect=None, **query):
+        return self.call("GET", path, expect=expect, params=query)
+
+    def post(self, path, expect=None, **body):
+        return self.call("POST", path, body, expect)
+
+    def everything(self, path, **query):
+        page = self.get(path, limit=500, **query)
+        items = page["items"]
+        while page["next"]:
+            page = self.http.get(page["next"], timeout=60).json()
+            items += page["items"]
+        return items
+
+    def sign_up(self, name):
+        return User(self.url, self.post("/accounts", name=name)["key"])
+
+    def register(self, name, url, **fields):
+        return self.post("/bots", name=name, url=url, **fields)
+
+    def start(self, **settings):
+        return self.post("/tournaments", **settings)["id"]
+
+    def played(self, id):
+        return self.get(f"/tournaments/{id}")["games_played"]
+
+    def finish(self, id, seconds=120):
+        wait_until(lambda: self.get(f"/tournaments/{id}")["finished_at"], seconds, every=0.1)
+        return self.get(f"/tournaments/{id}")
+
+    def standings(self, id):
+        return {row["bot"]: row for row in self.get(f"/tournaments/{id}/standings")["items"]}
+
+
+class Command:
+    """One of our commands, running, with its output in a file."""
+
+    def __init__(self, folder, program, *arguments, **settings):
+        environment = {name: value for name, value in os.environ.items() if not name.startswith("ARENA_")}
+        environment |= {"ARENA_ADMIN_KEY": ADMIN_KEY, "ARENA_DATA": str(folder / "data")} | settings
+        self._log = folder / f"{program}-{len(list(folder.glob('*.log')))}.log"
+        with self._log.open("w") as log:
+            command = [SCRIPTS / program, *map(str, arguments)]
+            self.process = psutil.Popen(
+                command, env=environment, stdout=log, stderr=subprocess.STDOUT, cwd=folder
+            )
+
+    @property
+    def output(self):
+        return self._log.read_text()
+
+    def wait_for(self, pattern):
+        def found():
+            has_ended = self.process.poll() is not None
+            match = re.search(pattern, self.output)
+            assert match or not has_ended, self.output
+            return match
+
+        return wait_until(found)
+
+    def admin(self):
+        """Waits until the API is up."""
+        return User(self.wait_for(r"is (?:up )?at (http://\S+)")[1], ADMIN_KEY)
+
+    def parts(self, word):
+        """Its children whose command lines have this word."""
+        return [child for child in self.process.children() if word in " ".join(child.cmdline())]
+
+    def stop(self):
+        with suppress(psutil.NoSuchProcess):
+            family = [self.process, *self.process.children(recursive=True)]
+            self.process.terminate()
+            self.process.resume()
+            for survivor in psutil.wait_procs(family, timeout=15)[1]:
+                survivor.kill()
+
+
+class Commands:
+    def __init__(self, folder):
+        self.folder = folder
+        self._started = []
+
+    def run(self, program, *arguments, **settings):
+        self._started.append(Command(self.folder, program, *arguments, **settings))
+        return self._started[-1]
+
+    def up(self, *arguments, workers=1, **settings):
+        return self.run("arena", "up", "--port", 0, "--workers", workers, *arguments, **settings)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for command in reversed(self._started):
+            command.stop()
+            print(command.output)
+
+
+@pytest.fixture
+def commands(tmp_path):
+    with Commands(tmp_path) as started:
+        yield started
