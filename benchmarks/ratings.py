@@ -59,7 +59,7 @@ def hopeless() -> Table:
 
 def sprt() -> Table:
     yield ["true gap", "mirrored", "better", "no difference", "worse", "coverage", "median games"]
-    for mirrored, gaps in (0.0, (0, 10, 20, 50, 200)), (0.9, (0, 20)):
+    for mirrored, gaps in (0.0, (0, 10, 20, 50, 200)), (0.6, (0, 20)), (0.9, (0, 20)):
         for gap in gaps:
             verdicts, covered, games = compare(gap, 4000, mirrored)
             shares = [f"{share:.1%}" for share in (*verdicts.values(), covered)]

@@ -88,12 +88,13 @@ class Sprt:
     def _evidence(self) -> tuple[float, float]:
         """The log likelihood ratio of the nearer margin to no gap, as a share of each of its two bounds."""
         ratio = self._misfit(0) - min(self._misfit(self.margin), self._misfit(-self.margin))
+        error = 0.8 * self.error  # Wald's bounds are for a known spread of scores, and this one is fitted.
         # Equal bots can be misjudged in two directions, which share the error.
-        return ratio / math.log(2 / self.error), ratio / math.log(self.error)
+        return ratio / math.log(2 / error), ratio / math.log(error)
 
     def _interval_end(self, inside: float, outside: float) -> float:
-        # A test tends to stop on a run of luck, so this allows only a third of the error.
-        limit = NormalDist().inv_cdf(self.error / 6) ** 2 / 2
+        # A test tends to stop on a run of luck, so this allows only a quarter of the error.
+        limit = NormalDist().inv_cdf(self.error / 8) ** 2 / 2
         if self._misfit(outside) <= limit:
             return outside
         while abs(outside - inside) > 0.01:
