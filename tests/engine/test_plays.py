@@ -19,6 +19,12 @@ def test_the_token_that_blammo_returned_can_be_rolled_again():
     assert not play(game, "play:blammo")[-1].bust
 
 
+def test_the_token_that_blammo_returned_is_not_taken_even_if_the_new_roll_busts():
+    game = table("blammo nanners", "", dice="recycle steal recycle")
+    play(game, "roll play:blammo play:nanners")
+    assert game.view(0).taken == tokens("recycle")
+
+
 def test_blammo_on_a_bust_returns_no_token_and_may_bust_again():
     game = table("blammo blammo", "", dice="steal steal steal recycle")
     play(game, "roll play:blammo")
