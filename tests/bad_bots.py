@@ -305,6 +305,12 @@ def sends_a_bad_chunk(call):
     call.send(b"zz\r\n")
 
 
+def ends_a_chunk_and_breaks_the_next(call):
+    call.send(CHUNKED + b"1\r\n{")
+    call.wait(0.02)
+    call.send(b"\r\nzz\r\n")
+
+
 def sends_bad_utf_8(call):
     call.reply(call.choice(b', "memory": "\xff\xfe"'))
 
@@ -369,6 +375,7 @@ FAULTY = {
     sends_nothing_but_headers: "bad_reply",
     speaks_no_http: "bad_reply",
     sends_a_bad_chunk: "bad_reply",
+    ends_a_chunk_and_breaks_the_next: "bad_reply",
     sends_bad_utf_8: "bad_reply",
     nests_10_000_deep: "bad_reply",
     sends_nan: "bad_reply",

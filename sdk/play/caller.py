@@ -146,6 +146,8 @@ async def _body(response: aiohttp.ClientResponse) -> bytes:
     body, stream = b"", response.content
     while not stream.at_eof() and len(body) <= MAX_REPLY_BYTES:
         body += await stream.read(MAX_REPLY_BYTES + 1 - len(body))
+    if error := stream.exception():
+        raise error
     body, is_whole = _decompressed(response, body)
     if not is_whole and len(body) <= MAX_REPLY_BYTES:
         raise BadReply("The reply says that it is compressed, but is not valid gzip.")

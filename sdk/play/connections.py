@@ -53,6 +53,7 @@ class _OneReplyEach(ResponseHandler):
 
     def set_exception(self, exc: BaseException, *cause: Any, **named: Any) -> None:
         super().set_exception(StaleConnection() if self._may_be_stale else exc, *cause, **named)
-        # aiohttp doesn't tell the body's reader of a broken chunk, and leaves it waiting.
-        if self._payload and not self._payload.is_eof() and not self._payload.exception():
-            self._payload.set_exception(exc)
+        # aiohttp leaves the reader of a broken body waiting. One that was just woken looks only for the end.
+        if (body := self._payload) and not body.is_eof():
+            body.set_exception(body.exception() or exc)
+            body.feed_eof()
