@@ -3,6 +3,7 @@
 import asyncio
 import random
 import time
+from collections.abc import Awaitable
 from contextlib import nullcontext
 from hashlib import sha256
 
@@ -40,7 +41,7 @@ class LocalPlayer:
     async def _reply(self, request: bytes, limit_s: float) -> bytes:
         self._alarm.set(limit_s)
         try:
-            reply = self._responder.respond(request)
+            reply = self._respond(request)
             # The alarm stays set, with time to spare, for an async bot that never gives the loop back.
             if not isinstance(reply, bytes):
                 self._alarm.set(limit_s + 1)
@@ -49,6 +50,17 @@ class LocalPlayer:
             return reply
         finally:
             self._alarm.set(0)
+
+    def _respond(self, request: bytes) -> bytes | Awaitable[bytes]:
+        if self._responder.is_async:
+            return self._responder.respond(request)
+        # A served plain bot has a thread with no loop, so it may call asyncio.run(). It must work here too.
+        loop = asyncio.get_running_loop()
+        asyncio._set_running_loop(None)
+        try:
+            return self._responder.respond(request)
+        finally:
+            asyncio._set_running_loop(loop)
 
 
 def _whereabouts(error: OutOfTime) -> str:

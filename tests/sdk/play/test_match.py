@@ -34,6 +34,13 @@ def test_a_match_can_be_played_inside_a_notebooks_loop():
     assert asyncio.run(cell())[0].games == 2
 
 
+def test_a_plain_bot_may_run_a_loop_of_its_own_as_it_may_when_served():
+    def wrapper(decision):
+        return asyncio.run(asyncio.sleep(0, decision.legal_actions[0]))
+
+    assert play_match(wrapper, "random", games=1)[0].faults == 0
+
+
 @pytest.mark.parametrize("bots", [["random"], ["random", "no_such_bot.py"], ["random", "human"]])
 def test_a_match_that_cannot_be_played_is_a_value_error(bots):
     with pytest.raises(ValueError):
