@@ -20,7 +20,7 @@ from sdk.serving.supervisor import start_server
 @click.argument("bot")
 @click.option(
     "--max-games",
-    type=click.IntRange(1, 256),
+    type=options.Whole(1, 256),
     default=options.DEFAULT_MAX_GAMES,
     show_default=True,
     help="How many games at once it should manage.",

@@ -13,7 +13,7 @@ from sdk.play.fixtures import new_terms, swapped_pairs
 from sdk.play.pool import play_in_pool
 from sdk.play.scorebook import Scorebook
 from sdk.play.table import Played
-from sdk.stats.sprt import DEFAULT_ERROR, DEFAULT_MARGIN, Sprt
+from sdk.stats.sprt import DEFAULT_ERROR, DEFAULT_MARGIN, MAX_GAP, Sprt
 from sdk.stats.standings import Row
 from sdk.stats.tally import placing
 
@@ -37,7 +37,7 @@ _VERDICTS = {
 )
 @click.option(
     "--games",
-    type=click.IntRange(2, options.MAX_GAMES),
+    type=options.Whole(2, options.MAX_GAMES),
     default=100_000,
     show_default=True,
     help="Stop after so many, even with no verdict.",
@@ -102,7 +102,7 @@ def _play_to_a_verdict(source: Iterator[Played], test: Sprt, book: Scorebook) ->
 def _tell(test: Sprt, rows: list[Row], seed: str) -> None:
     (new, old), (elo, low, high) = rows, map(round, test.gap)
     click.secho(_VERDICTS[test.verdict].format(new=new.bot, old=old.bot, margin=test.margin), bold=True)
-    click.echo(f"Elo gap: {elo:+} ({100 * (1 - test.error):g}% interval: {low:+} to {high:+}).")
+    click.echo(f"Elo gap: {elo:+} ({100 * (1 - test.error):g}% interval: {_interval(low, high)}).")
     record = f"{new.wins:,} won, {new.draws:,} drawn, {new.losses:,} lost"
     click.echo(f"It scored {test.score:.1%} in {new.games:,} games: {record}. Seed: {inert(seed)}")
     for row in rows:
@@ -110,3 +110,9 @@ def _tell(test: Sprt, rows: list[Row], seed: str) -> None:
             click.echo(
                 f"Mind that {row.bot} had {row.faults:,} faults, and forfeited {row.forfeits:,} games."
             )
+
+
+def _interval(low: int, high: int) -> str:
+    if low > -MAX_GAP and high >= MAX_GAP:
+        return f"{low:+} or more"
+    return f"{high:+} or less" if low <= -MAX_GAP and high < MAX_GAP else f"{low:+} to {high:+}"

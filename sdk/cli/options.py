@@ -26,6 +26,15 @@ BOT_HELP = (
 )
 
 
+class Whole(click.IntRange):
+    """In --help, `N` reads better than `INTEGER RANGE`."""
+
+    name = "whole number"
+
+    def get_metavar(self, param: click.Parameter, ctx: click.Context) -> str:
+        return "N"
+
+
 class _OutputFile(click.Path):
     """Refused before the work is done, not after."""
 
@@ -46,19 +55,19 @@ secret = click.option(
 )
 jobs = click.option(
     "--jobs",
-    type=click.IntRange(1, MAX_PROCESSES),
+    type=Whole(1, MAX_PROCESSES),
     help=f"Games at once, each in a process.  [default: one a core; {DEFAULT_MAX_GAMES} with a URL]",
 )
 timeout_ms = click.option(
     "--timeout-ms",
-    type=click.IntRange(50, 30_000),
+    type=Whole(50, 30_000),
     default=DEFAULT_TIMEOUT_MS,
     show_default=True,
     help="The time for each decision.",
 )
 reserve_ms = click.option(
     "--reserve-ms",
-    type=click.IntRange(0, 60_000),
+    type=Whole(0, 60_000),
     default=DEFAULT_RESERVE_MS,
     show_default=True,
     help="Each seat's extra time for a whole game.",

@@ -23,7 +23,7 @@ from sdk.play.table import Fixture, Played, Table
 
 @click.command(epilog=f"{options.BOT_HELP} `human` is you, in the terminal.")
 @click.argument("bots", nargs=-1, required=True, metavar="BOT BOT [BOT [BOT]]")
-@click.option("--games", type=click.IntRange(1, options.MAX_GAMES), default=1, show_default=True)
+@click.option("--games", type=options.Whole(1, options.MAX_GAMES), default=1, show_default=True)
 @options.seed
 @click.option("--replay", type=options.OUTPUT_FILE, help="Write each game's replay, one a line.")
 @options.html

@@ -18,12 +18,12 @@ from sdk.play.table import Table
 
 @click.command(epilog=options.BOT_HELP)
 @click.argument("source", metavar="FILE_OR_URL")
-@click.option("--game", type=click.IntRange(1, options.MAX_GAMES), default=1, help="Which one, of many.")
+@click.option("--game", type=options.Whole(1, options.MAX_GAMES), default=1, help="Which one, of many.")
 @click.option(
-    "--seat", type=click.IntRange(0, 3), help="Tell what this seat saw, and count only its decisions."
+    "--seat", type=options.Whole(0, 3), help="Tell what this seat saw, and count only its decisions."
 )
 @click.option("--bot", metavar="BOT", help="Ask this bot the --decision again.")
-@click.option("--decision", type=click.IntRange(min=1), help="A number from the retelling.")
+@click.option("--decision", type=options.Whole(min=1), help="A number from the retelling.")
 @options.html
 @options.as_json
 @options.secret

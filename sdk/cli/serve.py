@@ -16,11 +16,11 @@ from sdk.serving.supervisor import serve_loaded, supervise
 @click.argument("bot")
 @click.option("--host", default="127.0.0.1", show_default=True, help="0.0.0.0 lets other machines in.")
 @click.option(
-    "--port", type=click.IntRange(0, 65535), default=8080, show_default=True, help="0: any free one."
+    "--port", type=options.Whole(0, 65535), default=8080, show_default=True, help="0: any free one."
 )
 @click.option(
     "--processes",
-    type=click.IntRange(1, options.MAX_PROCESSES),
+    type=options.Whole(1, options.MAX_PROCESSES),
     default=1,
     show_default=True,
     help="More use more cores, but share no history or attributes: only `memory`.",
