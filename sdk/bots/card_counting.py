@@ -21,8 +21,7 @@ from sdk.bots.worths import Worths
 
 _SPOILED_BY_EACH_TOKEN = 0.9
 """What a forced roll costs an opponent, for each token past the second."""
-_WORTH_FISHING_FOR = 0.3
-_DECK_TO_DRAW_FOUR = 5
+_DECK_TO_DRAW_FOUR = 3
 
 
 def counting(decision: Decision) -> Action | Reply:
@@ -69,8 +68,10 @@ class _Turn:
         """The ways out of a bust."""
         worths, hand = self.worths, self.state.hand
         ways = {actions.BUST: worths.draw}
-        again = self._safe_rolls() + self.bust_chance * worths.draw
-        for card, worth in ((NANNERS, worths.haul(self.state.tokens)), (BLAMMO, again)):
+        haul, spares = worths.haul(self.state.tokens), hand.get(BLAMMO, 0) + hand.get(NANNERS, 0) - 1
+        second_bust = max(worths.draw, haul - worths.cost(BLAMMO)) if spares > 0 else worths.draw
+        again = self._safe_rolls() + self.bust_chance * second_bust
+        for card, worth in ((NANNERS, haul), (BLAMMO, again)):
             if card in hand:
                 ways[actions.PLAY[card]] = worth - worths.cost(card)
             elif FEESH in hand and card in self.state.discard:
@@ -99,7 +100,7 @@ class _Turn:
         assert steal.target is not None
         worths, rival = self.worths, self.worths.rivals[steal.target]
         if steal.card is None:
-            return 2 * (1 - rival.may_block) - rival.may_block  # In cards: ours and theirs.
+            return 3 * (1 - rival.may_block) - rival.may_block  # A block costs them a card too.
         # One fewer for them and one more for us count as two more for us.
         if isinstance(steal.take, Card):
             loot = worths.lead(steal.take, 2)
@@ -116,7 +117,7 @@ class _Turn:
         worths = self.worths
         stashed = max(0, worths.stashing((feesh.take,))) if self._slots() else 0
         given_up = max(worths.to_play(FEESH), worths.lead(FEESH))
-        return worths.to_play(feesh.take) + stashed - given_up - _WORTH_FISHING_FOR
+        return worths.to_play(feesh.take) + stashed - given_up
 
     def _stash(self) -> Action | Reply:
         if actions.PLAY_MMM_PIE[STASH_TWO] in self.legal and self._two_more_slots() > 0:

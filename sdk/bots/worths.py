@@ -21,17 +21,21 @@ from sdk.bots.rivals import draw_odds, rivals_of
 
 Tokens = tuple[Token, ...]
 
-_PLAYED = {Card.SHINY: 1.5, Card.FEESH: 1.3, Card.MMM_PIE: 1.0, Card.NANNERS: 0.9}
+_PLAYED = {
+    Card.SHINY: 1.2, Card.YUM_YUM: 1.0, Card.FEESH: 1.3, Card.MMM_PIE: 2.0,
+    Card.NANNERS: 1.3, Card.BLAMMO: 1.4, Card.DOGGO: 2.1, Card.KITTEH: 2.1,
+}  # fmt: skip
 """The worth of having a card to play, early in the game."""
-_ANY_CARD = 0.8
-_EACH_FURTHER_COPY = 0.7
-_DRAWS = {DRAW_TWO: 2.0, BANDIT_MASK: 0.8, STEAL: 1.3}
+_DRAWING_A_CARD = 2.1
+"""More than most cards are worth, since no opponent will draw it."""
+_EACH_FURTHER_COPY = 0.9
+_DRAWS = {DRAW_TWO: 2.0, BANDIT_MASK: 0.9, STEAL: 1.1}
 """A token, in cards drawn."""
-_STASHING_A_DRAWN_CARD = 0.5
-_STASHED_LATER = 0.4
-_OUR_SHARE_STASHED = 0.3
-_THEIR_SHARE_STASHED = 0.35
-_CARDS_TO_PLAY_OUT_A_HAND = 4
+_STASHING_A_DRAWN_CARD = 0.3
+_STASHED_LATER = 0.3
+_OUR_SHARE_STASHED = 0.59
+_THEIR_SHARE_STASHED = 0.75
+_CARDS_TO_PLAY_OUT_A_HAND = 5
 _MOST_STASHED_IN_A_TURN = 6
 
 
@@ -45,7 +49,7 @@ class Worths:
         self._time_left = min(1.0, max(0, self._cards_to_come - 1) / _CARDS_TO_PLAY_OUT_A_HAND)
         self._leads: dict[tuple[Card, int], float] = {}
         self.rivals = {rival.seat: rival for rival in rivals_of(decision, self._odds)}
-        self.draw = _ANY_CARD * (0.3 + 0.7 * self._time_left) if state.deck else 0.0
+        self.draw = _DRAWING_A_CARD * (0.3 + 0.7 * self._time_left) if state.deck else 0.0
 
     def lead(self, card: Card, copies: int = 1) -> float:
         """What stashing so many copies adds to the lead that we expect at the end."""
@@ -55,7 +59,7 @@ class Worths:
 
     def to_play(self, card: Card) -> float:
         spares = max(0, self._state.hand.get(card, 0) - 1)
-        return _PLAYED.get(card, _ANY_CARD) * self._time_left * _EACH_FURTHER_COPY**spares
+        return _PLAYED[card] * self._time_left * _EACH_FURTHER_COPY**spares
 
     def cost(self, card: Card) -> float:
         """Of playing a card now, which can then be neither played nor stashed later."""
