@@ -176,6 +176,14 @@ def sends_early_hints(call):
     answers(call)
 
 
+def ends_lines_with_a_bare_newline(call):
+    call.send(response(call.choice()).replace(b"\r\n", b"\n"))
+
+
+def adds_a_newline_past_its_length(call):
+    call.send(response(call.choice()) + b"\n")
+
+
 def fills_the_limit(call):
     call.reply(call.choice().ljust(64 * 1024))
 
@@ -193,6 +201,8 @@ HARMLESS = [
     sends_gzip,
     sends_a_byte_order_mark,
     sends_early_hints,
+    ends_lines_with_a_bare_newline,
+    adds_a_newline_past_its_length,
     fills_the_limit,
     answers_twice,
 ]
@@ -232,6 +242,18 @@ def sends_endless_headers(call):
     call.send(b"HTTP/1.1 200 OK\r\n")
     while True:
         call.send(b"X-More: a\r\n" * 1000)
+
+
+def sends_an_endless_header(call):
+    call.send(b"HTTP/1.1 200 OK\r\nX-Long: ")
+    while True:
+        call.send(b"a" * 16384)
+
+
+def sends_an_endless_body_until_close(call):
+    call.send(b"HTTP/1.0 200 OK\r\n\r\n")
+    while True:
+        call.send(b" " * 16384)
 
 
 @cache
@@ -361,6 +383,8 @@ FAULTY = {
     hints_for_ever: "timeout",
     sends_an_endless_body: "bad_reply",
     sends_endless_headers: "bad_reply",
+    sends_an_endless_header: "bad_reply",
+    sends_an_endless_body_until_close: "bad_reply",
     sends_a_gzip_bomb: "bad_reply",
     sends_false_gzip: "bad_reply",
     cuts_its_gzip_short: "bad_reply",

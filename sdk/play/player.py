@@ -23,3 +23,11 @@ class Player(Protocol):
 
 class OwnTrouble(Exception):
     """We could not give the bot a fair call, so the game must be played again."""
+
+
+class BotTrouble(Exception):
+    """A call failed by the bot's fault. The detail is for its owner, and never holds the URL."""
+
+    def __init__(self, fault: Fault, detail: str) -> None:
+        super().__init__(detail)
+        self.fault = fault

@@ -22,7 +22,7 @@ from engine import Action
 from sdk.play.caller import Caller
 from sdk.play.player import OwnTrouble
 from sdk.play.referee import judge, play_game
-from sdk.play.resolver import MAX_ADDRESSES, ThreadPerLookup
+from sdk.play.resolver import MAX_ADDRESSES, Resolver
 from sdk.play.seat import Terms
 from tests import bad_bots
 from tests.bad_bots import FAULTY, HARMLESS, RawBot, answers, never_answers, response
@@ -199,7 +199,7 @@ def test_a_timeout_is_charged_at_the_limit(run, serve):
 
 
 def test_an_error_page_is_kept_though_it_comes_after_the_headers(run, serve, monkeypatch):
-    monkeypatch.setattr("sdk.play.caller._ERROR_PAGE_WAIT_S", 20)
+    monkeypatch.setattr("sdk.play.connection._ERROR_PAGE_WAIT_S", 20)
 
     def writes_twice(call):
         call.send(response(b"KeyError", 500)[:-8])
@@ -303,6 +303,18 @@ def test_only_a_stale_connection_is_retried_and_only_once(run, serve, behaviours
     assert (run(scenario), len(bot.calls)) == (faults, calls)
 
 
+def test_a_connection_left_idle_is_closed(run, serve, monkeypatch):
+    monkeypatch.setattr("sdk.play.caller.KEEP_IDLE_S", 0.03)
+    bot = serve(answers)
+
+    async def scenario(caller):
+        await ask(caller, bot.url)
+        await until(lambda: bot.connections[0].fileno() == -1)
+        return await ask(caller, bot.url)
+
+    assert run(scenario).fault is None
+
+
 def test_a_closed_port_is_unreachable(run):
     with socket.socket() as bound:
         bound.bind(("127.0.0.1", 0))
@@ -351,12 +363,21 @@ def test_slow_names_do_not_delay_other_bots(run, serve, names):
     assert run(scenario).fault is None
 
 
+def test_calls_to_one_host_share_its_lookup(run, serve, names, monkeypatch):
+    bot, hosts, look_up = serve(answers), [], socket.getaddrinfo
+    monkeypatch.setattr(socket, "getaddrinfo", lambda host, *rest: hosts.append(host) or look_up(host, *rest))
+    calls = run(
+        lambda caller: asyncio.gather(*(ask(caller, f"http://bot.test:{bot.port}") for _ in range(8)))
+    )
+    assert ({answer.fault for answer in calls}, hosts) == ({None}, ["bot.test"])
+
+
 def test_a_name_with_many_addresses_gets_only_a_few_sockets(monkeypatch):
     found = [(socket.AF_INET6, socket.SOCK_STREAM, 6, "", ("::1", 80, 0, 0))] * 500
     found.append((socket.AF_INET, socket.SOCK_STREAM, 6, "", ("127.0.0.1", 80)))
     monkeypatch.setattr(socket, "getaddrinfo", lambda *_: found)
-    addresses = asyncio.run(ThreadPerLookup().resolve("bot.test"))
-    assert [address["host"] for address in addresses] == ["::1"] * MAX_ADDRESSES + ["127.0.0.1"]
+    addresses = asyncio.run(Resolver().resolve("bot.test", 80))
+    assert [address[0] for *_, address in addresses] == ["::1"] * MAX_ADDRESSES + ["127.0.0.1"]
 
 
 def test_having_no_thread_for_a_lookup_is_our_own_trouble(run, names, monkeypatch):
