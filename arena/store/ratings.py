@@ -3,7 +3,7 @@
 from msgspec import json
 
 from arena.store import keys
-from arena.store.database import Database
+from arena.store.database import Client, Database
 from sdk.stats.standings import Row, standings
 
 
@@ -17,9 +17,13 @@ class Ratings:
         if games == fitted:
             return
         rows = standings(self._database.numbers(keys.rated_tally(table_size)), table_size)
-        pipe = self._database.redis.pipeline()
-        pipe.set(keys.rated_rows(table_size), json.encode(rows))
-        pipe.hset(keys.SERIALS, f"fitted:{table_size}", games).execute()
+
+        def change(pipe: Client) -> None:
+            pipe.multi()
+            pipe.set(keys.rated_rows(table_size), json.encode(rows))
+            pipe.hset(keys.SERIALS, f"fitted:{table_size}", games)
+
+        self._database.transact(change)
 
     def serials(self, table_size: int) -> tuple[int, ...]:
         """They change whenever the fit or a bot does."""

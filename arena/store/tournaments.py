@@ -12,6 +12,8 @@ from arena.model import Page, Progress, Status, Tournament
 from arena.store import keys
 from arena.store.database import DAY_S, Client, Database, today
 
+_UNKNOWN = "There is no tournament with this id. GET /api/v1/tournaments lists them."
+
 
 @dataclass(frozen=True)
 class Request:
@@ -93,6 +95,8 @@ class Tournaments:
     def progress(self, id: str) -> Progress:
         stored = self._database.redis.hgetall(keys.tournament(id))
         fields = {name.decode(): value for name, value in stored.items()}
+        if "status" not in fields:  # A restore has taken it away, though `get` remembers it.
+            raise NotFound(_UNKNOWN)
 
         def by_bot(kind: str) -> dict[int, float]:
             named = ((name.partition(":"), value) for name, value in fields.items())
@@ -130,7 +134,13 @@ class Tournaments:
 
     def wait_for(self, id: str, bot: int, seconds: float) -> float:
         """Add to the time that the tournament has waited for a bot, and give the sum."""
-        return float(self._database.redis.hincrbyfloat(keys.tournament(id), f"waited:{bot}", seconds))
+
+        def change(pipe: Client) -> None:
+            pipe.multi()
+            pipe.hincrbyfloat(keys.tournament(id), f"waited:{bot}", seconds)
+
+        self._database.transact(change)
+        return float(self._database.redis.hget(keys.tournament(id), f"waited:{bot}"))
 
     def withdraw(self, id: str, bot: int) -> None:
         self._database.run("withdraw", id, bot)
@@ -147,5 +157,5 @@ class Tournaments:
         is_id = id.isascii() and id.isalnum()
         document = self._database.redis.hget(keys.tournament(id), "json") if is_id else None
         if document is None:
-            raise NotFound("There is no tournament with this id. GET /api/v1/tournaments lists them.")
+            raise NotFound(_UNKNOWN)
         return json.decode(document, type=Tournament)
