@@ -1,12 +1,13 @@
 """Prints the figures of docs/ratings.md: `python -m benchmarks.ratings [SECTION...]`."""
 
 import timeit
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 
 import click
 import numpy as np
 
+from benchmarks.markdown import Table, print_table
 from benchmarks.simulations import coverage
 from benchmarks.simulations.comparisons import compare
 from benchmarks.simulations.field import Field, round_robin, spread_field
@@ -14,9 +15,6 @@ from benchmarks.simulations.ladder import Ladder, race
 from sdk.stats.ratings import rate
 from sdk.stats.standings import standings
 from sdk.stats.totals import read_tally
-
-Table = Iterator[list[str]]
-"""A heading, then rows."""
 
 TABLE_SIZES = 2, 3, 4
 
@@ -87,11 +85,7 @@ SECTIONS = {section.__name__: section for section in (intervals, ladder, hopeles
 def main(sections: tuple[str, ...]) -> None:
     """Measure the ratings, the ladder and the sequential test with bots of known strength."""
     for name in sections or SECTIONS:
-        rows = SECTIONS[name]()
-        heading = next(rows)
-        click.echo(f"\n{name}\n\n| {' | '.join(heading)} |\n{'|---' * len(heading)}|")
-        for row in rows:
-            click.echo(f"| {' | '.join(row)} |")
+        print_table(name, SECTIONS[name]())
 
 
 if __name__ == "__main__":

@@ -1,0 +1,96 @@
+"""Prints the figures of docs/house-bots.md: `python -m benchmarks.house_bots [SECTION...]`."""
+
+import time
+from functools import wraps
+from math import sqrt
+
+import click
+import numpy as np
+
+from benchmarks.markdown import Table, print_table
+from benchmarks.thumb_bots import THUMB_BOTS
+from sdk import Decision, play_match
+from sdk.authoring.bot import BotLike
+from sdk.bots import HOUSE_BOTS
+
+BOTS = HOUSE_BOTS | THUMB_BOTS
+RUNGS = [
+    ("cautious", "random", 0.95),
+    ("counting", "cautious", 0.65),
+    *[("counting", name, 0.55) for name in THUMB_BOTS],
+    ("search", "counting", 0.55),
+]
+"""A bot, its opponent, and the share of the points that it must score."""
+
+SEED = "ladder"
+"""Kept for these figures. Tune on others."""
+Z_95 = 1.96
+
+
+def ladder(games: int) -> Table:
+    yield ["bot", "against", "won-drawn-lost", "score", "95% interval", "target", "faults"]
+    for name, opponent, target in RUNGS:
+        ours, theirs = play_match(BOTS[name], BOTS[opponent], games=games, seed=SEED)
+        share = ours.points / games
+        low, high = wilson_interval(share, games)
+        yield [
+            f"`{name}`",
+            f"`{opponent}`",
+            f"{ours.wins}-{ours.draws}-{ours.losses}",
+            f"{share:.1%}",
+            f"{low:.1%} to {high:.1%}",
+            f"{target:.0%}" if share >= target else f"{target:.0%}, missed",
+            str(ours.faults + theirs.faults),
+        ]
+
+
+def speed(games: int) -> Table:
+    yield ["bot", "table", "decisions", "p50 ms", "p99 ms", "max ms"]
+    for size in 2, 3, 4:
+        times: dict[str, list[float]] = {name: [] for name in list(HOUSE_BOTS)[::-1][:size]}
+        play_match(*[timed(BOTS[name], times[name]) for name in times], games=max(1, games // 5), seed=SEED)
+        for name in "counting", "search":
+            quantiles = 1000 * np.quantile(times[name], [0.5, 0.99, 1])
+            yield [f"`{name}`", str(size), f"{len(times[name]):,}", *(f"{ms:.1f}" for ms in quantiles)]
+
+
+def wilson_interval(share: float, games: int) -> tuple[float, float]:
+    """Draws only narrow the true spread, so this errs on the wide side."""
+    middle = (games * share + Z_95**2 / 2) / (games + Z_95**2)
+    margin = Z_95 * sqrt(games * share * (1 - share) + Z_95**2 / 4) / (games + Z_95**2)
+    return middle - margin, middle + margin
+
+
+def timed(bot: BotLike, seconds: list[float]) -> BotLike:
+    """CPU time, which other work on the machine hardly changes."""
+
+    @wraps(bot)
+    def timed_bot(decision: Decision):
+        started = time.thread_time()
+        answer = bot(decision)
+        seconds.append(time.thread_time() - started)
+        return answer
+
+    return timed_bot
+
+
+SECTIONS = {section.__name__: section for section in (ladder, speed)}
+
+
+@click.command()
+@click.argument("sections", nargs=-1, type=click.Choice(list(SECTIONS)))
+@click.option(
+    "--games",
+    type=click.IntRange(1),
+    default=1000,
+    show_default=True,
+    help="For each pair of the ladder. `speed` plays a fifth as many at each table size.",
+)
+def main(sections: tuple[str, ...], games: int) -> None:
+    """Measure the house bots' strength and speed."""
+    for name in sections or SECTIONS:
+        print_table(name, SECTIONS[name](games))
+
+
+if __name__ == "__main__":
+    main()
