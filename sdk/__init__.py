@@ -12,11 +12,14 @@ from sdk.authoring.decision import Decision, GameOver
 
 # These are imported at first use, so that a bot's cold start doesn't wait for their libraries.
 _LAZY = {
+    "ArenaClient": "sdk.client",
+    "ArenaError": "sdk.client",
     "play_match": "sdk.play.match",
     "wsgi_app": "sdk.serving.wsgi",
 }
 
 if TYPE_CHECKING:
+    from sdk.client import ArenaClient, ArenaError
     from sdk.play.match import play_match
     from sdk.serving.wsgi import wsgi_app
 else:
@@ -29,6 +32,8 @@ else:
 
 __all__ = [
     "Action",
+    "ArenaClient",
+    "ArenaError",
     "Bot",
     "Card",
     "Decision",

@@ -7,18 +7,10 @@ import sys
 import click
 
 # Each is imported when it is used, so that no command waits for the libraries of the others.
-_COMMANDS = {
-    "new": "new",
-    "play": "play",
-    "replay": "replay",
-    "compare": "compare",
-    "serve": "serve",
-    "check": "check",
-    "signup": "remote",
-    "submit": "remote",
-    "tournament": "remote",
-    "leaderboard": "remote",
-}
+_COMMANDS = (
+    *("new", "play", "replay", "compare", "serve", "check"),
+    *("signup", "submit", "tournament", "leaderboard"),
+)
 
 
 class _Panda(click.Group):
@@ -28,7 +20,7 @@ class _Panda(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
-        module = importlib.import_module(f"{__name__}.{_COMMANDS[cmd_name]}")
+        module = importlib.import_module(f"{__name__}.{cmd_name}")
         command: click.Command = getattr(module, cmd_name)
         return command
 

@@ -10,6 +10,7 @@ import click
 from sdk.authoring.folder import OUR_PACKAGES
 from sdk.bots import HOUSE_BOTS
 from sdk.cli import options
+from sdk.cli.terminal import as_argument
 
 _TEST = """\
 from pathlib import Path
@@ -49,7 +50,7 @@ def new(name: str) -> None:
     bot.parent.mkdir(parents=True, exist_ok=True)
     bot.write_bytes(files("sdk.cli").joinpath("starter.py").read_bytes())
     test.write_text(_TEST.format(file=bot.name), encoding="utf-8")
-    click.echo(_NEXT.format(bot=_as_argument(bot), test=_as_argument(test)))
+    click.echo(_NEXT.format(bot=as_argument(bot), test=as_argument(test)))
 
 
 def _refuse_bad_name(name: str) -> None:
@@ -59,8 +60,3 @@ def _refuse_bad_name(name: str) -> None:
         raise click.UsageError(
             f"{name} clashes with a Python module or a house bot. Try: panda new my_{name}"
         )
-
-
-def _as_argument(path: Path) -> str:
-    """Double quotes mean the same in every shell, on Windows too."""
-    return f'"{path}"' if " " in str(path) else str(path)

@@ -1,4 +1,4 @@
-"""The options and errors that the local commands share."""
+"""The options and errors that the commands share."""
 
 import os
 import sys
@@ -46,6 +46,9 @@ class _OutputFile(click.Path):
 
 
 OUTPUT_FILE = _OutputFile(dir_okay=False, writable=True)
+TABLE_SIZE = Whole(2, 4)
+TIMEOUT_MS = Whole(50, 30_000)
+RESERVE_MS = Whole(0, 60_000)
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the results as JSON.")
 html = click.option("--html", type=OUTPUT_FILE, help="Write the game as a page that opens offline.")
@@ -60,14 +63,14 @@ jobs = click.option(
 )
 timeout_ms = click.option(
     "--timeout-ms",
-    type=Whole(50, 30_000),
+    type=TIMEOUT_MS,
     default=DEFAULT_TIMEOUT_MS,
     show_default=True,
     help="The time for each decision.",
 )
 reserve_ms = click.option(
     "--reserve-ms",
-    type=Whole(0, 60_000),
+    type=RESERVE_MS,
     default=DEFAULT_RESERVE_MS,
     show_default=True,
     help="Each seat's extra time for a whole game.",

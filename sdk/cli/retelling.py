@@ -10,12 +10,13 @@ from sdk.cli.terminal import inert
 from sdk.play.referee import Move
 from sdk.play.replay import Replay, terms_of
 from sdk.viewer import standalone_html
+from sdk.viewer.frames import seat_names
 from sdk.viewer.narration import describe, listed
 
 
 def retell(replay: Replay, seat: int | None = None) -> None:
     """With a seat, only what it saw. The numbers are those that `panda replay --decision` takes."""
-    terms, names = terms_of(replay), [inert(player.bot) for player in replay.players]
+    terms, names = terms_of(replay), [inert(name) for name in seat_names(replay)]
     game = Game(len(names), terms.seed, terms.rules)
     told = number = 0
     for move in (*replay.actions, None):

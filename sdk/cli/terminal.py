@@ -29,6 +29,11 @@ def inert(text: object) -> str:
     )
 
 
+def as_argument(text: object) -> str:
+    """For a command to copy. Double quotes mean the same in every shell, on Windows too."""
+    return f'"{text}"' if " " in str(text) else str(text)
+
+
 def print_json(document: object) -> None:
     """In ASCII, which survives any terminal and any code page."""
     click.echo(json.dumps(msgspec.to_builtins(document), indent=2))

@@ -1,0 +1,28 @@
+"""`panda leaderboard`"""
+
+import click
+
+from sdk.cli import options, remote
+from sdk.cli.standings import print_standings
+from sdk.cli.terminal import print_json
+
+
+@click.command()
+@click.option("--table-size", type=options.TABLE_SIZE, default=2, show_default=True)
+@click.option("--top", type=options.Whole(min=1), help="Only the first so many.")
+@remote.arena
+@options.as_json
+def leaderboard(table_size: int, top: int | None, arena: str, as_json: bool) -> None:
+    """Show an arena's leaderboard.
+
+    The order is by the low end of each rating's interval, so that a few lucky games don't top it.
+    """
+    with remote.connected(arena) as client:
+        rows = client.leaderboard(table_size)[:top]
+    if as_json:
+        print_json({"items": rows})
+    elif rows:
+        print_standings(rows)
+    else:
+        command = "panda tournament" + f" --table-size {table_size}" * (table_size != 2)
+        click.echo(f"No rated game has been played at tables of {table_size}. To play some: {command}")

@@ -1,0 +1,91 @@
+"""`panda submit`"""
+
+import socket
+import time
+from contextlib import suppress
+from typing import Any
+
+import click
+from yarl import URL
+
+from sdk.authoring.loading import LoadError
+from sdk.cli import options, remote
+from sdk.cli.terminal import as_argument, inert, print_json
+from sdk.client.address import is_local
+from sdk.play.entrants import parse_entrant
+
+START_UP_S = 5
+
+_HOW_TO_SERVE = """\
+An arena calls a bot at a URL, and takes no code. Serve yours, and leave that running:
+
+  panda serve {bot}
+
+Then, in another terminal:
+
+  panda submit {name} http://localhost:8080
+
+An arena on another machine needs a public address, such as a tunnel's: see docs/writing-a-bot.md."""
+
+
+@click.command()
+@click.argument("name")
+@click.argument("url", required=False, metavar="URL")
+@click.option("--label", help="What changed since the last version, or a commit.")
+@click.option("--keep-version", is_flag=True, help="The code is the same: only its URL or settings are new.")
+@click.option("--description", help="Shown to everyone.")
+@options.secret
+@click.option("--no-secret", is_flag=True, help="Stop signing its requests.")
+@click.option("--max-games", type=options.Whole(1, 256), help="Games at once.  [at first: 4]")
+@click.option("--min-timeout-ms", type=options.TIMEOUT_MS, help="No one may enter it with less time.")
+@click.option("--entry", type=click.Choice(["anyone", "owner"]), help="Who may enter it in a tournament.")
+@click.option("--ladder/--no-ladder", default=None, help="Whether the arena's ladder may schedule it.")
+@remote.arena
+@options.as_json
+def submit(name: str, url: str | None, no_secret: bool, arena: str, as_json: bool, **settings: Any) -> None:
+    """Register the bot at URL on an arena, as NAME.
+
+    Submitting a name again makes a new version, with its own rating. Settings that are left out stay.
+    """
+    if settings["label"] is not None and settings["keep_version"]:
+        raise click.UsageError("--label names a new version, and --keep-version makes none. Leave one out.")
+    url = _bots_url(name, url)
+    settings = remote.given(settings) | ({"secret": None} if no_secret else {})
+    with remote.connected(arena) as client:
+        if is_local(url) and is_local(client.url):
+            _let_it_start(URL(url))
+        bot = client.submit(name, url, **settings)
+    if as_json:
+        print_json(bot)
+        return
+    click.echo(inert(f"{bot.name} answered the arena, and is registered as version {bot.version}."))
+    click.echo(inert(f"Its page: {client.url}/bots/{bot.name}"))
+    click.echo("Keep it running. To have it play: panda tournament")
+
+
+def _bots_url(name: str, typed: str | None) -> str:
+    if typed is None and "://" in name:
+        raise click.UsageError("Give the bot a name before its URL: panda submit NAME URL")
+    if typed is None and not name.lower().endswith(".py"):
+        raise click.UsageError(f"Give the bot's URL too: panda submit {inert(name)} http://localhost:8080")
+    bot = name if typed is None else typed
+    try:
+        entrant = parse_entrant(bot)
+        if entrant.kind == "url":
+            return entrant.where
+    except LoadError as error:
+        if "://" in bot:
+            raise click.UsageError(str(error)) from None
+    if "." in bot and ":" not in bot and not bot.lower().endswith(".py"):
+        raise click.UsageError(f"Give the whole URL, as in https://{inert(bot)}")
+    name = "NAME" if typed is None else inert(name)
+    raise click.ClickException(_HOW_TO_SERVE.format(bot=as_argument(inert(bot)), name=name))
+
+
+def _let_it_start(url: URL) -> None:
+    """After `panda serve my_bot.py &` in a script, the bot may not be listening yet."""
+    deadline = time.monotonic() + START_UP_S
+    while time.monotonic() < deadline:
+        with suppress(OSError), socket.create_connection((url.host, url.port or 80), timeout=1):
+            return
+        time.sleep(0.1)

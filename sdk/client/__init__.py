@@ -1,0 +1,39 @@
+"""An arena's REST API from Python, and the types of its results."""
+
+from sdk.client.api import ArenaClient
+from sdk.client.errors import ArenaError
+from sdk.client.results import (
+    Account,
+    Check,
+    FaultRecord,
+    Freeze,
+    GameRecord,
+    Key,
+    Leader,
+    Me,
+    RegisteredBot,
+    Standing,
+    Standings,
+    Tournament,
+    Version,
+)
+from sdk.play.replay import Replay
+
+__all__ = [
+    "Account",
+    "ArenaClient",
+    "ArenaError",
+    "Check",
+    "FaultRecord",
+    "Freeze",
+    "GameRecord",
+    "Key",
+    "Leader",
+    "Me",
+    "RegisteredBot",
+    "Replay",
+    "Standing",
+    "Standings",
+    "Tournament",
+    "Version",
+]

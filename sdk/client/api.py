@@ -1,0 +1,293 @@
+"""A method for each route of the API."""
+
+import os
+import time
+from collections.abc import Callable, Iterable, Iterator
+from datetime import datetime
+from math import inf
+from types import NoneType
+from typing import Literal, Self, Unpack
+from urllib.parse import quote
+from uuid import uuid4
+
+from sdk.client.address import DEFAULT_URL, arena_url
+from sdk.client.connection import Connection
+from sdk.client.errors import ArenaError
+from sdk.client.keys import saved_keys
+from sdk.client.results import (
+    Account,
+    Check,
+    FaultRecord,
+    Freeze,
+    GameRecord,
+    Key,
+    Leader,
+    Me,
+    RegisteredBot,
+    Standings,
+    Tournament,
+    Version,
+)
+from sdk.client.settings import BotSettings, TournamentSettings
+from sdk.play.replay import Replay, ReplayError
+from sdk.protocol.urls import with_scheme
+
+MAX_OUTAGE_S = 120
+
+_FIRST_LOOK_S = 0.1
+_LONGEST_LOOK_S = 1.0
+
+Result = Literal["win", "draw", "loss", "fault"]
+
+
+class ArenaClient:
+    """One arena, as one account. A call that fails raises ArenaError.
+
+    `url` defaults to ARENA_URL, and then to an arena on this machine. `key` defaults to ARENA_KEY, and then
+    to the one that `panda signup` kept; "" means none. Lists come as iterators, which fetch page after page.
+    """
+
+    def __init__(
+        self, url: str | None = None, key: str | None = None, *, timeout_s: float = 60, retries: int = 3
+    ) -> None:
+        url = arena_url(url or os.environ.get("ARENA_URL", "").strip() or DEFAULT_URL)
+        if key is None:
+            key = os.environ.get("ARENA_KEY", "").strip() or next((one.key for one in saved_keys(url)), "")
+        self._arena = Connection(url, key.strip(), timeout_s, retries)
+
+    @property
+    def url(self) -> str:
+        return self._arena.url
+
+    @property
+    def key(self) -> str:
+        return self._arena.key
+
+    def close(self) -> None:
+        self._arena.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    # Accounts
+
+    def sign_up(self, name: str, invite: str | None = None) -> Key:
+        """Makes an account, which this client then acts as. The key is not saved."""
+        return self._adopt(self._arena.write(Key, "POST", "/accounts", _given(name=name, invite=invite)))
+
+    def me(self) -> Me:
+        return self._arena.get(Me, "/me")
+
+    def replace_key(self, account: str | None = None) -> Key:
+        """Ends your key, and this client goes on with the new one. The admin may name another account."""
+        if account is None:
+            return self._adopt(self._arena.write(Key, "POST", "/me/key"))
+        return self._arena.write(Key, "POST", _path("accounts", account, "key"))
+
+    def accounts(self) -> Iterator[Account]:
+        """For the admin."""
+        return self._arena.items(Account, "/accounts")
+
+    def set_disabled(self, account: str, disabled: bool) -> Account:
+        """For the admin: shuts an account and its bots out, or lets them back in."""
+        path = _path("accounts", account)
+        return self._arena.write(Account, "PATCH", path, {"disabled": disabled}, is_repeatable=True)
+
+    # Bots
+
+    def submit(
+        self,
+        name: str,
+        url: str,
+        *,
+        label: str | None = None,
+        keep_version: bool = False,
+        **settings: Unpack[BotSettings],
+    ) -> RegisteredBot:
+        """Registers a bot, or makes a new version of yours of this name. Either way it must answer first."""
+        url, bot = with_scheme(url), self._own_bot(name)
+        if bot is None:
+            return self.register_bot(name, url, **settings)
+        has_moved = url != bot.url
+        # A move makes a version by itself, in one step, but one with no label.
+        is_one_step = has_moved and not keep_version and label is None
+        bot = self.change_bot(name, url=url, keep_version=not is_one_step, **settings)
+        if not has_moved and not (first := self.check_bot(name).checks[0]).ok:
+            detail = f"The bot failed its check. {first.detail}"
+            raise ArenaError(detail, 422, {"url": [detail]})
+        return bot if is_one_step else self.bot(name) if keep_version else self.add_version(name, label)
+
+    def register_bot(self, name: str, url: str, **settings: Unpack[BotSettings]) -> RegisteredBot:
+        body = {"name": name, "url": with_scheme(url), **settings}
+        return self._arena.write(RegisteredBot, "POST", "/bots", body)
+
+    def change_bot(
+        self,
+        name: str,
+        *,
+        url: str | None = None,
+        keep_version: bool = False,
+        **settings: Unpack[BotSettings],
+    ) -> RegisteredBot:
+        """A new `url` is checked, and starts a new version unless `keep_version`."""
+        body = {**_given(url=url and with_scheme(url)), "keep_version": keep_version, **settings}
+        return self._arena.write(RegisteredBot, "PATCH", _path("bots", name), body, is_repeatable=True)
+
+    def add_version(self, name: str, label: str | None = None) -> RegisteredBot:
+        """Says that new code runs at the same URL."""
+        return self._arena.write(RegisteredBot, "POST", _path("bots", name, "versions"), _given(label=label))
+
+    def retire_bot(self, name: str) -> None:
+        self._arena.write(NoneType, "DELETE", _path("bots", name), is_repeatable=True)
+
+    def check_bot(self, name: str) -> Check:
+        return self._arena.write(Check, "POST", _path("bots", name, "check"))
+
+    def bot(self, name: str) -> RegisteredBot:
+        return self._arena.get(RegisteredBot, _path("bots", name))
+
+    def bots(self, *, owner: str | None = None, status: str | None = None) -> Iterator[RegisteredBot]:
+        return self._arena.items(RegisteredBot, "/bots", owner=owner, status=status)
+
+    def versions(self, name: str) -> Iterator[Version]:
+        return self._arena.items(Version, _path("bots", name, "versions"))
+
+    def faults(self, name: str, *, game: str | None = None) -> Iterator[FaultRecord]:
+        return self._arena.items(FaultRecord, _path("bots", name, "faults"), game=game)
+
+    # Tournaments
+
+    def start_tournament(
+        self,
+        bots: Iterable[str] | None = None,
+        *,
+        idempotency_key: str | None = None,
+        **settings: Unpack[TournamentSettings],
+    ) -> Tournament:
+        """However often the request is retried, one tournament starts."""
+        if isinstance(bots, str):
+            raise TypeError('`bots` is a list of names, as in ["rocky", "cautious"].')
+        body = {**_given(bots=None if bots is None else list(bots)), **settings}
+        headers = {"Idempotency-Key": quote(idempotency_key or uuid4().hex)}
+        return self._arena.write(
+            Tournament, "POST", "/tournaments", body, is_repeatable=True, headers=headers
+        )
+
+    def wait(
+        self,
+        id: str,
+        *,
+        timeout_s: float | None = None,
+        on_progress: Callable[[Tournament], object] | None = None,
+    ) -> Tournament:
+        """The tournament, once it has ended. Raises TimeoutError. It waits out a restart of the arena."""
+        deadline = time.monotonic() + (inf if timeout_s is None else timeout_s)
+        tournament, heard_at, pause_s = self.tournament(id), time.monotonic(), _FIRST_LOOK_S
+        while True:
+            if on_progress:
+                on_progress(tournament)
+            if tournament.finished_at:
+                return tournament
+            if (left_s := deadline - time.monotonic()) <= 0:
+                played = f"{tournament.games_played} of {tournament.games_total} games"
+                raise TimeoutError(f"The tournament {id} has played {played}, and goes on.")
+            time.sleep(min(pause_s, left_s))
+            pause_s = min(1.5 * pause_s, _LONGEST_LOOK_S)
+            try:
+                tournament, heard_at = self.tournament(id), time.monotonic()
+            except ArenaError as error:
+                if not error.is_temporary or time.monotonic() - heard_at > MAX_OUTAGE_S:
+                    raise
+
+    def cancel_tournament(self, id: str) -> Tournament:
+        return self._arena.write(Tournament, "POST", _path("tournaments", id, "cancel"), is_repeatable=True)
+
+    def tournament(self, id: str) -> Tournament:
+        return self._arena.get(Tournament, _path("tournaments", id))
+
+    def tournaments(self, *, status: str | None = None, ladder: bool = False) -> Iterator[Tournament]:
+        return self._arena.items(Tournament, "/tournaments", status=status, ladder=str(ladder).lower())
+
+    def standings(self, id: str) -> Standings:
+        return self._arena.get(Standings, _path("tournaments", id, "standings"))
+
+    def standings_csv(self, id: str) -> str:
+        return self._csv(_path("tournaments", id, "standings"))
+
+    def leaderboard(self, table_size: int = 2) -> list[Leader]:
+        return list(self._arena.items(Leader, "/leaderboard", table_size=table_size))
+
+    def leaderboard_csv(self, table_size: int = 2) -> str:
+        return self._csv("/leaderboard", table_size=table_size)
+
+    # Games
+
+    def game(self, id: str) -> GameRecord:
+        return self._arena.get(GameRecord, _path("games", id))
+
+    def tournament_games(
+        self, id: str, *, bot: str | None = None, result: Result | None = None
+    ) -> Iterator[GameRecord]:
+        return self._arena.items(GameRecord, _path("tournaments", id, "games"), bot=bot, result=result)
+
+    def bot_games(
+        self, name: str, *, opponent: str | None = None, result: Result | None = None
+    ) -> Iterator[GameRecord]:
+        return self._arena.items(GameRecord, _path("bots", name, "games"), bot=opponent, result=result)
+
+    def replay(self, game: str) -> Replay:
+        return _replay(self._arena.download(_path("games", game, "replay")))
+
+    def replays(self, id: str) -> Iterator[Replay]:
+        """A tournament's, the oldest first, each as it arrives."""
+        return map(_replay, self._arena.lines(_path("tournaments", id, "replays")))
+
+    # Deadlines
+
+    def freeze_status(self) -> Freeze:
+        return self._arena.get(Freeze, "/freeze")
+
+    def freeze(self, reason: str | None = None, at: datetime | None = None) -> Freeze:
+        """For the admin: refuses everyone else's writes, from now or from `at`, which needs a time zone."""
+        body = _given(reason=reason, at=at and at.isoformat())
+        return self._arena.write(Freeze, "POST", "/freeze", body, is_repeatable=True)
+
+    def thaw(self) -> Freeze:
+        """For the admin."""
+        return self._arena.write(Freeze, "DELETE", "/freeze", is_repeatable=True)
+
+    def _adopt(self, key: Key) -> Key:
+        self._arena.key = key.key
+        return key
+
+    def _own_bot(self, name: str) -> RegisteredBot | None:
+        """The admin may change anyone's bot, but must not do so by choosing a name that is taken."""
+        me = self.me()
+        try:
+            bot = self.bot(name)
+        except ArenaError as error:
+            if error.status != 404:
+                raise
+            return None
+        return bot if bot.owner == me.name and bot.status != "retired" else None
+
+    def _csv(self, path: str, **query: object) -> str:
+        return self._arena.download(path, format="csv", **query).decode(errors="replace")
+
+
+def _path(*segments: str) -> str:
+    return "".join(f"/{quote(segment, safe='', errors='replace')}" for segment in segments)
+
+
+def _given(**fields: object) -> dict[str, object]:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def _replay(document: bytes) -> Replay:
+    try:
+        return Replay.from_json(document)
+    except ReplayError as error:
+        raise ArenaError(str(error), 200) from None

@@ -1,0 +1,146 @@
+"""What the API gives. Fields that a newer arena adds are ignored."""
+
+from datetime import datetime
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+
+from sdk.play.check import Finding
+from sdk.play.referee import GameResult
+from sdk.play.replay import ReplayPlayer
+from sdk.stats.standings import Record, Row
+
+_Word = Annotated[str, Meta(pattern=r"\A\S+\Z")]
+
+
+class Key(Struct):
+    name: _Word
+    key: _Word
+
+    def __repr__(self) -> str:
+        return f"Key(name={self.name!r}, key=...)"  # Notebooks get shared with their output.
+
+
+class RegisteredBot(Struct):
+    name: str
+    owner: str
+    description: str
+    version: int
+    status: str
+    max_games: int
+    min_timeout_ms: int
+    entry: str
+    ladder: bool
+    created_at: datetime
+    url: str | None = None
+    """Like `signed`, only for its owner and the admin."""
+    signed: bool | None = None
+
+
+class Account(Struct):
+    name: str
+    admin: bool
+    disabled: bool
+    created_at: datetime
+
+
+class Me(Account):
+    bots: list[RegisteredBot]
+
+
+class Rating(Struct):
+    table_size: int
+    rating: float
+    rating_low: float
+    rating_high: float
+    games: int
+    wins: int
+    draws: int
+    losses: int
+
+
+class Version(Struct):
+    version: int
+    label: str | None
+    created_at: datetime
+    ratings: list[Rating]
+
+
+class Check(Struct):
+    ok: bool
+    checks: list[Finding]
+
+
+class FaultRecord(Struct):
+    game: str
+    seat: int
+    decision: int
+    fault: str
+    detail: str
+    request: dict[str, Any]
+    reply: str
+    at: datetime
+
+
+class Skipped(Struct):
+    bot: str
+    reason: str
+
+
+class Tournament(Struct):
+    id: str
+    name: str
+    owner: str
+    status: str
+    rated: bool
+    games_total: int
+    games_played: int
+    games_void: int
+    bots: list[str]
+    skipped: list[Skipped]
+    withdrawn: list[str]
+    waiting: list[str]
+    table_size: int
+    format: str
+    rounds: int
+    timeout_ms: int
+    reserve_ms: int
+    grace_s: int
+    seed: int | str | None
+    duplicate: bool
+    one_per_owner: bool
+    rules: dict[str, Any]
+    ladder: bool
+    created_at: datetime
+    finished_at: datetime | None
+
+
+class Standing(Row):
+    withdrawn: bool
+
+
+class Standings(Struct):
+    items: list[Standing]
+    head_to_head: dict[str, dict[str, Record]]
+
+
+class Leader(Row):
+    status: str
+
+
+class GameRecord(Struct):
+    id: str
+    tournament: str
+    players: list[ReplayPlayer]
+    result: GameResult | None
+    faults: list[int]
+    void: bool
+    rated: bool
+    started_at: datetime
+    finished_at: datetime
+
+
+class Freeze(Struct):
+    frozen: bool
+    reason: str | None
+    at: datetime | None
