@@ -8,10 +8,10 @@ import click
 
 from sdk.cli import options
 from sdk.cli.terminal import inert, print_json
-from sdk.play import processes
+from sdk.matches import processes
+from sdk.matches.entrants import Entrant, parse_entrant
 from sdk.play.caller import Caller
 from sdk.play.check import Finding, check_bot
-from sdk.play.entrants import Entrant, parse_entrant
 from sdk.serving.server import listen
 from sdk.serving.supervisor import start_server
 

@@ -8,11 +8,11 @@ import click
 
 from sdk.cli import options
 from sdk.cli.terminal import inert, print_json, progress
-from sdk.play.entrants import parse_entrants
-from sdk.play.fixtures import new_terms, swapped_pairs
-from sdk.play.pool import play_in_pool
-from sdk.play.scorebook import Scorebook
-from sdk.play.table import Played
+from sdk.matches.entrants import parse_entrants
+from sdk.matches.fixtures import new_terms, swapped_pairs
+from sdk.matches.pool import play_in_pool
+from sdk.matches.scorebook import Scorebook
+from sdk.matches.table import Played
 from sdk.stats.sprt import DEFAULT_ERROR, DEFAULT_MARGIN, MAX_GAP, Sprt
 from sdk.stats.standings import Row
 from sdk.stats.tally import placing

@@ -10,9 +10,9 @@ from typing import Any
 import click
 
 from sdk.authoring.loading import LoadError
-from sdk.play.entrants import Entrant
+from sdk.matches.entrants import Entrant
+from sdk.matches.processes import cores
 from sdk.play.player import OwnTrouble
-from sdk.play.processes import cores
 from sdk.play.replay import ReplayError
 from sdk.protocol.wire import DEFAULT_RESERVE_MS, DEFAULT_TIMEOUT_MS
 

@@ -13,12 +13,12 @@ from sdk.cli.human import Human
 from sdk.cli.retelling import retell, write_page
 from sdk.cli.standings import print_standings
 from sdk.cli.terminal import inert, print_json, progress
-from sdk.play.entrants import Entrant, parse_entrants
-from sdk.play.fixtures import new_terms, rotations
-from sdk.play.pool import play_in_pool
+from sdk.matches.entrants import Entrant, parse_entrants
+from sdk.matches.fixtures import new_terms, rotations
+from sdk.matches.pool import play_in_pool
+from sdk.matches.scorebook import Scorebook
+from sdk.matches.table import Fixture, Played, Table
 from sdk.play.replay import Replay
-from sdk.play.scorebook import Scorebook
-from sdk.play.table import Fixture, Played, Table
 
 
 @click.command(epilog=f"{options.BOT_HELP} `human` is you, in the terminal.")

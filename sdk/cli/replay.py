@@ -10,10 +10,10 @@ from sdk.cli import options
 from sdk.cli.replay_source import read_replay
 from sdk.cli.retelling import retell, write_page
 from sdk.cli.terminal import inert, print_json
-from sdk.play.entrants import parse_entrant
+from sdk.matches.entrants import parse_entrant
+from sdk.matches.second_ask import ask_again, find_question
+from sdk.matches.table import Table
 from sdk.play.replay import Replay, ReplayError
-from sdk.play.second_ask import ask_again, find_question
-from sdk.play.table import Table
 
 
 @click.command(epilog=options.BOT_HELP)

@@ -7,7 +7,7 @@ import click
 
 from sdk.cli import options
 from sdk.cli.terminal import inert
-from sdk.play.entrants import parse_entrant
+from sdk.matches.entrants import parse_entrant
 from sdk.serving.server import listen
 from sdk.serving.supervisor import serve_loaded, supervise
 

@@ -1,9 +1,9 @@
 import asyncio
 
+from sdk.matches.second_ask import ask_again, find_question
 from sdk.play.player import Answer
 from sdk.play.replay import Replay, ReplayPlayer, make_replay
 from sdk.play.retrace import retrace
-from sdk.play.second_ask import ask_again, find_question
 from sdk.protocol.wire import Fault
 from tests.sdk.play.scripted import TERMS, Scripted, play
 

@@ -9,10 +9,10 @@ from engine.rules import STANDARD
 from sdk.authoring.bot import BotLike
 from sdk.authoring.loading import Loaded, LoadError
 from sdk.authoring.responder import require_bot
-from sdk.play.entrants import distinct, parse_entrant
-from sdk.play.fixtures import new_terms, rotations
-from sdk.play.scorebook import Scorebook
-from sdk.play.table import Contender, Table
+from sdk.matches.entrants import distinct, parse_entrant
+from sdk.matches.fixtures import new_terms, rotations
+from sdk.matches.scorebook import Scorebook
+from sdk.matches.table import Contender, Table
 from sdk.protocol.wire import DEFAULT_RESERVE_MS, DEFAULT_TIMEOUT_MS
 from sdk.stats.standings import Row
 

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from sdk.authoring.loading import LoadError
+from sdk.matches.table import Played
 from sdk.play.referee import FaultReport
 from sdk.play.seat import FAULTS_TO_FORFEIT
-from sdk.play.table import Played
 from sdk.protocol.wire import Fault
 from sdk.stats.standings import Row, standings
 

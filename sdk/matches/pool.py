@@ -10,10 +10,10 @@ from multiprocessing.connection import Connection, wait
 from typing import cast
 
 from sdk.authoring.loading import LoadError
-from sdk.play import processes
-from sdk.play.entrants import Entrant
+from sdk.matches import processes
+from sdk.matches.entrants import Entrant
+from sdk.matches.table import Fixture, Played, Table
 from sdk.play.player import OwnTrouble
-from sdk.play.table import Fixture, Played, Table
 
 _AHEAD = 2
 """Games handed to each process, so that it never waits for its next."""

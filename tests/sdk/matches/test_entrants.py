@@ -1,6 +1,6 @@
 import pytest
 
-from sdk.play.entrants import parse_entrant, parse_entrants
+from sdk.matches.entrants import parse_entrant, parse_entrants
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from itertools import islice
 import pytest
 
 from sdk import play_match
-from sdk.play.fixtures import new_terms, rotations, swapped_pairs
+from sdk.matches.fixtures import new_terms, rotations, swapped_pairs
 
 
 def gambler(decision):

@@ -8,9 +8,9 @@ from contextlib import AsyncExitStack, suppress
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
 from sdk.authoring.loading import Loaded
-from sdk.play.alarm import Alarm
-from sdk.play.entrants import Entrant
-from sdk.play.local import LocalPlayer
+from sdk.matches.alarm import Alarm
+from sdk.matches.entrants import Entrant
+from sdk.matches.local_player import LocalPlayer
 from sdk.play.player import OwnTrouble, Player
 from sdk.play.referee import FaultReport, GameResult, Outcome, play_game
 from sdk.play.replay import ReplayPlayer, make_replay

@@ -9,7 +9,7 @@ from hashlib import sha256
 
 from sdk.authoring.loading import Loaded
 from sdk.authoring.responder import BotError, Responder, bot_error
-from sdk.play.alarm import Alarm, OutOfTime
+from sdk.matches.alarm import Alarm, OutOfTime
 from sdk.play.player import Answer
 from sdk.protocol.wire import Fault
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count, cycle, permutations
 
+from sdk.matches.table import Fixture
 from sdk.play.seat import Terms
-from sdk.play.table import Fixture
 
 
 def new_terms(seed: int | str | None, timeout_ms: int, reserve_ms: int) -> Terms:
