@@ -35,7 +35,10 @@ class NetworkPolicy:
         """From CIDRs with commas or spaces between them, or `none`. Raises ValueError."""
         if text.strip().lower() == "none":
             return cls()
-        return cls(tuple(ip_network(cidr, strict=False) for cidr in text.replace(",", " ").split()))
+        try:
+            return cls(tuple(ip_network(cidr, strict=False) for cidr in text.replace(",", " ").split()))
+        except ValueError as error:
+            raise ValueError(f"{error}; list networks, as in 10.0.0.0/8,::1/128, or say none") from None
 
     def refusal(self, host: str) -> str | None:
         """Why this IP address may not be called, or None if it may."""

@@ -38,8 +38,9 @@ def _table_sizes(text: str) -> tuple[int, ...]:
 
 def _origin(text: str) -> str:
     url = urlsplit(text)
-    if url.scheme not in ("http", "https") or not url.hostname or url.path.strip("/") or url.query:
-        raise ValueError("it must be a scheme and a host with no path, as in https://arena.example.com")
+    has_more = url.path.strip("/") or url.query or url.fragment or "@" in url.netloc or " " in url.netloc
+    if url.scheme not in ("http", "https") or not url.hostname or url.port == 0 or has_more:
+        raise ValueError("it must be only a scheme, a host and a port, as in https://arena.example.com")
     return f"{url.scheme}://{url.netloc}"
 
 

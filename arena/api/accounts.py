@@ -6,9 +6,9 @@ from typing import Any
 from marshmallow import Schema, fields
 
 from arena.api.bots import BotSchema
-from arena.api.fields import Flag, Name, PageQuery, Time, list_of, text
-from arena.api.parsing import Routes
+from arena.api.fields import Flag, Name, PageQuery, Reply, Time, list_of, text
 from arena.api.request import account, admin, arena, listing, viewer
+from arena.api.routes import Routes
 from arena.model import Account, page_of
 from arena.service import accounts, bots
 
@@ -16,31 +16,31 @@ routes = Routes("accounts", "Sign up once, and keep the key.")
 
 
 class SignUpSchema(Schema):
-    name = Name(required=True, metadata={"examples": ["alley-cats"]})
+    name = Name("alley-cats", required=True)
     invite = text(200, "The code, if this arena asks for one.", load_default=None)
 
 
-class KeySchema(Schema):
-    name = fields.String(required=True)
-    key = fields.String(required=True, metadata={"description": "It is shown this once."})
+class KeySchema(Reply):
+    name = fields.String()
+    key = fields.String(metadata={"description": "It is shown this once."})
 
 
-class AccountSchema(Schema):
-    name = fields.String(required=True)
-    admin = fields.Boolean(attribute="is_admin", required=True)
-    disabled = fields.Boolean(required=True)
-    created_at = Time(required=True)
+class AccountSchema(Reply):
+    name = fields.String()
+    admin = fields.Boolean(attribute="is_admin")
+    disabled = fields.Boolean()
+    created_at = Time()
 
 
 class MeSchema(AccountSchema):
-    bots = fields.List(fields.Nested(BotSchema), required=True)
+    bots = fields.List(fields.Nested(BotSchema))
 
 
 class AccountChangeSchema(Schema):
-    disabled = Flag(required=True)
+    disabled = Flag(required=True, metadata={"description": "True also cancels its tournaments."})
 
 
-@routes.on("POST", "/accounts", keyed=False)
+@routes.on("POST", "/accounts", keyed=False, also=(409,))
 @routes.body(SignUpSchema)
 @routes.gives(201, KeySchema)
 def sign_up(body: dict[str, Any]) -> dict[str, str]:

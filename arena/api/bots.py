@@ -5,18 +5,19 @@ from typing import Any
 
 from marshmallow import Schema, ValidationError, fields
 
-from arena.api.fields import Flag, Name, PageQuery, Time, list_of, one_of, text, whole
-from arena.api.parsing import Routes
+from arena.api.fields import BOT_STATUSES, Flag, Name, PageQuery, Reply, Time, Whole, list_of, one_of, text
 from arena.api.request import account, arena, link, listing, viewer
+from arena.api.routes import Routes
 from arena.api.rows import RatingSchema
 from arena.model import MAX_TIMEOUT_MS, MIN_TIMEOUT_MS, Page, page_of
 from arena.service import bots, games, leaderboard
-from sdk.protocol.urls import exact_url
+from sdk.protocol.urls import MAX_URL_CHARS, exact_url
 from sdk.protocol.wire import Fault
 
 routes = Routes("bots", "A bot is one URL, which the arena calls for each decision.")
 
-_STATUSES = ("active", "down", "retired", "disabled")
+_ENTRIES = ("anyone", "owner")
+_URL = {"maxLength": MAX_URL_CHARS, "pattern": "^https?://"}
 
 
 class Url(fields.String):
@@ -32,40 +33,40 @@ class Url(fields.String):
 class _BotSettingsSchema(Schema):
     description = text(500, "Shown to everyone.")
     secret = text(256, "If given, every request to the bot is signed with it.", least=1, allow_none=True)
-    max_games = whole(1, 256, "How many games it may be in at once. At first 4.")
-    min_timeout_ms = whole(MIN_TIMEOUT_MS, MAX_TIMEOUT_MS, "No one may enter it with less time. At first 50.")
-    entry = one_of(("anyone", "owner"), "Who may enter it in a tournament. At first `anyone`.")
+    max_games = Whole(1, 256, "How many games it may be in at once. At first 4.")
+    min_timeout_ms = Whole(MIN_TIMEOUT_MS, MAX_TIMEOUT_MS, "No one may enter it with less time. At first 50.")
+    entry = one_of(_ENTRIES, "Who may enter it in a tournament. At first `anyone`.")
     ladder = Flag(metadata={"description": "Whether the ladder may schedule it. At first true."})
 
 
 class NewBotSchema(_BotSettingsSchema):
-    name = Name(required=True, metadata={"examples": ["rocky"]})
-    url = Url(required=True, metadata={"examples": ["http://localhost:8080/"]})
+    name = Name("rocky", required=True)
+    url = Url(required=True, metadata=_URL | {"examples": ["http://localhost:8080/"]})
 
 
 class BotChangeSchema(_BotSettingsSchema):
-    url = Url(metadata={"description": "A new one is checked, and starts a new version."})
+    url = Url(metadata=_URL | {"description": "A new one is checked, and starts a new version."})
     keep_version = Flag(load_default=False, metadata={"description": "The same code has only moved."})
 
 
-class BotSchema(Schema):
-    name = fields.String(required=True)
-    owner = fields.String(required=True)
-    description = fields.String(required=True)
-    version = fields.Integer(required=True)
-    status = one_of(_STATUSES, "A `down` bot's games wait until it answers.", required=True)
-    max_games = fields.Integer(required=True)
-    min_timeout_ms = fields.Integer(required=True)
-    entry = fields.String(required=True)
-    ladder = fields.Boolean(required=True)
-    created_at = Time(required=True)
-    url = fields.String(metadata={"description": "Only for its owner and the admin."})
-    signed = fields.Boolean(metadata={"description": "Whether it has a secret. Only for the same two."})
+class BotSchema(Reply):
+    name = fields.String()
+    owner = fields.String()
+    description = fields.String()
+    version = fields.Integer()
+    status = one_of(BOT_STATUSES, "A `down` bot's games wait until it answers.")
+    max_games = fields.Integer()
+    min_timeout_ms = fields.Integer()
+    entry = one_of(_ENTRIES, "Who may enter it in a tournament.")
+    ladder = fields.Boolean()
+    created_at = Time()
+    url = fields.String(metadata={"optional": True, "description": "Only for its owner and the admin."})
+    signed = fields.Boolean(metadata={"optional": True, "description": "It has a secret. Shown with `url`."})
 
 
 class BotsQuery(PageQuery):
     owner = text(200, "An account's name.", load_default=None, allow_none=False)
-    status = one_of(_STATUSES, "Left out: all but the retired.", load_default=None, allow_none=False)
+    status = one_of(BOT_STATUSES, "Left out: all but the retired.", load_default=None, allow_none=False)
 
 
 class NewVersionSchema(Schema):
@@ -73,50 +74,50 @@ class NewVersionSchema(Schema):
 
 
 class LabelledBotSchema(BotSchema):
-    label = fields.String(required=True, allow_none=True)
+    label = fields.String(allow_none=True)
 
 
 class VersionRatingSchema(RatingSchema):
-    table_size = fields.Integer(required=True)
+    table_size = fields.Integer()
 
 
-class VersionSchema(Schema):
-    version = fields.Integer(required=True)
-    label = fields.String(required=True, allow_none=True)
-    created_at = Time(required=True)
-    ratings = fields.List(fields.Nested(VersionRatingSchema), required=True)
+class VersionSchema(Reply):
+    version = fields.Integer()
+    label = fields.String(allow_none=True)
+    created_at = Time()
+    ratings = fields.List(fields.Nested(VersionRatingSchema))
 
 
-class FindingSchema(Schema):
-    name = fields.String(required=True)
-    ok = fields.Boolean(required=True)
-    latency_ms = fields.Integer(required=True)
-    detail = fields.String(required=True)
+class FindingSchema(Reply):
+    name = fields.String()
+    ok = fields.Boolean()
+    latency_ms = fields.Integer()
+    detail = fields.String()
 
 
-class CheckSchema(Schema):
-    ok = fields.Boolean(required=True)
-    checks = fields.List(fields.Nested(FindingSchema), required=True)
+class CheckSchema(Reply):
+    ok = fields.Boolean()
+    checks = fields.List(fields.Nested(FindingSchema))
 
 
 class FaultsQuery(PageQuery):
     game = text(64, "A game's id.", load_default=None, allow_none=False)
 
 
-class FaultSchema(Schema):
-    game = fields.String(required=True)
-    seat = fields.Integer(required=True)
-    decision = fields.Integer(required=True, metadata={"description": "The request's `decision.number`."})
-    fault = fields.Enum(Fault, by_value=True, required=True)
-    detail = fields.String(required=True)
-    request = fields.Dict(required=True)
-    reply = fields.String(required=True, metadata={"description": "The start of the reply's body."})
-    at = Time(required=True)
+class FaultReportSchema(Reply):
+    game = fields.String()
+    seat = fields.Integer()
+    decision = fields.Integer(metadata={"description": "The request's `decision.number`."})
+    fault = one_of(tuple(fault.value for fault in Fault), "Its kind.")
+    detail = fields.String()
+    request = fields.Dict(metadata={"description": "What the bot was sent."})
+    reply = fields.String(metadata={"description": "The start of the reply's body."})
+    at = Time()
 
 
-@routes.on("POST", "/bots")
+@routes.on("POST", "/bots", also=(409,))
 @routes.body(NewBotSchema)
-@routes.gives(201, BotSchema)
+@routes.gives(201, BotSchema, located=True)
 def register_bot(body: dict[str, Any]) -> tuple[dict[str, Any], dict[str, str]]:
     """Register a bot
 
@@ -143,7 +144,7 @@ def get_bot(name: str) -> dict[str, Any]:
     return bots.shown(bots.find(arena(), name), viewer())
 
 
-@routes.on("PATCH", "/bots/<name>")
+@routes.on("PATCH", "/bots/<name>", also=(409,))
 @routes.body(BotChangeSchema)
 @routes.gives(200, BotSchema)
 def change_bot(body: dict[str, Any], name: str) -> dict[str, Any]:
@@ -162,7 +163,7 @@ def retire_bot(name: str) -> None:
     bots.retire(arena(), bots.find_own(arena(), name, account()))
 
 
-@routes.on("POST", "/bots/<name>/versions")
+@routes.on("POST", "/bots/<name>/versions", also=(409,))
 @routes.body(NewVersionSchema, required=False)
 @routes.gives(201, LabelledBotSchema)
 def add_version(body: dict[str, Any], name: str) -> dict[str, Any]:
@@ -179,7 +180,7 @@ def list_versions(query: dict[str, Any], name: str) -> Mapping[str, Any]:
     return listing(page_of(leaderboard.history(arena(), bots.find(arena(), name)), **query))
 
 
-@routes.on("POST", "/bots/<name>/check")
+@routes.on("POST", "/bots/<name>/check", also=(409,))
 @routes.gives(200, CheckSchema)
 def check_bot(name: str) -> dict[str, Any]:
     """Send a bot every kind of decision, then `max_games` at once"""
@@ -189,7 +190,7 @@ def check_bot(name: str) -> dict[str, Any]:
 
 @routes.on("GET", "/bots/<name>/faults", keyed=True)
 @routes.query(FaultsQuery)
-@routes.gives(200, list_of(FaultSchema))
+@routes.gives(200, list_of(FaultReportSchema))
 def list_faults(query: dict[str, Any], name: str) -> Mapping[str, Any]:
     """A bot's latest faults, the newest first (its owner and the admin)"""
     faults = games.faults(arena(), bots.find_own(arena(), name, account()), query.pop("game"))

@@ -1,13 +1,8 @@
-"""The OpenAPI document, and the page that browses it."""
+"""The page that browses the OpenAPI document."""
 
-from http import HTTPStatus
-from importlib.metadata import version
 from importlib.resources import files
 
-from flask import Blueprint, Flask, Response, send_from_directory
-from flask_smorest import Api
-
-from arena.api.problems import CONTENT_TYPE, ProblemSchema
+from flask import Blueprint, Response, send_from_directory
 
 # flask-swagger-ui's own page needs an inline script, so only its assets are used.
 _PAGE = """<!doctype html>
@@ -26,29 +21,6 @@ _START = 'SwaggerUIBundle({url: "/openapi.json", dom_id: "#api", validatorUrl: n
 _POLICY = "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; frame-ancestors 'none'"
 
 routes = Blueprint("docs", __name__)
-
-
-class _Api(Api):  # type: ignore[misc]
-    def _register_error_handlers(self) -> None:
-        """The app has one handler for every error."""
-
-    def _register_responses(self) -> None:
-        content = {CONTENT_TYPE: {"schema": ProblemSchema}}
-        described = {status.name: status.phrase for status in HTTPStatus if status >= 400}
-        for name, description in (described | {self.DEFAULT_ERROR_RESPONSE_NAME: "A problem"}).items():
-            self.spec.components.response(name, {"description": description, "content": content}, lazy=True)
-
-
-def make_api(app: Flask) -> Api:
-    app.config.update(
-        API_TITLE="Trash Pandas Arena",
-        API_VERSION=version("trash-pandas-arena"),
-        OPENAPI_VERSION="3.1.0",
-        OPENAPI_URL_PREFIX="/",
-    )
-    api = _Api(app)
-    api.spec.components.security_scheme("key", {"type": "http", "scheme": "bearer"})
-    return api
 
 
 @routes.get("/docs", strict_slashes=False)

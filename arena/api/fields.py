@@ -1,25 +1,58 @@
 """Strict fields, and the schemas that several resources share."""
 
+import re
 from datetime import UTC, datetime
 from typing import Any
 
-from marshmallow import Schema, ValidationError, fields, validate
+from marshmallow import EXCLUDE, Schema, ValidationError, fields, validate
 
-from arena.names import clean_name
+from arena.names import MAX_NAME_CHARS, clean_name
 
 MAX_PAGE = 500
 
+BOT_STATUSES = ("active", "down", "retired", "disabled")
 
-def whole(least: int, most: int, description: str, **options: Any) -> fields.Integer:
-    """Neither `"5"` nor `2.9` passes for one."""
-    metadata = {"description": description}
-    return fields.Integer(strict=True, validate=validate.Range(least, most), metadata=metadata, **options)
+
+class Reply(Schema):
+    """It has every field that is not marked `optional`, and a later release may add more."""
+
+    class Meta:
+        unknown = EXCLUDE
+
+    def on_bind_field(self, field_name: str, field_obj: fields.Field[Any]) -> None:
+        field_obj.required = not field_obj.metadata.get("optional")
+
+
+class Whole(fields.Integer):
+    """Neither `"5"` nor `2.9` passes for one. `2.0` does, as JSON Schema has it."""
+
+    def __init__(self, least: int, most: int, description: str, **options: Any) -> None:
+        rule = f"Must be a whole number from {least} to {most}."
+        super().__init__(
+            strict=True,
+            validate=validate.Range(least, most, error=rule),
+            error_messages={"invalid": rule, "null": rule},
+            metadata={"description": description},
+            **options,
+        )
+
+    def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> int:
+        is_whole_float = isinstance(value, float) and value.is_integer()
+        return super()._deserialize(int(value) if is_whole_float else value, *args, **kwargs)
+
+
+class Digits(Whole):
+    """A whole number in a query, where everything is text."""
+
+    def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> int:
+        if not re.fullmatch("[0-9]{1,20}", value):
+            raise self.make_error("invalid")
+        return int(value)
 
 
 def text(most: int, description: str, least: int = 0, **options: Any) -> fields.String:
-    return fields.String(
-        validate=validate.Length(least, most), metadata={"description": description}, **options
-    )
+    length = validate.Length(least, most, error="Must have {min} to {max} characters.")
+    return fields.String(validate=length, metadata={"description": description}, **options)
 
 
 def one_of(choices: tuple[str, ...], description: str, **options: Any) -> fields.String:
@@ -36,6 +69,11 @@ class Flag(fields.Boolean):
 
 
 class Name(fields.String):
+    def __init__(self, example: str, **options: Any) -> None:
+        rule = "Letters, digits, `-`, `_` and `.`, starting with a letter or a digit. Case is ignored."
+        metadata = {"description": rule, "minLength": 1, "maxLength": MAX_NAME_CHARS, "examples": [example]}
+        super().__init__(metadata=metadata, **options)
+
     def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> str:
         try:
             return clean_name(super()._deserialize(value, *args, **kwargs))
@@ -55,18 +93,13 @@ def rfc3339(seconds: float) -> str:
 
 
 class PageQuery(Schema):
-    limit = fields.Integer(load_default=50, validate=validate.Range(1, MAX_PAGE))
-    cursor = fields.Integer(
-        load_default=None,
-        allow_none=False,
-        validate=validate.Range(0, 10**12),
-        metadata={"description": "Taken from a page's `next`."},
-    )
+    limit = Digits(1, MAX_PAGE, "The most items on a page.", load_default=50)
+    cursor = Digits(0, 10**12, "Taken from a page's `next`.", load_default=None, allow_none=False)
 
 
 def list_of(item: type[Schema]) -> type[Schema]:
     shape: dict[str, fields.Field[Any]] = {
-        "items": fields.List(fields.Nested(item), required=True),
-        "next": fields.String(allow_none=True),
+        "items": fields.List(fields.Nested(item)),
+        "next": fields.String(allow_none=True, metadata={"description": "The next page's URL."}),
     }
-    return Schema.from_dict(shape, name=f"{item.__name__.removesuffix('Schema')}List")
+    return Reply.from_dict(shape, name=f"{item.__name__.removesuffix('Schema')}List")

@@ -5,30 +5,31 @@ from typing import Any
 
 from marshmallow import Schema, fields, validate
 
-from arena.api.fields import Time, text
-from arena.api.parsing import Routes
+from arena.api.fields import Reply, Time, text
 from arena.api.request import admin, arena
+from arena.api.routes import Routes
 from arena.service import freeze
 
 routes = Routes("freeze", "While the arena is frozen, only the admin may write, and the ladder pauses.")
+
+_EARLIEST, _LATEST = datetime(2000, 1, 1, tzinfo=UTC), datetime(3000, 1, 1, tzinfo=UTC)
+_TIME_RULE = "Must be a date, a time and its time zone, as in 2030-05-01T17:00:00+02:00."
 
 
 class NewFreezeSchema(Schema):
     reason = text(200, "Told to those who are refused.", least=1, load_default="The deadline has passed.")
     at = fields.AwareDateTime(
         load_default=None,
-        validate=validate.Range(datetime(2000, 1, 1, tzinfo=UTC), datetime(3000, 1, 1, tzinfo=UTC)),
-        error_messages={
-            "invalid_awareness": "Say which time zone is meant, as in 2030-05-01T17:00:00+02:00."
-        },
+        validate=validate.Range(_EARLIEST, _LATEST, error="Must be in the years 2000 to 2999."),
+        error_messages={"invalid": _TIME_RULE, "invalid_awareness": _TIME_RULE},
         metadata={"description": "The deadline. Else now."},
     )
 
 
-class FreezeSchema(Schema):
-    frozen = fields.Boolean(required=True)
-    reason = fields.String(required=True, allow_none=True)
-    at = Time(required=True, allow_none=True)
+class FreezeSchema(Reply):
+    frozen = fields.Boolean()
+    reason = fields.String(allow_none=True)
+    at = Time(allow_none=True)
 
 
 @routes.on("GET", "/freeze")

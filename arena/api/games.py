@@ -5,12 +5,12 @@ from contextlib import ExitStack
 from typing import Any
 
 from flask import Response
-from marshmallow import Schema, fields
+from marshmallow import fields
 
-from arena.api.fields import PageQuery, Time, list_of, one_of, text
+from arena.api.fields import PageQuery, Reply, Time, list_of, one_of, text
 from arena.api.limits import client_address
-from arena.api.parsing import Routes
 from arena.api.request import arena, listing
+from arena.api.routes import Routes
 from arena.model import Bot
 from arena.service import bots, games
 from arena.service.gate import Gate
@@ -20,44 +20,27 @@ routes = Routes("games", "Every game is kept, and can be played back.")
 _DOWNLOADS = Gate("downloads of replays", each=4, in_all=8)
 
 
-class PlayerSchema(Schema):
-    bot = fields.String(required=True)
-    version = fields.Integer(required=True)
+class PlayerSchema(Reply):
+    bot = fields.String()
+    version = fields.Integer()
 
 
-class ResultSchema(Schema):
-    scores = fields.List(fields.Integer(), required=True)
-    ranks = fields.List(fields.Integer(), required=True)
-    forfeits = fields.List(fields.Integer(), required=True, metadata={"description": "Seats."})
+class ResultSchema(Reply):
+    scores = fields.List(fields.Integer())
+    ranks = fields.List(fields.Integer())
+    forfeits = fields.List(fields.Integer(), metadata={"description": "Seats."})
 
 
-class GameSchema(Schema):
-    id = fields.String(required=True)
-    tournament = fields.String(required=True)
-    players = fields.List(fields.Nested(PlayerSchema), required=True)
-    result = fields.Nested(ResultSchema, required=True, allow_none=True)
-    faults = fields.List(fields.Integer(), required=True, metadata={"description": "How many, by seat."})
-    void = fields.Boolean(
-        required=True, metadata={"description": "Our own code failed, so it has no result."}
-    )
-    rated = fields.Boolean(required=True)
-    started_at = Time(required=True)
-    finished_at = Time(required=True)
-
-
-class ReplaySchema(Schema):
-    """Only documents: a replay is written as the SDK writes it."""
-
-    format = fields.Integer(required=True)
-    id = fields.String(required=True)
-    seed = fields.String(required=True)
-    rules = fields.Dict(required=True)
-    players = fields.List(fields.Nested(PlayerSchema), required=True)
-    actions = fields.List(fields.Dict(), required=True)
-    events = fields.List(fields.Dict(), required=True)
-    result = fields.Nested(ResultSchema, required=True)
-    timeout_ms = fields.Integer(required=True)
-    reserve_ms = fields.Integer(required=True)
+class GameSchema(Reply):
+    id = fields.String()
+    tournament = fields.String()
+    players = fields.List(fields.Nested(PlayerSchema))
+    result = fields.Nested(ResultSchema, allow_none=True)
+    faults = fields.List(fields.Integer(), metadata={"description": "How many, by seat."})
+    void = fields.Boolean(metadata={"description": "Our own code failed, so it has no result."})
+    rated = fields.Boolean()
+    started_at = Time()
+    finished_at = Time()
 
 
 class GamesQuery(PageQuery):
@@ -95,14 +78,14 @@ def get_game(id: str) -> dict[str, Any]:
     return games.find(arena(), id)
 
 
-@routes.on("GET", "/games/<id>/replay")
-@routes.gives(200, ReplaySchema)
+@routes.on("GET", "/games/<id>/replay", also=(409,))
+@routes.gives(200, "Replay")
 def get_replay(id: str) -> Response:
     """A game's replay, with nothing hidden"""
     return Response(games.replay(arena(), id).to_json(), mimetype="application/json")
 
 
-@routes.on("GET", "/tournaments/<id>/replays")
+@routes.on("GET", "/tournaments/<id>/replays", also=(409, 429))
 @routes.gives_text("application/x-ndjson", "One replay a line, the oldest first.")
 def stream_replays(id: str) -> Response:
     """All of a tournament's replays"""

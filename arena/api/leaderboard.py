@@ -5,11 +5,10 @@ from functools import lru_cache
 from typing import Any
 
 from flask import Response, request
-from marshmallow import fields, validate
 
-from arena.api.fields import PageQuery, list_of
-from arena.api.parsing import Routes
+from arena.api.fields import BOT_STATUSES, Digits, PageQuery, list_of, one_of
 from arena.api.request import arena, next_link
+from arena.api.routes import Routes
 from arena.api.rows import FormatQuery, RowSchema, csv_response
 from arena.model import page_of
 from arena.service.leaderboard import Leaderboard, leaderboard
@@ -18,11 +17,11 @@ routes = Routes("leaderboard", "Ratings from rated games, for each table size.")
 
 
 class LeaderSchema(RowSchema):
-    status = fields.String(required=True)
+    status = one_of(BOT_STATUSES, "Only `active` and `down` bots are listed.")
 
 
 class LeaderboardQuery(PageQuery, FormatQuery):
-    table_size = fields.Integer(load_default=2, validate=validate.Range(2, 4))
+    table_size = Digits(2, 4, "Each has ratings of its own.", load_default=2)
 
 
 @routes.on("GET", "/leaderboard")

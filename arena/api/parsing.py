@@ -2,13 +2,13 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any, NoReturn, TypeVar
+from collections.abc import Iterator, Mapping
+from typing import Any, NoReturn
 
-import flask_smorest
-from flask import Request, current_app, request
-from marshmallow import RAISE, Schema, ValidationError
+from flask import Request, request
+from marshmallow import Schema, ValidationError
 from webargs.flaskparser import FlaskParser
+from werkzeug.exceptions import ClientDisconnected
 
 from arena.errors import Invalid, Malformed, TooLarge
 from sdk.protocol.replies import depth_of
@@ -16,10 +16,10 @@ from sdk.protocol.replies import depth_of
 MAX_BODY_BYTES = 128 * 1024
 MAX_BODY_DEPTH = 16
 
-View = TypeVar("View", bound=Callable[..., Any])
+_UNKNOWN = "Unknown field."
 
 
-class _Parser(FlaskParser):
+class StrictParser(FlaskParser):
     def load_json(self, req: Request, schema: Schema) -> dict[str, Any]:
         """Whatever the content type says: `curl -d` calls everything a form."""
         return _read_json(_read_body(req))
@@ -30,76 +30,37 @@ class _Parser(FlaskParser):
                 raise Invalid.field(name, f"?{name:.40}= is given twice. Give it once.")
         return req.args.to_dict()
 
-    def handle_error(self, error: ValidationError, *args: Any, **kwargs: Any) -> NoReturn:
+    def handle_error(self, error: ValidationError, req: Request, schema: Schema, **_: Any) -> NoReturn:
         [messages] = error.messages_dict.values()  # Under the name of where it was read from.
         assert isinstance(messages, dict)
         errors = {field: list(_flattened(said)) for field, said in messages.items()}
-        raise Invalid(" ".join(f"{field:.60}: {said[0]}" for field, said in list(errors.items())[:5]), errors)
+        sentences = [f"{field:.60}: {said[0]}" for field, said in list(errors.items())[:5]]
+        if errors.keys() - schema.fields.keys():
+            sentences.append(f"This route takes {', '.join(schema.fields)}.")
+        raise Invalid(" ".join(sentences), errors)
 
 
-class Routes(flask_smorest.Blueprint):  # type: ignore[misc]
-    """A blueprint whose decorators keep their views' types, and which refuses input that no schema reads."""
-
-    ARGUMENTS_PARSER = _Parser(unknown=RAISE)
-
-    def __init__(self, name: str, description: str) -> None:
-        super().__init__(name, __name__, description=description)
-        self.before_request(_refuse_unread_input)
-
-    def on(self, method: str, path: str, keyed: bool | None = None) -> Callable[[View], View]:
-        """Unless `keyed` says otherwise, a write needs a key and a read does not."""
-        needs_key = method != "GET" if keyed is None else keyed
-        security: list[dict[str, list[str]]] = [{"key": []}] if needs_key else [{}, {"key": []}]
-
-        def add(view: View) -> View:
-            self.route(path, methods=[method])(self.doc(operationId=view.__name__, security=security)(view))
-            return view
-
-        return add
-
-    def body(self, schema: type[Schema], required: bool = True) -> Callable[[View], View]:
-        return self._reading("body", self.arguments(schema, required=required))
-
-    def query(self, schema: type[Schema]) -> Callable[[View], View]:
-        return self._reading("query", self.arguments(schema, location="query"))
-
-    def gives(self, status: int, schema: type[Schema] | None = None) -> Callable[[View], View]:
-        decorator: Callable[[View], View] = self.response(status, schema)
-        return decorator
-
-    def gives_text(self, content_type: str, description: str) -> Callable[[View], View]:
-        content = {content_type: {"schema": {"type": "string"}}}
-        return self.documents(responses={"200": {"description": description, "content": content}})
-
-    def documents(self, **operation: object) -> Callable[[View], View]:
-        decorator: Callable[[View], View] = self.doc(**operation)
-        return decorator
-
-    @staticmethod
-    def _reading(part: str, decorator: Callable[[View], View]) -> Callable[[View], View]:
-        def mark(view: View) -> View:
-            view.__dict__[f"reads_{part}"] = True
-            return decorator(view)
-
-        return mark
+def refuse_query() -> None:
+    if unread := list(request.args):
+        detail = f"This route takes no query, so not ?{unread[0]:.60}=. A write's fields go in its JSON body."
+        raise Invalid(detail, {name: [_UNKNOWN] for name in unread})
 
 
-def _refuse_unread_input() -> None:
-    view = current_app.view_functions[request.endpoint or ""]
-    unread: list[str] = []
-    if not hasattr(view, "reads_query"):
-        unread += request.args
-    if not hasattr(view, "reads_body") and request.method in ("POST", "DELETE"):
-        unread += _read_json(_read_body(request))
-    if unread:
-        raise Invalid(
-            f"This route takes no {unread[0]!r:.60}.", {name: ["Unknown field."] for name in unread}
-        )
+def refuse_body() -> None:
+    if unread := list(_read_json(_read_body(request))):
+        detail = f"This route takes no fields, so not {unread[0]!r:.60}. Send no body."
+        raise Invalid(detail, {name: [_UNKNOWN] for name in unread})
 
 
 def _read_body(req: Request) -> bytes:
-    if (req.content_length or 0) > MAX_BODY_BYTES or len(req.get_data()) > MAX_BODY_BYTES:
-        raise TooLarge(f"The body is over {MAX_BODY_BYTES // 1024} KiB.")
+    try:
+        if (req.content_length or 0) > MAX_BODY_BYTES or len(req.get_data()) > MAX_BODY_BYTES:
+            raise TooLarge(f"The body is over {MAX_BODY_BYTES // 1024} KiB.")
+    except ClientDisconnected:
+        raise Malformed("The body did not arrive whole. Send the request again.") from None
+    # gunicorn takes a connection that ends early for the body's end, and an empty body means "the defaults".
+    if len(req.get_data()) < (req.content_length or 0):
+        raise Malformed("The body is shorter than its Content-Length. Send the request again.")
     return req.get_data()
 
 

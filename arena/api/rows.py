@@ -8,39 +8,39 @@ from typing import Any
 from flask import Response
 from marshmallow import Schema, fields
 
-from arena.api.fields import one_of
+from arena.api.fields import Reply, one_of
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-class LatencySchema(Schema):
-    p50 = fields.Integer(required=True)
-    p95 = fields.Integer(required=True)
+class LatencySchema(Reply):
+    p50 = fields.Integer()
+    p95 = fields.Integer()
 
 
-class RatingSchema(Schema):
-    rating = fields.Float(required=True)
-    rating_low = fields.Float(required=True, metadata={"description": "The 95% interval's lower end."})
-    rating_high = fields.Float(required=True)
-    games = fields.Integer(required=True)
-    wins = fields.Integer(required=True)
-    draws = fields.Integer(required=True)
-    losses = fields.Integer(required=True)
+class RatingSchema(Reply):
+    rating = fields.Float()
+    rating_low = fields.Float(metadata={"description": "The 95% interval's lower end."})
+    rating_high = fields.Float()
+    games = fields.Integer()
+    wins = fields.Integer()
+    draws = fields.Integer()
+    losses = fields.Integer()
 
 
-class _PlacedSchema(Schema):
-    rank = fields.Integer(required=True)
-    bot = fields.String(required=True)
-    version = fields.Integer(required=True)
-    owner = fields.String(required=True)
+class _PlacedSchema(Reply):
+    rank = fields.Integer()
+    bot = fields.String()
+    version = fields.Integer()
+    owner = fields.String()
 
 
 class RowSchema(RatingSchema, _PlacedSchema):
-    points = fields.Float(required=True, metadata={"description": "Opponents outranked, as a share, summed."})
-    mean_score = fields.Float(required=True)
-    faults = fields.Integer(required=True)
-    forfeits = fields.Integer(required=True)
-    latency_ms = fields.Nested(LatencySchema, required=True)
+    points = fields.Float(metadata={"description": "Opponents outranked, as a share, summed."})
+    mean_score = fields.Float()
+    faults = fields.Integer()
+    forfeits = fields.Integer()
+    latency_ms = fields.Nested(LatencySchema)
 
 
 class FormatQuery(Schema):

@@ -6,9 +6,9 @@ from typing import Any, get_args
 from flask import Response, request
 from marshmallow import Schema, ValidationError, fields, validate
 
-from arena.api.fields import Flag, Name, PageQuery, Time, list_of, one_of, text, whole
-from arena.api.parsing import Routes
+from arena.api.fields import Flag, Name, PageQuery, Reply, Time, Whole, list_of, one_of, text
 from arena.api.request import account, arena, link, listing, viewer
+from arena.api.routes import Routes
 from arena.api.rows import FormatQuery, RowSchema, csv_response
 from arena.errors import Invalid
 from arena.model import MAX_TIMEOUT_MS, MIN_TIMEOUT_MS, Format, Options, Page, Status
@@ -22,7 +22,8 @@ MAX_SEED_CHARS = 200
 MAX_IDEMPOTENCY_KEY_CHARS = 255
 
 _DEFAULT = Options()
-_SEED = {"type": ["integer", "string", "null"]}
+_SEED = {"type": ["integer", "string", "null"], "minLength": 1, "maxLength": MAX_SEED_CHARS}
+_RULES = {"allOf": [{"$ref": "#/components/schemas/Rules"}]}
 _IDEMPOTENCY_KEY = {
     "in": "header",
     "name": "Idempotency-Key",
@@ -40,57 +41,61 @@ def _check_seed(seed: object) -> None:
 
 
 class _OptionsSchema(Schema):
-    table_size = whole(2, 4, "Players in each game.", load_default=_DEFAULT.table_size)
+    table_size = Whole(2, 4, "Players in each game.", load_default=_DEFAULT.table_size)
     format = one_of(
         get_args(Format),
         "Every combination of bots; only those with the first bot; or tables dealt anew each round.",
         load_default=_DEFAULT.format,
     )
-    rounds = whole(1, 10**8, "Each seats every table in every rotation.", load_default=_DEFAULT.rounds)
-    timeout_ms = whole(MIN_TIMEOUT_MS, MAX_TIMEOUT_MS, "For each decision.", load_default=_DEFAULT.timeout_ms)
-    reserve_ms = whole(
+    rounds = Whole(1, 10**8, "Each seats every table in every rotation.", load_default=_DEFAULT.rounds)
+    timeout_ms = Whole(MIN_TIMEOUT_MS, MAX_TIMEOUT_MS, "For each decision.", load_default=_DEFAULT.timeout_ms)
+    reserve_ms = Whole(
         0, 60_000, "Each seat's extra time for a whole game.", load_default=_DEFAULT.reserve_ms
     )
-    grace_s = whole(0, 600, "How long to wait for a bot that is down.", load_default=_DEFAULT.grace_s)
+    grace_s = Whole(0, 600, "How long to wait for a bot that is down.", load_default=_DEFAULT.grace_s)
     seed = fields.Raw(
-        load_default=None, validate=_check_seed, metadata=_SEED | {"description": "Else random."}
+        load_default=None,
+        validate=_check_seed,
+        metadata={"shape": _SEED, "description": "Else random. Others see it only at the end."},
     )
     duplicate = Flag(load_default=False, metadata={"description": "A table's rotations share one deal."})
     one_per_owner = Flag(load_default=False, metadata={"description": "Only each account's newest bot."})
-    rules = fields.Dict(load_default=dict, metadata={"description": "Changes to the standard rules."})
+    rules = fields.Raw(metadata={"shape": _RULES, "description": "What is left out stays standard."})
 
 
 class NewTournamentSchema(_OptionsSchema):
     bots = fields.List(
-        Name(), validate=validate.Length(2, MAX_ENTRANTS), metadata={"description": "Else every active bot."}
+        Name("rocky"),
+        validate=validate.Length(2, MAX_ENTRANTS, error="Name {min} to {max} bots."),
+        metadata={"description": "Else every active bot."},
     )
     name = text(80, "Else one is made up.")
 
 
-class SkippedSchema(Schema):
-    bot = fields.String(required=True)
-    reason = fields.String(required=True)
+class SkippedSchema(Reply):
+    bot = fields.String()
+    reason = fields.String()
 
 
-class _HeadingSchema(Schema):
-    id = fields.String(required=True)
-    name = fields.String(required=True)
-    owner = fields.String(required=True)
-    status = one_of(get_args(Status), "A cancelled one has ended once it has `finished_at`.", required=True)
-    rated = fields.Boolean(required=True)
-    games_total = fields.Integer(required=True)
-    games_played = fields.Integer(required=True)
-    bots = fields.List(fields.String(), required=True)
+class _HeadingSchema(Reply):
+    id = fields.String()
+    name = fields.String()
+    owner = fields.String()
+    status = one_of(get_args(Status), "A cancelled one has ended once it has `finished_at`.")
+    rated = fields.Boolean()
+    games_total = fields.Integer()
+    games_played = fields.Integer()
+    bots = fields.List(fields.String())
 
 
 class TournamentSchema(_OptionsSchema, _HeadingSchema):
-    skipped = fields.List(fields.Nested(SkippedSchema), required=True)
-    withdrawn = fields.List(fields.String(), required=True)
-    games_void = fields.Integer(required=True, metadata={"description": "Played, but with no result."})
-    waiting = fields.List(fields.String(), required=True, metadata={"description": "What holds it up."})
-    ladder = fields.Boolean(required=True)
-    created_at = Time(required=True)
-    finished_at = Time(required=True, allow_none=True)
+    skipped = fields.List(fields.Nested(SkippedSchema))
+    withdrawn = fields.List(fields.String())
+    games_void = fields.Integer(metadata={"description": "Played, but with no result."})
+    waiting = fields.List(fields.String(), metadata={"description": "What holds it up."})
+    ladder = fields.Boolean()
+    created_at = Time()
+    finished_at = Time(allow_none=True)
 
 
 class TournamentsQuery(PageQuery):
@@ -99,21 +104,20 @@ class TournamentsQuery(PageQuery):
 
 
 class StandingSchema(RowSchema):
-    withdrawn = fields.Boolean(required=True)
+    withdrawn = fields.Boolean()
 
 
-class RecordSchema(Schema):
-    wins = fields.Integer(required=True)
-    draws = fields.Integer(required=True)
-    losses = fields.Integer(required=True)
+class RecordSchema(Reply):
+    wins = fields.Integer()
+    draws = fields.Integer()
+    losses = fields.Integer()
 
 
-class StandingsSchema(Schema):
-    items = fields.List(fields.Nested(StandingSchema), required=True)
+class StandingsSchema(Reply):
+    items = fields.List(fields.Nested(StandingSchema))
     head_to_head = fields.Dict(
         keys=fields.String(),
         values=fields.Dict(keys=fields.String(), values=fields.Nested(RecordSchema)),
-        required=True,
         metadata={
             "description": "`[a][b]` counts the games in which a outranked b, tied, and was outranked."
         },
@@ -122,7 +126,7 @@ class StandingsSchema(Schema):
 
 @routes.on("POST", "/tournaments")
 @routes.body(NewTournamentSchema, required=False)
-@routes.gives(202, TournamentSchema)
+@routes.gives(202, TournamentSchema, located=True)
 @routes.documents(parameters=[_IDEMPOTENCY_KEY])
 def start_tournament(body: dict[str, Any]) -> tuple[dict[str, Any], dict[str, str]]:
     """Start a tournament"""
@@ -151,7 +155,7 @@ def get_tournament(id: str) -> dict[str, Any]:
     return tournaments.shown(arena(), arena().store.tournaments.get(id), viewer())
 
 
-@routes.on("POST", "/tournaments/<id>/cancel")
+@routes.on("POST", "/tournaments/<id>/cancel", also=(409,))
 @routes.gives(200, TournamentSchema)
 def cancel_tournament(id: str) -> dict[str, Any]:
     """Cancel a tournament

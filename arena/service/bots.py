@@ -90,7 +90,7 @@ def check(arena: Arena, bot: Bot) -> list[Finding]:
 
 
 def _require_answer(arena: Arena, bot: Bot) -> None:
-    # The connection is guarded whatever is said here, but aiohttp turns odd spellings away without a reason.
+    # Each connection is guarded too, but a refusal that needs no call should not wait at the gate.
     host = exact_url(bot.url).raw_host or ""
     if parse_address(host) and (refusal := arena.settings.allowed_networks.refusal(host)):
         raise Invalid.field("url", refusal)

@@ -21,6 +21,8 @@ def choose_entrants(
     if options.one_per_owner:
         newest = {bot.owner_id: bot for bot in sorted(bots, key=lambda bot: bot.created_at)}
         reasons |= {bot.id: "its owner has a newer bot" for bot in bots if newest[bot.owner_id] is not bot}
+        if names and options.format == "gauntlet" and bots[0].id in reasons:
+            raise Invalid.field("bots", f"{bots[0].name} can't run the gauntlet: {reasons[bots[0].id]}.")
 
     entrants = [bot for bot in bots if bot.id not in reasons]
     skipped = [Skipped(bot.name, reasons[bot.id]) for bot in bots if bot.id in reasons]
@@ -28,7 +30,7 @@ def choose_entrants(
         left_out = "".join(f" {skip.bot} is left out: {skip.reason}." for skip in skipped[:5])
         raise Invalid.field(
             "bots",
-            f"Tables of {options.table_size} need so many bots, but {len(entrants)} can play.{left_out}",
+            f"Tables of {options.table_size} need that many bots, but {len(entrants)} can play.{left_out}",
         )
     if len(entrants) > MAX_ENTRANTS:
         raise Invalid.field(

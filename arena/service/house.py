@@ -27,3 +27,10 @@ def register_house_bots(arena: Arena, base_url: str) -> None:
             arena.store.health.mark(known.id, is_up=True)
         else:
             log.warning("The house bot %s is not registered: another bot has its name.", name)
+
+
+def put_house_bots_down(arena: Arena) -> None:
+    """When no one serves them, so that they are left out of tournaments and forfeit no rated game."""
+    for bot in arena.store.bots.roster().bots.values():
+        if bot.house:
+            arena.store.health.mark(bot.id, is_up=False)

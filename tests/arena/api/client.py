@@ -1,0 +1,75 @@
+"""The app under Flask's test client, and users of its API."""
+
+from arena.app import create_app
+from arena.service.context import Arena
+from arena.settings import Settings
+from tests.arena_process import ADMIN_KEY
+
+PROBLEM = "application/problem+json"
+
+
+def open_arena(redis_url, **settings):
+    """A visitor with no key. Settings go by their variables' names, in lower case and without ARENA_."""
+    settings = {"redis_url": redis_url, "admin_key": ADMIN_KEY, "allowed_networks": "127.0.0.1"} | settings
+    environment = {f"ARENA_{name.upper()}": str(value) for name, value in settings.items()}
+    return Client(create_app(Arena(Settings.from_environment(environment))))
+
+
+class Client:
+    """Paths are under /api/v1. `expect` is the status that a call must have."""
+
+    def __init__(self, app, key=None):
+        self.app, self.key = app, key
+        self.store = app.extensions["arena"].store
+        self.http = app.test_client()
+        if key:
+            self.http.environ_base["HTTP_AUTHORIZATION"] = f"Bearer {key}"
+
+    def send(self, method, path, expect=None, **options):
+        response = self.http.open(f"/api/v1{path}", method=method, **options)
+        status = response.status_code
+        assert status == expect if expect else status < 300, f"{status} {response.text}"
+        if status >= 400:
+            assert response.content_type == PROBLEM
+            assert response.json["status"] == status and response.json["title"] and response.json["detail"]
+        return response
+
+    def get(self, path, expect=None, **query):
+        return self.send("GET", path, expect, query_string=query).json
+
+    def post(self, path, expect=None, **body):
+        return self.send("POST", path, expect, json=body).json
+
+    def patch(self, path, expect=None, **body):
+        return self.send("PATCH", path, expect, json=body).json
+
+    def delete(self, path, expect=None):
+        return self.send("DELETE", path, expect).json
+
+    def names(self, path, **query):
+        return [item["name"] for item in self.get(path, **query)["items"]]
+
+    def with_key(self, key):
+        return Client(self.app, key)
+
+    def admin(self):
+        return self.with_key(ADMIN_KEY)
+
+    def sign_up(self, name):
+        return self.with_key(self.post("/accounts", 201, name=name)["key"])
+
+    def register(self, name, url, **fields):
+        return self.post("/bots", 201, name=name, url=url, **fields)
+
+    def start(self, **settings):
+        return self.post("/tournaments", 202, **settings)
+
+    def operations(self):
+        """Each route of the OpenAPI document: its method, its path and its description."""
+        paths = self.http.get("/openapi.json").json["paths"]
+        return [
+            (method.upper(), path.removeprefix("/api/v1"), operation)
+            for path, methods in paths.items()
+            for method, operation in methods.items()
+            if method != "parameters"
+        ]
