@@ -4,11 +4,12 @@ import os
 import socket
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import click
 
 from arena.commands import Command, data_option
+from arena.local import backups
 from arena.local.demo import first_bot_lines, play_demo
 from arena.local.parts import api_part
 from arena.local.site import Site, address_of, open_port
@@ -23,19 +24,22 @@ from sdk.serving.server import serve
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
 host_option = click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
-workers_option = click.option(
-    "--workers",
-    type=click.IntRange(0, 256),
-    default=os.cpu_count() or 1,
-    show_default="one a core",
-    help="How many processes play games.",
-)
 fd_option = click.option("--fd", type=int, hidden=True, help="A listening socket that was handed down.")
 
 
 def port_option(default: int) -> Decorator:
     ports = click.IntRange(0, 65535)
     return click.option("--port", type=ports, default=default, show_default=True, help="0 takes a free one.")
+
+
+def workers_option(least: int) -> Decorator:
+    return click.option(
+        "--workers",
+        type=click.IntRange(least, 256),
+        default=min(256, os.cpu_count() or 1),
+        show_default="one a core",
+        help="How many processes play games.",
+    )
 
 
 @click.group("arena", context_settings={"help_option_names": ["-h", "--help"]})
@@ -51,7 +55,7 @@ main.command_class = Command
 @host_option
 @port_option(8000)
 @data_option
-@workers_option
+@workers_option(least=0)
 @click.option("--house-bots", is_flag=True, help="Serve the house bots, and register them.")
 @click.option("--ladder", is_flag=True, help="Have new bots rated with no one starting a tournament.")
 def up(**options: Any) -> None:
@@ -66,7 +70,7 @@ def up(**options: Any) -> None:
 @host_option
 @port_option(8000)
 @data_option
-@workers_option
+@workers_option(least=1)
 @click.option("--exit", "then_exit", is_flag=True, help="Stop when the tournament has ended.")
 def demo(then_exit: bool, **options: Any) -> None:
     """Bring an arena up, play the house bots against each other, and print the standings."""
@@ -110,6 +114,34 @@ def api(host: str, port: int, data: Path, fd: int | None) -> None:
         site.stay_up()
 
 
+@main.command()
+@click.argument("file", type=click.Path(dir_okay=False, allow_dash=True, path_type=Path))
+@data_option
+def backup(file: Path, data: Path) -> None:
+    """Write all that the arena has stored to FILE, or with - to standard output.
+
+    The arena may be running or not. The file holds bots' URLs and secrets, so keep it private.
+    """
+    if str(file) == "-":
+        backups.back_up_to_pipe(data, click.get_binary_stream("stdout"))
+    else:
+        backups.back_up_to_file(data, file)
+        click.echo(f"The arena is backed up in {click.format_filename(file)}")
+
+
+@main.command()
+@click.argument("file", type=click.File("rb"))
+@data_option
+@click.option("--replace", is_flag=True, help="Erase what the arena has stored now.")
+def restore(file: IO[bytes], data: Path, replace: bool) -> None:
+    """Load a backup from FILE, or with - from standard input.
+
+    The arena may be running or not. Tournaments that were running go on.
+    """
+    backups.restore_from(data, file, replace)
+    click.echo("The arena is restored.")
+
+
 @main.command("house-bots")
 @host_option
 @port_option(8001)
@@ -133,4 +165,4 @@ def _listener(host: str, port: int, fd: int | None) -> socket.socket:
 def _announce(running: Running) -> None:
     click.echo(f"The arena is up at {running.url} (its API's docs are at /docs). Ctrl-C stops it.")
     if not os.environ.get("ARENA_ADMIN_KEY"):
-        click.echo(f"The admin's key is in {running.site.folder.admin_key_file}")
+        click.echo(f"The admin's key is in {click.format_filename(running.site.folder.admin_key_file)}")

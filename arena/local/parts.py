@@ -24,22 +24,26 @@ def redis_part(server: Path, folder: DataFolder) -> Part:
         "maxmemory-policy": "noeviction",
     }
     arguments = [word for name, value in options.items() for word in (f"--{name}", value)]
-    # Redis refuses to start under a locale that the machine lacks.
     return Part(
-        "Redis", [str(server), *arguments], {"LC_ALL": "C"}, stage=2, may_start=lambda: folder.lock("redis")
+        "Redis",
+        [str(server), *arguments],
+        {"LC_ALL": "C"},  # Redis refuses to start under a locale that the machine lacks.
+        files=(folder.redis_lock.fd,),  # If we are killed, no other Redis starts until this one has gone.
+        stage=2,
+        may_start=folder.redis_lock.take,
     )
 
 
 def api_part(listener: socket.socket) -> Part:
     fd = listener.fileno()
-    return Part("API", [*_PYTHON, "arena", "api", "--fd", str(fd)], sockets=(fd,))
+    return Part("API", [*_PYTHON, "arena", "api", "--fd", str(fd)], files=(fd,))
 
 
 def house_bots_part(listener: socket.socket) -> Part:
     """It outlasts the workers, or its going would be taken for the bots' faults."""
     fd = listener.fileno()
     return Part(
-        "house bots' server", [*_PYTHON, "arena", "house-bots", "--fd", str(fd)], sockets=(fd,), stage=1
+        "house bots' server", [*_PYTHON, "arena", "house-bots", "--fd", str(fd)], files=(fd,), stage=1
     )
 
 

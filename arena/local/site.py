@@ -22,10 +22,11 @@ _FAILED_STARTS = 3
 
 
 class Site:
-    def __init__(self, data: Path, settings: Settings, is_shared: bool) -> None:
+    def __init__(self, data: Path, settings: Settings, is_shared: bool, checks_format: bool = True) -> None:
         """A shared site runs beside others on the same folder."""
+        self._checks_format = checks_format
         self.folder = DataFolder(data)
-        if not is_shared and not self.folder.lock("arena"):
+        if not is_shared and not self.folder.arena_lock.take():
             raise CannotStart(
                 f"The data folder {data} is in use by another arena. Stop it, or pass another --data."
             )
@@ -41,9 +42,11 @@ class Site:
         try:
             if self._server:
                 self._supervisor.start(redis_part(self._server, self.folder))
-                self.wait_until(self._store_answers)
+                self.wait_until(self._redis_answers)
             else:
-                self._require_store()
+                require_redis(self.arena)
+            if self._checks_format:
+                self.arena.store.database.check()
         except BaseException:
             self.__exit__()
             raise
@@ -68,21 +71,21 @@ class Site:
         while True:
             self._supervisor.tend(0.1)
 
-    def _store_answers(self) -> bool:
+    def _redis_answers(self) -> bool:
         try:
-            self.arena.store.database.check()
+            return bool(self.arena.store.database.redis.ping())
         except TROUBLE:
             return False
-        return True
 
-    def _require_store(self) -> None:
-        try:
-            self.arena.store.database.check()
-        except TROUBLE as error:
-            raise CannotStart(
-                f"The Redis at ARENA_REDIS_URL can't be used: {error}\n"
-                "Start it, or unset ARENA_REDIS_URL, and the arena runs one of its own."
-            ) from None
+
+def require_redis(arena: Arena) -> None:
+    try:
+        arena.store.database.redis.ping()
+    except TROUBLE as error:
+        raise CannotStart(
+            f"The Redis at ARENA_REDIS_URL can't be used: {error}\n"
+            "Start it, or unset ARENA_REDIS_URL, and the arena runs one of its own."
+        ) from None
 
 
 def open_port(host: str, port: int) -> socket.socket:

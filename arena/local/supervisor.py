@@ -33,7 +33,7 @@ class Part:
     name: str
     command: list[str]
     environment: Mapping[str, str] = field(default_factory=dict)
-    sockets: tuple[int, ...] = ()
+    files: tuple[int, ...] = ()
     """File descriptors to hand down."""
     stage: int = 0
     """Lower stages are stopped first."""
@@ -112,7 +112,7 @@ class Supervisor:
             part.command,
             env=os.environ | dict(part.environment),
             stdin=subprocess.DEVNULL,
-            pass_fds=part.sockets,
+            pass_fds=part.files,
             start_new_session=True,
             preexec_fn=_end_with_parent,
         )

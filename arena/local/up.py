@@ -4,13 +4,14 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from http.client import HTTPConnection
+from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from arena.local.parts import api_part, house_bots_part, worker_part
 from arena.local.site import Site, address_of, open_port
 from arena.network import LOCAL_NETWORKS, is_loopback
+from arena.service.house import put_house_bots_down
 from arena.settings import Settings
 
 
@@ -42,6 +43,8 @@ def bring_up(
             house = open_port("127.0.0.1", 0)
             site.start(house_bots_part(house))
             site.wait_until(lambda: _answers(f"{address_of(house)}/random"))
+        elif not settings.redis_url:
+            put_house_bots_down(site.arena)
         for number in range(1, workers + 1):
             site.start(worker_part(number))
         site.wait_until(lambda: _answers(f"{address_of(listener)}/{'readyz' if workers else 'healthz'}"))
@@ -54,7 +57,7 @@ def _answers(url: str) -> bool:
     try:
         connection.request("GET", parts.path)
         return connection.getresponse().status == 200
-    except OSError:
+    except (OSError, HTTPException):
         return False
     finally:
         connection.close()

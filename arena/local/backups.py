@@ -1,0 +1,88 @@
+"""`arena backup` and `arena restore`: reaching the store wherever it is, and leaving no half-written file."""
+
+import os
+import shutil
+import signal
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO
+
+from arena.errors import CannotStart
+from arena.local.folder import DataFolder
+from arena.local.site import Site, require_redis
+from arena.local.supervisor import Stopped
+from arena.service.context import Arena
+from arena.settings import Settings
+from arena.store.backup import back_up, restore
+from arena.store.database import Database
+
+
+def back_up_to_file(data: Path, file: Path) -> None:
+    """An earlier file of that name stays until the new one is whole and on the disk."""
+    if file.exists() and not file.is_file():
+        raise CannotStart(f"{file} is not an ordinary file. To write to standard output, pass - instead.")
+    file = file.resolve()
+    with (
+        _explaining(f"{file} can't be written"),
+        tempfile.TemporaryDirectory(prefix=".backup-", dir=file.parent) as folder,
+    ):
+        draft = Path(folder, "draft")
+        draft.touch(mode=0o600)
+        with draft.open("wb") as output:
+            _back_up(data, output)
+            output.flush()
+            os.fsync(output.fileno())
+        draft.replace(file)
+
+
+def back_up_to_pipe(data: Path, pipe: IO[bytes]) -> None:
+    """By way of a file, so that a slow reader does not hold the arena up."""
+    if pipe.isatty():
+        raise CannotStart("A backup is not text. Send it to a file: arena backup - > FILE")
+    with _explaining("The backup can't be written"), tempfile.TemporaryFile() as draft:
+        _back_up(data, draft)
+        draft.seek(0)
+        shutil.copyfileobj(draft, pipe)
+        pipe.flush()
+
+
+def restore_from(data: Path, file: IO[bytes], may_replace: bool) -> None:
+    """From a copy, since it is read twice, and may be a pipe or be overwritten meanwhile."""
+    with _explaining("The backup can't be copied to the temporary folder"), tempfile.TemporaryFile() as copy:
+        shutil.copyfileobj(file, copy)
+        with _database(data, Settings.from_environment()) as database:
+            restore(database, copy, may_replace)
+
+
+def _back_up(data: Path, output: IO[bytes]) -> None:
+    settings = Settings.from_environment()
+    if not settings.redis_url and not DataFolder.has_data(data):
+        raise CannotStart(f"There is no arena's data in {data}. Pass its --data, or set its ARENA_REDIS_URL.")
+    with _database(data, settings) as database:
+        back_up(database, output)
+
+
+@contextmanager
+def _database(data: Path, settings: Settings) -> Iterator[Database]:
+    """The Redis at ARENA_REDIS_URL, or else the folder's, which is started if it is not running."""
+    with ExitStack() as stack:
+        if settings.redis_url:
+            require_redis(arena := Arena(settings))
+        else:
+            try:
+                arena = stack.enter_context(Site(data, settings, is_shared=True, checks_format=False)).arena
+            except Stopped:
+                raise KeyboardInterrupt from None  # For a server a stop is success. For us it is not.
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, signal.default_int_handler)
+        yield arena.store.database
+
+
+@contextmanager
+def _explaining(failure: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise CannotStart(f"{failure}: {error.strerror}.") from None
