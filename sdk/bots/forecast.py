@@ -14,10 +14,10 @@ Hand = tuple[int, ...]
 
 PART = {card: part for part, card in enumerate(CARDS)}
 NOTHING = Yield(0, 0, 0, 0, 0)
+ENDGAME = 9
+"""With no more cards than this in the deck, it matters just how many a turn leaves."""
 
 _MOST_SLOTS = 6
-_ENDGAME = 9
-"""With no more cards than this in the deck, it matters just how many a turn leaves."""
 _USUAL_DRAWS = 2
 _MASK_RISK = 0.15
 """What it costs that the opponents may match a mask's card."""
@@ -46,7 +46,7 @@ class Forecast:
         self._endings: dict[tuple[Hand, Yield], Ending] = {}
 
     def value(self, draws: int = 0) -> Value:
-        left = max(0, self._deck - draws) if self._deck <= _ENDGAME else self._deck - _USUAL_DRAWS
+        left = max(0, self._deck - draws) if self._deck <= ENDGAME else self._deck - _USUAL_DRAWS
         if left not in self._values:
             self._values[left] = Value(self._decision, self._table, left)
         return self._values[left]

@@ -1,11 +1,11 @@
 """The house bot `search`. Its work is bounded by the dice and the kinds of card, never by a clock."""
 
 from engine import Action, Kind, Mask, Token, View, actions
-from engine.cards import BLAMMO, NANNERS, TOKENS, YUM_YUM
+from engine.cards import BANDIT_MASK, BLAMMO, DRAW_TWO, MMM_PIE, NANNERS, TOKENS, YUM_YUM
 from sdk.authoring.bot import Reply
 from sdk.authoring.decision import Decision
 from sdk.bots.dice_tree import DiceTree
-from sdk.bots.forecast import PART, Forecast, changed
+from sdk.bots.forecast import ENDGAME, PART, Forecast, changed
 from sdk.bots.resolving import Resolver
 from sdk.bots.value import HAND_SIZE
 
@@ -19,8 +19,8 @@ _A_CARD_TO_AN_OPPONENT = 0.9
 
 def search(decision: Decision) -> Action | Reply:
     """Searches every roll left in its turn, and judges the endings by values learned in self-play."""
-    if decision.kind is Kind.BLOCK:
-        return decision.legal_actions[1]
+    if obvious := _obvious(decision):
+        return obvious
     state, forecast = decision.state, Forecast(decision)
     match decision.kind:
         case Kind.RESOLVE:
@@ -37,6 +37,21 @@ def search(decision: Decision) -> Action | Reply:
     if not others:
         return best
     return Reply(best, note=f"{best} beats {others[0]} by {values[best] - values[others[0]]:.1f} points.")
+
+
+def _obvious(decision: Decision) -> Action | None:
+    """Choices that need no search. The first roll's tree is the largest of all."""
+    state = decision.state
+    match decision.kind:
+        case Kind.BLOCK:
+            return decision.legal_actions[1]
+        case Kind.ROLL if len(state.tokens) == 1 and state.deck > ENDGAME:
+            return actions.ROLL
+        case Kind.RESOLVE if DRAW_TWO in state.tokens and MMM_PIE not in state.hand:
+            return actions.RESOLVE[DRAW_TWO]
+        case Kind.RESOLVE if BANDIT_MASK in state.tokens and DRAW_TWO not in state.tokens:
+            return actions.RESOLVE[BANDIT_MASK]
+    return None
 
 
 def _forcing_a_roll(state: View, forecast: Forecast) -> float:

@@ -5,6 +5,7 @@ lets a search change one card without looking at the others again. scripts/fit-s
 """
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from operator import add, mul
@@ -22,6 +23,8 @@ HAND_SIZE = len(CARDS)
 Inputs = tuple[float, ...]
 
 _USEFUL_DISCARDS = (Card.SHINY, Card.MMM_PIE)
+
+_weights_file = WEIGHTS_FILE
 
 
 def clock_inputs(deck: int, players: int) -> Inputs:
@@ -73,41 +76,41 @@ class Value:
     """The value of a seat's cards, against the table as it is, if its turn ends with `deck` cards left."""
 
     def __init__(self, decision: Decision, table: list[tuple[int, Inputs]], deck: int) -> None:
-        stash, players, rules = (
-            decision.known[decision.seat].stash,
-            decision.game.players,
-            decision.game.rules,
-        )
-        self._stashed = [*[stash.get(card, 0) for card in CARDS], 0]
-        self._to_beat = [to_beat for to_beat, _ in table]
-        self._is_over = deck == 0
-        self._outputs = _outputs(rules, self._is_over)
-        self._units = [_context(part, deck, players, inputs) for part, (_, inputs) in enumerate(table)]
-        self._known: dict[tuple[int, int, int, int], float] = {}
+        stash, game = decision.known[decision.seat].stash, decision.game
+        stashed = [*[stash.get(card, 0) for card in CARDS], 0]
+        self._parts = [
+            _part(part, scale, deck, game.players, stashed[part], *table[part])
+            for part, scale in enumerate(_scales(game.rules))
+        ]
 
     def of(self, part: int, held: int, stashed: int = 0, theirs: int = 0) -> float:
         """One part of the sum: with `held` in the hand, and so many more in our stash and the leader's."""
-        key = (part, held, stashed, theirs)
-        if (value := self._known.get(key)) is None:
-            held = 0 if self._is_over else held
-            own = _own(part, self._stashed[part] + stashed, held, self._to_beat[part] + theirs)
-            units = zip(map(add, self._units[part], own), self._outputs[part], strict=True)
-            value = self._known[key] = sum([unit * weight for unit, weight in units if unit > 0])
-        return value
+        return self._parts[part](held, stashed, theirs)
+
+
+@lru_cache(maxsize=2048)
+def _part(
+    part: int, scale: float, deck: int, players: int, ours: int, to_beat: int, table: Inputs
+) -> Callable[[int, int, int], float]:
+    """The decisions of one turn mostly see the same table, and so share these sums."""
+    context = list(map(add, _clock(part, deck, players), _times(_networks()[part].table, table)))
+    outputs = _outputs(part, scale, is_over=deck == 0)
+
+    @cache
+    def value(held: int, stashed: int, theirs: int) -> float:
+        units = map(add, context, _own(part, ours + stashed, held if deck else 0, to_beat + theirs))
+        return sum([unit * weight for unit, weight in zip(units, outputs, strict=True) if unit > 0])
+
+    return value
 
 
 @cache
 def _networks() -> list[_Network]:
-    return [_Network(**weights) for weights in json.loads(WEIGHTS_FILE.read_bytes())]
+    return [_Network(**weights) for weights in json.loads(_weights_file.read_bytes())]
 
 
 def _times(rows: list[list[float]], inputs: Inputs) -> list[float]:
     return [sum(map(mul, row, inputs)) for row in rows]
-
-
-@lru_cache(maxsize=512)
-def _context(part: int, deck: int, players: int, table: Inputs) -> list[float]:
-    return list(map(add, _clock(part, deck, players), _times(_networks()[part].table, table)))
 
 
 @lru_cache(maxsize=2048)
@@ -121,20 +124,23 @@ def _own(part: int, stashed: int, held: int, to_beat: int) -> list[float]:
     return _times(_networks()[part].own, own_inputs(stashed, held, to_beat))
 
 
+@lru_cache(maxsize=256)
+def _outputs(part: int, scale: float, is_over: bool) -> list[float]:
+    network = _networks()[part]
+    outputs = zip(network.points, network.side_effects, strict=True)
+    return [scale * own + (0 if is_over else other) for own, other in outputs]
+
+
 @lru_cache(maxsize=64)
-def _outputs(rules: Rules, is_over: bool) -> list[list[float]]:
+def _scales(rules: Rules) -> list[float]:
     """The weights were fitted on the standard rules, so a card's own points are scaled to these."""
     prizes, standard = rules.deck, STANDARD.deck
-    scales = [max(prizes[c].points, default=1) / max(standard[c].points, default=1) for c in CARDS]
-    return [
-        [
-            scale * own + (0 if is_over else other)
-            for own, other in zip(net.points, net.side_effects, strict=True)
-        ]
-        for scale, net in zip([*scales, 0], _networks(), strict=True)
-    ]
+    return [*[max(prizes[c].points, default=1) / max(standard[c].points, default=1) for c in CARDS], 0]
 
 
-def reload_weights() -> None:
-    for cached in (_networks, _context, _clock, _own, _outputs):
+def use_weights(file: Path) -> None:
+    """From now on, in this process."""
+    global _weights_file
+    _weights_file = file
+    for cached in (_networks, _part, _clock, _own, _outputs):
         cached.cache_clear()
