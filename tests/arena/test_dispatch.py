@@ -1,0 +1,102 @@
+from collections import Counter
+
+import pytest
+
+from tests.arena.simulated_arena import SimulatedArena
+
+
+@pytest.fixture
+def arena():
+    return SimulatedArena()
+
+
+@pytest.mark.parametrize("size", [2, 3, 4])
+def test_every_game_is_played_once_and_no_bot_passes_its_max_games(arena, size):
+    bots = [*arena.add_bots(2, max_games=1), *arena.add_bots(4, max_games=3)]
+    entries = [arena.start(bots, table_size=size, rounds=2), arena.start(bots, rounds=3)]
+    for entry in entries:
+        arena.finish(entry)
+        numbers = sorted(pick.number for pick in arena.played if pick.entry is entry)
+        assert numbers == list(range(entry.tournament.games_total))
+    assert [arena.most_at_once[bot] for bot in bots] == [1, 1, 3, 3, 3, 3]
+
+
+@pytest.mark.parametrize(("size", "share"), [(2, 0.95), (4, 0.9)])
+def test_nearly_all_seats_are_in_use(arena, size, share):
+    arena.start(arena.add_bots(16), table_size=size, rounds=100)
+    arena.run(20)
+    assert len(arena.played) + len(arena.playing) / 2 >= share * 20 * 16 * 4 / size
+
+
+@pytest.mark.parametrize(("big_size", "small_size"), [(2, 2), (2, 4), (4, 2)])
+def test_a_small_tournament_gets_its_turn_at_bots_that_a_big_one_fills(arena, big_size, small_size):
+    bots = arena.add_bots(16)
+    arena.start(bots, table_size=big_size, rounds=60)
+    arena.run(3)
+    small = arena.start(bots[:small_size], table_size=small_size, rounds=20 // small_size)
+    assert arena.finish(small) < 10
+
+
+def test_a_small_tournament_gets_its_turn_on_a_worker_that_a_big_one_fills():
+    arena = SimulatedArena(capacity=8)
+    arena.start(arena.add_bots(16), rounds=100)
+    arena.run(3)
+    assert arena.finish(arena.start(arena.add_bots(2), rounds=10)) < 7
+
+
+@pytest.mark.parametrize("odd_one", [{"down": True}, {"slowness": 100, "max_games": 256}])
+def test_a_down_or_slow_bot_leaves_the_others_games_going(odd_one):
+    def games_among_the_others(**last):
+        arena = SimulatedArena()
+        others, [odd] = arena.add_bots(15), arena.add_bots(**last)
+        arena.start([*others, odd], rounds=100)
+        arena.run(30)
+        return sum(odd not in pick.called for pick in arena.played)
+
+    assert games_among_the_others(**odd_one) >= 0.8 * games_among_the_others()
+
+
+def test_a_gauntlets_first_bot_may_use_all_its_seats(arena):
+    [first] = arena.add_bots(max_games=32)
+    arena.start([first, *arena.add_bots(8)], format="gauntlet")
+    arena.run(1)
+    assert arena.most_at_once[first] == 32
+
+
+@pytest.mark.parametrize("timeout_ms", [1000, 30_000])
+def test_an_accounts_slow_games_leave_a_seat_at_anothers_bot(arena, timeout_ms):
+    theirs = arena.add_bots(2, owner=1)
+    for stalling in arena.add_bots(10, owner=2, slowness=10_000, max_games=256):
+        arena.start([stalling, theirs[0]], owner=2, timeout_ms=timeout_ms)
+    arena.run(1)
+    assert arena.seats_taken(theirs[0]) == 3
+    assert arena.finish(arena.start(theirs, owner=1)) < 25
+
+
+def test_an_accounts_slow_games_leave_room_on_a_worker():
+    arena = SimulatedArena(capacity=16)
+    arena.start(arena.add_bots(2, owner=2, slowness=10_000, max_games=256), owner=2, timeout_ms=30_000)
+    arena.run(1)
+    assert arena.finish(arena.start(arena.add_bots(2), owner=1)) < 15
+
+
+def test_a_bot_with_one_seat_can_still_be_entered_by_others(arena):
+    entry = arena.start([*arena.add_bots(owner=2), *arena.add_bots(max_games=1)], owner=2, timeout_ms=30_000)
+    arena.finish(entry)
+    assert len(arena.played) == 20
+
+
+def test_a_bot_that_has_forfeited_stakes_only_the_games_that_would_show_it_down(arena):
+    bots = arena.add_bots(2, max_games=16)
+    arena.board.streaks = {bots[0]: 1}
+    arena.finish(arena.start(bots))
+    assert arena.most_at_once[bots[0]] == 2
+
+
+@pytest.mark.parametrize(("size", "called"), [(2, {0: 6, 2: 6}), (3, {2: 9, 3: 3})])
+def test_a_withdrawn_bots_games_call_the_others_only_if_two_remain(arena, size, called):
+    [gone] = arena.add_bots(down=True)
+    entry = arena.start([gone, *arena.add_bots(3)], table_size=size, rounds=1)
+    entry.withdrawn = frozenset([gone])
+    arena.finish(entry)
+    assert Counter(len(pick.called) for pick in arena.played) == called
