@@ -5,7 +5,6 @@ lets a search change one card without looking at the others again. scripts/fit-s
 """
 
 import json
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from operator import add, mul
@@ -85,23 +84,29 @@ class Value:
 
     def of(self, part: int, held: int, stashed: int = 0, theirs: int = 0) -> float:
         """One part of the sum: with `held` in the hand, and so many more in our stash and the leader's."""
-        return self._parts[part](held, stashed, theirs)
+        return self._parts[part][held, stashed, theirs]
 
 
-@lru_cache(maxsize=2048)
-def _part(
-    part: int, scale: float, deck: int, players: int, ours: int, to_beat: int, table: Inputs
-) -> Callable[[int, int, int], float]:
-    """The decisions of one turn mostly see the same table, and so share these sums."""
-    context = list(map(add, _clock(part, deck, players), _times(_networks()[part].table, table)))
-    outputs = _outputs(part, scale, is_over=deck == 0)
+class _Part(dict[tuple[int, int, int], float]):
+    """One network's outputs at one table, each worked out when it is first asked for."""
 
-    @cache
-    def value(held: int, stashed: int, theirs: int) -> float:
-        units = map(add, context, _own(part, ours + stashed, held if deck else 0, to_beat + theirs))
-        return sum([unit * weight for unit, weight in zip(units, outputs, strict=True) if unit > 0])
+    def __init__(
+        self, part: int, scale: float, deck: int, players: int, ours: int, to_beat: int, table: Inputs
+    ) -> None:
+        self._part, self._deck, self._ours, self._to_beat = part, deck, ours, to_beat
+        self._context = list(map(add, _clock(part, deck, players), _times(_networks()[part].table, table)))
+        self._outputs = _outputs(part, scale, is_over=deck == 0)
 
-    return value
+    def __missing__(self, key: tuple[int, int, int]) -> float:
+        held, stashed, theirs = key
+        own = _own(self._part, self._ours + stashed, held if self._deck else 0, self._to_beat + theirs)
+        units = zip(map(add, self._context, own), self._outputs, strict=True)
+        value = self[key] = sum([unit * weight for unit, weight in units if unit > 0])
+        return value
+
+
+# The decisions of one turn mostly see the same table, and so share their sums.
+_part = lru_cache(maxsize=512)(_Part)
 
 
 @cache
