@@ -7,12 +7,10 @@ from msgspec.structs import asdict, replace
 from arena.errors import Conflict, Forbidden, Invalid, NotFound
 from arena.model import Account, Bot
 from arena.names import name_key
-from arena.network import parse_address
 from arena.service.calling import call_now
 from arena.service.context import Arena
 from arena.store.bots import Quota
 from sdk.play.check import Finding, check_bot, probe
-from sdk.protocol.urls import exact_url
 
 
 def find(arena: Arena, name: str) -> Bot:
@@ -63,11 +61,13 @@ def change(arena: Arena, bot: Bot, by: Account, changes: dict[str, Any], keep_ve
     has_moved = changes.get("url", bot.url) != bot.url
     if has_moved:
         changes = changes | {"house": False}
+    # The same URL is checked too, so that new code or a new secret can be tried before anything changes.
+    if "url" in changes:
         _require_answer(arena, replace(bot, **changes))
     arena.store.bots.update(
         bot.id, changes, new_version=has_moved and not keep_version, quota=_quota(arena, by)
     )
-    return _mark_up(arena, bot) if has_moved else arena.store.bots.roster().bots[bot.id]
+    return _mark_up(arena, bot) if "url" in changes else arena.store.bots.roster().bots[bot.id]
 
 
 def add_version(arena: Arena, bot: Bot, by: Account, label: str | None) -> Bot:
@@ -90,10 +90,6 @@ def check(arena: Arena, bot: Bot) -> list[Finding]:
 
 
 def _require_answer(arena: Arena, bot: Bot) -> None:
-    # Each connection is guarded too, but a refusal that needs no call should not wait at the gate.
-    host = exact_url(bot.url).raw_host or ""
-    if parse_address(host) and (refusal := arena.settings.allowed_networks.refusal(host)):
-        raise Invalid.field("url", refusal)
     finding = call_now(arena, bot, probe)
     if not finding.ok:
         raise Invalid.field("url", f"The bot failed its check. {finding.detail}")
