@@ -7,10 +7,10 @@ from flask.json.provider import DefaultJSONProvider
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from arena.api import add_api
-from arena.api.problems import problem
 from arena.errors import Forbidden
 from arena.network import is_loopback
 from arena.service.context import Arena
+from arena.web import add_pages, show_error
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -32,8 +32,9 @@ def create_app(arena: Arena) -> Flask:
     if arena.settings.local_only:
         app.before_request(_refuse_outsiders)
     app.after_request(_add_headers)
-    app.register_error_handler(Exception, problem)
+    app.register_error_handler(Exception, show_error)
     add_api(app, arena)
+    add_pages(app)
     return app
 
 

@@ -1,0 +1,20 @@
+"""The page for all that needs a key. Its script calls the API, so the server keeps no session."""
+
+from flask import Blueprint, Response
+from msgspec.structs import fields
+
+from arena.api.request import arena
+from arena.model import Bot, Options
+from arena.web.layout import render
+
+routes = Blueprint("account_page", __name__)
+
+
+@routes.get("/account")
+def show() -> Response:
+    return render(
+        "account.html",
+        needs_invite=bool(arena().settings.invite),
+        defaults=Options(),
+        bot_defaults={field.name: field.default for field in fields(Bot)},
+    )

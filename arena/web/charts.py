@@ -1,0 +1,79 @@
+"""The sums behind the pictures. Templates draw them as SVG, since the security policy allows no `style`."""
+
+import math
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from statistics import median
+from typing import Any, NamedTuple
+from zlib import crc32
+
+from sdk.stats.standings import Record
+
+_TICK_STEPS = (10, 20, 50, 100, 200, 500, 1000, 2000, 5000)
+_MOST_STEPS = 6
+_LEAST_MARGIN = 20
+_HOTTEST = 4
+_TINTS = 8
+_LATENCY_EDGES_MS = (0, 1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000)
+
+
+@dataclass(frozen=True)
+class Axis:
+    """A range of ratings, with round numbers to mark on it."""
+
+    low: float
+    high: float
+    ticks: range
+
+    def x(self, rating: float) -> str:
+        return f"{min(1, max(0, (rating - self.low) / (self.high - self.low))):.2%}"
+
+
+def axis_for(rows: Iterable[Mapping[str, Any]]) -> Axis | None:
+    """A newcomer's huge interval may run off the ends, so that it doesn't squash everyone else's."""
+    spans = [(row["rating"], row["rating_high"] - row["rating"]) for row in rows if row["games"]]
+    if not spans:
+        return None
+    widest = 4 * median(margin for _, margin in spans)
+    spans = [(rating, max(_LEAST_MARGIN, min(margin, widest))) for rating, margin in spans]
+    low = min(rating - margin for rating, margin in spans)
+    high = max(rating + margin for rating, margin in spans)
+    step = next((step for step in _TICK_STEPS if high - low <= _MOST_STEPS * step), _TICK_STEPS[-1])
+    room = (high - low) / 40
+    return Axis(low - room, high + room, range(math.ceil(low / step) * step, math.floor(high) + 1, step))
+
+
+def share(record: Record) -> float:
+    """Of the games, a draw counting half."""
+    return (record.wins + record.draws / 2) / record.games
+
+
+def heat(record: Record) -> int:
+    """From -4 to 4. Two games are added to each side, so that one lucky win is not drawn as a rout."""
+    lead = (record.wins - record.losses) / (record.games + 4)
+    return max(-_HOTTEST, min(_HOTTEST, round(5 * lead)))
+
+
+def tint(name: str) -> int:
+    """Which colour a bot's avatar has, on every page."""
+    return crc32(name.encode()) % _TINTS
+
+
+class Band(NamedTuple):
+    from_ms: int
+    below_ms: int | None
+    share: float
+
+
+def latency_bands(calls_by_ms: Mapping[int, int]) -> list[Band]:
+    """From the quickest band that has a call to the slowest."""
+    calls: Counter[int] = Counter()
+    for ms, count in calls_by_ms.items():
+        calls[bisect_right(_LATENCY_EDGES_MS, ms) - 1] += count
+    ends = (*_LATENCY_EDGES_MS[1:], None)
+    return [
+        Band(_LATENCY_EDGES_MS[band], ends[band], calls[band] / calls.total())
+        for band in range(min(calls, default=0), max(calls, default=-1) + 1)
+    ]

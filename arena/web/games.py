@@ -1,0 +1,48 @@
+"""A game's page, and the filters of the lists that lead to it."""
+
+from typing import Any, NamedTuple
+
+from flask import Blueprint, Response
+from markupsafe import Markup
+
+from arena.api.request import arena
+from arena.errors import Conflict
+from arena.model import Bot
+from arena.service import bots, games
+from arena.web import query
+from arena.web.layout import render
+from sdk.stats.tally import placing
+from sdk.viewer import viewer_markup
+
+LISTED = 15
+
+routes = Blueprint("game_page", __name__)
+
+
+class AskedGames(NamedTuple):
+    bot: Bot | None
+    result: str | None
+    limit: int
+    cursor: int | None
+
+
+def asked_games() -> AskedGames:
+    name = query.text("bot")
+    result = query.choice("result", ("win", "draw", "loss", "fault"))
+    return AskedGames(bots.find(arena(), name) if name else None, result, LISTED, query.place("cursor"))
+
+
+@routes.app_template_filter()
+def result_for(game: dict[str, Any], bot: str) -> str:
+    return placing(game["result"].ranks, [player.bot for player in game["players"]].index(bot))
+
+
+@routes.get("/games/<id>")
+def show(id: str) -> Response:
+    game = games.find(arena(), id)
+    try:
+        viewer, why_not = Markup(viewer_markup(games.replay(arena(), id))), None
+    except Conflict as refusal:
+        viewer, why_not = None, str(refusal)
+    tournament = arena().store.tournaments.get(game["tournament"])
+    return render("game.html", game=game, tournament_name=tournament.name, viewer=viewer, why_not=why_not)

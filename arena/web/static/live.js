@@ -1,0 +1,62 @@
+// Keeps a page current by fetching it again, so that the server alone knows how to draw it.
+
+const RETRY_S = 3;
+
+/** `data-refresh-s` on <main> says how often, and each new copy may change or drop it. */
+export function keepCurrent({ isPaused, onChange, onTrouble }) {
+  const main = document.querySelector("main");
+
+  async function refresh() {
+    const response = await fetch(location.href, { signal: AbortSignal.timeout(20_000) });
+    if (response.status >= 500) throw new Error(response.statusText);
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    const focused = document.activeElement;
+    const address = focused.getAttribute("href");
+    for (const id of ["banner", "main"]) patch(document.getElementById(id), page.getElementById(id));
+    if (address && focused.getAttribute("href") !== address) {
+      main.querySelector(`a[href="${CSS.escape(address)}"]`)?.focus({ preventScroll: true });
+    }
+    document.title = page.title;
+    onChange();
+  }
+
+  async function loop() {
+    let waitS = Number(main.dataset.refreshS);
+    while (waitS) {
+      await new Promise((resolve) => setTimeout(resolve, 1000 * waitS));
+      if (document.hidden || isPaused()) continue;
+      try {
+        await refresh();
+        onTrouble(false);
+        waitS = Number(main.dataset.refreshS);
+      } catch {
+        onTrouble(true);
+        waitS = RETRY_S;
+      }
+    }
+  }
+
+  loop();
+}
+
+/** Changes only what differs, which keeps the focus, the selection, typed text and scrolled boxes. */
+function patch(old, fresh) {
+  if (old.isEqualNode(fresh)) return;
+  if (old.nodeName !== fresh.nodeName || old.nodeType !== Node.ELEMENT_NODE) return old.replaceWith(fresh);
+  if (isInUse(old)) return;
+  for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
+    const value = fresh.getAttribute(name);
+    if (name === "open" || (name === "hidden" && "owner" in fresh.dataset)) continue;
+    if (value === null) old.removeAttribute(name);
+    else if (value !== old.getAttribute(name)) old.setAttribute(name, value);
+  }
+  const [olds, freshes] = [[...old.childNodes], [...fresh.childNodes]];
+  freshes.forEach((child, place) => (olds[place] ? patch(olds[place], child) : old.append(child)));
+  for (const child of olds.slice(freshes.length)) child.remove();
+}
+
+/** A list that moves fast stands still while someone is choosing from it. */
+function isInUse(element) {
+  const isPointedAt = () => matchMedia("(hover)").matches && element.matches(":hover");
+  return element.matches("[data-steady]") && (isPointedAt() || element.matches(":has(:focus-visible)"));
+}
