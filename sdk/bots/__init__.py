@@ -1,4 +1,4 @@
-"""The house bots, weakest first. Each is a pure function of what the protocol tells it."""
+"""The house bots, weakest first. Each is a pure function of what the protocol has told it."""
 
 from sdk.authoring.bot import BotLike
 from sdk.bots.card_counting import counting

@@ -1,4 +1,4 @@
-"""Games among plain functions with no referee, for measuring and fitting the house bots."""
+"""Games among plain functions with no referee, for fitting and training bots."""
 
 from collections.abc import Callable, Sequence
 
@@ -10,19 +10,37 @@ from sdk.protocol.wire import DEFAULT_RESERVE_MS, DEFAULT_TIMEOUT_MS
 PlainBot = Callable[[Decision], Returned]
 
 
-def decision_of(game: Game, seat: int, number: int = 1) -> Decision:
-    """All that the protocol would have told this seat by now, and no more."""
-    info = GameInfo("sparring", game.players, DEFAULT_TIMEOUT_MS, game.rules)
-    legal = game.legal_actions if seat == game.seat else ()
-    return Decision(info, seat, number, game.kind, DEFAULT_RESERVE_MS, game.view(seat), [], legal, None, None)
+class Sparring:
+    """A game, and what each seat has been asked and told."""
+
+    def __init__(self, game: Game) -> None:
+        self.game = game
+        self._answered = [0] * game.players
+        self._told = [0] * game.players
+
+    def decision(self, seat: int) -> Decision:
+        """All that the protocol would have told this seat by now, and no more."""
+        game, view = self.game, self.game.view(seat)
+        info = GameInfo("sparring", game.players, DEFAULT_TIMEOUT_MS, game.rules)
+        number, events = self._answered[seat] + 1, view.events[self._told[seat] :]
+        legal = game.legal_actions if seat == game.seat else ()
+        return Decision(info, seat, number, game.kind, DEFAULT_RESERVE_MS, view, events, legal, None, None)
+
+    def apply(self, action: Action | str) -> None:
+        seat, told = self.game.seat, len(self.game.events)
+        self.game.apply(action)
+        self._answered[seat] += 1
+        self._told[seat] = told
+
+
+def action_of(answer: Returned) -> Action | str:
+    return answer.action if isinstance(answer, Reply) else answer
 
 
 def play_out(game: Game, bots: Sequence[PlainBot]) -> list[Action | str]:
     """Play the game to its end, and return the actions taken."""
-    asked, taken = [0] * len(bots), []
+    sparring, taken = Sparring(game), []
     while game.result is None:
-        asked[game.seat] += 1
-        answer = bots[game.seat](decision_of(game, game.seat, asked[game.seat]))
-        taken.append(answer.action if isinstance(answer, Reply) else answer)
-        game.apply(taken[-1])
+        taken.append(action_of(bots[game.seat](sparring.decision(game.seat))))
+        sparring.apply(taken[-1])
     return taken
