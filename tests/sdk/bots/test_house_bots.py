@@ -1,0 +1,136 @@
+"""What holds for every house bot."""
+
+import json
+import os
+import pickle
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from copy import deepcopy
+from dataclasses import replace
+from functools import cache
+
+import pytest
+
+from engine import Card, Game, Kind, Rules
+from engine.cards import RANKED
+from sdk import Reply
+from sdk.authoring.reader import SeatReader
+from sdk.bots import HOUSE_BOTS
+from sdk.bots.sparring import Sparring, action_of, play_out
+from sdk.play.seat import Seat, Terms
+from tests.engine.tables import random_play
+
+every_bot = pytest.mark.parametrize("bot", HOUSE_BOTS.values(), ids=HOUSE_BOTS)
+
+
+def deck_of(**counts):
+    return Rules(deck={card: {"count": counts.get(card, 0)} for card in Card})
+
+
+OTHER_RULES = {
+    "no bonus turn": Rules(bonus_turn=False),
+    "no points": Rules(deck={card: {"points": [0, 0, 0]} for card in RANKED}),
+    "last place pays": Rules(deck={card: {"points": [0, 1, 99]} for card in RANKED}),
+    "one card left for four": deck_of(feesh=5, shiny=5, mmm_pie=5, kitteh=4),
+    "nothing to stash": deck_of(doggo=15, kitteh=15),
+    "only thieves": deck_of(shiny=15, feesh=10, kitteh=5),
+    **{f"only {card}": deck_of(**{card: 30}) for card in (*RANKED, Card.BLAMMO)},
+}
+
+ANSWER_IN_ANOTHER_PROCESS = """
+import json, pickle, sys
+from sdk.authoring.reader import SeatReader
+from sdk.bots import HOUSE_BOTS
+
+readers = [SeatReader() for _ in range(4)]
+backwards = [readers[seat].read(request) for seat, request in pickle.load(sys.stdin.buffer)][::-1]
+print(json.dumps({name: [repr(bot(each)) for each in backwards][::-1] for name, bot in HOUSE_BOTS.items()}))
+"""
+
+
+@cache
+def questions():
+    """The decisions of a game of house bots, and for each, its seat and the request that the arena sends."""
+    game, bots = Game(4, "questions"), list(HOUSE_BOTS.values())
+    sparring, seats = Sparring(game), [Seat(Terms("a-game", ""), game, seat) for seat in range(4)]
+    decisions, requests = [], []
+    while game.result is None:
+        decisions.append(sparring.decision(game.seat))
+        requests.append((game.seat, seats[game.seat].ask()))
+        seats[game.seat].answered(1, None)
+        sparring.apply(action_of(bots[game.seat](decisions[-1])))
+    assert {decision.kind for decision in decisions} == set(Kind)
+    return decisions, requests
+
+
+@cache
+def answers(bot):
+    return [bot(decision) for decision in deepcopy(questions()[0])]
+
+
+@every_bot
+@pytest.mark.parametrize("players", [2, 3, 4])
+def test_a_bot_plays_whole_games_legally(bot, players):
+    for seed in range(2):
+        game = Game(players, seed)
+        play_out(game, [bot] * players)
+        assert sum(game.result.scores) > 0
+
+
+@every_bot
+@pytest.mark.parametrize("rules", OTHER_RULES.values(), ids=OTHER_RULES)
+def test_a_bot_has_a_legal_answer_wherever_random_play_leads_under_other_rules(bot, rules):
+    for players in 2, 4:
+        game = Game(players, players, rules)
+        for _ in random_play(game, players):
+            assert action_of(bot(Sparring(game).decision(game.seat))) in game.legal_actions
+
+
+@every_bot
+def test_a_bot_that_missed_the_games_history_still_answers_legally(bot):
+    for _, request in questions()[1]:
+        decision = SeatReader().read(request)
+        assert action_of(bot(decision)) in decision.legal_actions
+    assert decision.history == []
+
+
+def test_the_requests_alone_give_the_same_answers_in_another_process_and_order():
+    output = subprocess.check_output(
+        [sys.executable, "-c", ANSWER_IN_ANOTHER_PROCESS],
+        input=pickle.dumps(questions()[1]),
+        env=os.environ | {"PYTHONHASHSEED": "1"},
+    )
+    assert json.loads(output) == {name: list(map(repr, answers(bot))) for name, bot in HOUSE_BOTS.items()}
+
+
+@every_bot
+def test_neither_the_clock_nor_other_threads_change_an_answer(bot):
+    hurried = [
+        replace(decision, reserve_ms=0, game=replace(decision.game, id="another", timeout_ms=50))
+        for decision in questions()[0]
+    ]
+    with ThreadPoolExecutor(4) as threads:
+        assert list(threads.map(bot, hurried)) == answers(bot)
+
+
+@every_bot
+def test_a_bot_leaves_its_decision_as_it_was(bot):
+    decisions = deepcopy(questions()[0])
+    for decision in decisions:
+        bot(decision)
+    assert decisions == questions()[0]
+
+
+@pytest.mark.parametrize("name", ["counting", "search"])
+def test_a_thinking_bot_gives_reasons_that_fit_in_a_note(name):
+    notes = [answer.note for answer in answers(HOUSE_BOTS[name]) if isinstance(answer, Reply)]
+    assert len(notes) > 10
+    assert all(0 < len(note) <= 200 for note in notes)
+
+
+def test_sparring_gives_what_the_protocol_gives():
+    readers = [SeatReader() for _ in range(4)]
+    for decision, (seat, request) in zip(*questions(), strict=True):
+        sent = readers[seat].read(request)
+        assert decision == replace(sent, game=replace(sent.game, id="sparring"), last=None)
