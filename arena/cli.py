@@ -2,6 +2,7 @@
 
 import os
 import socket
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any
@@ -123,7 +124,7 @@ def backup(file: Path, data: Path) -> None:
     The arena may be running or not. The file holds bots' URLs and secrets, so keep it private.
     """
     if str(file) == "-":
-        backups.back_up_to_pipe(data, click.get_binary_stream("stdout"))
+        backups.back_up_to_pipe(data, sys.stdout.buffer)
     else:
         backups.back_up_to_file(data, file)
         click.echo(f"The arena is backed up in {click.format_filename(file)}")

@@ -18,6 +18,9 @@ from arena.settings import Settings
 from arena.store.backup import back_up, restore
 from arena.store.database import Database
 
+_REDIS_TIMEOUT_S = 120
+"""A restore's last step takes seconds for each million keys."""
+
 
 def back_up_to_file(data: Path, file: Path) -> None:
     """An earlier file of that name stays until the new one is whole and on the disk."""
@@ -77,7 +80,8 @@ def _database(data: Path, settings: Settings) -> Iterator[Database]:
                 raise KeyboardInterrupt from None  # For a server a stop is success. For us it is not.
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, signal.default_int_handler)
-        yield arena.store.database
+        assert arena.settings.redis_url
+        yield Database(arena.settings.redis_url, _REDIS_TIMEOUT_S)
 
 
 @contextmanager

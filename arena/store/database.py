@@ -24,15 +24,20 @@ Client = Any
 TROUBLE = (redis.RedisError, Unavailable)
 """What any call may raise while Redis is away, full, or held for a backup."""
 
+_TIMEOUT_S = 5
 _HELD = "The arena is being backed up or restored. Try again in a moment."
 
 T = TypeVar("T")
 
 
-def connect(url: str) -> Client:
+def connect(url: str, timeout_s: float = _TIMEOUT_S) -> Client:
     # A script whose reply was lost may have run, so only its caller can know whether to run it again.
     return redis.Redis.from_url(
-        url, socket_timeout=5, socket_connect_timeout=2, retry=Retry(NoBackoff(), 0), max_connections=1024
+        url,
+        socket_timeout=timeout_s,
+        socket_connect_timeout=2,
+        retry=Retry(NoBackoff(), 0),
+        max_connections=1024,
     )
 
 
@@ -55,8 +60,8 @@ def explain(error: Exception) -> str:
 
 
 class Database:
-    def __init__(self, url: str) -> None:
-        self.redis = connect(url)
+    def __init__(self, url: str, timeout_s: float = _TIMEOUT_S) -> None:
+        self.redis = connect(url, timeout_s)
         self._scripts: dict[str, Any] = {}
 
     def check(self) -> None:
@@ -67,10 +72,6 @@ class Database:
         stored = self.redis.get(keys.FORMAT)
         if stored is None:
             self.redis.set(keys.FORMAT, FORMAT, nx=True)
-        elif not stored.isdigit():
-            raise CannotStart(
-                "A restore into this Redis did not finish. Run `arena restore --replace` again."
-            )
         elif int(stored) > FORMAT:
             raise CannotStart(
                 f"This Redis holds arena data of format {int(stored)}, and this release reads up to "

@@ -29,6 +29,7 @@ LIVE = "arena:live:"
 WORKERS = "arena:live:workers"  # Hash: name -> JSON heartbeat.
 UPKEEP = "arena:live:upkeep"  # The name of the worker that does the upkeep.
 HELD = "arena:live:held"  # Set while a backup or a restore runs, which holds off every change.
+STAGED = "arena:live:staged:"  # Before a token and each key that a restore has loaded so far.
 LADDER_PAUSED = "arena:live:ladder-paused"
 RATE_LIMITS = "arena:live:limits"
 

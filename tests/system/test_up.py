@@ -1,0 +1,148 @@
+"""The life of `arena up`: starting, restarting its parts, stopping, and starting again."""
+
+import signal
+import socket
+from contextlib import suppress
+from urllib.parse import urlsplit
+
+import psutil
+import pytest
+import requests
+from click.testing import CliRunner
+
+from arena.cli import main
+from arena.local.folder import DataFolder
+from tests.arena_process import User
+from tests.crowd import SHORT_GAMES, Crowd
+from tests.waiting import wait_until
+
+
+def still_running(processes):
+    def is_running(process):
+        with suppress(psutil.NoSuchProcess):
+            return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+
+    return list(filter(is_running, processes))
+
+
+def is_ready(url):
+    with suppress(requests.ConnectionError):
+        return User(url).http.get(f"{url}/readyz", timeout=60).ok
+
+
+def refusal(command):
+    assert command.process.wait(60) == 1, command.output
+    assert "Traceback" not in command.output
+    return command.output
+
+
+def test_each_part_is_restarted_when_it_dies_and_none_outlasts_a_stop(commands):
+    arena = commands.up("--house-bots")
+    admin = arena.admin()
+    parts, family = arena.process.children(), set(arena.process.children(recursive=True))
+    assert len(parts) == 4  # Redis, the API, the house bots and a worker.
+
+    for part in parts:
+        part.kill()
+    wait_until(lambda: len(set(arena.process.children()) - family) == 4)
+    wait_until(lambda: is_ready(admin.url))
+    admin = User(admin.url, admin.key)
+    wait_until(lambda: admin.post("/bots/random/check")["ok"])
+    id = admin.start(bots=["random", "cautious"], rounds=1, rules=SHORT_GAMES)
+    assert admin.finish(id)["games_played"] == 2
+    assert [row["faults"] for row in admin.standings(id).values()] == [0, 0]
+
+    family.update(arena.process.children(recursive=True))
+    arena.process.terminate()
+    assert arena.process.wait(60) == 0
+    assert not still_running(family)
+    assert "Traceback" not in arena.output
+
+
+def test_an_arena_starts_again_with_its_data_after_kill_9_and_after_ctrl_c(commands):
+    key_file = commands.folder / "data/admin.key"
+    first = commands.up(ARENA_ADMIN_KEY="")
+    url = first.admin().url
+    admin_key = key_file.read_text().strip()
+    assert key_file.stat().st_mode & 0o777 == 0o600
+
+    with Crowd() as crowd:
+        owner = User(url).sign_up("owner")
+        for name in ("rocky", "bandit"):
+            owner.register(name, crowd.url(name))
+        crowd.hold("rocky")
+        id = owner.start(rounds=3, rules=SHORT_GAMES, timeout_ms=30_000)
+        wait_until(lambda: crowd["rocky"].held)
+
+        # A frozen part can't act on the signal that its parent's death sends it.
+        family = first.process.children(recursive=True)
+        first.parts("arena api")[0].suspend()
+        first.process.kill()
+        second = commands.up("--port", urlsplit(url).port, ARENA_ADMIN_KEY="")
+        assert second.admin().url == url
+        assert not still_running(family)
+
+        crowd.let_go("rocky")
+        assert User(url, owner.key).finish(id)["games_played"] == 6
+    standings = User(url).standings(id)
+    assert [row["faults"] for row in standings.values()] == [0, 0]
+
+    family = second.process.children(recursive=True)
+    second.process.send_signal(signal.SIGINT)
+    assert second.process.wait(60) == 0
+    assert not still_running(family)
+
+    url = commands.up(workers=0, ARENA_ADMIN_KEY="").admin().url
+    assert User(url).standings(id) == standings
+    assert User(url, owner.key).get("/me")["name"] == "owner"
+    assert User(url, admin_key).get("/me")["admin"]
+
+
+def test_a_port_in_use_is_named(commands):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        assert f"Port {port} is in use" in refusal(commands.up("--port", port))
+
+
+def test_a_data_folder_in_use_is_named_and_its_arena_goes_on(commands):
+    admin = commands.up(workers=0).admin()
+    assert f"The data folder {commands.folder / 'data'} is in use" in refusal(commands.up())
+    assert admin.sign_up("still-here").get("/me")["name"] == "still-here"
+
+
+def test_a_redis_that_cannot_read_its_data_is_reported_with_its_log(commands):
+    folder = commands.folder / "data/redis"
+    folder.mkdir(parents=True)
+    (folder / "appendonly.aof").write_text("not what Redis writes\n")
+    assert f"Redis keeps failing. See {folder / 'redis.log'}" in refusal(commands.up())
+
+
+def test_a_redis_url_that_does_not_answer_is_named(commands):
+    missing = commands.up(ARENA_REDIS_URL=f"unix://{commands.folder}/none")
+    assert "The Redis at ARENA_REDIS_URL can't be used" in refusal(missing)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"ARENA_WORKER_GAMES": "many"}, "ARENA_WORKER_GAMES can't be used: it must be a whole number"),
+        ({"ARENA_DATA": f"{__file__}/data"}, "can't be used: Not a directory. Choose one with --data."),
+    ],
+)
+def test_a_bad_setting_is_told_in_a_line(settings, message):
+    result = CliRunner().invoke(main, ["up", "--port", "0"], env=settings, catch_exceptions=False)
+    assert result.exit_code == 1
+    assert message in result.output
+
+
+@pytest.mark.parametrize("name", ["deep/" * 30, "données 100%"])
+def test_redis_has_a_private_socket_that_fits_whatever_the_folder_is_called(tmp_path, name):
+    folder = DataFolder(tmp_path / name)
+    path = folder.redis_socket()
+    folder.unlock()
+    with socket.socket(socket.AF_UNIX) as server:
+        server.bind(str(path))
+    mode = path.parent.stat().st_mode
+    path.unlink()
+    path.parent.rmdir()
+    assert mode & 0o777 == 0o700
