@@ -61,13 +61,14 @@ def change(arena: Arena, bot: Bot, by: Account, changes: dict[str, Any], keep_ve
     has_moved = changes.get("url", bot.url) != bot.url
     if has_moved:
         changes = changes | {"house": False}
-    # The same URL is checked too, so that new code or a new secret can be tried before anything changes.
-    if "url" in changes:
+    # A secret that comes with the URL is tried first, since the one that it replaces can't be got back.
+    is_checked = has_moved or {"url", "secret"} <= changes.keys()
+    if is_checked:
         _require_answer(arena, replace(bot, **changes))
     arena.store.bots.update(
         bot.id, changes, new_version=has_moved and not keep_version, quota=_quota(arena, by)
     )
-    return _mark_up(arena, bot) if "url" in changes else arena.store.bots.roster().bots[bot.id]
+    return _mark_up(arena, bot) if is_checked else arena.store.bots.roster().bots[bot.id]
 
 
 def add_version(arena: Arena, bot: Bot, by: Account, label: str | None) -> Bot:
