@@ -14,12 +14,13 @@ from sdk.protocol.urls import with_scheme
 
 MAX_REPLAY_CHARS = 16 * 1024 * 1024
 _TIMEOUT_S = 30
+_URL = re.compile(r"(?i)https?://|(localhost|[\w.-]+:\d+|[\w-]+(\.[\w-]+)+)/(api/v1/)?(games|tournaments)/")
 
 
 def read_replay(source: str, game: int) -> Replay:
     """The so-manieth game, from 1."""
-    is_url = re.match(r"(?i)https?://|(localhost|[\w.-]+:\d+|[\w-]+(\.[\w-]+)+)/(api/v1/)?games/", source)
-    with _download(with_scheme(source)) if is_url else Path(source).expanduser().open("rb") as stream:
+    is_url = _URL.match(source)
+    with _download(with_scheme(source)) if is_url else _file(source).open("rb") as stream:
         # Windows shells save a download as UTF-16.
         text = io.TextIOWrapper(stream, json.detect_encoding(stream.peek(4)[:4]))
         try:
@@ -29,6 +30,13 @@ def read_replay(source: str, game: int) -> Replay:
     if document is None:
         raise ReplayError(f"There is no game {game} in it: it has fewer, or is empty.")
     return Replay.from_json(document)
+
+
+def _file(source: str) -> Path:
+    try:
+        return Path(source).expanduser()
+    except RuntimeError:  # It begins with a tilde, but with no user's name.
+        return Path(source)
 
 
 def _documents(text: io.TextIOWrapper) -> Iterator[str]:
@@ -46,8 +54,9 @@ def _download(url: str) -> Iterator[io.BufferedReader]:
     import requests
     import urllib3
 
-    # The address of a game's page, or of the game in the API, will do as well.
-    url = re.sub(r"(?:/api/v1)?/games/([^/?#]+)/?(?:[?#].*)?$", r"/api/v1/games/\1/replay", url)
+    # The address of a game or a tournament, as a page or in the API, will do as well.
+    for kind, replays in (("games", "replay"), ("tournaments", "replays")):
+        url = re.sub(rf"(?:/api/v1)?/{kind}/([^/?#.]+)/?(?:[?#].*)?$", rf"/api/v1/{kind}/\1/{replays}", url)
     try:
         with requests.get(url, stream=True, timeout=_TIMEOUT_S) as response:
             if response.status_code != 200:

@@ -10,7 +10,7 @@ from yarl import URL
 
 from sdk.authoring.loading import LoadError
 from sdk.cli import options, remote
-from sdk.cli.terminal import as_argument, inert, print_json
+from sdk.cli.terminal import as_argument, inert, print_json, spinner
 from sdk.client.address import is_local
 from sdk.matches.entrants import parse_entrant
 
@@ -25,7 +25,9 @@ Then, in another terminal:
 
   panda submit {name} http://localhost:8080
 
-An arena on another machine needs a public address, such as a tunnel's: see docs/writing-a-bot.md."""
+An arena on another machine needs a public address, such as the one that a tunnel prints:
+
+  cloudflared tunnel --url http://localhost:8080"""
 
 
 @click.command()
@@ -51,10 +53,12 @@ def submit(name: str, url: str | None, no_secret: bool, arena: str, as_json: boo
         raise click.UsageError("--label names a new version, and --keep-version makes none. Leave one out.")
     url = _bots_url(name, url)
     settings = remote.given(settings) | ({"secret": None} if no_secret else {})
-    with remote.connected(arena) as client:
+    with remote.connected(arena) as client, spinner("The arena is calling your bot"):
         if is_local(url) and is_local(client.url):
             _let_it_start(URL(url))
         bot = client.submit(name, url, **settings)
+    if "label" in settings and bot.version == 1:
+        click.echo("A bot's first version has no label: --label is for the later ones.", err=True)
     if as_json:
         print_json(bot)
         return

@@ -4,7 +4,7 @@ import json
 import sys
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Protocol
 
 import click
@@ -60,6 +60,11 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], left:
 def _padded(cell: str, width: int, is_left: bool) -> str:
     padding = " " * (width - cell_len(cell))
     return cell + padding if is_left else padding + cell
+
+
+def spinner(label: str) -> AbstractContextManager[object]:
+    """For a wait of unknown length. Like the bar, it shows only in a terminal, and then goes."""
+    return Console(stderr=True).status(Text(label)) if sys.stderr.isatty() else nullcontext()
 
 
 class Report(Protocol):

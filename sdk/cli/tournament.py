@@ -15,7 +15,7 @@ def _json_object(ctx: click.Context, param: click.Parameter, text: str | None) -
     try:
         return None if text is None else msgspec.json.decode(text, type=dict)
     except (ValueError, RecursionError, msgspec.DecodeError):
-        raise click.BadParameter("It must be a JSON object, in single quotes: see docs/rules.md.") from None
+        raise click.BadParameter("""It must be a JSON object, as in '{"bonus_turn": false}'.""") from None
 
 
 @click.command()
@@ -66,9 +66,12 @@ def tournament(
             latest = client.cancel_tournament(cancel)
         else:
             latest = client.start_tournament(bots or None, **settings)
-        _introduce(latest, client.url)
-        if not no_wait:
-            latest = _follow(client, latest)
+        try:
+            _introduce(latest, client.url)
+            latest = latest if no_wait else _follow(client, latest)
+        except KeyboardInterrupt:
+            click.echo(f"\n{_how_to_return(latest)}", err=True)
+            raise SystemExit(130) from None
         standings = client.standings(latest.id)
     if as_json:
         print_json(msgspec.structs.asdict(latest) | msgspec.structs.asdict(standings))
@@ -88,14 +91,10 @@ def _introduce(tournament: Tournament, url: str) -> None:
 
 
 def _follow(client: ArenaClient, tournament: Tournament) -> Tournament:
-    try:
-        with progress("Games", tournament.games_total) as report:
-            return client.wait(
-                tournament.id, on_progress=lambda now: report(now.games_played, " ".join(now.waiting[:1]))
-            )
-    except KeyboardInterrupt:
-        click.echo(f"\n{_how_to_return(tournament)}", err=True)
-        raise SystemExit(130) from None
+    with progress("Games", tournament.games_total) as report:
+        return client.wait(
+            tournament.id, on_progress=lambda now: report(now.games_played, " ".join(now.waiting[:1]))
+        )
 
 
 def _how_to_return(tournament: Tournament) -> str:

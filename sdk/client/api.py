@@ -107,18 +107,23 @@ class ArenaClient:
         keep_version: bool = False,
         **settings: Unpack[BotSettings],
     ) -> RegisteredBot:
-        """Registers a bot, or makes a new version of yours of this name. Either way it must answer first."""
+        """Registers a bot, or makes a new version of yours of this name. Unless it answers, nothing changes.
+
+        `label` is for the new version of a bot that is registered already.
+        """
+        if keep_version and label is not None:
+            raise ValueError("`label` names a new version, and `keep_version` makes none. Leave one out.")
         url, bot = with_scheme(url), self._own_bot(name)
         if bot is None:
             return self.register_bot(name, url, **settings)
         has_moved = url != bot.url
+        if not has_moved and "secret" not in settings:  # Otherwise the change itself is checked.
+            self._require_answer(name)
         # A move makes a version by itself, in one step, but one with no label.
-        is_one_step = has_moved and not keep_version and label is None
-        bot = self.change_bot(name, url=url, keep_version=not is_one_step, **settings)
-        if not has_moved and not (first := self.check_bot(name).checks[0]).ok:
-            detail = f"The bot failed its check. {first.detail}"
-            raise ArenaError(detail, 422, {"url": [detail]})
-        return bot if is_one_step else self.bot(name) if keep_version else self.add_version(name, label)
+        if keep_version or (has_moved and label is None):
+            return self.change_bot(name, url=url, keep_version=keep_version, **settings)
+        self.change_bot(name, url=url, keep_version=True, **settings)
+        return self.add_version(name, label)
 
     def register_bot(self, name: str, url: str, **settings: Unpack[BotSettings]) -> RegisteredBot:
         body = {"name": name, "url": with_scheme(url), **settings}
@@ -274,7 +279,13 @@ class ArenaClient:
             return None
         return bot if bot.owner == me.name and bot.status != "retired" else None
 
-    def _csv(self, path: str, **query: object) -> str:
+    def _require_answer(self, name: str) -> None:
+        """Only the first decision counts, as it does when a bot is registered."""
+        if not (first := self.check_bot(name).checks[0]).ok:
+            detail = f"The bot failed its check. {first.detail}"
+            raise ArenaError(detail, 422, {"url": [detail]})
+
+    def _csv(self, path: str, /, **query: object) -> str:
         return self._arena.download(path, format="csv", **query).decode(errors="replace")
 
 

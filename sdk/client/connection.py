@@ -59,10 +59,10 @@ class Connection:
     def close(self) -> None:
         self._session.close()
 
-    def get(self, result: type[T], path: str, **query: object) -> T:
+    def get(self, result: type[T], path: str, /, **query: object) -> T:
         return self._decode(result, self.download(path, **query))
 
-    def download(self, path: str, **query: object) -> bytes:
+    def download(self, path: str, /, **query: object) -> bytes:
         return self._retrying(partial(self._exchange, "GET", path, params=query), is_repeatable=True)
 
     def write(
@@ -79,7 +79,7 @@ class Connection:
         attempt = partial(self._exchange, method, path, json=body, headers=headers)
         return self._decode(result, self._retrying(attempt, is_repeatable) or b"null")
 
-    def items(self, item: type[T], path: str, **query: object) -> Iterator[T]:
+    def items(self, item: type[T], path: str, /, **query: object) -> Iterator[T]:
         query["limit"] = PAGE_SIZE
         while True:
             page = self.get(_Page[item], path, **query)  # type: ignore[valid-type]

@@ -1,7 +1,3 @@
-import pytest
+from tests.sdk.fixtures import arena, crowd, new_user
 
-
-@pytest.fixture(autouse=True)
-def empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("PANDA_SECRET", raising=False)
+__all__ = ["arena", "crowd", "new_user"]

@@ -92,6 +92,7 @@ def test_a_replay_is_fetched_from_a_games_page_or_the_api(replay):
     ("args", "status", "message"),
     [
         (["gone.json"], 1, "gone.json: No such file"),
+        (["~$game.json"], 1, "No such file"),
         (["bot.py"], 1, "can't be read"),
         (["game.json", "--bot", "bot.py"], 2, "go together"),
         (["game.json", "--bot", "bot.py", "--decision", 9999], 1, "has decisions 1 to"),

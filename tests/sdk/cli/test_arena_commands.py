@@ -1,0 +1,164 @@
+"""`signup`, `submit`, `tournament` and `leaderboard`, against a real arena."""
+
+import re
+import signal
+import stat
+import subprocess
+
+import pytest
+
+from sdk import ArenaClient
+from sdk.client import Key
+from sdk.client.keys import keys_file, save_key
+from tests.sdk.cli.terminal_session import FIRST, PANDA, panda, panda_json, serving, write
+from tests.sdk.client.gateway import Gateway, says
+from tests.sdk.fixtures import fresh
+
+
+@pytest.fixture(autouse=True)
+def arena_url(new_user, arena, monkeypatch):
+    monkeypatch.setenv("ARENA_URL", arena)
+
+
+@pytest.fixture
+def ann():
+    return panda_json("signup", fresh("ann"))["name"]
+
+
+@pytest.fixture
+def pair(ann, crowd):
+    return [panda_json("submit", name, crowd.url(name))["name"] for name in (fresh("rocky"), fresh("bandit"))]
+
+
+def test_the_key_is_kept_for_this_user_alone_and_is_not_shown():
+    told = panda("signup", name := fresh("ann")).output
+    assert ArenaClient().me().name == name
+    assert str(keys_file()) in told
+    assert ArenaClient().key not in told
+    assert [stat.S_IMODE(path.stat().st_mode) for path in (keys_file(), keys_file().parent)] == [0o600, 0o700]
+
+
+def test_a_keys_file_that_others_could_read_is_closed_to_them(ann):
+    keys_file().chmod(0o644)
+    panda("signup", fresh("bob"))
+    assert stat.S_IMODE(keys_file().stat().st_mode) == 0o600
+
+
+def test_a_second_account_does_not_lose_the_first(ann):
+    panda("signup", bob := fresh("bob"))
+    assert ArenaClient().me().name == bob
+    assert "already signed up" in panda("signup", ann.upper()).stdout
+    assert ArenaClient().me().name == ann
+
+
+def test_a_key_that_the_arena_has_forgotten_is_named_and_then_replaced(arena, crowd):
+    save_key(arena, Key(name := fresh("ann"), "from-before-its-data-was-lost"))
+    assert "doesn't know your key" in panda("submit", "rocky", crowd.url("rocky"), status=1).stderr
+    panda("signup", name)
+    assert ArenaClient().me().name == name
+
+
+def test_no_account_is_made_while_its_key_could_not_be_kept():
+    keys_file().parent.write_text("A file in the folder's place.")
+    assert str(keys_file().parent) in panda("signup", name := fresh("ann"), status=1).stderr
+    assert ArenaClient().sign_up(name).name == name
+
+
+def test_signing_up_warns_of_a_key_in_the_environment(ann, monkeypatch):
+    monkeypatch.setenv("ARENA_KEY", ArenaClient().key)
+    assert "ARENA_KEY is set" in panda("signup", fresh("bob")).stderr
+
+
+def test_with_no_key_it_says_to_sign_up(crowd):
+    assert "panda signup NAME" in panda("submit", "rocky", crowd.url("rocky"), status=1).stderr
+
+
+def test_submitting_again_makes_a_version_and_addresses_need_no_scheme(ann, arena, crowd, monkeypatch):
+    monkeypatch.delenv("ARENA_URL")
+    url = crowd.url("rocky").replace("127.0.0.1", "localhost")
+    submit = ("submit", fresh("rocky"), url.removeprefix("http://"), "--arena", arena.removeprefix("http://"))
+    assert "first version has no label" in panda(*submit, "--max-games", 7, "--label", "first").stderr
+    assert "version 2" in panda(*submit, "--no-ladder", "--entry", "owner").stdout
+    bot = panda_json(*submit, "--keep-version")
+    assert (
+        bot.items() >= {"version": 2, "url": url, "max_games": 7, "ladder": False, "entry": "owner"}.items()
+    )
+
+
+def test_a_mistyped_secret_is_refused_and_the_right_one_stays(ann, crowd):
+    name = fresh("rocky")
+    with serving(write("bot.py", FIRST), "--secret", "right") as (_, url):
+        assert panda_json("submit", name, url, "--secret", "right")["signed"]
+        assert "wrong secret" in panda("submit", name, url, "--secret", "wrong", status=1).stderr
+        assert panda_json("submit", name, url)["version"] == 2
+    assert not panda_json("submit", name, crowd.url(name), "--no-secret")["signed"]
+
+
+@pytest.mark.parametrize(
+    ("args", "status", "message"),
+    [
+        (["submit", "rocky", "my bot.py"], 1, 'panda serve "my bot.py"'),
+        (["submit", "rocky", "unsaved.py"], 1, "panda submit rocky http://localhost:8080"),
+        (["submit", "my bot.py"], 1, "panda submit NAME http://localhost:8080"),
+        (["submit", "rocky"], 2, "Give the bot's URL too"),
+        (["submit", "https://bot.example"], 2, "a name before its URL"),
+        (["submit", "rocky", "bot.example"], 2, "as in https://bot.example"),
+        (["submit", "rocky", "ftp://bot.example"], 2, "must start with http"),
+        (["submit", "rocky", "bot.py", "--label", "a", "--keep-version"], 2, "Leave one out"),
+        (["tournament", "rocky"], 2, "at least two bots"),
+        (["tournament", "--rules", "{bonus_turn: false}"], 2, '{"bonus_turn": false}'),
+        (["tournament", "--watch", "a", "--rounds", 1], 2, "go alone"),
+        (["tournament", "--watch", "a"], 1, "no tournament with this id"),
+        (["signup", "a b"], 1, "A name has only letters"),
+        (["leaderboard", "--arena", "a b"], 2, "Look at --arena"),
+    ],
+)
+def test_a_slip_is_told_what_to_do(args, status, message):
+    write("my bot.py", FIRST)
+    assert message in panda(*args, status=status).stderr
+
+
+def test_what_a_server_says_cannot_drive_the_terminal():
+    with Gateway(says(403, {"detail": "No.\x1b[2J"})) as gateway:
+        assert "No.\ufffd[2J" in panda("leaderboard", "--arena", gateway.url, status=1).stderr
+
+
+def test_a_tournament_ends_in_standings_and_on_the_leaderboard(ann, pair):
+    told = panda("tournament", *pair, "--rounds", 2)
+    id = re.search(r"4 rated games, at \S+/tournaments/(\w+)", told.stderr)[1]
+    for table in (told.stdout, panda("leaderboard").stdout):
+        assert all(re.search(rf"{name} +{ann} .* 4 +\d-\d-\d", table) for name in pair)
+    document = panda_json("tournament", "--watch", id)
+    assert (document["status"], set(document["head_to_head"])) == ("finished", set(pair))
+    assert [row["games"] for row in document["items"]] == [4, 4]
+    assert panda_json("leaderboard", "--top", 1)["items"] == panda_json("leaderboard")["items"][:1]
+    for address in (f"/tournaments/{id}", f"/api/v1/tournaments/{id}/replays"):
+        replay = panda_json("replay", ArenaClient().url.removeprefix("http://") + address, "--game", 4)
+        assert replay["id"].startswith(id)
+
+
+def test_every_setting_reaches_the_arena(pair):
+    settings = {"name": "Cup", "format": "gauntlet", "rounds": 1, "seed": "7", "grace_s": 0, "reserve_ms": 0}
+    options = [f"--{name.replace('_', '-')}={value}" for name, value in settings.items()]
+    document = panda_json("tournament", *pair, *options, "--duplicate", "--rules", '{"bonus_turn": false}')
+    assert document.items() >= (settings | {"duplicate": True, "rated": False, "games_played": 2}).items()
+    assert document["rules"]["bonus_turn"] is False
+
+
+def test_a_tournament_outlives_ctrl_c_until_it_is_cancelled(pair, crowd):
+    crowd.hold(pair[0])
+    id = panda_json("tournament", *pair, "--rounds", 1000, "--timeout-ms", 30_000, "--no-wait")["id"]
+    with subprocess.Popen(
+        [*PANDA, "tournament", "--watch", id], stderr=subprocess.PIPE, text=True
+    ) as watcher:
+        assert id in watcher.stderr.readline()
+        watcher.send_signal(signal.SIGINT)
+        assert f"panda tournament --cancel {id}" in watcher.stderr.read()
+    assert watcher.returncode == 130
+    crowd.let_go(pair[0])
+    assert "It was cancelled after" in panda("tournament", "--cancel", id).stdout
+
+
+def test_an_empty_leaderboard_says_how_to_fill_it():
+    assert "panda tournament --table-size 4" in panda("leaderboard", "--table-size", 4).stdout
+    assert panda_json("leaderboard", "--table-size", 4) == {"items": []}

@@ -1,0 +1,35 @@
+"""What the tests of the commands and of the client begin with."""
+
+from uuid import uuid4
+
+import pytest
+
+from tests.arena_process import Commands
+from tests.crowd import Crowd
+
+
+@pytest.fixture(autouse=True)
+def new_user(tmp_path, tmp_path_factory, monkeypatch):
+    """No keys, no settings and an empty folder."""
+    monkeypatch.chdir(tmp_path)
+    config = tmp_path_factory.mktemp("config")
+    monkeypatch.setattr("platformdirs.user_config_path", lambda name, **_: config / name)
+    for name in ("ARENA_URL", "ARENA_KEY", "PANDA_SECRET"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture(scope="module")
+def crowd():
+    with Crowd() as bots:
+        yield bots
+
+
+@pytest.fixture(scope="module")
+def arena(tmp_path_factory, crowd):
+    """The address of one that a module's tests share, so each brings `fresh` names."""
+    with Commands(tmp_path_factory.mktemp("arena")) as commands:
+        yield commands.up().admin().url
+
+
+def fresh(name):
+    return f"{name}-{uuid4().hex[:8]}"
