@@ -78,7 +78,7 @@ class Command:
     def __init__(self, folder, program, *arguments, **settings):
         environment = {name: value for name, value in os.environ.items() if not name.startswith("ARENA_")}
         environment |= {"ARENA_ADMIN_KEY": ADMIN_KEY, "ARENA_DATA": str(folder / "data")} | settings
-        self._log = folder / f"{program}-{len(list(folder.glob('*.log')))}.log"
+        self._log = folder / f"{Path(program).name}-{len(list(folder.glob('*.log')))}.log"
         with self._log.open("w") as log:
             command = [SCRIPTS / program, *map(str, arguments)]
             self.process = psutil.Popen(
