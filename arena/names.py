@@ -11,7 +11,9 @@ _INVISIBLE = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\ufe00-\ufe
 
 def clean_name(typed: str) -> str:
     """The name as it is shown. Raises ValueError if it can't be one."""
-    name = unicodedata.normalize("NFKC", typed).strip()
+    # Normalizing a run of marks takes quadratic time, and it never makes text ten times shorter.
+    is_hopeless = len(typed.strip()) > 10 * MAX_NAME_CHARS
+    name = "" if is_hopeless else unicodedata.normalize("NFKC", typed).strip()
     if not 1 <= len(name) <= MAX_NAME_CHARS:
         raise ValueError(f"A name has 1 to {MAX_NAME_CHARS} characters.")
     if not _is_letter_or_digit(name[0]):

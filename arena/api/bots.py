@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from flask import Response
 from marshmallow import Schema, ValidationError, fields
 
 from arena.api.fields import BOT_STATUSES, Flag, Name, PageQuery, Reply, Time, Whole, list_of, one_of, text
@@ -155,12 +156,15 @@ def change_bot(body: dict[str, Any], name: str) -> dict[str, Any]:
 
 @routes.on("DELETE", "/bots/<name>")
 @routes.gives(204)
-def retire_bot(name: str) -> None:
+def retire_bot(name: str) -> Response:
     """Retire a bot
 
     Its games stay, and its name stays its owner's, who can register it again.
     """
     bots.retire(arena(), bots.find_own(arena(), name, account()))
+    response = Response(status=204)
+    del response.content_type  # Clients would try to parse the empty body.
+    return response
 
 
 @routes.on("POST", "/bots/<name>/versions", also=(409,))

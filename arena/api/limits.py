@@ -1,4 +1,4 @@
-"""What every write must pass before its body is read: a key, the freeze, and the rate limits."""
+"""What every write must pass before its route runs: a key, the freeze, and the rate limits."""
 
 import time
 from ipaddress import IPv6Address, ip_network
@@ -7,6 +7,7 @@ from flask import Flask, request
 from limits import RateLimitItem, RateLimitItemPerHour, RateLimitItemPerMinute
 from limits.strategies import FixedWindowRateLimiter
 
+from arena.api.parsing import read_body
 from arena.api.request import account, viewer
 from arena.errors import Forbidden, TooMany
 from arena.network import parse_address
@@ -32,6 +33,7 @@ def add_limits(app: Flask, arena: Arena) -> None:
         writer = viewer() if is_sign_up else account()
         if writer and writer.is_admin:
             return
+        read_body()  # Or a write could be begun before a deadline, and its body sent after.
         if frozen := freeze.in_force(arena):
             raise Forbidden(f"The admin has frozen the arena: {frozen.reason}")
         if is_sign_up:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NoReturn
 
 from flask import Request, request
+from gunicorn.http.errors import ParseException
 from marshmallow import Schema, ValidationError
 from webargs.flaskparser import FlaskParser
 from werkzeug.exceptions import ClientDisconnected
@@ -22,7 +23,7 @@ _UNKNOWN = "Unknown field."
 class StrictParser(FlaskParser):
     def load_json(self, req: Request, schema: Schema) -> dict[str, Any]:
         """Whatever the content type says: `curl -d` calls everything a form."""
-        return _read_json(_read_body(req))
+        return _read_json(read_body())
 
     def load_querystring(self, req: Request, schema: Schema) -> dict[str, str]:
         for name, values in req.args.lists():
@@ -47,21 +48,23 @@ def refuse_query() -> None:
 
 
 def refuse_body() -> None:
-    if unread := list(_read_json(_read_body(request))):
+    if unread := list(_read_json(read_body())):
         detail = f"This route takes no fields, so not {unread[0]!r:.60}. Send no body."
         raise Invalid(detail, {name: [_UNKNOWN] for name in unread})
 
 
-def _read_body(req: Request) -> bytes:
+def read_body() -> bytes:
+    """The request keeps it, so it may be asked for again."""
+    promised = request.content_length or 0
     try:
-        if (req.content_length or 0) > MAX_BODY_BYTES or len(req.get_data()) > MAX_BODY_BYTES:
+        if promised > MAX_BODY_BYTES or len(body := request.get_data()) > MAX_BODY_BYTES:
             raise TooLarge(f"The body is over {MAX_BODY_BYTES // 1024} KiB.")
-    except ClientDisconnected:
-        raise Malformed("The body did not arrive whole. Send the request again.") from None
+    except (ClientDisconnected, ParseException):
+        raise Malformed("The body was cut short, or its chunks are broken. Send it again.") from None
     # gunicorn takes a connection that ends early for the body's end, and an empty body means "the defaults".
-    if len(req.get_data()) < (req.content_length or 0):
+    if len(body) < promised:
         raise Malformed("The body is shorter than its Content-Length. Send the request again.")
-    return req.get_data()
+    return body
 
 
 def _read_json(body: bytes) -> dict[str, Any]:
@@ -69,7 +72,9 @@ def _read_json(body: bytes) -> dict[str, Any]:
         return {}
     too_deep = Malformed(f"The body's JSON is nested over {MAX_BODY_DEPTH} levels deep.")
     try:
-        document = json.loads(body, parse_constant=_refuse_constant, object_pairs_hook=_without_repeats)
+        document = json.loads(
+            body, parse_int=_read_int, parse_constant=_refuse_constant, object_pairs_hook=_without_repeats
+        )
         if depth_of(document) > MAX_BODY_DEPTH:
             raise too_deep
         json.dumps(document, ensure_ascii=False).encode()  # Finds lone surrogates, which are not text.
@@ -84,6 +89,11 @@ def _read_json(body: bytes) -> dict[str, Any]:
     if not isinstance(document, dict):
         raise Invalid('The body must be a JSON object, as in {"name": "rocky"}.')
     return document
+
+
+def _read_int(digits: str) -> float:
+    """Python won't read an endless one. As infinity, its field refuses it like any other that is too large."""
+    return int(digits) if len(digits) < 400 else float(digits)
 
 
 def _refuse_constant(name: str) -> NoReturn:

@@ -45,7 +45,9 @@ def admin() -> Account:
 
 
 def link(path: str) -> str:
-    return (arena().settings.public_url or request.host_url.rstrip("/")) + quote(path)
+    """Without a Host that can be used, it is relative."""
+    origin = arena().settings.public_url or (request.host and request.host_url.rstrip("/"))
+    return origin + quote(path)
 
 
 def next_link(cursor: int | None) -> str | None:

@@ -1,18 +1,29 @@
 """The app under Flask's test client, and users of its API."""
 
+import pytest
+
 from arena.app import create_app
 from arena.service.context import Arena
 from arena.settings import Settings
 from tests.arena_process import ADMIN_KEY
+from tests.waiting import wait_until
 
 PROBLEM = "application/problem+json"
 
 
-def open_arena(redis_url, **settings):
-    """A visitor with no key. Settings go by their variables' names, in lower case and without ARENA_."""
+def variables(redis_url, **settings):
+    """Settings go by their variables' names, in lower case and without ARENA_."""
     settings = {"redis_url": redis_url, "admin_key": ADMIN_KEY, "allowed_networks": "127.0.0.1"} | settings
-    environment = {f"ARENA_{name.upper()}": str(value) for name, value in settings.items()}
-    return Client(create_app(Arena(Settings.from_environment(environment))))
+    return {f"ARENA_{name.upper()}": str(value) for name, value in settings.items()}
+
+
+def with_settings(**settings):
+    return pytest.mark.parametrize("settings", [settings], ids=[",".join(settings)])
+
+
+def open_arena(redis_url, **settings):
+    """A visitor with no key."""
+    return Client(create_app(Arena(Settings.from_environment(variables(redis_url, **settings)))))
 
 
 class Client:
@@ -20,7 +31,7 @@ class Client:
 
     def __init__(self, app, key=None):
         self.app, self.key = app, key
-        self.store = app.extensions["arena"].store
+        self.arena = app.extensions["arena"]
         self.http = app.test_client()
         if key:
             self.http.environ_base["HTTP_AUTHORIZATION"] = f"Bearer {key}"
@@ -61,8 +72,28 @@ class Client:
     def register(self, name, url, **fields):
         return self.post("/bots", 201, name=name, url=url, **fields)
 
+    def put_down(self, name):
+        """As three forfeits in a row would."""
+        self.arena.store.health.mark(self.arena.store.bots.roster().named(name).id, is_up=False)
+
     def start(self, **settings):
         return self.post("/tournaments", 202, **settings)
+
+    def finish(self, tournament):
+        path = f"/tournaments/{tournament['id']}"
+        wait_until(lambda: self.get(path)["finished_at"], every=0.1)
+        return self.get(path)
+
+    def play(self, **settings):
+        return self.finish(self.start(**settings))
+
+    def pages(self, path, **query):
+        """The items of each, following `next`."""
+        page = self.get(path, **query)
+        yield page["items"]
+        while page["next"]:
+            page = self.http.get(page["next"]).json
+            yield page["items"]
 
     def operations(self):
         """Each route of the OpenAPI document: its method, its path and its description."""

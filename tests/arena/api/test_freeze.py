@@ -1,0 +1,47 @@
+import io
+
+import pytest
+
+from arena.service.freeze import freeze
+
+pytestmark = pytest.mark.usefixtures("pair")
+
+THAWED = {"frozen": False, "reason": None, "at": None}
+
+
+def test_while_frozen_every_write_but_the_admins_is_refused_with_the_reason(admin, ann, visitor):
+    assert visitor.get("/freeze") == THAWED
+    assert admin.post("/freeze", reason="The final is on.")["frozen"] is True
+    for method, path, _ in ann.operations():
+        if method != "GET":
+            refusal = ann.send(method, path.format(name="rocky", id="x"), 403).json
+            assert refusal["detail"].endswith("frozen the arena: The final is on.")
+    visitor.post("/accounts", 403, name="late")
+    assert ann.get("/bots/rocky/faults")["items"] == []
+    assert admin.start(one_per_owner=True)["bots"] == ["rocky", "bandit"]
+
+    assert admin.delete("/freeze") == THAWED
+    ann.post("/bots/rocky/versions", 201)
+
+
+def test_a_deadline_is_announced_in_utc_and_holds_only_once_it_has_passed(admin, ann):
+    admin.post("/freeze", at="2999-05-01T17:00:00+02:00", reason="Time.")
+    assert ann.get("/freeze") == {"frozen": False, "reason": "Time.", "at": "2999-05-01T15:00:00.000Z"}
+    ann.post("/bots/rocky/versions", 201)
+    admin.post("/freeze", at="2001-01-01T00:00:00Z")
+    ann.post("/bots/rocky/versions", 403)
+
+
+def test_a_deadline_needs_a_time_and_its_zone(admin):
+    for at in ("2030-05-01T17:00:00", "2030-05-01", "tomorrow", 1900000000, "0001-01-01T00:00:00+23:00", ""):
+        assert list(admin.post("/freeze", 422, at=at)["errors"]) == ["at"]
+    assert admin.get("/freeze") == THAWED
+
+
+def test_a_write_whose_body_comes_after_the_deadline_is_late(admin, ann):
+    class LateBody(io.BytesIO):
+        def readinto(self, buffer):
+            freeze(admin.arena, "Time.", at=None)
+            return super().readinto(buffer)
+
+    ann.send("PATCH", "/bots/rocky", 403, input_stream=LateBody(b'{"max_games": 1}'))

@@ -1,0 +1,63 @@
+"""Who may do what. The routes come from the OpenAPI document, so a new one is covered at once."""
+
+import pytest
+
+pytestmark = pytest.mark.usefixtures("pair")
+
+ADMINS_ROUTES = [
+    ("GET", "/accounts", None),
+    ("POST", "/accounts/ann/key", None),
+    ("PATCH", "/accounts/ann", {"disabled": True}),
+    ("POST", "/freeze", None),
+    ("DELETE", "/freeze", None),
+]
+
+
+def test_every_write_but_signing_up_needs_a_known_key(visitor):
+    writes = [(method, path) for method, path, _ in visitor.operations() if method != "GET"]
+    writes.remove(("POST", "/accounts"))
+    assert len(writes) >= 12
+    for method, path in writes:
+        for stranger in (visitor, visitor.with_key("tpa_guess"), visitor.with_key("é")):
+            response = stranger.send(method, path.format(name="rocky", id="x"), 401)
+            assert response.headers["WWW-Authenticate"] == "Bearer"
+
+
+def test_a_key_counts_only_as_a_bearer_token(visitor, ann):
+    for header, status in ((f"bearer  {ann.key} ", 200), (ann.key, 401), (f"Basic {ann.key}", 401)):
+        visitor.send("GET", "/me", status, headers={"Authorization": header})
+
+
+def test_only_the_reads_that_are_about_an_account_or_faults_need_a_key(visitor):
+    reads = [path for method, path, _ in visitor.operations() if method == "GET"]
+    statuses = {
+        path: visitor.http.get(f"/api/v1{path}".format(name="rocky", id="x")).status_code for path in reads
+    }
+    assert {path for path in reads if statuses[path] == 401} == {"/me", "/accounts", "/bots/{name}/faults"}
+
+
+def test_only_its_owner_and_the_admin_may_change_a_bot_or_a_tournament(ann, bob, admin, bot):
+    before, id = ann.get("/bots/rocky"), ann.start()["id"]
+    routes = [
+        ("PATCH", "/bots/rocky", {"url": bot.url}),
+        ("POST", "/bots/rocky/versions", None),
+        ("POST", "/bots/rocky/check", None),
+        ("GET", "/bots/rocky/faults", None),
+        ("POST", f"/tournaments/{id}/cancel", None),
+        ("DELETE", "/bots/rocky", None),
+    ]
+    for method, path, body in routes:
+        assert "ann" in bob.send(method, path, 403, json=body).json["detail"]
+    assert (ann.get("/bots/rocky"), ann.get(f"/tournaments/{id}")["status"]) == (before, "queued")
+    assert not bot.calls
+
+    for method, path, body in routes:
+        admin.send(method, path, json=body)
+    assert ann.get("/bots/rocky")["owner"] == "ann"
+
+
+def test_the_admins_routes_are_closed_even_to_the_account_that_they_concern(ann, admin):
+    for method, path, body in ADMINS_ROUTES:
+        assert "admin" in ann.send(method, path, 403, json=body).json["detail"]
+    for method, path, body in ADMINS_ROUTES:
+        admin.send(method, path, json=body)
