@@ -2,12 +2,13 @@
 
 import asyncio
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, nullcontext, suppress
+from http.client import HTTPConnection
 
 import click
 
 from sdk.cli import options
-from sdk.cli.terminal import inert, print_json
+from sdk.cli.terminal import inert, print_json, spinner
 from sdk.matches import processes
 from sdk.matches.entrants import Entrant, parse_entrant
 from sdk.play.caller import Caller
@@ -33,7 +34,10 @@ def check(bot: str, max_games: int, secret: str | None, as_json: bool) -> None:
 
     It is sent every kind of decision, then --max-games at once. The exit status is 1 if anything is wrong.
     """
-    with options.prints_aside(as_json), _url_of(parse_entrant(bot), secret) as url:
+    entrant = parse_entrant(bot)
+    # A local bot's prints and tracebacks would run through the spinner's line.
+    waiting = spinner("Checking") if entrant.kind == "url" else nullcontext()
+    with options.prints_aside(as_json), _url_of(entrant, secret) as url, waiting:
         findings = asyncio.run(_check(url, secret, max_games))
     is_ok = all(finding.ok for finding in findings)
     if as_json:
@@ -59,9 +63,17 @@ def _url_of(entrant: Entrant, secret: str | None) -> Iterator[str]:
     with listen("127.0.0.1", 0) as listener:
         server, port = start_server(entrant, listener, secret), listener.getsockname()[1]
     try:
+        _let_it_load(port)
         yield f"http://127.0.0.1:{port}"
     finally:
         processes.stop([server])
+
+
+def _let_it_load(port: int) -> None:
+    """The time that its imports take is not its first decision's. If it dies, the check will say so."""
+    with suppress(OSError), closing(HTTPConnection("127.0.0.1", port)) as connection:
+        connection.request("GET", "/")
+        connection.getresponse()
 
 
 def _tell(findings: list[Finding]) -> None:

@@ -88,7 +88,7 @@ class Table:
         if not isinstance(bot, Entrant):
             return bot
         if self._caller is None:
-            from sdk.play.caller import Caller  # Games among local bots need not wait for aiohttp.
+            from sdk.play.caller import Caller  # Games among local bots need no HTTP libraries.
 
             self._caller = await self._connections.enter_async_context(Caller())
         return self._caller.player(bot.where, self._secret)

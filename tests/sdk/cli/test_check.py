@@ -1,12 +1,18 @@
 import sys
 
-from tests.sdk.cli.terminal_session import ROOT, panda, panda_json, running, write
+from tests.sdk.cli.terminal_session import FIRST, ROOT, panda, panda_json, running, write
 
 
 def test_a_local_bot_is_checked_over_http_and_told_which_kinds_it_gets_wrong():
     result = panda_json("check", write("bot.py", "def decide(decision):\n    return 'pass'\n"), status=1)
     assert result["ok"] is False
     assert [check["name"] for check in result["checks"] if not check["ok"]] == ["roll", "bust", "resolve"]
+
+
+def test_a_local_bot_may_take_longer_to_load_than_a_decision_may(monkeypatch):
+    monkeypatch.setattr("sdk.play.check.WAKE_UP_MS", 2000)
+    slow = "import multiprocessing, time\nif multiprocessing.parent_process():\n    time.sleep(2.1)\n"
+    assert panda_json("check", write("bot.py", slow + FIRST), "--max-games", 1)["ok"]
 
 
 def test_the_example_without_the_sdk_is_ready():

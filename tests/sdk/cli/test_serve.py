@@ -65,6 +65,13 @@ def test_a_bot_that_hangs_does_not_block_ctrl_c():
         assert process.wait(60) == 0
 
 
+def test_a_bot_served_on_every_address_is_announced_at_one_that_can_be_submitted(monkeypatch):
+    monkeypatch.setattr("sdk.cli.serve.listen", lambda _, port: socket.create_server(("127.0.0.1", port)))
+    monkeypatch.setattr("sdk.cli.serve.serve_loaded", lambda *_: None)
+    told = panda("serve", "random", "--host", "0.0.0.0", "--port", 0).stdout
+    assert "panda submit NAME http://127.0.0.1:" in told
+
+
 def test_a_port_in_use_is_named():
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
