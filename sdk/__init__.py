@@ -1,6 +1,6 @@
 """All that a Trash Pandas bot's author needs.
 
-What `__all__` names is public; the modules inside are not.
+Public are the names in `__all__`, here and in `sdk.bots`, `sdk.client` and `sdk.learning`.
 """
 
 import importlib
@@ -28,6 +28,9 @@ else:
         if name not in _LAZY:
             raise AttributeError(f"module 'sdk' has no attribute {name!r}")
         return getattr(importlib.import_module(_LAZY[name]), name)
+
+    def __dir__() -> list[str]:
+        return [*globals(), *_LAZY]
 
 
 __all__ = [

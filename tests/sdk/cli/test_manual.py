@@ -1,20 +1,26 @@
-"""The tutorial and the reference, run as they are written."""
+"""The tutorial and the references, run as they are written."""
 
+import io
 import re
+import runpy
 import shlex
 import subprocess
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, redirect_stdout
 
 import click
 import pytest
 
 from sdk import Decision, play_match
+from sdk.bots import HOUSE_BOTS
 from sdk.cli import main
-from tests.sdk.cli.terminal_session import ROOT, panda, serving, write
+from tests.sdk.cli.terminal_session import ROOT, panda, panda_json, serving, write
 
-NEEDING_AN_ARENA = ("signup", "submit", "tournament", "leaderboard")
-LOCAL = ("new", "play", "compare", "replay", "serve", "check")
+REFERENCES = {
+    "sdk.md": ("new", "play", "compare", "replay", "serve", "check"),
+    "client.md": ("signup", "submit", "tournament", "leaderboard"),
+}
+SHORTER = {"compare": ("--games", 2), "tournament": ("--rounds", 1)}
 
 
 def page(name):
@@ -42,25 +48,53 @@ def post_to_wsgi(module):
     return subprocess.check_output([sys.executable, "-c", code], text=True).strip()
 
 
-def test_the_tutorial_works_from_top_to_bottom():
-    address = None
-    with ExitStack() as servers:
-        for language, source in blocks("writing-a-bot.md"):
+class Reader:
+    """Types what a page says. Only ports differ, and the length of what would take long."""
+
+    def __init__(self, commands, servers, monkeypatch):
+        self._commands, self._servers, self._monkeypatch = commands, servers, monkeypatch
+        self._bot = "localhost:8080"
+
+    def follow(self, name):
+        for language, source in blocks(name):
+            source = source.replace("localhost:8080", self._bot)
             if language == "python":
                 save(source)
-                continue
-            for program, command, *args in map(shlex.split, source.splitlines()):
-                if program == "pytest":
-                    run_pytest(command)
-                elif command == "serve":
-                    address = servers.enter_context(serving(*args))[1].removeprefix("http://")
-                elif command in NEEDING_AN_ARENA:
-                    main.get_command(click.Context(main), command).make_context(command, args)
-                else:
-                    args = [address if arg == "localhost:8080" else arg for arg in args]
-                    result = panda(command, *args, *(["--games", 20] if command == "compare" else []))
-                    assert "fault" not in result.output
-    assert post_to_wsgi("app") == "200 OK"
+            else:
+                for line in source.splitlines():
+                    self._type(*shlex.split(line))
+
+    def _type(self, program, command, *args):
+        if program == "pytest":
+            run_pytest(command)
+        elif program == "arena":
+            self._monkeypatch.setenv("ARENA_URL", self._commands.up(*args).admin().url)
+        elif command == "serve":
+            self._bot = self._servers.enter_context(serving(*args))[1].removeprefix("http://")
+        else:
+            assert "had a fault" not in panda(command, *SHORTER.get(command, ()), *args).output
+
+
+def test_the_tutorial_ends_on_the_leaderboard_and_the_clients_page_goes_on(commands, monkeypatch):
+    with ExitStack() as servers:
+        reader = Reader(commands, servers, monkeypatch)
+        reader.follow("writing-a-bot.md")
+        rows = {row["bot"]: row for row in panda_json("leaderboard")["items"]}
+        assert rows.keys() == {"rocky", *HOUSE_BOTS}
+        assert (rows["rocky"]["owner"], rows["rocky"]["games"], rows["rocky"]["faults"]) == ("alice", 8, 0)
+        assert post_to_wsgi("app") == "200 OK"
+
+        reader.follow("client.md")
+        with redirect_stdout(io.StringIO()) as told:
+            runpy.run_path("challenge.py")
+    assert re.search(r"bandit won \d of 4", told.getvalue())
+    assert "422 There is no bot named 'nobody'" in told.getvalue()
+
+
+def test_the_tutorials_better_bot_is_better():
+    panda("new", "my_bot")
+    save(next(source for _, source in blocks("writing-a-bot.md") if source.startswith("# better_bot.py")))
+    assert panda_json("compare", "better_bot.py", "my_bot.py", "--seed", 1)["verdict"] == "better"
 
 
 def test_the_references_examples_work():
@@ -75,10 +109,11 @@ def test_the_class_example_plays_and_hears_the_end(capsys):
     assert capsys.readouterr().out.count("Ranked") == 3
 
 
-@pytest.mark.parametrize("command", LOCAL)
+@pytest.mark.parametrize("command", main.list_commands(click.Context(main)))
 def test_the_reference_has_every_option(command):
+    (reference,) = (name for name, commands in REFERENCES.items() if command in commands)
     options = set(re.findall(r"--[a-z-]+", panda(command, "--help").stdout))
-    assert options <= set(re.findall(r"--[a-z-]+", page("sdk.md")))
+    assert options - {"--help"} <= set(re.findall(r"--[a-z-]+", page(reference)))
 
 
 def test_the_reference_has_every_attribute_of_a_decision():
