@@ -92,7 +92,7 @@ def _read_json(body: bytes) -> dict[str, Any]:
 
 
 def _read_int(digits: str) -> float:
-    """Python won't read an endless one. As infinity, its field refuses it like any other that is too large."""
+    """Python won't read an endless one. As infinity, it is refused by its field for being too large."""
     return int(digits) if len(digits) < 400 else float(digits)
 
 
