@@ -11,7 +11,7 @@ from zlib import crc32
 
 from sdk.stats.standings import Record
 
-_TICK_STEPS = (10, 20, 50, 100, 200, 500, 1000, 2000, 5000)
+_TICK_STEPS = (10, 20, 50, 100, 200, 250, 500, 1000, 2000, 5000)
 _MOST_STEPS = 6
 _LEAST_MARGIN = 20
 _HOTTEST = 4
@@ -28,7 +28,13 @@ class Axis:
     ticks: range
 
     def x(self, rating: float) -> str:
-        return f"{min(1, max(0, (rating - self.low) / (self.high - self.low))):.2%}"
+        return f"{self._place(rating):.2%}"
+
+    def width(self, low: float, high: float) -> str:
+        return f"{self._place(high) - self._place(low):.2%}"
+
+    def _place(self, rating: float) -> float:
+        return min(1, max(0, (rating - self.low) / (self.high - self.low)))
 
 
 def axis_for(rows: Iterable[Mapping[str, Any]]) -> Axis | None:
@@ -63,7 +69,6 @@ def tint(name: str) -> int:
 
 class Band(NamedTuple):
     from_ms: int
-    below_ms: int | None
     share: float
 
 
@@ -72,8 +77,7 @@ def latency_bands(calls_by_ms: Mapping[int, int]) -> list[Band]:
     calls: Counter[int] = Counter()
     for ms, count in calls_by_ms.items():
         calls[bisect_right(_LATENCY_EDGES_MS, ms) - 1] += count
-    ends = (*_LATENCY_EDGES_MS[1:], None)
     return [
-        Band(_LATENCY_EDGES_MS[band], ends[band], calls[band] / calls.total())
+        Band(_LATENCY_EDGES_MS[band], calls[band] / calls.total())
         for band in range(min(calls, default=0), max(calls, default=-1) + 1)
     ]

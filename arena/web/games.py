@@ -14,7 +14,7 @@ from arena.web.layout import render
 from sdk.stats.tally import placing
 from sdk.viewer import viewer_markup
 
-LISTED = 15
+LISTED = 12
 
 routes = Blueprint("game_page", __name__)
 

@@ -66,4 +66,4 @@ def _read(name: str, field: fields.Field[Any]) -> Any:
     try:
         return field.deserialize(given) if given else None
     except ValidationError as error:
-        raise Invalid(f"The address's ?{name}= can't be used. {' '.join(error.messages)}") from None
+        raise Invalid(f"Its `{name}` is wrong. {' '.join(error.messages)}") from None

@@ -49,6 +49,7 @@ def show(id: str) -> Response:
         tournament=shown,
         has_standard_rules=Rules.from_dict(tournament.options.rules) == STANDARD,
         leaders=[row for row in standings.items if row["rank"] == 1 and row["points"]],
+        top=standings.items[:3],
         sheet=sheet,
         axis=axis_for(sheet.rows),
         pinned=[row for row in standings.items if asked.bot and row["bot"] == asked.bot.name],

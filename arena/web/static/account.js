@@ -99,7 +99,7 @@ try {
   if (signedIn()) await enter(signedIn().key);
   else showView("visitor");
 } catch (refusal) {
-  if (refusal.status === 401) forget();
+  if ([401, 403].includes(refusal.status)) forget();
   showView("visitor");
   tell(part("sign-in"), refusal.message, "bad");
 }

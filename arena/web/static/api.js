@@ -10,12 +10,38 @@ export class Refusal extends Error {
   }
 }
 
-/** `{name, admin, key}`, or null. */
-export const signedIn = () => JSON.parse(localStorage.getItem(STORED));
-export const remember = ({ name, admin, key }) => localStorage.setItem(STORED, JSON.stringify({ name, admin, key }));
-export const forget = () => localStorage.removeItem(STORED);
+/** A browser may refuse storage. Signing in then lasts for one page. */
+function withStorage(use) {
+  try {
+    return use(localStorage);
+  } catch {
+    return null;
+  }
+}
 
-export async function call(method, path, { body, key = signedIn()?.key } = {}) {
+let me = withStorage((storage) => JSON.parse(storage.getItem(STORED)));
+
+/** `{name, admin, key}`, or null. */
+export const signedIn = () => me;
+
+export function remember({ name, admin, key }) {
+  me = { name, admin, key };
+  withStorage((storage) => storage.setItem(STORED, JSON.stringify(me)));
+}
+
+export function forget() {
+  me = null;
+  withStorage((storage) => storage.removeItem(STORED));
+}
+
+// Neither another tab nor the Back button may leave a page that acts for someone who has signed out.
+function reloadIfOutdated() {
+  if (withStorage((storage) => (storage.getItem(STORED) ?? "null") !== JSON.stringify(me))) location.reload();
+}
+addEventListener("storage", reloadIfOutdated);
+addEventListener("pageshow", ({ persisted }) => persisted && reloadIfOutdated());
+
+export async function call(method, path, { body, key = me?.key } = {}) {
   const headers = { "Content-Type": "application/json", ...(key && { Authorization: `Bearer ${key}` }) };
   const response = await fetch(`/api/v1${path}`, { method, headers, body: JSON.stringify(body) }).catch(() => {
     throw new Refusal({ detail: "The arena can't be reached. Try again in a moment." });

@@ -2,14 +2,19 @@
 
 const RETRY_S = 3;
 
+/** They change when the arena is upgraded, and when an error page gives way to the real one. */
+const scriptsOf = (page) => [...page.querySelectorAll('script[src^="/static/"]')].map((script) => script.outerHTML).join();
+
 /** `data-refresh-s` on <main> says how often, and each new copy may change or drop it. */
-export function keepCurrent({ isPaused, onChange, onTrouble }) {
+export function keepCurrent({ isPaused, prepare, onTrouble }) {
   const main = document.querySelector("main");
 
   async function refresh() {
     const response = await fetch(location.href, { signal: AbortSignal.timeout(20_000) });
-    if (response.status >= 500) throw new Error(response.statusText);
+    if (!response.ok) throw new Error(response.statusText);
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    if (scriptsOf(page) !== scriptsOf(document)) return location.reload();
+    prepare(page);
     const focused = document.activeElement;
     const address = focused.getAttribute("href");
     for (const id of ["banner", "main"]) patch(document.getElementById(id), page.getElementById(id));
@@ -17,7 +22,6 @@ export function keepCurrent({ isPaused, onChange, onTrouble }) {
       main.querySelector(`a[href="${CSS.escape(address)}"]`)?.focus({ preventScroll: true });
     }
     document.title = page.title;
-    onChange();
   }
 
   async function loop() {
@@ -46,7 +50,7 @@ function patch(old, fresh) {
   if (isInUse(old)) return;
   for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
     const value = fresh.getAttribute(name);
-    if (name === "open" || (name === "hidden" && "owner" in fresh.dataset)) continue;
+    if (name === "open") continue;
     if (value === null) old.removeAttribute(name);
     else if (value !== old.getAttribute(name)) old.setAttribute(name, value);
   }

@@ -21,7 +21,8 @@ export function showBots(bots) {
 export function showBot(bot) {
   const card = [...list.children].find((card) => botOf.get(card).name === bot.name) ?? addCard();
   botOf.set(card, bot);
-  fill(card, bot).ariaLabel = bot.name;
+  card.ariaLabel = bot.name;
+  fill(card.querySelector("header"), bot);
   card.querySelector("a.name").href = pathOf(card);
   card.querySelector(".badge").dataset.kind = bot.status;
   return card;
@@ -89,7 +90,7 @@ function faults(card, pane) {
   attempt(pane, readMore);
 }
 
-function faultRow({ game, decision, fault, detail, request, reply, at }) {
+function faultRow({ game, seat, decision, fault, detail, request, reply, at }) {
   const row = stamp("fault", {
     fault: spelled(fault),
     detail,
@@ -99,7 +100,7 @@ function faultRow({ game, decision, fault, detail, request, reply, at }) {
     request: JSON.stringify(request, null, 2),
     reply: reply || "(nothing)",
   });
-  row.querySelector("a").href = `/games/${game}`;
+  row.querySelector("a").href = `/games/${game}#seat=${seat}&decision=${decision}`;
   return row;
 }
 

@@ -45,11 +45,6 @@ function entrants() {
   return isGauntlet() ? [...new Set([challenger.value, ...chosen()])] : chosen();
 }
 
-/** As on the command line, digits are a number, unless JavaScript would round it. */
-function seedFrom(text) {
-  return String(Number(text)) === text && Number.isSafeInteger(Number(text)) ? Number(text) : text;
-}
-
 function rulesFrom(text) {
   try {
     return text && JSON.parse(text);
@@ -68,8 +63,8 @@ document.getElementById("tick-shown").addEventListener("click", () => {
   for (const box of boxes) box.checked = checked;
 });
 
-onSubmit(form, async ({ seed, rules, ...settings }) => {
-  const body = { ...settings, bots: entrants(), seed: seedFrom(seed), rules: rulesFrom(rules) };
+onSubmit(form, async ({ rules, ...settings }) => {
+  const body = { ...settings, bots: entrants(), rules: rulesFrom(rules) };
   const { id } = await call("POST", "/tournaments", { body });
   location.assign(`/tournaments/${id}`);
 });

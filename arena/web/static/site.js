@@ -12,12 +12,12 @@ function report(message) {
   if (trouble.textContent !== message) trouble.textContent = message;
 }
 
-function personalize() {
-  for (const time of document.querySelectorAll("time[data-local]")) {
+function personalize(page) {
+  for (const time of page.querySelectorAll("time[data-local]")) {
     time.textContent = new Date(time.dateTime).toLocaleString([], { dateStyle: "medium", timeStyle: "long" });
   }
   const me = signedIn();
-  for (const control of document.querySelectorAll("[data-owner]")) {
+  for (const control of page.querySelectorAll("[data-owner]")) {
     control.hidden = !(me?.admin || me?.name === control.dataset.owner);
   }
 }
@@ -37,7 +37,7 @@ document.addEventListener("click", async ({ target }) => {
 live.parentElement.hidden = !document.querySelector("main").dataset.refreshS;
 keepCurrent({
   isPaused: () => !live.checked,
-  onChange: personalize,
+  prepare: personalize,
   onTrouble: (isStale) => (isStale || trouble.textContent === STALE) && report(isStale ? STALE : ""),
 });
-personalize();
+personalize(document);

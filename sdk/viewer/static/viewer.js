@@ -328,7 +328,7 @@
       });
       document.addEventListener("keydown", (event) => this.press(event));
       addEventListener("hashchange", () => {
-        if (/^$|\b(step|seat)=/.test(location.hash)) this.readAddress();
+        if (/^$|\b(step|seat|decision)=/.test(location.hash)) this.readAddress();
       });
     }
 
@@ -419,7 +419,8 @@
       clearTimeout(this.addressTimer);
       this.pause();
       this.watch(number("seat") < this.film.names.length ? number("seat") : null);
-      this.show(fields.get("step") === "end" ? this.last : (number("step") ?? 0));
+      const asked = this.frames.findIndex((frame) => frame.number && frame.number === number("decision"));
+      this.show(fields.get("step") === "end" ? this.last : (number("step") ?? Math.max(0, asked)));
     }
 
     writeAddress() {

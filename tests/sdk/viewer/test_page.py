@@ -162,6 +162,11 @@ def test_a_moves_time_note_and_fault_are_shown(page, show):
     expect(page.get_by_role("group", name="Seat 0")).to_contain_text("1 fault")
 
 
+def test_a_link_can_name_a_seats_decision_as_its_request_numbered_it(page, show, replay):
+    show(replay, "#seat=1&decision=4")
+    expect(page.locator(".tp-decision > *")).to_have_text(["Decision 4 ·", "11 ms", "thought 4 of seat 1"])
+
+
 def test_names_and_notes_stay_text(page, show):
     replay = refereed([Scatterbrain(0, note=MARKUP), Scatterbrain(1)], names=[MARKUP, "a\ud800"])
     show(replay, "#step=end")
