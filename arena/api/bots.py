@@ -46,7 +46,7 @@ class NewBotSchema(_BotSettingsSchema):
 
 
 class BotChangeSchema(_BotSettingsSchema):
-    url = Url(metadata=_URL | {"description": "It is checked first. A new one starts a new version."})
+    url = Url(metadata=_URL | {"description": "A new one is checked, and starts a new version."})
     keep_version = Flag(load_default=False, metadata={"description": "The same code has only moved."})
 
 
