@@ -24,7 +24,7 @@ class Reply(Schema):
 
 
 class Whole(fields.Integer):
-    """Neither `"5"` nor `2.9` passes for one. `2.0` does, as JSON Schema has it."""
+    """Neither `"5"` nor `2.9` passes for one."""
 
     def __init__(self, least: int, most: int, description: str, **options: Any) -> None:
         rule = f"Must be a whole number from {least} to {most}."
@@ -35,10 +35,6 @@ class Whole(fields.Integer):
             metadata={"description": description},
             **options,
         )
-
-    def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> int:
-        is_whole_float = isinstance(value, float) and value.is_integer()
-        return super()._deserialize(int(value) if is_whole_float else value, *args, **kwargs)
 
 
 class Digits(Whole):

@@ -73,7 +73,11 @@ def _read_json(body: bytes) -> dict[str, Any]:
     too_deep = Malformed(f"The body's JSON is nested over {MAX_BODY_DEPTH} levels deep.")
     try:
         document = json.loads(
-            body, parse_int=_read_int, parse_constant=_refuse_constant, object_pairs_hook=_without_repeats
+            body,
+            parse_int=_read_int,
+            parse_float=_read_float,
+            parse_constant=_refuse_constant,
+            object_pairs_hook=_without_repeats,
         )
         if depth_of(document) > MAX_BODY_DEPTH:
             raise too_deep
@@ -94,6 +98,12 @@ def _read_json(body: bytes) -> dict[str, Any]:
 def _read_int(digits: str) -> float:
     """Python won't read an endless one. As infinity, it is refused by its field for being too large."""
     return int(digits) if len(digits) < 400 else float(digits)
+
+
+def _read_float(digits: str) -> float:
+    """`2.0` is a whole number, as JSON Schema has it, unless it is so large that it may have been rounded."""
+    number = float(digits)
+    return int(number) if number.is_integer() and abs(number) < 2**53 else number
 
 
 def _refuse_constant(name: str) -> NoReturn:

@@ -47,7 +47,11 @@ def test_json_that_is_no_object_is_a_422(ann):
 
 @pytest.mark.usefixtures("pair")
 def test_a_whole_number_may_be_written_with_a_point_but_not_be_endless(ann):
-    assert ann.send("POST", "/tournaments", data=b'{"rounds": 3.0}').json["games_total"] == 6
+    pointed = ann.start(rounds=3.0, seed=42.0, rules={"deck": {"shiny": {"count": 5.0}}})
+    assert (
+        str([pointed["rounds"], pointed["seed"], pointed["rules"]["deck"]["shiny"]["count"]]) == "[3, 42, 5]"
+    )
+    ann.post("/tournaments", 422, seed=2.0**53)
     for endless in (b"1e999", b"9" * 5000):
         assert (
             "rounds" in ann.send("POST", "/tournaments", 422, data=b'{"rounds": %b}' % endless).json["errors"]
