@@ -141,3 +141,12 @@ def test_the_docs_page_lists_the_routes_from_this_server_alone(admin, page):
     page.get_by_text("Register a bot", exact=True).click()
     page.get_by_text("It is sent one real decision").wait_for()
     assert all(url.startswith((admin.url, "data:")) for url in asked)
+
+
+def test_a_request_line_may_have_4094_bytes(admin):
+    def status(length):
+        line = b"GET /api/v1/bots/%b HTTP/1.1" % (b"x" * (length - 26))
+        return exchange(admin, line + b"\r\nHost: localhost\r\n\r\n").split()[1]
+
+    assert status(4094) == b"404"
+    assert status(4095) in (b"414", b"400")  # Older releases of gunicorn say 400.
