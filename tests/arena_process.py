@@ -133,7 +133,7 @@ class Commands:
     def __exit__(self, *_):
         for command in reversed(self._started):
             command.stop()
-            print(command.output)
+            sys.stderr.write(command.output)
 
 
 @pytest.fixture

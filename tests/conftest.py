@@ -1,1 +1,1 @@
-pytest_plugins = ["tests.arena_process", "tests.browser", "tests.redis_process"]
+pytest_plugins = ["tests.arena_process", "tests.browser", "tests.redis_process", "tests.system.stage"]

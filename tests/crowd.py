@@ -22,7 +22,7 @@ SHORT_GAMES = {
     "deck": {card: {"count": 2} for card in ("yum_yum", "feesh", "mmm_pie", "nanners", "blammo", "doggo")}
     | {"mmm_pie": {"count": 6}}
 }
-"""Rules under which a game at a table of two takes about a quarter of the usual calls."""
+"""A deck of 19 cards, so that a game takes far fewer calls."""
 
 
 @dataclass
@@ -95,19 +95,21 @@ class Crowd:
         self._loop.call_soon(self._loop.stop)
 
 
-class _Named(Struct):
+class _Named(Struct, frozen=True):
     id: str
 
 
 class _State(Struct):
-    turn: int
-    tokens: list[str]
+    turn: int = 0
+    tokens: tuple[str, ...] = ()
 
 
 class _Request(Struct):
-    game: _Named
-    state: _State
-    legal_actions: list[_Named]
+    """The defaults are for the benchmarks' rival, which wraps a request in one of its own."""
+
+    game: _Named = _Named("")
+    state: _State = msgspec.field(default_factory=_State)
+    legal_actions: tuple[_Named, ...] = (_Named("stop"),)
 
 
 _decode = msgspec.json.Decoder(_Request).decode

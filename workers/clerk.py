@@ -39,20 +39,19 @@ class Clerk:
         """The games to begin now, or None if the heat is over: there is no work, or the lease is lost."""
         self._unfiled += ended
         try:
-            if not self._keep_lease():
-                log.warning(
-                    "This worker's lease lapsed, so its %d games will be played again.", len(self._held)
-                )
-                return None
-            self._file()
-            if self._is_unsure:
-                self._release_strays()
-            return self._claim(room) if room > 0 else []
+            if self._keep_lease():
+                self._file()
+                if self._is_unsure:
+                    self._release_strays()
+                return self._claim(room) if room > 0 else []
         except TROUBLE as error:
             if not self._is_unsure:
                 log.warning("%s (%s)", explain(error), type(error).__name__)
             self._is_unsure = True
-            return [] if time.monotonic() < self._lease.good_until else None
+            if time.monotonic() < self._lease.good_until:
+                return []
+        log.warning("This worker's lease lapsed, so its %d games will be played again.", len(self._held))
+        return None
 
     def close(self, ended: Sequence[Ended]) -> None:
         """Record what has ended, and hand back the rest."""

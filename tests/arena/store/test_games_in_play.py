@@ -1,0 +1,136 @@
+"""Claiming, recording and handing back, against a real Redis."""
+
+import os
+from dataclasses import replace
+
+import pytest
+
+from arena.dispatch import choose
+from arena.errors import CannotStart
+from arena.model import ADMIN, Options
+from arena.service import games, tournaments
+from arena.service.context import Arena
+from arena.settings import Settings
+from arena.store import keys, recording
+from arena.store.recording import Played
+from sdk.play.player import Answer
+from tests.sdk.play.scripted import Scripted, play
+
+
+@pytest.fixture
+def arena(redis_url):
+    arena = Arena(Settings(redis_url=redis_url))
+    for name in ("rocky", "bandit"):
+        arena.store.bots.create(ADMIN, name, {"url": "http://bot.invalid", "max_games": 2}, None)
+    for heat in ("one", "two"):
+        arena.store.board.open_lease(heat)
+    return arena
+
+
+@pytest.fixture
+def store(arena):
+    tournaments.start(arena, ADMIN, Options(rounds=50))
+    return arena.store
+
+
+def chosen(store, room=1):
+    board = store.board.read()
+    return board, choose(board, room, store.board.unbegun, "heat", 100)
+
+
+def claim(store, heat, room=1):
+    board, picks = chosen(store, room)
+    return store.board.claim(heat, board, picks, board.entries)
+
+
+def played(pick, script=None):
+    return Played(pick, 1, 2, play(Scripted(script), Scripted(), terms=pick.terms))
+
+
+def contents(store):
+    redis = store.database.redis
+    return {key: redis.dump(key) for key in redis.keys("*")}
+
+
+def test_of_two_heats_that_choose_alike_only_one_gets_the_game(store):
+    board, picks = chosen(store)
+    assert store.board.claim("one", board, picks, []) == picks
+    assert store.board.claim("two", board, picks, []) == []
+
+
+def test_seats_are_counted_again_as_they_are_taken(store):
+    board, [pick] = chosen(store)
+    assert len(claim(store, "one", room=2)) == 2
+    later = replace(pick, number=50)
+    assert store.board.claim("two", board, [later], []) == []
+
+
+def test_a_choice_made_before_a_bot_changed_is_refused(store):
+    board, picks = chosen(store)
+    store.bots.update(1, {"retired": True})
+    assert store.board.claim("one", board, picks, []) == []
+
+
+def test_recording_twice_changes_nothing(store):
+    [pick] = claim(store, "one")
+    assert store.recorder.record("one", played(pick))
+    once = contents(store)
+    assert not store.recorder.record("one", played(pick))
+    assert contents(store) == once
+    assert not store.board.read().in_play
+
+
+def test_a_heat_that_lost_its_lease_records_and_claims_nothing(store):
+    [pick] = claim(store, "one")
+    store.board.end_lease("one")
+    [again] = claim(store, "two")
+    assert again.id == pick.id
+    before = contents(store)
+    assert not store.recorder.record("one", played(pick))
+    assert not store.board.renew_lease("one")
+    assert claim(store, "one") == []
+    assert contents(store) == before
+
+
+def test_a_cancelled_tournaments_lost_games_are_not_begun_again(store):
+    [pick] = claim(store, "one")
+    store.tournaments.cancel(pick.entry.tournament.id)
+    store.board.end_lease("one")
+    assert claim(store, "two") == []
+    store.tournaments.close(pick.entry.tournament.id)
+    assert store.board.read().entries == []
+
+
+def test_a_stored_game_gives_back_every_move(arena, store):
+    [pick] = claim(store, "one")
+    game = played(pick, {2: {"note": "héllo\n<b>"}, 3: Answer(b"{}", 7), 4: {"ms": 950}})
+    store.recorder.record("one", game)
+    replay = games.replay(arena, pick.id)
+    assert (replay.actions, replay.result) == (game.outcome.moves, game.outcome.result)
+
+
+def test_a_game_counts_for_the_version_that_began_it(store):
+    [pick] = claim(store, "one")
+    store.bots.update(1, {}, new_version=True)
+    store.recorder.record("one", played(pick))
+    store.ratings.refit(2)
+    assert store.ratings.rows(2).keys() == {(1, 1), (2, 1)}
+
+
+def test_a_bots_oldest_notes_and_faults_go_first(arena, store, monkeypatch):
+    monkeypatch.setattr(recording, "NOTE_BYTES_PER_BOT", 300)
+    monkeypatch.setattr(recording, "FAULTS_PER_BOT", 3)
+    ids = []
+    while len(ids) < 5:
+        [pick] = claim(store, "one")
+        script = {1: {"note": os.urandom(100).hex()}, 2: Answer(b"{}", 1)} if pick.bots[0].id == 1 else {}
+        store.recorder.record("one", played(pick, script))
+        ids += [pick.id] if script else []
+    assert [bool(store.games.notes(id, [1])) for id in ids] == [False, False, False, True, True]
+    assert [fault.game for fault in store.games.faults(1)] == ids[:-4:-1]
+
+
+def test_a_store_of_a_newer_format_is_refused(store):
+    store.database.redis.set(keys.FORMAT, 2)
+    with pytest.raises(CannotStart, match=r"format 2.*Upgrade"):
+        store.database.check()

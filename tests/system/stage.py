@@ -1,0 +1,105 @@
+"""An arena whose parts a test can start and break one by one, with bots that it controls."""
+
+from contextlib import closing, contextmanager
+from itertools import count
+
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+
+from tests.arena_process import Commands
+from tests.crowd import SHORT_GAMES, Crowd
+from tests.redis_process import RedisProcess
+from tests.waiting import wait_until
+
+_serials = count(1)
+
+
+class Stage:
+    def __init__(self, redis, api, commands, crowd):
+        self.redis, self.api, self.crowd = redis, api, crowd
+        self.admin = api.admin()
+        self._commands = commands
+
+    def worker(self, *command, **settings):
+        """Starts one, and waits until it is there."""
+        there = self.metrics()["arena_workers"]
+        worker = self.start_worker(*command, **settings)
+        wait_until(lambda: self.metrics()["arena_workers"] > there)
+        return worker
+
+    def start_worker(self, *command, **settings):
+        return self._commands.run(*command or ["arena-worker"], **_settings(self.redis), **settings)
+
+    def name(self):
+        return f"n{next(_serials)}"
+
+    def bots(self, how_many, owner=None, delay_s=0, **fields):
+        """The names of new bots of the crowd."""
+        names = [self.name() for _ in range(how_many)]
+        for name in names:
+            self.crowd[name].delay_s = delay_s
+            (owner or self.admin).register(name, self.crowd.url(name), **fields)
+        return names
+
+    def start(self, bots, owner=None, **settings):
+        """A tournament of short games."""
+        return (owner or self.admin).start(bots=bots, **{"rules": SHORT_GAMES} | settings)
+
+    def wait_for_games(self, id, games, seconds=60):
+        wait_until(lambda: self.admin.played(id) >= games, seconds)
+
+    def games(self, id):
+        return self.admin.everything(f"/tournaments/{id}/games")
+
+    def results(self, id):
+        """All of a finished tournament that does not depend on time."""
+        tournament = self.admin.finish(id)
+        games = self.games(id)
+        assert len(games) == tournament["games_played"] == tournament["games_total"]
+        rows = [row | {"latency_ms": None} for row in self.admin.standings(id).values()]
+        return rows, {game["id"].removeprefix(id): (game["players"], game["result"]) for game in games}
+
+    def metrics(self):
+        text = self.admin.http.get(f"{self.admin.url}/metrics", timeout=60).text
+        return {
+            ":".join([sample.name, *sample.labels.values()]): sample.value
+            for family in text_string_to_metric_families(text)
+            for sample in family.samples
+        }
+
+    def clear(self):
+        for status in ("queued", "running"):
+            for ladder in ("true", "false"):
+                for tournament in self.admin.everything("/tournaments", status=status, ladder=ladder):
+                    self.admin.post(f"/tournaments/{tournament['id']}/cancel")
+        for bot in self.admin.everything("/bots"):
+            if bot["status"] != "retired":
+                self.admin.call("DELETE", f"/bots/{bot['name']}")
+        wait_until(lambda: not self.metrics()["arena_workers"])
+
+
+def _settings(redis):
+    return {"ARENA_REDIS_URL": redis.url, "ARENA_ALLOWED_NETWORKS": "127.0.0.1/32"}
+
+
+@contextmanager
+def start_redis_and_api(folder):
+    """Redis is as durable as `arena up` makes it."""
+    redis = RedisProcess("--appendonly", "yes", "--appendfsync", "always")
+    with closing(redis), Commands(folder) as commands:
+        yield redis, commands.run("arena", "api", "--port", 0, **_settings(redis))
+
+
+@pytest.fixture(scope="session")
+def redis_and_api(tmp_path_factory):
+    with start_redis_and_api(tmp_path_factory.mktemp("api")) as parts:
+        yield parts
+
+
+@pytest.fixture
+def stage(redis_and_api, tmp_path):
+    """Redis and the API are up. There is no worker, and no bot that can play."""
+    with Crowd() as crowd, Commands(tmp_path) as commands:
+        stage = Stage(*redis_and_api, commands, crowd)
+        yield stage
+    stage.clear()

@@ -1,0 +1,49 @@
+"""The README's bots, on a real arena."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.programs import require
+
+ROOT = Path(__file__).parents[2]
+
+
+def block(language, holding):
+    blocks = re.findall(rf"```{language}\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+    [found] = [text for text in blocks if holding in text]
+    return found
+
+
+@pytest.fixture
+def node_bot():
+    command = [require("node"), ROOT / "examples" / "node-bot.js", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as node:
+        yield re.search(r"http://[\d.:]+", node.stdout.readline())[0]
+        node.kill()
+
+
+def test_the_node_bot_is_registered_with_curl_and_rated_at_every_table_size(commands, node_bot):
+    require("curl")
+    admin = commands.up("--house-bots").admin()
+    calls = block("sh", "curl").replace("http://127.0.0.1:8000", admin.url)
+    subprocess.run(["bash", "-ec", calls.replace("http://127.0.0.1:8080", node_bot)], check=True)
+    [first] = admin.everything("/tournaments")
+    ids = {2: first["id"]}
+    admin.register("twin", node_bot)
+    for size in (3, 4):
+        ids[size] = admin.start(bots=["nodey", "random", "cautious", "twin"], table_size=size, rounds=1)
+    for size, id in ids.items():
+        admin.finish(id)
+        rows = {row["bot"]: row for row in admin.everything("/leaderboard", table_size=size)}
+        assert (rows["nodey"]["games"], rows["nodey"]["faults"]) == ({2: 40, 3: 9, 4: 4}[size], 0)
+        assert rows["nodey"]["rating"] > rows["random"]["rating"]
+
+
+def test_the_python_bot_plays(commands):
+    (commands.folder / "bot.py").write_text(block("python", "decide"))
+    play = commands.run("panda", "play", "bot.py", "random", "--games", 2, "--json")
+    assert play.process.wait() == 0
+    assert re.findall(r'"faults": (\d+)', play.output) == ["0", "0"]

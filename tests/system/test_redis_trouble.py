@@ -1,0 +1,89 @@
+"""Redis goes away, or fills up."""
+
+from contextlib import contextmanager
+
+import pytest
+
+from tests.waiting import wait_until
+
+
+@contextmanager
+def full(redis):
+    redis.client.config_set("maxmemory", 1)
+    try:
+        yield
+    finally:
+        redis.client.config_set("maxmemory", 0)
+
+
+def stored(redis):
+    keys = [key for key in redis.client.keys("arena:*") if not key.startswith(b"arena:live:")]
+    return {key: redis.client.dump(key) for key in keys}
+
+
+@pytest.mark.parametrize("until", ["is away", "lease lapsed"])
+def test_a_tournament_finishes_whole_though_redis_is_killed(stage, until):
+    worker, user = stage.worker(), stage.admin.sign_up(stage.name())
+    bots = stage.bots(4, owner=user, delay_s=0.002)
+    slow = stage.start(stage.bots(2, delay_s=0.4), rounds=1, rules={})
+    id = stage.start(bots, owner=user, seed=7)
+    stage.wait_for_games(id, 4)
+    stage.redis.kill()
+    try:
+        assert "Redis" in user.get(f"/tournaments/{id}", expect=503)["detail"]
+        user.post("/tournaments", expect=503, bots=bots)
+        assert user.http.get(f"{user.url}/readyz").status_code == 503
+        assert user.http.get(f"{user.url}/healthz").status_code == 200
+        worker.wait_for(until)
+    finally:
+        for member in stage.crowd.members.values():
+            member.delay_s = 0
+        stage.redis.start()
+    assert [bot["name"] for bot in user.get("/me")["bots"]] == bots
+    assert stage.results(id) == stage.results(stage.start(bots, seed=7))
+    assert not any(row["faults"] for row in stage.results(slow)[0])
+    assert "Traceback" not in worker.output
+
+
+def test_a_worker_stops_in_time_though_redis_hangs(stage):
+    worker = stage.worker()
+    id = stage.start(stage.bots(2, delay_s=0.002), rounds=1000)
+    stage.wait_for_games(id, 1)
+    stage.redis.client.client_pause(11_000, all=False)
+    worker.process.terminate()
+    try:
+        assert worker.process.wait(10) == 0
+    finally:
+        stage.redis.client.client_unpause()
+    stage.worker()
+    stage.admin.post(f"/tournaments/{id}/cancel")
+    stage.admin.finish(id)
+
+
+def test_a_full_redis_refuses_writes_clearly_and_whole(stage):
+    user = stage.admin.sign_up(stage.name())
+    bots = stage.bots(2, owner=user)
+    before = stored(stage.redis)
+    with full(stage.redis):
+        for by in (user, stage.admin):
+            refusals = [
+                by.post("/accounts", expect=503, name="late"),
+                by.post("/bots", expect=503, name="late", url=stage.crowd.url("late")),
+                by.post(f"/bots/{bots[0]}/versions", expect=503),
+                by.post("/tournaments", expect=503, bots=bots),
+            ]
+            assert all("is full" in refusal["detail"] for refusal in refusals)
+        assert user.get(f"/bots/{bots[0]}")["version"] == 1
+        user.get("/leaderboard")
+    assert stored(stage.redis) == before
+
+
+def test_a_tournament_waits_while_redis_is_full(stage):
+    worker, bots = stage.worker(), stage.bots(4, delay_s=0.002)
+    id = stage.start(bots, seed=7)
+    stage.wait_for_games(id, 4)
+    with full(stage.redis):
+        worker.wait_for("is full")
+        wait_until(lambda: not stage.metrics()["arena_games_playing"])
+        assert sum(row["games"] for row in stage.admin.standings(id).values()) == 2 * len(stage.games(id))
+    assert stage.results(id) == stage.results(stage.start(bots, seed=7))

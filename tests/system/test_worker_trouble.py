@@ -1,0 +1,130 @@
+"""Whatever happens to a worker, no game is lost or counted twice, and no bot is blamed."""
+
+import psutil
+import pytest
+
+from tests.waiting import wait_until
+
+PLAY_GOES_ON_WITHIN_S = 30
+STOPS_WITHIN_S = 10
+
+
+class Disturbed:
+    """A tournament that has some games recorded, and others stuck in play until `go_on`."""
+
+    def __init__(self, stage, **fields):
+        self._stage = stage
+        self._bots = stage.bots(4, delay_s=0.002, **fields)
+        self.id = self._start()
+        stage.wait_for_games(self.id, 4)
+        stage.crowd.hold(self._bots[0])
+        wait_until(lambda: stage.crowd[self._bots[0]].held)
+
+    def go_on(self):
+        self._stage.crowd.let_go(self._bots[0])
+
+    def is_as_if_undisturbed(self):
+        self._stage.admin.finish(self.id, PLAY_GOES_ON_WITHIN_S)
+        assert self._stage.results(self.id) == self._stage.results(self._start())
+        assert not any(row["faults"] for row in self._stage.admin.standings(self.id).values())
+
+    def _start(self):
+        return self._stage.start(self._bots, rounds=8, seed=7, timeout_ms=3000)
+
+
+def test_the_same_seed_gives_the_same_games_on_one_worker_or_three_within_max_games(stage):
+    bots = [*stage.bots(2, max_games=2), *stage.bots(3, max_games=3)]
+    stage.worker(ARENA_WORKER_GAMES="2")
+    alone = stage.results(stage.start(bots, table_size=3, rounds=2, seed="x"))
+    stage.worker(ARENA_WORKER_GAMES="2")
+    stage.worker(ARENA_WORKER_GAMES="2")
+    beside = stage.start(bots, rounds=4)
+    assert stage.results(stage.start(bots, table_size=3, rounds=2, seed="x")) == alone
+    assert stage.results(stage.start(bots, table_size=3, rounds=2, seed="y")) != alone
+    stage.admin.finish(beside)
+    at_once = [stage.crowd[bot].most_games_at_once() for bot in bots]
+    assert max(at_once[:2]) == 2
+    assert max(at_once[2:]) == 3
+
+
+def test_the_games_of_killed_workers_are_played_by_the_next(stage):
+    workers = [stage.worker(), stage.worker()]
+    tournament = Disturbed(stage)
+    for worker in workers:
+        worker.process.kill()
+    tournament.go_on()
+    successor = stage.start_worker()
+    tournament.is_as_if_undisturbed()
+    assert "games will be played again" in successor.output
+
+
+def test_a_worker_frozen_past_its_lease_records_nothing_when_it_wakes(stage):
+    frozen = stage.worker()
+    tournament = Disturbed(stage)
+    frozen.process.suspend()
+    tournament.go_on()
+    other = stage.start_worker()
+    stage.admin.finish(tournament.id, PLAY_GOES_ON_WITHIN_S)
+    frozen.process.resume()
+    frozen.wait_for("lease lapsed")
+    other.stop()
+    tournament.is_as_if_undisturbed()
+
+
+def test_a_paused_worker_blames_no_bot_for_the_time(stage):
+    worker, [slow, other] = stage.worker(), stage.bots(2, max_games=1)
+    stage.crowd.hold(slow)
+    id = stage.start([slow, other], rounds=1, timeout_ms=2000, reserve_ms=0)
+    wait_until(lambda: stage.crowd[slow].held)
+    worker.process.suspend()
+    wait_until(lambda: not stage.metrics()["arena_workers"])
+    stage.crowd.let_go(slow)
+    worker.process.resume()
+    stage.admin.finish(id)
+    assert stage.admin.standings(id)[slow]["faults"] == 0
+
+
+def test_sigterm_stops_a_worker_and_hands_its_games_back(stage):
+    worker = stage.worker()
+    tournament = Disturbed(stage)
+    worker.process.terminate()
+    assert worker.process.wait(STOPS_WITHIN_S) == 0
+    metrics = stage.metrics()
+    assert (metrics["arena_games_playing"], metrics["arena_workers"]) == (0, 0)
+    assert metrics["arena_games_waiting"] + stage.admin.played(tournament.id) == 96
+    tournament.go_on()
+    stage.worker()
+    tournament.is_as_if_undisturbed()
+
+
+@pytest.mark.skipif(not psutil.LINUX, reason="Only Linux can change a running process's limits.")
+def test_a_worker_short_of_file_descriptors_plays_fewer_games_and_blames_no_bot(stage):
+    worker, bots = stage.worker(), stage.bots(4, max_games=64, delay_s=0.002)
+    undisturbed = stage.results(stage.start(bots, seed=1))
+    worker.process.rlimit(psutil.RLIMIT_NOFILE, (40, 40))
+    assert stage.results(stage.start(bots, seed=1)) == undisturbed
+    assert "no file descriptors left" in worker.output
+
+
+BUGGY_WORKER = """
+import workers.cli, workers.game
+
+async def play_game(terms, players, play=workers.game.play_game):
+    if terms.id.endswith("-3"):
+        raise ZeroDivisionError
+    return await play(terms, players)
+
+workers.game.play_game = play_game
+workers.cli.main()
+"""
+
+
+def test_a_game_that_crashes_our_code_three_times_is_void(stage):
+    worker = stage.worker("python", "-c", BUGGY_WORKER)
+    id = stage.start(stage.bots(2), rounds=3)
+    tournament = stage.admin.finish(id)
+    assert (tournament["status"], tournament["games_played"], tournament["games_void"]) == ("finished", 6, 1)
+    assert [game["id"] for game in stage.games(id) if game["void"]] == [f"{id}-3"]
+    assert [(row["games"], row["faults"]) for row in stage.admin.standings(id).values()] == [(5, 0), (5, 0)]
+    assert worker.output.count("ZeroDivisionError") == 3
+    assert f"Game {id}-3 is void" in worker.output
