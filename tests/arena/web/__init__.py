@@ -1,0 +1,1 @@
+"""A package, so that `world` is shared by its modules and stopped after them."""

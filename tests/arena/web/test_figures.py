@@ -1,0 +1,39 @@
+"""The sums behind the charts, and how numbers are written."""
+
+import pytest
+
+from arena.web import wording
+from arena.web.charts import Band, axis_for, heat, latency_bands
+from sdk.stats.standings import Record
+
+
+def rated(rating, margin):
+    return {"games": 1, "rating": rating, "rating_high": rating + margin}
+
+
+def test_a_newcomers_huge_interval_runs_off_the_axis_and_squashes_no_one():
+    axis = axis_for([rated(1450, 30), rated(1550, 30), rated(1500, 1900)])
+    assert list(axis.ticks) == [1400, 1450, 1500, 1550, 1600]
+    assert (axis.x(-400), axis.x(1500), axis.width(-400, 3400)) == ("0.00%", "50.00%", "100.00%")
+
+
+def test_one_lucky_win_is_drawn_paler_than_a_rout():
+    records = [Record(1, 0, 0), Record(90, 0, 0), Record(50, 3, 49), Record(0, 0, 90)]
+    assert list(map(heat, records)) == [1, 4, 0, -4]
+
+
+def test_latency_bands_run_from_the_quickest_call_to_the_slowest():
+    assert latency_bands({2: 1, 4: 2, 10: 1}) == [Band(2, 0.75), Band(5, 0), Band(10, 0.25)]
+    assert latency_bands({30_000: 1}) == [Band(5000, 1)]
+    assert latency_bands({}) == []
+
+
+@pytest.mark.parametrize(
+    ("share", "written"), [(0, "0%"), (0.001, "<1%"), (0.5, "50%"), (0.999, ">99%"), (1, "100%")]
+)
+def test_only_none_is_0_percent_and_only_all_is_100(share, written):
+    assert wording.percent(share) == written
+
+
+def test_a_number_loses_only_the_zeros_after_its_point():
+    assert [wording.number(value) for value in (0, 1200, 10.5, 22.333)] == ["0", "1,200", "10.5", "22.33"]
