@@ -1,0 +1,34 @@
+"""Prints the figures of docs/performance.md: `scripts/benchmark [SECTION...]`."""
+
+import os
+import platform
+from itertools import chain
+
+import click
+
+from benchmarks.markdown import print_table
+from benchmarks.speed.engine import engine
+from benchmarks.speed.fairness import bad_apple, newcomer, small_beside_big
+from benchmarks.speed.storage import many_bots, many_games
+from benchmarks.speed.throughput import more_workers, quick_bots, slow_bots, thousand_games
+
+SECTIONS = {
+    section.__name__: section
+    for section in (
+        *(quick_bots, slow_bots, thousand_games, more_workers, engine),
+        *(many_games, many_bots, small_beside_big, bad_apple, newcomer),
+    )
+}
+
+
+@click.command()
+@click.argument("sections", nargs=-1, type=click.Choice(list(SECTIONS)))
+def main(sections: tuple[str, ...]) -> None:
+    """Measure the arena's speed. It takes about a quarter of an hour, and needs an idle machine."""
+    rows = chain.from_iterable(SECTIONS[name]() for name in sections or SECTIONS)
+    machine = f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}"
+    print_table(machine, chain([["what", "measured", "result", "must reach", "aim"]], rows))
+
+
+if __name__ == "__main__":
+    main()

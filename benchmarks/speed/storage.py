@@ -1,0 +1,102 @@
+"""What stored games cost, and whether reading slows as they and the bots pile up."""
+
+import asyncio
+import json
+import random
+import time
+from functools import partial
+from itertools import cycle
+from statistics import quantiles
+
+from arena.dispatch import choose
+from arena.store import Store
+from arena.store.recording import Played
+from benchmarks.markdown import Table
+from benchmarks.speed.rig import by_turns, endless_tournament, open_stage
+from sdk.play.player import Answer
+from sdk.play.referee import Outcome, play_game
+from sdk.play.seat import Terms
+from tests.system.stage import Stage
+from tests.waiting import wait_until
+
+_READS = {
+    "The leaderboard": "/leaderboard",
+    "Standings": "/tournaments/{}/standings",
+    "A page of games": "/tournaments/{}/games",
+}
+
+
+def many_games() -> Table:
+    outcomes = [
+        asyncio.run(play_game(Terms("game-1", str(seed)), [_Sketch(seed)] * 2)) for seed in range(1000)
+    ]
+    with open_stage() as small, open_stage() as large:
+        ids = {small: _fill(small, outcomes, 10_000)}
+        before = large.redis.client.info("memory")["used_memory"]
+        ids[large] = _fill(large, outcomes, 100_000)
+        size = (large.redis.client.info("memory")["used_memory"] - before) / 100_000
+        yield [
+            "Redis memory for a game, with its indexes",
+            "of 100,000",
+            f"{size / 1000:.2f} KB",
+            "1.5 KB",
+            "0.8 KB",
+        ]
+        for what, path in _READS.items():
+            many, few = by_turns(
+                300, *(partial(_ms, stage, f"/api/v1{path.format(ids[stage])}") for stage in (large, small))
+            )
+            measured = f"{many:.2f} : {few:.2f} ms"
+            yield [
+                f"{what} with 100,000 games stored, against 10,000",
+                measured,
+                f"{many / few:.2f}x",
+                "1.3x",
+                "1x",
+            ]
+
+
+def many_bots() -> Table:
+    with open_stage() as stage:
+        stage.worker()
+        with endless_tournament(stage, stage.bots(500), format="sampled"):
+            wait_until(lambda: len(stage.admin.everything("/leaderboard")) == 500, seconds=120, every=1)
+            paths = ("/healthz", "/api/v1/leaderboard", "/api/v1/leaderboard?limit=500")
+            times = zip(*([_ms(stage, path) for path in paths] for _ in range(3000)), strict=True)
+            health, page, whole = (quantiles(ms, n=20)[-1] for ms in times)
+    what = "The leaderboard of 500 bots during play, p95, against `/healthz`"
+    for label, ms in ((what, page), ("... with all 500 in one page", whole)):
+        yield [label, f"{ms:.1f} : {health:.1f} ms", f"{ms / health:.1f}x", "5x", "2x"]
+
+
+class _Sketch:
+    """Plays at random, and claims times around 40 ms that vary as a network's do, and so compress badly."""
+
+    def __init__(self, seed: int) -> None:
+        self._random = random.Random(seed)
+
+    async def call(self, request: bytes, limit_ms: float) -> Answer:
+        action = self._random.choice(json.loads(request)["legal_actions"])
+        return Answer(json.dumps({"action": action}).encode(), 40 * self._random.lognormvariate(0, 0.5))
+
+
+def _fill(stage: Stage, outcomes: list[Outcome], games: int) -> str:
+    """Claims and records as a worker does, but with outcomes that are used over and over, to save hours."""
+    id, store = stage.admin.start(bots=stage.bots(16, max_games=256), rounds=1000), Store(stage.redis.url)
+    stage.redis.client.config_set("appendfsync", "no")
+    outcome = cycle(outcomes)
+    for _ in range(games // 100):
+        store.board.open_lease("fill")
+        board = store.board.read()
+        picks = choose(board, 100, store.board.unbegun, "fill", 100)
+        for pick in store.board.claim("fill", board, picks, board.entries):
+            store.recorder.record("fill", Played(pick, time.time(), time.time() + 6, next(outcome)))
+    store.ratings.refit(2)
+    assert stage.admin.played(id) == games
+    return str(id)
+
+
+def _ms(stage: Stage, path: str) -> float:
+    started = time.perf_counter()
+    stage.admin.http.get(stage.admin.url + path).raise_for_status()
+    return 1000 * (time.perf_counter() - started)
