@@ -10,7 +10,14 @@ from pathlib import Path
 import pytest
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
-_FLAGS = ["--disable-gpu", "--disable-quic"]
+# The address bar's hidden pages would double each test's cost. This list replaces Playwright's own, so it
+# repeats those that keep the browser steady and off the network.
+_FEATURES_OFF = (
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess,RenderDocument,"
+    "AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose,PaintHolding,HttpsUpgrades,"
+    "AimEnabled,LensOverlay,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PreconnectToSearch"
+)
+_FLAGS = ["--disable-gpu", "--disable-quic", f"--disable-features={_FEATURES_OFF}"]
 _NO_BROWSER = "No Chromium found: install it, set CHROMIUM to its path, or run `playwright install chromium`."
 _REPORT_VIOLATIONS = """
 document.addEventListener("securitypolicyviolation", (event) => {
