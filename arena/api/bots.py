@@ -146,7 +146,7 @@ def get_bot(name: str) -> dict[str, Any]:
 
 
 @routes.on("PATCH", "/bots/<name>", also=(409,))
-@routes.body(BotChangeSchema)
+@routes.body(BotChangeSchema, required=False)
 @routes.gives(200, BotSchema)
 def change_bot(body: dict[str, Any], name: str) -> dict[str, Any]:
     """Change a bot's URL or settings"""

@@ -29,13 +29,17 @@ def problem(error: Exception) -> Response:
         log.warning("Redis failed: %s", type(error).__name__)  # Its message may quote what was being stored.
         error = Unavailable(explain(error))
     status, detail = _describe(error)
-    body: dict[str, object] = {"title": HTTPStatus(status).phrase, "status": status, "detail": detail}
+    body = problem_body(status, detail)
     if isinstance(error, Refusal) and error.errors:
         body["errors"] = error.errors
     response = jsonify(body)
     response.status_code, response.content_type = status, CONTENT_TYPE
     response.headers.update(_headers(error))
     return response
+
+
+def problem_body(status: int, detail: str) -> dict[str, object]:
+    return {"title": HTTPStatus(status).phrase, "status": status, "detail": detail}
 
 
 def _describe(error: Exception) -> tuple[int, str]:

@@ -67,7 +67,7 @@ class NewTournamentSchema(_OptionsSchema):
     bots = fields.List(
         Name("rocky"),
         validate=validate.Length(2, MAX_ENTRANTS, error="Name {min} to {max} bots."),
-        metadata={"description": "Else every active bot."},
+        metadata={"description": "Else every active bot.", "uniqueItems": True},
     )
     name = text(80, "Else one is made up.")
 

@@ -1,5 +1,6 @@
 """`arena up` over real sockets: what gunicorn, its threads and its processes add to the app."""
 
+import json
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
@@ -143,10 +144,14 @@ def test_the_docs_page_lists_the_routes_from_this_server_alone(admin, page):
     assert all(url.startswith((admin.url, "data:")) for url in asked)
 
 
-def test_a_request_line_may_have_4094_bytes(admin):
-    def status(length):
-        line = b"GET /api/v1/bots/%b HTTP/1.1" % (b"x" * (length - 26))
-        return exchange(admin, line + b"\r\nHost: localhost\r\n\r\n").split()[1]
+def test_a_head_that_is_too_long_or_not_http_gets_a_problem_too(admin):
+    def status(line=b"GET /api/v1/bots HTTP/1.1", headers=b""):
+        reply = exchange(admin, b"%b\r\nHost: localhost\r\n%b\r\n" % (line, headers))
+        head, _, body = reply.partition(b"\r\n\r\n")
+        assert b"application/problem+json" in head and json.loads(body)["status"] == int(head.split()[1])
+        return json.loads(body)["status"]
 
-    assert status(4094) == b"404"
-    assert status(4095) in (b"414", b"400")  # Older releases of gunicorn say 400.
+    lines = [b"GET /api/v1/bots/%b HTTP/1.1" % (b"x" * (length - 26)) for length in (4094, 4095)]
+    assert [status(line) for line in (*lines, b"HELLO")] == [404, 414, 400]
+    assert status(headers=b"A: b\r\n" * 100) == status(headers=b"A: %b\r\n" % (b"b" * 8190)) == 431
+    assert status(headers=b"A: \0\r\n") == status(headers=b"Transfer-Encoding: odd\r\n") == 400
