@@ -107,7 +107,7 @@ class _Reading:
 
 
 def _begin_reading(redis: Client, names: set[str]) -> Iterator[_Reading]:
-    pipe, now_ms = redis.pipeline(), int(time.time() * 1000)
+    pipe, now_ms = redis.pipeline(transaction=False), int(time.time() * 1000)
     for name in sorted(names):
         pipe.type(name).pttl(name)
     replies = pipe.execute()
