@@ -1,0 +1,33 @@
+"""docs/operations.md's tables and examples, against the product."""
+
+import gzip
+import io
+import re
+from dataclasses import fields
+
+from prometheus_client.parser import text_string_to_metric_families
+
+from arena.service.context import Arena
+from arena.service.metrics import metrics_text
+from arena.settings import Settings
+from arena.store import backup_file
+from tests.system.manual import ROOT, blocks
+
+PAGE = (ROOT / "docs/operations.md").read_text(encoding="utf-8")
+
+
+def test_every_setting_is_listed_with_its_default():
+    listed = dict(re.findall(r"^\| `(ARENA_\w+)` \| (?:`([^`]+)` \|)?", PAGE, re.MULTILINE))
+    assert listed.keys() == {f"ARENA_{setting.name.upper()}" for setting in fields(Settings)} | {"ARENA_DATA"}
+    assert Settings.from_environment(listed) == Settings()
+
+
+def test_every_metric_is_listed(redis_url):
+    families = text_string_to_metric_families(metrics_text(Arena(Settings(redis_url=redis_url))).decode())
+    names = {family.name + "_total" * (family.type == "counter") for family in families}
+    assert set(re.findall(r"^\| `(arena_\w+)`", PAGE, re.MULTILINE)) == names
+
+
+def test_the_example_of_a_backup_is_one():
+    [example] = blocks("operations.md", "json")
+    assert backup_file.verify(io.BytesIO(gzip.compress(example.encode()))) == 1
