@@ -126,5 +126,7 @@ def test_a_game_that_crashes_our_code_three_times_is_void(stage):
     assert (tournament["status"], tournament["games_played"], tournament["games_void"]) == ("finished", 6, 1)
     assert [game["id"] for game in stage.games(id) if game["void"]] == [f"{id}-3"]
     assert [(row["games"], row["faults"]) for row in stage.admin.standings(id).values()] == [(5, 0), (5, 0)]
+    assert "void" in stage.admin.get(f"/games/{id}-3/replay", 409)["detail"]
+    assert stage.admin.http.get(f"{stage.admin.url}/api/v1/tournaments/{id}/replays").text.count("\n") == 5
     assert worker.output.count("ZeroDivisionError") == 3
     assert f"Game {id}-3 is void" in worker.output
