@@ -8,7 +8,7 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -93,6 +93,7 @@ class Supervisor:
                     process.wait(max(0, deadline - time.monotonic()))
                 _kill_group(process.pid)
                 process.wait()
+            _wait_for_groups({process.pid for process in running})
         self._record.unlink(missing_ok=True)
 
     def _ask_to_stop(self, *_: object) -> None:
@@ -128,12 +129,10 @@ def end_leftovers(folder: Path) -> None:
             supervisor, *children = json.loads(record.read_text(encoding="utf-8"))
             if _is_running(*supervisor):
                 continue
-            leftovers = [(pid, born_at) for pid, born_at in children if _is_running(pid, born_at)]
-            for pid, _ in leftovers:
-                _kill_group(pid)  # Every part, Redis too, is made to lose nothing by this.
-            deadline = time.monotonic() + STOP_WITHIN_S
-            while any(_is_running(*leftover) for leftover in leftovers) and time.monotonic() < deadline:
-                time.sleep(0.02)
+            for pid, born_at in children:
+                if _is_running(pid, born_at):
+                    _kill_group(pid)  # Every part, Redis too, is made to lose nothing by this.
+            _wait_for_groups({pid for pid, _ in children})
             record.unlink()
 
 
@@ -153,6 +152,22 @@ def _is_running(pid: int, born_at: float | None) -> bool:
 def _kill_group(leader: int) -> None:
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(leader, signal.SIGKILL)
+
+
+def _wait_for_groups(leaders: Collection[int]) -> None:
+    """A part's own children hold its port too, and may take longer to go than it does."""
+
+    def is_left(pid: int) -> bool:
+        with suppress(OSError, psutil.Error):
+            if os.getpgid(pid) in leaders:
+                process = psutil.Process(pid)
+                # It shows as a zombie once its first thread has ended, but has its files until the last has.
+                return process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
+        return False
+
+    deadline = time.monotonic() + STOP_WITHIN_S
+    while any(map(is_left, psutil.pids())) and time.monotonic() < deadline:
+        time.sleep(0.02)
 
 
 def _end_with_parent() -> None:

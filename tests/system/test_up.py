@@ -1,7 +1,10 @@
 """The life of `arena up`: starting, restarting its parts, stopping, and starting again."""
 
+import json
 import signal
 import socket
+import subprocess
+import sys
 from contextlib import suppress
 from urllib.parse import urlsplit
 
@@ -12,6 +15,7 @@ from click.testing import CliRunner
 
 from arena.cli import main
 from arena.local.folder import DataFolder
+from arena.local.supervisor import end_leftovers
 from tests.arena_process import User
 from tests.crowd import SHORT_GAMES, Crowd
 from tests.waiting import wait_until
@@ -96,6 +100,20 @@ def test_an_arena_starts_again_with_its_data_after_kill_9_and_after_ctrl_c(comma
     assert User(url).standings(id) == standings
     assert User(url, owner.key).get("/me")["name"] == "owner"
     assert User(url, admin_key).get("/me")["admin"]
+
+
+def test_a_port_is_free_once_leftovers_are_ended_though_a_parts_child_outlived_it(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        address = listener.getsockname()
+        command = [sys.executable, "-c", "import os, time; os.fork() or time.sleep(1)"]
+        part = subprocess.Popen(command, pass_fds=[listener.fileno()], start_new_session=True)
+    part.wait()
+    (tmp_path / "processes-1.json").write_text(json.dumps([(part.pid, None)] * 2))
+
+    end_leftovers(tmp_path)
+
+    socket.create_server(address).close()
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_port_in_use_is_named(commands):
