@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import median
 from typing import Any, NamedTuple
@@ -49,6 +49,24 @@ def axis_for(rows: Iterable[Mapping[str, Any]]) -> Axis | None:
     step = next((step for step in _TICK_STEPS if high - low <= _MOST_STEPS * step), _TICK_STEPS[-1])
     room = (high - low) / 40
     return Axis(low - room, high + room, range(math.ceil(low / step) * step, math.floor(high) + 1, step))
+
+
+def podium(rows: Sequence[Mapping[str, Any]]) -> list[Mapping[str, Any]]:
+    """The first three, but none who ties with a bot that there is no room for."""
+    return [row for row in rows[:3] if len(rows) <= 3 or row["rank"] < rows[3]["rank"]]
+
+
+class Grid(NamedTuple):
+    rows: list[str]
+    columns: list[str]
+
+
+def grid(head_to_head: Mapping[str, Collection[str]], bots: list[str], pinned: str | None) -> Grid:
+    """In a big field most bots never meet, so rows and columns that would be empty are left out."""
+    rows = [pinned, *bots] if pinned and pinned not in bots else bots
+    met = [(row, column) for row in rows for column in bots if column in head_to_head.get(row, ())]
+    columns = {column for _, column in met}
+    return Grid(list(dict.fromkeys(row for row, _ in met)), [bot for bot in bots if bot in columns])
 
 
 def share(record: Record) -> float:

@@ -6,7 +6,7 @@ from arena.api.request import arena, link
 from arena.service import bots
 from arena.service.leaderboard import leaderboard
 from arena.web import query, tournaments
-from arena.web.charts import axis_for
+from arena.web.charts import axis_for, podium
 from arena.web.layout import render
 from engine.rules import TABLE_SIZES
 
@@ -29,11 +29,12 @@ def show() -> Response:
         size=size,
         rated={size: len(rows) for size, rows in boards.items()},
         registered=sum(not bot.has_left for bot in bots.listed(arena())),
-        leaders=boards[size][:3],
+        leaders=podium(boards[size]),
         search=search,
         sheet=sheet,
         axis=axis_for(sheet.rows),
         tournaments=tournaments.newest(LATEST_TOURNAMENTS).items,
         has_ladder=arena().settings.ladder,
         arena_url=link(""),
+        bot_url="http://localhost:8080" if arena().settings.local_only else "https://my-bot.example",
     )

@@ -9,7 +9,7 @@ from arena.model import Page, Status
 from arena.service import games, tournaments
 from arena.service.standings import standings_of
 from arena.web import query
-from arena.web.charts import axis_for
+from arena.web.charts import axis_for, grid, podium
 from arena.web.games import asked_games
 from arena.web.layout import render
 from engine import Rules
@@ -49,10 +49,12 @@ def show(id: str) -> Response:
         tournament=shown,
         has_standard_rules=Rules.from_dict(tournament.options.rules) == STANDARD,
         leaders=[row for row in standings.items if row["rank"] == 1 and row["points"]],
-        top=standings.items[:3],
+        top=podium(standings.items),
         sheet=sheet,
         axis=axis_for(sheet.rows),
-        pinned=[row for row in standings.items if asked.bot and row["bot"] == asked.bot.name],
+        grid=grid(
+            standings.head_to_head, [row["bot"] for row in sheet.rows], asked.bot.name if asked.bot else None
+        ),
         head_to_head=standings.head_to_head,
         asked=asked,
         games=games.of_tournament(arena(), tournament, *asked),

@@ -15,6 +15,8 @@ export function keepCurrent({ isPaused, prepare, onTrouble }) {
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
     if (scriptsOf(page) !== scriptsOf(document)) return location.reload();
     prepare(page);
+    const isLast = !page.getElementById("main").dataset.refreshS;
+    if (isLast) for (const list of main.querySelectorAll("[data-steady]")) delete list.dataset.steady;
     const focused = document.activeElement;
     const address = focused.getAttribute("href");
     for (const id of ["banner", "main"]) patch(document.getElementById(id), page.getElementById(id));

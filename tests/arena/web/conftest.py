@@ -12,6 +12,9 @@ def world(tmp_path_factory):
 
 @pytest.fixture
 def visit(page, world):
+    # Fewer pixels and frames make a test cheaper. This is still wide enough for every column.
+    page.set_viewport_size({"width": 1100, "height": 480})
+    page.emulate_media(reduced_motion="reduce")
     return lambda path: page.goto(world.url + path)
 
 

@@ -75,10 +75,11 @@ def test_another_account_is_shown_neither_a_bots_url_nor_its_faults(page, visit,
     expect(page.get_by_role("alert")).to_have_text("clumsy belongs to alley-cats.")
 
 
-def test_an_owner_changes_a_bot_starts_a_version_and_retires_it(page, world, refused):
+def test_an_owner_changes_a_bot_starts_a_version_and_retires_it(page, visit, world, refused):
     user = world.newcomer()
     user.register("scraps", world.crowd.url("scraps"), description="Old.", secret="hush", max_games=7)
     sign_in(page, user)
+    visit("/account")
     card = page.get_by_role("article", name="scraps")
 
     def saved(*names):
@@ -111,9 +112,10 @@ def test_an_owner_changes_a_bot_starts_a_version_and_retires_it(page, world, ref
     refused(422)
 
 
-def test_a_tournament_starts_with_the_forms_bots_and_settings(page, world):
+def test_a_tournament_starts_with_the_forms_bots_and_settings(page, visit, world):
     user = world.newcomer(bots=3)
     sign_in(page, user)
+    visit("/account#tournament")
     form = page.get_by_role("form", name="Start a tournament")
     form.get_by_label("Format").select_option("gauntlet")
     form.get_by_label("Table size").select_option("3")
@@ -133,9 +135,12 @@ def test_a_tournament_starts_with_the_forms_bots_and_settings(page, world):
     assert made["rules"]["bonus_turn"] is False
 
 
-def test_a_key_lasts_until_it_is_replaced_or_its_owner_signs_out_in_any_tab(page, world, refused):
+def test_a_key_lasts_until_it_is_replaced_or_its_owner_signs_out_in_any_tab(page, visit, world, refused):
     user = world.newcomer()
-    sign_in(page, user)
+    visit("/account")
+    form = page.get_by_role("form", name="Sign in")
+    fill(form, Your_key=f" {user.key} ")
+    page.keyboard.press("Enter")
     page.on("dialog", lambda dialog: dialog.accept())
     press(page, "Replace my key")
     expect(page.locator("#new-key")).to_be_focused()
@@ -149,7 +154,6 @@ def test_a_key_lasts_until_it_is_replaced_or_its_owner_signs_out_in_any_tab(page
     assert page.evaluate("localStorage.length") == 0
     assert "tpa_" not in page.content()
 
-    form = page.get_by_role("form", name="Sign in")
     for key, refusal in ((user.key, "This key is not known here."), (f"“{user.key}”", "That is not a key.")):
         fill(form, Your_key=key)
         press(form, "Sign in")

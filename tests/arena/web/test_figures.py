@@ -3,7 +3,7 @@
 import pytest
 
 from arena.web import wording
-from arena.web.charts import Band, axis_for, heat, latency_bands
+from arena.web.charts import Band, axis_for, grid, heat, latency_bands, podium
 from sdk.stats.standings import Record
 
 
@@ -15,6 +15,19 @@ def test_a_newcomers_huge_interval_runs_off_the_axis_and_squashes_no_one():
     axis = axis_for([rated(1450, 30), rated(1550, 30), rated(1500, 1900)])
     assert list(axis.ticks) == [1400, 1450, 1500, 1550, 1600]
     assert (axis.x(-400), axis.x(1500), axis.width(-400, 3400)) == ("0.00%", "50.00%", "100.00%")
+
+
+@pytest.mark.parametrize(
+    ("ranks", "shown"), [([1, 2, 3, 4], [1, 2, 3]), ([1, 1], [1, 1]), ([1, 2, 2, 2], [1]), ([1] * 4, [])]
+)
+def test_the_podium_never_picks_among_bots_that_tie(ranks, shown):
+    assert [row["rank"] for row in podium([{"rank": rank} for rank in ranks])] == shown
+
+
+def test_the_grid_has_the_pages_bots_that_met_and_the_pinned_one():
+    met = {"a": {"c"}, "b": {"z"}, "c": {"a"}, "z": {"b"}}
+    assert grid(met, ["a", "b", "c", "d"], None) == (["a", "c"], ["a", "c"])
+    assert grid(met, ["a", "b", "c", "d"], "z") == (["z", "a", "c"], ["a", "b", "c"])
 
 
 def test_one_lucky_win_is_drawn_paler_than_a_rout():

@@ -19,11 +19,21 @@ def stalled(world):
         world.crowd.let_go(user.bots[0])
 
 
-def test_a_tournament_plays_to_its_end_with_no_reload_and_the_focus_stays(page, visit, world, stalled):
+def test_a_tournament_is_followed_to_its_end_through_an_outage_and_the_focus_stays(
+    page, visit, world, stalled, console_errors
+):
     visit(f"/tournaments/{stalled.tournament}")
     expect(page.locator("#played")).to_have_text("0 of 20 games")
     expect(page.get_by_role("button", name="Cancel tournament")).to_be_hidden()
     page.get_by_role("link", name="CSV").focus()
+
+    page.context.set_offline(True)
+    expect(page.get_by_role("alert")).to_contain_text("may be out of date")
+    page.context.set_offline(False)
+    expect(page.get_by_role("alert")).to_be_hidden()
+    assert all("ERR_INTERNET_DISCONNECTED" in error for error in console_errors)
+    console_errors.clear()
+
     world.crowd.let_go(stalled.bots[0])
     expect(page.get_by_role("region", name="Progress")).to_contain_text(
         re.compile("finished.*20 of 20", re.S)
@@ -40,17 +50,6 @@ def test_its_owner_can_cancel_a_tournament_which_then_says_why_it_waits(page, vi
     page.get_by_role("button", name="Cancel tournament").click()
     expect(page.locator("#waiting")).to_have_text("The games that had begun are being played out.")
     assert stalled.get(f"/tournaments/{stalled.tournament}")["status"] == "cancelled"
-
-
-def test_a_page_says_when_it_is_out_of_date_and_recovers(page, visit, stalled, console_errors):
-    visit(f"/tournaments/{stalled.tournament}")
-    page.context.set_offline(True)
-    expect(page.get_by_role("alert")).to_contain_text("may be out of date")
-    expect(page.locator("#played")).to_have_text("0 of 20 games")
-    page.context.set_offline(False)
-    expect(page.get_by_role("alert")).to_be_hidden()
-    assert all("ERR_INTERNET_DISCONNECTED" in error for error in console_errors)
-    console_errors.clear()
 
 
 def test_a_banner_tells_of_a_freeze_before_and_while_it_holds(page, visit, world, stalled):

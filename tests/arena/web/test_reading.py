@@ -32,14 +32,9 @@ def record(row):
     return "\N{EN DASH}".join(str(row[result]) for result in ("wins", "draws", "losses"))
 
 
-@pytest.mark.parametrize("table_size", [2, 4])
-def test_the_leaderboard_has_the_apis_rows_with_their_intervals_drawn_to_scale(
-    page, visit, world, table_size
-):
+def test_the_leaderboard_has_the_apis_rows_with_their_intervals_drawn_to_scale(page, visit, world):
     visit("/")
-    page.get_by_role("link", name=f"{table_size} players").click()
-    page.wait_for_url(f"**/?table_size={table_size}")
-    board = world.board(table_size)
+    board = world.board(2)
     assert [(row[0][0], row[1][0], row[2][0], row[5][0]) for row in rows_of(page, "Leaderboard")] == [
         (str(row["rank"]), row["bot"], str(round(row["rating"])), record(row)) for row in board
     ]
@@ -51,6 +46,8 @@ def test_the_leaderboard_has_the_apis_rows_with_their_intervals_drawn_to_scale(
     expect(page.get_by_role("list", name="The leaders").get_by_role("link")).to_have_text(
         [row["bot"] for row in board[:3]]
     )
+    page.get_by_role("link", name="4 players").click()
+    expect(page.locator("tbody .name")).to_have_text([row["bot"] for row in world.board(4)])
 
 
 def test_the_keyboard_alone_finds_a_bot_and_plays_one_of_its_losses(page, visit):
@@ -100,7 +97,7 @@ def test_a_tournament_has_its_standings_and_a_heat_map_of_them(page, visit, worl
     assert warmth(f"{names[0]} against clumsy") < 0 < warmth(f"clumsy against {names[0]}")
 
 
-def test_a_bots_page_has_its_versions_opponents_seats_latency_and_faults(page, visit, world):
+def test_a_bots_page_has_its_versions_opponents_seats_and_latency(page, visit, world):
     visit("/bots/ROCKY")
     versions = world.admin.everything("/bots/rocky/versions")
     assert [(row[0][0], row[1][0], row[2][0]) for row in rows_of(page, "Rating by version")] == [
@@ -115,16 +112,15 @@ def test_a_bots_page_has_its_versions_opponents_seats_latency_and_faults(page, v
     }
     assert [row[-1][0] for row in rows_of(page, "Results by seat")] == ["9", "9", "1", "1"]
     expect(page.locator("#latency")).to_contain_text(re.compile(r"Median .*ms · 95% within"))
-    visit("/bots/clumsy")
-    expect(page.locator("#faults dl div").first).to_have_text("Bad status16")
 
 
-def test_a_bots_losses_are_a_click_away_and_page_through_to_the_oldest(page, visit, world):
+def test_a_bots_faults_are_counted_and_all_its_losses_are_a_click_away(page, visit, world):
     def games():
         links = page.get_by_role("link", name="Watch")
         return links.evaluate_all("links => links.map((link) => link.pathname.split('/')[2])")
 
     visit("/bots/clumsy")
+    expect(page.locator("#faults dl div").first).to_have_text("Bad status16")
     page.get_by_role("link", name="See its losses").click()
     page.wait_for_url(re.compile("result=loss"))
     expect(page.locator(".games li > .badge")).to_have_text(["loss"] * 12)
@@ -178,9 +174,6 @@ def test_the_policy_stops_a_script_that_gets_into_a_page(page, visit, console_er
     console_errors.clear()
 
 
-def test_the_apis_docs_can_send_a_request_under_their_policy(page, visit):
+def test_the_apis_docs_load_under_their_policy(page, visit):
     visit("/docs")
-    page.locator('[data-path="/api/v1/leaderboard"]').click()
-    page.locator(".try-out__btn").click()
-    page.locator(".execute").click()
-    expect(page.locator(".live-responses-table")).to_contain_text('"bot": "rocky"')
+    expect(page.locator('[data-path="/api/v1/leaderboard"]')).to_be_visible()

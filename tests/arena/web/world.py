@@ -61,10 +61,10 @@ class World(ExitStack):
 
 
 def sign_in(page, user):
-    page.goto(f"{user.url}/account")
-    page.get_by_label("Your key").fill(user.key)
-    page.keyboard.press("Enter")
-    page.get_by_role("button", name="Sign out").wait_for()
+    """As if in an earlier visit, which saves loading the account page."""
+    me = user.get("/me")
+    account = json.dumps({"name": me["name"], "admin": me["admin"], "key": user.key}, separators=(",", ":"))
+    page.add_init_script(f"if (location.host) localStorage['trash-pandas-account'] = {json.dumps(account)}")
 
 
 def rows_of(page, table):
