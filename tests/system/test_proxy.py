@@ -87,11 +87,3 @@ def test_behind_nginx_each_client_has_its_own_limits_and_links_are_public(comman
         statuses = [ask(one, "/healthz")[0] for _ in range(510)]
         assert (statuses[400], statuses[-1]) == (200, 429)
         assert ask(other, "/healthz")[0] == 200
-
-
-def test_an_arena_that_calls_private_networks_by_default_refuses_a_proxy(commands):
-    require("nginx")
-    with Proxy(commands, commands.up(workers=0).admin().url).client("127.0.0.2") as client:
-        status, problem = ask(client, "/api/v1/bots")
-    assert status == 403
-    assert "ARENA_PUBLIC_URL" in problem["detail"]

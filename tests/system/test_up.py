@@ -122,8 +122,10 @@ def test_a_port_in_use_is_named(commands):
         assert f"Port {port} is in use" in refusal(commands.up("--port", port))
 
 
-def test_a_data_folder_in_use_is_named_and_its_arena_goes_on(commands):
+def test_an_arena_on_loopback_turns_away_a_proxy_and_a_second_arena_on_its_folder(commands):
     admin = commands.up(workers=0).admin()
+    forwarded = admin.call("GET", "/bots", expect=403, headers={"X-Forwarded-For": "127.0.0.2"})
+    assert "ARENA_PUBLIC_URL" in forwarded["detail"]
     assert f"The data folder {commands.folder / 'data'} is in use" in refusal(commands.up())
     assert admin.sign_up("still-here").get("/me")["name"] == "still-here"
 
