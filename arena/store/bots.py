@@ -99,9 +99,10 @@ class Bots:
         return [json.decode(document, type=Version) for document in documents]
 
     def _read_roster(self) -> Roster:
-        pipe = self._database.redis.pipeline()
-        serial, documents, streaks = (
-            pipe.hget(keys.SERIALS, "roster").hvals(keys.BOTS).hgetall(keys.STREAKS).execute()
+        """A full Redis 6.2 refuses MULTI. With the serial read first, a torn roster is just a stale one."""
+        pipe = self._database.redis.pipeline(transaction=False)
+        serial, streaks, documents = (
+            pipe.hget(keys.SERIALS, "roster").hgetall(keys.STREAKS).hvals(keys.BOTS).execute()
         )
         stored = json.decode(b"[%b]" % b",".join(documents), type=list[Bot])
         bots = {bot.id: bot for bot in sorted(stored, key=lambda bot: bot.id)}
