@@ -1,7 +1,7 @@
 """Prints the figures of docs/house-bots.md: `python -m benchmarks.house_bots [SECTION...]`."""
 
+import gc
 import time
-from functools import wraps
 from math import sqrt
 
 import click
@@ -45,13 +45,14 @@ def ladder(games: int) -> Table:
 
 
 def speed(games: int) -> Table:
-    yield ["bot", "table", "decisions", "p50 ms", "p99 ms", "max ms"]
+    yield ["bot", "table", "decisions", "p50 ms", "p99 ms", "max ms", "max ms less GC"]
     for size in 2, 3, 4:
-        times: dict[str, list[float]] = {name: [] for name in list(HOUSE_BOTS)[::-1][:size]}
-        play_match(*[timed(BOTS[name], times[name]) for name in times], games=max(1, games // 5), seed=SEED)
+        watches = {name: Stopwatch(BOTS[name]) for name in list(HOUSE_BOTS)[::-1][:size]}
+        play_match(*watches.values(), games=max(1, games // 5), seed=SEED)
         for name in "counting", "search":
-            quantiles = 1000 * np.quantile(times[name], [0.5, 0.99, 1])
-            yield [f"`{name}`", str(size), f"{len(times[name]):,}", *(f"{ms:.1f}" for ms in quantiles)]
+            watch = watches[name]
+            seconds = [*np.quantile(watch.seconds, [0.5, 0.99, 1]), max(watch.own_seconds)]
+            yield [f"`{name}`", str(size), f"{len(watch.seconds):,}", *(f"{1000 * s:.1f}" for s in seconds)]
 
 
 def wilson_interval(share: float, games: int) -> tuple[float, float]:
@@ -61,17 +62,24 @@ def wilson_interval(share: float, games: int) -> tuple[float, float]:
     return middle - margin, middle + margin
 
 
-def timed(bot: BotLike, seconds: list[float]) -> BotLike:
-    """CPU time, which other work on the machine hardly changes."""
+class Stopwatch:
+    """A bot that notes the CPU time of each decision, with and without the garbage collector's pauses."""
 
-    @wraps(bot)
-    def timed_bot(decision: Decision):
+    def __init__(self, bot: BotLike) -> None:
+        self.bot = bot
+        self.seconds: list[float] = []
+        self.own_seconds: list[float] = []
+
+    def __call__(self, decision: Decision):
+        marks: list[float] = []  # Each pause's start, then its end.
         started = time.thread_time()
-        answer = bot(decision)
-        seconds.append(time.thread_time() - started)
-        return answer
-
-    return timed_bot
+        gc.callbacks.append(lambda *_: marks.append(time.thread_time()))
+        try:
+            return self.bot(decision)
+        finally:
+            gc.callbacks.pop()
+            self.seconds.append(time.thread_time() - started)
+            self.own_seconds.append(self.seconds[-1] - sum(marks[1::2]) + sum(marks[::2]))
 
 
 SECTIONS = {section.__name__: section for section in (ladder, speed)}

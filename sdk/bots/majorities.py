@@ -7,13 +7,13 @@ Race = tuple[tuple[int, float], ...]
 """For each opponent: the copies of a card that it has for certain, and how many more it may end with."""
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=1024)
 def expected_lead(count: int, more: float, race: Race, points: tuple[int, ...]) -> float:
     """What a card adds to our lead, with `count` stashed and about `more` to come."""
     return sum([chance * _lead(count + extra, race, points) for extra, chance in enumerate(_poisson(more))])
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=1024)
 def _lead(count: int, race: Race, points: tuple[int, ...]) -> float:
     if not count:
         return 0.0

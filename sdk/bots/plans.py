@@ -28,7 +28,8 @@ class Plan(NamedTuple):
     """Whether a `draw_or_stash` is used to draw."""
 
 
-@lru_cache(maxsize=4096)
+# The garbage collector walks all that is cached, and its pause falls within a decision.
+@lru_cache(maxsize=512)
 def plans_for(held: Tokens, taken: Tokens, doubled: Tokens, pies: int) -> dict[Yield, Plan]:
     """The simplest plan for each yield, with at most so many `mmm_pie` played."""
     plans: dict[Yield, Plan] = {}
