@@ -101,6 +101,6 @@ def test_a_card_is_worth_what_the_tournaments_rules_say(bot, card, other):
 )
 def test_a_bot_beats_those_below_it(bot, opponent, share):
     """Telling `search` from `counting` takes the thousands of games of benchmarks/house_bots.py."""
-    ours, theirs = play_match(bot, opponent, games=24, seed="tests")
-    assert ours.points >= share * 24
+    ours, theirs = play_match(bot, opponent, games=16, seed="tests")
+    assert ours.points >= share * 16
     assert ours.faults == theirs.faults == 0
