@@ -1,25 +1,30 @@
 """Running the ladder: gathering what its planner needs, and starting what it plans."""
 
 import asyncio
+import math
 import random
 import time
 from collections import Counter
+from collections.abc import Mapping
 from contextlib import suppress
 
 from arena.dispatch import Board
 from arena.errors import Refusal
 from arena.ladder import Candidate, Match, games_for, plan
-from arena.model import ADMIN, Bot, Options
+from arena.model import ADMIN, Bot, Options, Tournament
 from arena.service import freeze, tournaments
 from arena.service.context import Arena
 from arena.service.leaderboard import leaderboard
 from arena.store.database import TROUBLE
+from sdk.stats.standings import Row
 from workers.absences import Absences
 
 PLAN_EVERY_S = 1.0
 AT_ONCE = 8
 IDLE_S = 10
 """A bot that has not answered for so long is checked before it is scheduled."""
+DRAGGING_S = 30
+"""A tournament so old is waiting on a slow bot. It then takes no room, and keeps only that bot busy."""
 
 
 class Ladder:
@@ -39,7 +44,7 @@ class Ladder:
             return
         same_owner = _are_teammates if settings.rated == "admin" else None
         for table_size in settings.ladder_tables:
-            room = AT_ONCE - sum(entry.tournament.ladder for entry in board.entries) - len(self._starting)
+            room = AT_ONCE - sum(not _is_dragging(t) for t in _tournaments(board)) - len(self._starting)
             for match in plan(
                 self._candidates(board, table_size), table_size, self._random, room, same_owner
             ):
@@ -51,8 +56,8 @@ class Ladder:
     def _candidates(self, board: Board, table_size: int) -> list[Candidate]:
         fit = leaderboard(self._arena, table_size).by_version
         spent, busy = self._arena.store.tournaments.ladder_games_today(), Counter[int]()
-        for entry in board.entries:
-            busy.update(entry.tournament.entrants.keys() if entry.tournament.ladder else ())
+        for tournament in _tournaments(board):
+            busy.update(_kept_busy(tournament, fit))
         for games in self._starting.values():
             spent.update(games)
             busy.update(games.keys())
@@ -75,6 +80,22 @@ class Ladder:
             if all(are_awake) and all(map(_can_play, bots)) and not freeze.in_force(self._arena):
                 options = Options(table_size=table_size, format=match.format, rounds=match.rounds)
                 tournaments.start_for_ladder(self._arena, options, bots, games)
+
+
+def _kept_busy(tournament: Tournament, fit: Mapping[tuple[int, int], Row]) -> list[int]:
+    def slowness(bot: int) -> float:
+        row = fit.get((bot, tournament.entrants[bot]))
+        return row.latency_ms.p95 if row else math.inf
+
+    return [max(tournament.entrants, key=slowness)] if _is_dragging(tournament) else list(tournament.entrants)
+
+
+def _tournaments(board: Board) -> list[Tournament]:
+    return [entry.tournament for entry in board.entries if entry.tournament.ladder]
+
+
+def _is_dragging(tournament: Tournament) -> bool:
+    return time.time() > tournament.created_at + DRAGGING_S
 
 
 def _can_play(bot: Bot) -> bool:
