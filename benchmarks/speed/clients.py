@@ -4,9 +4,12 @@ import asyncio
 import io
 import json
 import logging
+import signal
+import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
-from itertools import cycle, islice
+from itertools import cycle, islice, pairwise
+from typing import Any
 
 import aiohttp
 import requests
@@ -17,6 +20,7 @@ from engine import Game
 from sdk.play.seat import Seat, Terms
 
 _HEADERS = {"Content-Type": "application/json"}
+_CALLS_A_GAME = 150
 
 
 def recorded_request() -> bytes:
@@ -51,16 +55,44 @@ def with_requests(urls: Sequence[str]) -> None:
         session.post(url, data=body, headers=_HEADERS)
 
 
-def with_kaggle(urls: Sequence[str]) -> None:
+def with_kaggles_runner(urls: Sequence[str]) -> None:
+    """Its own `run` plays games of 150 calls, whose rules only pass the turn."""
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # So that its pool of processes ends too.
+    environment = _kaggle_environment()
+    for pair in cycle(pairwise(urls)):
+        steps = environment.run(list(pair))
+        assert len(steps) == _CALLS_A_GAME + 1
+
+
+def with_kaggles_agents(urls: Sequence[str]) -> None:
+    """Only its calls, with no game around them."""
+    environment = _kaggle_environment()
+    from kaggle_environments.agent import Agent
+
+    observation = environment.state[0].observation
+    for agent in cycle([Agent(url, environment) for url in urls]):
+        action, _ = agent.act(observation)
+        assert action == "roll"
+
+
+def _kaggle_environment() -> Any:
     rivals.make_importable()
     logging.disable()  # It lists each game that it lacks the packages for.
     with redirect_stdout(io.StringIO()):
         import kaggle_environments
 
-    environment = kaggle_environments.make("rps")
-    observation = kaggle_environments.utils.structify(
-        json.loads(recorded_request()) | {"remainingOverageTime": 60}
-    )
-    for agent in cycle([kaggle_environments.agent.Agent(url, environment) for url in urls]):
-        action, _ = agent.act(observation)
-        assert action == "roll"
+    def pass_the_turn(seats: list[Any], environment: Any) -> list[Any]:
+        for index, seat in enumerate(seats):
+            seat.status = "ACTIVE" if index == len(environment.steps) % 2 else "INACTIVE"
+        return seats
+
+    specification = {
+        "name": "calls",
+        "agents": [2],
+        "configuration": {"episodeSteps": _CALLS_A_GAME + 1},
+        "observation": {"request": {"type": "object", "default": json.loads(recorded_request())}},
+        "action": {"type": "string", "default": "stop"},
+        "reward": {"type": "number", "default": 0},
+    }
+    rules = {"specification": specification, "interpreter": pass_the_turn}
+    return kaggle_environments.make(rules | {"renderer": str, "html_renderer": str})

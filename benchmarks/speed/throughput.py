@@ -20,17 +20,25 @@ def quick_bots() -> Table:
     with open_stage() as stage:
         stage.worker()
         bots = stage.bots(16)
-        ours, bare, session, kaggle = by_turns(
+        ours, bare, session, kaggle, agents = by_turns(
             5,
             partial(_arena_rate, stage, bots, 1, 3),
             partial(_client_rate, stage, bots, partial(clients.with_aiohttp, connections=32), 3),
             partial(_client_rate, stage, bots, clients.with_requests, 2),
-            partial(_client_rate, stage, bots, clients.with_kaggle, 2),
+            partial(_client_rate, stage, bots, clients.with_kaggles_runner, 2),
+            partial(_client_rate, stage, bots, clients.with_kaggles_agents, 2),
         )
         what = "Decisions a second, bots that answer at once, against"
         yield [f"{what} a bare aiohttp loop", _pair(ours, bare), f"{ours / bare:.0%}", "60%", "80%"]
         yield ["... a `requests.Session` loop", _pair(ours, session), f"{ours / session:.1f}x", "3x", "5x"]
-        yield ["... Kaggle's URL agents", _pair(ours, kaggle), f"{ours / kaggle:.0f}x", "14x", "20x"]
+        for how, theirs in (("in its runner", kaggle), ("called bare, with no game", agents)):
+            yield [
+                f"... Kaggle's URL agents {how}",
+                _pair(ours, theirs),
+                f"{ours / theirs:.1f}x",
+                "14x",
+                "20x",
+            ]
         yield _redis_cost(stage, bots, "bots that answer at once", 2, 10)
 
 
@@ -97,7 +105,7 @@ def _client_rate(
         assert process.is_alive()
         return rate
     finally:
-        process.kill()
+        process.terminate()
         process.join()
 
 
