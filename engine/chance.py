@@ -31,6 +31,6 @@ class Chance:
         return faces
 
     def pick(self, pile: Pile, turn: int, steal: int) -> Card:
-        """The card that a turn's so-manieth random steal takes."""
+        """The card that a random steal takes. `steal` counts those made earlier in the turn."""
         number = int.from_bytes(shake_256(b"%bsteal %d %d" % (self._key, turn, steal)).digest(8))
         return pile[number % len(pile)]

@@ -132,7 +132,7 @@ _STEPS: dict[str, Callable[[Position, Action], None]] = {
     "bust": _bust,
     "play": plays.play,
     "resolve": tokens.resolve,
-    "skip": tokens.skip,
+    "skip": tokens.spend,
     "match": tokens.match,
     "pass": _decline,
     "end_turn": lambda position, _: turns.end_turn(position),

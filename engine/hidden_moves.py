@@ -28,6 +28,15 @@ def face_down_of(seat: int) -> int:
     return 2 * seat + 1
 
 
+def owner_of(pile: int) -> int:
+    return pile // 2
+
+
+def owners_other(pile: int) -> int:
+    """The face-down stash that goes with a hand, or the hand that goes with a stash."""
+    return pile ^ 1
+
+
 def is_stash(pile: int) -> bool:
     return pile != OPEN and pile % 2 == 1
 

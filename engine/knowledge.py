@@ -3,7 +3,18 @@
 from dataclasses import dataclass
 
 from engine.cards import STASHABLE, Card
-from engine.hidden_moves import OPEN, HiddenMove, hidden_moves, is_stash, out_of_sight, sizes_before
+from engine.hidden_moves import (
+    OPEN,
+    HiddenMove,
+    face_down_of,
+    hand_of,
+    hidden_moves,
+    is_stash,
+    out_of_sight,
+    owner_of,
+    owners_other,
+    sizes_before,
+)
 from engine.view import View
 
 Counts = dict[Card, int]
@@ -47,7 +58,7 @@ class _Tracker:
         self.seen: Counts = {}
 
     def known(self, seat: int, face_up: Counts) -> Known:
-        hand, face_down = self.piles[2 * seat : 2 * seat + 2]
+        hand, face_down = self.piles[hand_of(seat)], self.piles[face_down_of(seat)]
         return Known(hand, _plus(face_down, face_up), _minus(self.owned[seat], _plus(hand, face_down)))
 
     def follow(self, move: HiddenMove) -> None:
@@ -57,13 +68,13 @@ class _Tracker:
         elif card is not None and source != OPEN:
             self._leave(source, card)
         elif card is not None:
-            for counts in (self.piles[target], self.owned[target // 2], self.seen):
+            for counts in (self.piles[target], self.owned[owner_of(target)], self.seen):
                 counts[card] = counts.get(card, 0) + 1
         if target != OPEN:
             self.sizes[target] += cards
         if source != OPEN:
             self.sizes[source] -= cards
-            self._place(source // 2)
+            self._place(owner_of(source))
 
     def _leave(self, source: int, card: Card) -> None:
         """A card comes into the open. It may be the very one that we knew of."""
@@ -73,7 +84,7 @@ class _Tracker:
             _set(self.seen, card, max(self.seen[card] - 1, sum(own.get(card, 0) for own in self.owned)))
 
     def _shift(self, source: int, target: int, cards: int) -> None:
-        """Unnamed cards go from one hidden pile to another. Too few others stay for some to be in doubt."""
+        """Unnamed cards go between hidden piles. Known copies that outnumber those left must have gone."""
         pile, staying = self.piles[source], self.sizes[source] - cards
         movable = {card: count for card, count in pile.items() if card in STASHABLE or not is_stash(target)}
         staying -= sum(pile.values()) - sum(movable.values())
@@ -81,21 +92,22 @@ class _Tracker:
         for card, count in movable.items():
             _set(pile, card, count - cards)
         self.piles[target] = _plus(self.piles[target], moved)
-        if source // 2 != target // 2:
-            self.owned[target // 2] = _plus(self.owned[target // 2], moved)
-            for card in list(self.owned[source // 2]):
+        if owner_of(source) != owner_of(target):
+            self.owned[owner_of(target)] = _plus(self.owned[owner_of(target)], moved)
+            for card in list(self.owned[owner_of(source)]):
                 self._disown(source, card)
 
     def _disown(self, source: int, card: Card) -> None:
-        owned, placed = self.owned[source // 2], self.piles[source].get(card, 0)
-        _set(owned, card, max(owned.get(card, 0) - 1, placed + self.piles[source ^ 1].get(card, 0)))
+        owned, placed = self.owned[owner_of(source)], self.piles[source].get(card, 0)
+        placed += self.piles[owners_other(source)].get(card, 0)
+        _set(owned, card, max(owned.get(card, 0) - 1, placed))
 
     def _place(self, seat: int) -> None:
         """What a seat owns, and has no room for in one of its piles, is in the other."""
         for card, count in self.owned[seat].items():
-            for pile in (2 * seat, 2 * seat + 1):
-                other = self.piles[pile ^ 1]
-                room = self.sizes[pile ^ 1] - sum(other.values()) + other.get(card, 0)
+            for pile in (hand_of(seat), face_down_of(seat)):
+                other = self.piles[owners_other(pile)]
+                room = self.sizes[owners_other(pile)] - sum(other.values()) + other.get(card, 0)
                 if count - room > self.piles[pile].get(card, 0):
                     self.piles[pile][card] = count - room
 

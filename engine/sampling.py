@@ -2,6 +2,7 @@
 
 The seat's history is played again over blank cards. A blank gets its name when it is shown, and the moves
 that the seat couldn't see are guessed. When a later event contradicts a guess, one guess is made anew.
+The story is what the seat saw, and a telling is one such attempt to fill in the rest.
 """
 
 from collections import Counter
@@ -10,7 +11,7 @@ from dataclasses import dataclass, replace
 from random import Random
 
 from engine.actions import ASK_BLOCK, ASK_MASK, ASK_YUM_YUM, Kind
-from engine.cards import CARDS, DOGGO, KITTEH, STASHABLE, YUM_YUM, Card, Pile, card_map
+from engine.cards import CARDS, DOGGO, KITTEH, STASHABLE, YUM_YUM, Card, Pile, added, card_map
 from engine.chance import Chance
 from engine.events import Event
 from engine.hidden_moves import (
@@ -32,6 +33,7 @@ _MOST_TRIES = 20_000
 _STEP_BACK = 0.1
 """How often a guess is kept though it fails sooner: some contradictions take two changes to mend."""
 _TRIES_AT_THE_SCORES = 150
+_IMPOSSIBLE = "No game leads to this view: its cards, sizes and events contradict one another."
 
 Holder = tuple[int, Card]
 Guesses = dict[tuple[int, int], tuple[Card | None, bool]]
@@ -57,9 +59,6 @@ def sample_position(view: View, rng: Random) -> Position:
         if retelling.reached >= telling.reached or rng.random() < _STEP_BACK:
             telling = retelling
     raise ValueError(_IMPOSSIBLE)
-
-
-_IMPOSSIBLE = "No game leads to this view: its cards, sizes and events contradict one another."
 
 
 class _Story:
@@ -115,6 +114,7 @@ class _Story:
         return seats[seats.index(events[-1].seat or 0) + 1 if mask.matched and events else mask.matched :]
 
     def _has_choice(self, hand: Pile) -> bool:
+        """Whether the active player is asked, with this hand. Of the others' piles only the sizes matter."""
         view = self.view
         hands: list[Pile] = [(DOGGO,) * other.hand for other in view.players]
         hands[view.active] = hand
@@ -258,7 +258,7 @@ class _Telling:
     def _score_error(self, scores: tuple[int, ...]) -> int:
         view = self._story.view
         piles = zip(self._cards(face_down_of, view.face_down), view.players, strict=True)
-        stashes = [card_map(tuple(sorted(down + _pile(player.face_up)))) for down, player in piles]
+        stashes = [card_map(added(down, _pile(player.face_up))) for down, player in piles]
         return sum([abs(got - due) for got, due in zip(score(stashes, view.rules), scores, strict=True)])
 
     def _cards(self, pile_of: Callable[[int], int], own: dict[Card, int]) -> list[Pile]:

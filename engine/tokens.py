@@ -9,15 +9,15 @@ from engine.events import HAND
 from engine.position import RESOLVING, Mask, Position, Steal
 
 
-def skip(position: Position, action: Action) -> None:
-    """Give up the token's first copy."""
+def spend(position: Position, action: Action) -> None:
+    """The token's first copy leaves, whether it is resolved or skipped."""
     at = position.tokens.index(action.token)
     position.tokens = position.tokens[:at] + position.tokens[at + 1 :]
     position.events.append(events.act(position.active, action))
 
 
 def resolve(position: Position, action: Action) -> None:
-    skip(position, action)
+    spend(position, action)
     _EFFECTS[action.token](position, action)
 
 

@@ -5,10 +5,8 @@ from engine.actions import ASK_YUM_YUM
 from engine.cards import TOKENS, YUM_YUM, card_map
 from engine.chance import Chance
 from engine.position import BUSTED, RESOLVING, ROLLING, STOPPED, Position
-from engine.rules import HAND_SIZES, Rules
+from engine.rules import BONUS_TURN_TOKENS, HAND_SIZES, Rules
 from engine.scoring import Result, rank, score
-
-_BONUS_TURN_TOKENS = 3
 
 
 def deal(players: int, rules: Rules, chance: Chance) -> Position:
@@ -31,7 +29,7 @@ def roll(position: Position) -> None:
         position.ask_active(BUSTED)
         return
     position.tokens = position.taken = (*position.tokens, token)
-    if len(position.tokens) < (_BONUS_TURN_TOKENS if position.bonus else len(TOKENS)):
+    if len(position.tokens) < (BONUS_TURN_TOKENS if position.bonus else len(TOKENS)):
         position.ask_active(ROLLING)
     else:
         position.bonus_earned = position.rules.bonus_turn and not position.bonus

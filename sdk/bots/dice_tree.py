@@ -4,14 +4,14 @@ from functools import cache
 
 from engine import Action, Card, View, actions
 from engine.cards import BLAMMO, FEESH, MMM_PIE, NANNERS, TOKENS, YUM_YUM
+from engine.rules import BONUS_TURN_TOKENS
 from sdk.bots.forecast import PART, Forecast, Hand, changed
 from sdk.bots.plans import Tokens, Yield, plans_for
 
 _FACES = len(TOKENS)
 _BIT = {token: 1 << at for at, token in enumerate(TOKENS)}
 _BUST = Yield(1, 0, 0, 0, 0)
-_BONUS_TURN = 2.5
-_BONUS_TURN_TOKENS = 3
+_BONUS_TURN_WORTH = 2.5
 _MOST_REROLLS = 2
 _YUM_YUM_FROM = 3
 """The tokens at which we expect an opponent with a `yum_yum` to play it."""
@@ -23,7 +23,7 @@ class DiceTree:
     def __init__(self, state: View, forecast: Forecast) -> None:
         self._state, self._forecast = state, forecast
         self._held = sum([_BIT[token] for token in state.tokens])
-        self._limit = _BONUS_TURN_TOKENS if state.bonus else _FACES
+        self._limit = BONUS_TURN_TOKENS if state.bonus else _FACES
         self._rerolls = self._payments(BLAMMO)[:_MOST_REROLLS]
         self._saves = self._payments(NANNERS)[:1]
         if self._saves == [FEESH]:  # One feesh can't fetch both.
@@ -80,9 +80,8 @@ class DiceTree:
         if (value := self._stops.get((held, rerolls, saves))) is None:
             value = self._resolve(held, rerolls, saves)
             if held.bit_count() >= _YUM_YUM_FROM:
-                forced = self._roll(held, rerolls, saves) + self._forecast.any_card / len(
-                    self._forecast.rivals
-                )
+                yum_yum_spent = self._forecast.any_card / len(self._forecast.rivals)
+                forced = self._roll(held, rerolls, saves) + yum_yum_spent
                 value += self._forced * min(0.0, forced - value)
             self._stops[held, rerolls, saves] = value
         return value
@@ -100,7 +99,7 @@ class DiceTree:
         has_bonus = (
             held.bit_count() == _FACES and self._state.rules.bonus_turn and self._state.deck > outcome.draws
         )
-        return value + _BONUS_TURN * has_bonus
+        return value + _BONUS_TURN_WORTH * has_bonus
 
 
 @cache

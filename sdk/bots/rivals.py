@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from engine.cards import DOGGO, KITTEH, STASHABLE, Card
+from engine.cards import CARDS, DOGGO, KITTEH, STASHABLE, Card
 from sdk.authoring.decision import Decision
 
 Odds = dict[Card, float]
@@ -38,15 +38,12 @@ def draw_odds(decision: Decision) -> Odds:
     """The chance of each card being the next one drawn."""
     unseen = decision.unseen
     total = sum(unseen.values()) or 1
-    return {card: unseen.get(card, 0) / total for card in _CARDS}
+    return {card: unseen.get(card, 0) / total for card in CARDS}
 
 
 def rivals_of(decision: Decision, odds: Odds) -> list[Rival]:
     seats = range(len(decision.state.players))
     return [_rival(decision, seat, odds) for seat in seats if seat != decision.seat]
-
-
-_CARDS = tuple(Card)
 
 
 def _rival(decision: Decision, seat: int, odds: Odds) -> Rival:

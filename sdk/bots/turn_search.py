@@ -58,16 +58,12 @@ def _forcing_a_roll(state: View, forecast: Forecast) -> float:
     rival = next(rival for rival in forecast.rivals if rival.seat == state.active)
     haul = sum([_TO_AN_OPPONENT[token] for token in state.tokens])
     won = sum([_TO_AN_OPPONENT[token] for token in TOKENS if token not in state.tokens]) / len(TOKENS)
-    bust_chance, saved, rerolled = (
-        len(state.tokens) / len(TOKENS),
-        rival.may_hold(NANNERS),
-        rival.may_hold(BLAMMO),
-    )
+    bust_chance = len(state.tokens) / len(TOKENS)
+    saved, rerolled = rival.may_hold(NANNERS), rival.may_hold(BLAMMO)
     lost = haul - _A_CARD_TO_AN_OPPONENT
     rerolling = min(lost, _A_CARD_TO_AN_OPPONENT + bust_chance * lost - won)
-    on_a_bust = saved * min(lost, _A_CARD_TO_AN_OPPONENT) + (1 - saved) * (
-        lost + rerolled * (rerolling - lost)
-    )
+    unsaved = lost + rerolled * (rerolling - lost)
+    on_a_bust = saved * min(lost, _A_CARD_TO_AN_OPPONENT) + (1 - saved) * unsaved
     cost = forecast.ending(forecast.hand).value - forecast.ending(changed(forecast.hand, YUM_YUM, -1)).value
     return (bust_chance * on_a_bust - won) / len(forecast.rivals) - cost
 

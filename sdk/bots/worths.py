@@ -17,9 +17,8 @@ from engine.cards import (
 )
 from sdk.authoring.decision import Decision
 from sdk.bots.majorities import expected_lead
+from sdk.bots.plans import Tokens
 from sdk.bots.rivals import draw_odds, rivals_of
-
-Tokens = tuple[Token, ...]
 
 _PLAYED = {
     Card.SHINY: 1.2, Card.YUM_YUM: 1.0, Card.FEESH: 1.3, Card.MMM_PIE: 2.0,

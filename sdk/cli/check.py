@@ -8,7 +8,8 @@ from http.client import HTTPConnection
 import click
 
 from sdk.cli import options
-from sdk.cli.terminal import inert, print_json, spinner
+from sdk.cli.errors import plain_errors
+from sdk.cli.terminal import inert, print_json, prints_aside, spinner
 from sdk.matches import processes
 from sdk.matches.entrants import Entrant, parse_entrant
 from sdk.play.caller import Caller
@@ -21,14 +22,14 @@ from sdk.serving.supervisor import start_server
 @click.argument("bot")
 @click.option(
     "--max-games",
-    type=options.Whole(1, 256),
+    type=options.GAMES_AT_ONCE,
     default=options.DEFAULT_MAX_GAMES,
     show_default=True,
     help="How many games at once it should manage.",
 )
 @options.secret
 @options.as_json
-@options.plain_errors()
+@plain_errors()
 def check(bot: str, max_games: int, secret: str | None, as_json: bool) -> None:
     """Does a bot speak the protocol?
 
@@ -37,7 +38,7 @@ def check(bot: str, max_games: int, secret: str | None, as_json: bool) -> None:
     entrant = parse_entrant(bot)
     # A local bot's prints and tracebacks would run through the spinner's line.
     waiting = spinner("Checking") if entrant.kind == "url" else nullcontext()
-    with options.prints_aside(as_json), _url_of(entrant, secret) as url, waiting:
+    with prints_aside(as_json), _url_of(entrant, secret) as url, waiting:
         findings = asyncio.run(_check(url, secret, max_games))
     is_ok = all(finding.ok for finding in findings)
     if as_json:

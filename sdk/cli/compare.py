@@ -7,6 +7,7 @@ from itertools import islice
 import click
 
 from sdk.cli import options
+from sdk.cli.errors import plain_errors
 from sdk.cli.terminal import inert, print_json, progress
 from sdk.matches.entrants import parse_entrants
 from sdk.matches.fixtures import new_terms, swapped_pairs
@@ -48,7 +49,7 @@ _VERDICTS = {
 @options.timeout_ms
 @options.reserve_ms
 @options.secret
-@options.plain_errors()
+@plain_errors()
 def compare(
     new: str,
     old: str,

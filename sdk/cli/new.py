@@ -9,7 +9,7 @@ import click
 
 from sdk.authoring.folder import OUR_PACKAGES
 from sdk.bots import HOUSE_BOTS
-from sdk.cli import options
+from sdk.cli.errors import plain_errors
 from sdk.cli.terminal import as_argument
 
 _TEST = """\
@@ -38,7 +38,7 @@ To run its test: pip install pytest, then pytest {test}"""
 
 @click.command()
 @click.argument("name")
-@options.plain_errors()
+@plain_errors()
 def new(name: str) -> None:
     """Write a working bot, NAME.py, and its test."""
     path = Path(name.removesuffix(".py"))

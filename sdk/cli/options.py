@@ -1,19 +1,14 @@
-"""The options and errors that the commands share."""
+"""The options that the commands share."""
 
 import os
-import sys
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext, redirect_stdout
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
-from sdk.authoring.loading import LoadError
 from sdk.matches.entrants import Entrant
 from sdk.matches.processes import cores
-from sdk.play.player import OwnTrouble
-from sdk.play.replay import ReplayError
 from sdk.protocol.wire import DEFAULT_RESERVE_MS, DEFAULT_TIMEOUT_MS
 
 MAX_GAMES = 1_000_000
@@ -45,16 +40,30 @@ class _OutputFile(click.Path):
         return path
 
 
+def _text(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:
+    """Python hands over a shell's stray bytes as surrogates, which can't be encoded."""
+    if value and any("\ud800" <= char <= "\udfff" for char in value):
+        raise click.BadParameter("It has bytes that are not text. Type it again, in UTF-8.")
+    return value
+
+
 OUTPUT_FILE = _OutputFile(dir_okay=False, writable=True)
+GAMES_AT_ONCE = Whole(1, 256)
 TABLE_SIZE = Whole(2, 4)
 TIMEOUT_MS = Whole(50, 30_000)
 RESERVE_MS = Whole(0, 60_000)
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the results as JSON.")
 html = click.option("--html", type=OUTPUT_FILE, help="Write the game as a page that opens offline.")
-seed = click.option("--seed", help="Any text. The same seed gives the same games.  [default: random]")
+seed = click.option(
+    "--seed", callback=_text, help="Any text. The same seed gives the same games.  [default: random]"
+)
 secret = click.option(
-    "--secret", envvar="PANDA_SECRET", show_envvar=True, help="The secret that requests are signed with."
+    "--secret",
+    callback=_text,
+    envvar="PANDA_SECRET",
+    show_envvar=True,
+    help="The secret that requests are signed with.",
 )
 jobs = click.option(
     "--jobs",
@@ -81,22 +90,3 @@ def default_jobs(entrants: Sequence[Entrant]) -> int:
     """A bot behind a URL gets as many games at once as an arena would give it."""
     has_url = any(entrant.kind == "url" for entrant in entrants)
     return DEFAULT_MAX_GAMES if has_url else min(cores(), MAX_PROCESSES)
-
-
-def prints_aside(as_json: bool) -> AbstractContextManager[object]:
-    """Keeps what bots print out of the JSON."""
-    return redirect_stdout(sys.stderr) if as_json else nullcontext()
-
-
-@contextmanager
-def plain_errors() -> Iterator[None]:
-    """What the user can put right is told without a traceback of ours."""
-    try:
-        yield
-    except (LoadError, ReplayError, OwnTrouble) as error:
-        raise click.ClickException(str(error)) from None
-    except BrokenPipeError:
-        raise  # As after `| head`, which click takes quietly.
-    except OSError as error:
-        place = f"{error.filename}: " if error.filename else ""
-        raise click.ClickException(f"{place}{error.strerror or error}.") from None

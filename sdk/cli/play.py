@@ -9,10 +9,11 @@ import click
 
 from engine.rules import TABLE_SIZES
 from sdk.cli import options
+from sdk.cli.errors import plain_errors
 from sdk.cli.human import Human
 from sdk.cli.retelling import retell, write_page
 from sdk.cli.standings import print_standings
-from sdk.cli.terminal import inert, print_json, progress
+from sdk.cli.terminal import inert, print_json, prints_aside, progress
 from sdk.matches.entrants import Entrant, parse_entrants
 from sdk.matches.fixtures import new_terms, rotations
 from sdk.matches.pool import play_in_pool
@@ -32,7 +33,7 @@ from sdk.play.replay import Replay
 @options.timeout_ms
 @options.reserve_ms
 @options.secret
-@options.plain_errors()
+@plain_errors()
 def play(
     bots: tuple[str, ...],
     games: int,
@@ -58,7 +59,7 @@ def play(
         source = _play_here(entrants, secret, fixtures)
     else:
         source = play_in_pool(entrants, secret, fixtures, min(games, jobs or options.default_jobs(entrants)))
-    with options.prints_aside(as_json):
+    with prints_aside(as_json):
         last = _record(source, book, replay, total=None if is_here else games)
     if html:
         write_page(Replay.from_json(last.replay), html)

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from sdk.cli import options
+from sdk.cli.errors import plain_errors
 from sdk.cli.terminal import inert
 from sdk.client import ArenaClient, ArenaError
 from sdk.client.address import DEFAULT_URL
@@ -25,7 +25,7 @@ arena = click.option(
 @contextmanager
 def connected(url: str) -> Iterator[ArenaClient]:
     """What the arena says is told as plain text, without a traceback."""
-    with options.plain_errors():
+    with plain_errors():
         try:
             client = ArenaClient(url)
         except ValueError as error:

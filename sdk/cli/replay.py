@@ -7,9 +7,10 @@ import click
 import msgspec
 
 from sdk.cli import options
+from sdk.cli.errors import plain_errors
 from sdk.cli.replay_source import read_replay
 from sdk.cli.retelling import retell, write_page
-from sdk.cli.terminal import inert, print_json
+from sdk.cli.terminal import inert, print_json, prints_aside
 from sdk.matches.entrants import parse_entrant
 from sdk.matches.second_ask import ask_again, find_question
 from sdk.matches.table import Table
@@ -27,7 +28,7 @@ from sdk.play.replay import Replay, ReplayError
 @options.html
 @options.as_json
 @options.secret
-@options.plain_errors()
+@plain_errors()
 def replay(
     source: str,
     game: int,
@@ -63,7 +64,7 @@ def replay(
 def _ask(record: Replay, bot: str, number: int, seat: int | None, secret: str | None, as_json: bool) -> None:
     entrant, question = parse_entrant(bot), find_question(record, number, seat)
     move, request = question.move, question.requests[-1]
-    with options.prints_aside(as_json), Table({entrant.label: entrant}, secret) as table:
+    with prints_aside(as_json), Table({entrant.label: entrant}, secret) as table:
         player = table.run(table.player(0, record.seed, move.seat))
         answer, choice = table.run(ask_again(player, question))
     if choice is None:

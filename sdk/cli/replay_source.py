@@ -18,7 +18,7 @@ _URL = re.compile(r"(?i)https?://|(localhost|[\w.-]+:\d+|[\w-]+(\.[\w-]+)+)/(api
 
 
 def read_replay(source: str, game: int) -> Replay:
-    """The so-manieth game, from 1."""
+    """`game` counts from 1."""
     is_url = _URL.match(source)
     with _download(with_scheme(source)) if is_url else _file(source).open("rb") as stream:
         # Windows shells save a download as UTF-16.

@@ -6,6 +6,7 @@ import socket
 import click
 
 from sdk.cli import options
+from sdk.cli.errors import plain_errors
 from sdk.cli.terminal import inert
 from sdk.matches.entrants import parse_entrant
 from sdk.serving.server import listen
@@ -27,7 +28,7 @@ from sdk.serving.supervisor import serve_loaded, supervise
 )
 @click.option("--reload", is_flag=True, help="Start again when a Python file in the bot's folder changes.")
 @options.secret
-@options.plain_errors()
+@plain_errors()
 def serve(bot: str, host: str, port: int, processes: int, reload: bool, secret: str | None) -> None:
     """Serve a bot over HTTP, on any path, until Ctrl-C."""
     if secret is not None and not secret.strip():

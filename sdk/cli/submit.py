@@ -38,7 +38,7 @@ An arena on another machine needs a public address, such as the one that a tunne
 @click.option("--description", help="Shown to everyone.")
 @options.secret
 @click.option("--no-secret", is_flag=True, help="Stop signing its requests.")
-@click.option("--max-games", type=options.Whole(1, 256), help="Games at once.  [at first: 4]")
+@click.option("--max-games", type=options.GAMES_AT_ONCE, help="Games at once.  [at first: 4]")
 @click.option("--min-timeout-ms", type=options.TIMEOUT_MS, help="No one may enter it with less time.")
 @click.option("--entry", type=click.Choice(["anyone", "owner"]), help="Who may enter it in a tournament.")
 @click.option("--ladder/--no-ladder", default=None, help="Whether the arena's ladder may schedule it.")

@@ -4,7 +4,7 @@ import json
 import sys
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, redirect_stdout
 from typing import Protocol
 
 import click
@@ -37,6 +37,11 @@ def as_argument(text: object) -> str:
 def print_json(document: object) -> None:
     """In ASCII, which survives any terminal and any code page."""
     click.echo(json.dumps(msgspec.to_builtins(document), indent=2))
+
+
+def prints_aside(as_json: bool) -> AbstractContextManager[object]:
+    """Keeps what bots print out of the JSON."""
+    return redirect_stdout(sys.stderr) if as_json else nullcontext()
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], left: Collection[str]) -> None:

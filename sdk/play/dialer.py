@@ -19,9 +19,8 @@ Guard = Callable[[str], str | None]
 
 _OUT_OF_RESOURCES = {errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM}
 _NEXT_ADDRESS_AFTER_S = 0.25
-_TLS = (
-    ssl.create_default_context()
-)  # Now, since later there may be no file descriptor to read its roots with.
+# Made now, since later there may be no file descriptor to read its roots with.
+_TLS = ssl.create_default_context()
 
 
 class Origin(NamedTuple):
@@ -60,21 +59,20 @@ class Dialer:
         return [address for address, refusal in zip(addresses, refusals, strict=True) if not refusal]
 
     async def _connect(self, origin: Origin, addresses: list[AddrInfoType]) -> Connection:
-        connected = await start_connection(
+        sock = await start_connection(
             addresses,
             happy_eyeballs_delay=_NEXT_ADDRESS_AFTER_S,
             socket_factory=lambda address: self._new_socket(address[0]),
         )
         tls, name = (_TLS, origin.host.rstrip(".")) if origin.is_tls else (None, None)
         try:
-            connected.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             loop = asyncio.get_running_loop()
-            return (await loop.create_connection(Connection, sock=connected, ssl=tls, server_hostname=name))[
-                1
-            ]
+            _, opened = await loop.create_connection(Connection, sock=sock, ssl=tls, server_hostname=name)
         except BaseException:
-            connected.close()
+            sock.close()
             raise
+        return opened
 
     def _new_socket(self, family: int) -> socket.socket:
         try:

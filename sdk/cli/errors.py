@@ -1,0 +1,24 @@
+"""How the commands fail."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import click
+
+from sdk.authoring.loading import LoadError
+from sdk.play.player import OwnTrouble
+from sdk.play.replay import ReplayError
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """What the user can put right is told without a traceback of ours."""
+    try:
+        yield
+    except (LoadError, ReplayError, OwnTrouble) as error:
+        raise click.ClickException(str(error)) from None
+    except BrokenPipeError:
+        raise  # As after `| head`, which click takes quietly.
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        raise click.ClickException(f"{place}{error.strerror or error}.") from None
