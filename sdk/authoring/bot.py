@@ -1,9 +1,10 @@
-"""What a bot gives back, and the class for bots that keep state."""
+"""What a bot is, and what it gives back."""
 
+import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
 from dataclasses import KW_ONLY, dataclass
-from typing import Any
+from typing import Any, cast
 
 from msgspec import UNSET
 
@@ -38,3 +39,14 @@ class Bot(ABC):
 
 
 BotLike = Callable[[Decision], Returned | Awaitable[Returned]] | type[Bot]
+
+
+def require_bot(bot: Any) -> BotLike:
+    """Raises TypeError, with advice, for what is no bot."""
+    if isinstance(bot, Bot):
+        raise TypeError(f"Give the class {type(bot).__name__}, not an instance: each game gets its own.")
+    if isinstance(bot, type) and (not issubclass(bot, Bot) or inspect.isabstract(bot)):
+        raise TypeError(f"The class {bot.__name__} must inherit from sdk.Bot, and have a method `decide`.")
+    if not callable(bot):
+        raise TypeError(f"A bot is a function or a subclass of sdk.Bot, not {bot!r:.80}.")
+    return cast(BotLike, bot)

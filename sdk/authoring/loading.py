@@ -10,9 +10,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 
-from sdk.authoring.bot import Bot, BotLike
+from sdk.authoring.bot import Bot, BotLike, require_bot
 from sdk.authoring.folder import OUR_PACKAGES, Folder
-from sdk.authoring.responder import bot_error, require_bot
+from sdk.authoring.responder import bot_error
 
 
 class LoadError(Exception):

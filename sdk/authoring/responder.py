@@ -7,22 +7,19 @@ import traceback
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from typing import Any, cast
+from typing import Any, NoReturn
 
 import msgspec
 
 from engine import Action
 from engine.actions import ACTIONS
-from sdk.authoring.bot import Bot, BotLike, Reply
+from sdk.authoring.bot import Bot, BotLike, Reply, require_bot
 from sdk.authoring.decision import Decision
 from sdk.authoring.reader import SeatReader, read_game_over, read_request
 from sdk.protocol import wire
 
 MAX_SEATS = 4096
 """A bot isn't told of most games' ends, so the seats that it has not heard from for longest are forgotten."""
-
-# A bot that calls sys.exit() must not take the server, or the other bots, with it.
-_FAILURES = (Exception, SystemExit)
 
 _encode = msgspec.json.Encoder().encode
 
@@ -103,17 +100,6 @@ class Responder:
         return _encode(reply)
 
 
-def require_bot(bot: Any) -> BotLike:
-    """Raises TypeError, with advice, for what is no bot."""
-    if isinstance(bot, Bot):
-        raise TypeError(f"Give the class {type(bot).__name__}, not an instance: each game gets its own.")
-    if isinstance(bot, type) and (not issubclass(bot, Bot) or inspect.isabstract(bot)):
-        raise TypeError(f"The class {bot.__name__} must inherit from sdk.Bot, and have a method `decide`.")
-    if not callable(bot):
-        raise TypeError(f"A bot is a function or a subclass of sdk.Bot, not {bot!r:.80}.")
-    return cast(BotLike, bot)
-
-
 def _extras(reply: Reply) -> dict[str, Any]:
     extras: dict[str, Any] = {"notify": True} if reply.notify else {}
     if reply.note is not None:
@@ -131,16 +117,29 @@ def _run(call: Callable[[], object], finish: Callable[[object], bytes]) -> bytes
         returned = call()
         if isinstance(returned, str | Action | Reply) or not inspect.isawaitable(returned):
             return finish(returned)
-    except _FAILURES as error:
-        raise bot_error(error) from error
+    except BaseException as error:
+        _blame(error)
     return _run_later(returned, finish)
 
 
 async def _run_later(returned: Awaitable[object], finish: Callable[[object], bytes]) -> bytes:
     try:
         return finish(await returned)
-    except _FAILURES as error:
+    except BaseException as error:
+        _blame(error)
+
+
+def _blame(error: BaseException) -> NoReturn:
+    """A bot that exits, or awaits what was cancelled, has failed. Ctrl-C and our own deadlines pass."""
+    import asyncio  # A plain bot's cold start need not wait for it.
+
+    is_the_bots = isinstance(error, Exception | SystemExit)
+    if isinstance(error, asyncio.CancelledError):
+        task = asyncio.current_task() if asyncio._get_running_loop() else None
+        is_the_bots = not (task and task.cancelling())
+    if is_the_bots:
         raise bot_error(error) from error
+    raise error
 
 
 def bot_error(error: BaseException, ours: str = __file__) -> BotError:

@@ -6,9 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 
 from engine.rules import STANDARD
-from sdk.authoring.bot import BotLike
+from sdk.authoring.bot import BotLike, require_bot
 from sdk.authoring.loading import Loaded, LoadError
-from sdk.authoring.responder import require_bot
 from sdk.matches.entrants import distinct, parse_entrant
 from sdk.matches.fixtures import new_terms, rotations
 from sdk.matches.scorebook import Scorebook

@@ -25,6 +25,13 @@ def decide(decision):
         print(seen, file=diary)
     return Reply(decision.legal_actions[-1], memory=decision.number)
 """
+CANCELLED = """
+import asyncio
+async def ask(decision):
+    task = asyncio.create_task(asyncio.Event().wait())
+    task.cancel()
+    await task
+"""
 
 
 def games_in(file):
@@ -81,6 +88,14 @@ def test_an_exception_shows_its_traceback_once_and_forfeits(games):
     assert json.loads(result.stdout)["items"][1]["forfeits"] == games
 
 
+@pytest.mark.parametrize("decide", ["ask", "lambda decision: asyncio.run(ask(decision))"])
+def test_a_bot_that_awaits_a_cancelled_task_has_a_fault_like_any_other(decide):
+    result = panda("play", write("bot.py", f"{CANCELLED}decide = {decide}"), "random")
+    assert "await task" in result.stderr
+    assert "bad_status" in result.stdout
+    assert "bot forfeited." in result.stdout
+
+
 @pytest.mark.parametrize(
     ("source", "message"),
     [
@@ -119,6 +134,8 @@ def test_a_url_with_nothing_behind_it_is_an_error():
         (["random"] * 5, 2, "2 to 4"),
         (["human", "human"], 2, "Only one"),
         (["random", "random", "--games", 0], 2, "--games"),
+        (["random", "random", "--seed", "caf\udce9"], 2, "not text"),
+        (["random", "random", "--secret", "caf\udce9"], 2, "not text"),
         (["random", "random", "--games", 2, "--html", "a.html"], 2, "one game"),
         (["random", "random", "--replay", "gone/a.json"], 2, "no folder"),
         (["random", "random", "--html", "gone/a.html"], 2, "no folder"),
