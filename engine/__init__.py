@@ -8,7 +8,6 @@ from engine.cards import Card, Token
 from engine.events import Event, Source
 from engine.game import Game
 from engine.position import Mask, Phase, Steal
-from engine.replay import play_back
 from engine.rules import CardRule, Rules, RulesError
 from engine.scoring import Result, score
 from engine.view import PlayerView, View
@@ -31,6 +30,5 @@ __all__ = [
     "Steal",
     "Token",
     "View",
-    "play_back",
     "score",
 ]

@@ -13,4 +13,4 @@ HOUSE_BOTS: dict[str, BotLike] = {
     "search": search,
 }
 
-__all__ = ["HOUSE_BOTS", "cautious", "counting", "random", "search"]
+__all__ = ["cautious", "counting", "random", "search"]

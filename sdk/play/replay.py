@@ -7,7 +7,8 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Struct
 
-from engine import Game, Rules, play_back
+from engine import Game, Rules
+from engine.replay import play_back
 from sdk.play.referee import GameResult, Move, with_forfeits
 from sdk.play.seat import Terms
 from sdk.protocol import wire

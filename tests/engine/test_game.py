@@ -3,8 +3,9 @@ import pickle
 
 import pytest
 
-from engine import Action, Game, IllegalAction, play_back
+from engine import Action, Game, IllegalAction
 from engine.actions import ACTIONS
+from engine.replay import play_back
 from tests.engine.tables import random_play
 
 

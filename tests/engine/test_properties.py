@@ -7,10 +7,11 @@ from itertools import chain, islice
 
 import pytest
 
-from engine import Card, Game, Kind, Rules, play_back, score
+from engine import Card, Game, Kind, Rules, score
 from engine.actions import ACTIONS
 from engine.cards import RANKED, STASHABLE
 from engine.chance import Chance
+from engine.replay import play_back
 from sdk.play.seat import Seat, Terms
 from tests.engine.tables import random_play
 

@@ -1,9 +1,26 @@
 import subprocess
 import sys
+from importlib import import_module
+
+import pytest
 
 import sdk
 
 HEAVY = {"aiohttp", "asyncio", "click", "flask", "numpy", "redis", "requests", "rich"}
+PUBLIC = {
+    "engine": """
+        Action Card CardRule Event Game IllegalAction Kind Mask Phase PlayerView Result Rules RulesError
+        Source Steal Token View score""",
+    "sdk": """
+        Action ArenaClient ArenaError Bot Card Decision Event Game GameOver Kind Phase Reply Rules Token View
+        play_match wsgi_app""",
+    "sdk.bots": "cautious counting random search",
+    "sdk.client": """
+        Account ArenaClient ArenaError Check FaultRecord Freeze GameRecord Key Leader Me RegisteredBot Replay
+        Standing Standings Tournament Version""",
+    "sdk.learning": "ACTIONS Example action_mask decisions env observation",
+}
+"""Each of these must be kept for ever."""
 
 
 def test_a_bot_served_by_wsgi_loads_no_heavy_library():
@@ -13,14 +30,14 @@ def test_a_bot_served_by_wsgi_loads_no_heavy_library():
     assert not loaded & HEAVY
 
 
-def test_every_public_name_is_there():
+@pytest.mark.parametrize("package", PUBLIC)
+def test_the_public_names_change_only_on_purpose(package):
+    module = import_module(package)
+    assert sorted(module.__all__) == PUBLIC[package].split()
+    assert [name for name in module.__all__ if not hasattr(module, name)] == []
+
+
+def test_names_that_are_imported_at_first_use_behave_as_the_others():
     assert all(getattr(sdk, name).__name__ == name for name in sdk.__all__)
     assert not hasattr(sdk, "no_such_name")
     assert set(sdk.__all__) <= set(dir(sdk))
-
-
-def test_the_public_names_change_only_on_purpose():
-    assert set(sdk.__all__) == {
-        *("Bot", "Decision", "GameOver", "Reply", "play_match", "wsgi_app", "ArenaClient", "ArenaError"),
-        *("Action", "Card", "Event", "Game", "Kind", "Phase", "Rules", "Token", "View"),
-    }

@@ -4,7 +4,8 @@ from dataclasses import replace
 import msgspec
 import pytest
 
-from engine import Game, Rules, play_back
+from engine import Game, Rules
+from engine.replay import play_back
 from sdk.play.player import Answer, OwnTrouble
 from sdk.play.referee import REPLY_EXCERPT_BYTES, with_forfeits
 from sdk.protocol.wire import Fault, event_to_wire

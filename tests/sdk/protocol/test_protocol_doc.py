@@ -11,7 +11,8 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from engine import Action, play_back
+from engine import Action
+from engine.replay import play_back
 from sdk.play.caller import Caller
 from sdk.play.referee import play_game
 from sdk.play.replay import Replay
