@@ -1,8 +1,6 @@
 """The cards, the tokens, and piles of cards."""
 
-from collections import Counter
 from enum import StrEnum
-from functools import lru_cache
 
 
 class Card(StrEnum):
@@ -47,10 +45,8 @@ def removed(pile: Pile, card: Card) -> Pile:
 
 
 def card_map(pile: Pile) -> dict[Card, int]:
-    """How many of each card the pile has, leaving out zeros. The dict is the caller's to keep."""
-    return _counted(pile).copy()
-
-
-@lru_cache(maxsize=8192)
-def _counted(pile: Pile) -> dict[Card, int]:
-    return dict(Counter(pile))
+    """How many of each card the pile has, leaving out zeros."""
+    counts: dict[Card, int] = {}
+    for card in pile:
+        counts[card] = counts.get(card, 0) + 1
+    return counts

@@ -63,7 +63,7 @@ class Event:
         return f"Event({', '.join(f'{name}={fact!r}' for name, fact in facts if fact is not None)})"
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=512)  # Room for every draw of one or two cards. Deals seldom repeat.
 def draw(seat: int, cards: tuple[Card, ...]) -> Event:
     return Event("draw", seat, count=len(cards), cards=cards)
 

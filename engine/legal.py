@@ -1,6 +1,7 @@
 """The legal actions, in their fixed order. The first is the default, which never spends a card."""
 
-from functools import lru_cache
+from functools import cache
+from itertools import combinations
 
 from engine import actions
 from engine.actions import ASK_BLOCK, ASK_BUST, ASK_RESOLVE, ASK_ROLL, ASK_YUM_YUM, PLAY, Action
@@ -15,8 +16,10 @@ from engine.cards import (
     RECYCLE,
     SHINY,
     STASH_TWO,
+    STASHABLE,
     STEAL,
     YUM_YUM,
+    Card,
     Pile,
     Token,
 )
@@ -52,13 +55,13 @@ def _resolving(position: Position, hand: Pile) -> Actions:
     legal: Actions = ()
     for token in dict.fromkeys(position.tokens) if position.doubled else position.tokens:
         if token is STASH_TWO:
-            legal += _stash_two(hand)
+            legal += _stash_two(_two_of_each(hand))
         elif token is DRAW_OR_STASH:
-            legal += _draw_or_stash(hand)
+            legal += _draw_or_stash(STASHABLE.intersection(hand))
         elif token is STEAL:
             legal += _steal(position)
         elif token is RECYCLE:
-            legal += _recycle(position.taken)
+            legal += _recycle(frozenset(position.taken))
         else:
             legal += (actions.RESOLVE[token],)
         if MMM_PIE in hand and token not in position.doubled:
@@ -66,22 +69,22 @@ def _resolving(position: Position, hand: Pile) -> Actions:
     return legal or (actions.END_TURN,)
 
 
-@lru_cache(maxsize=4096)
-def _stash_two(hand: Pile) -> Actions:
-    return actions.SKIP[STASH_TWO], *_stashing(actions.STASH_TWO, hand)
+def _two_of_each(hand: Pile) -> Pile:
+    """All that `stash_two` needs of a hand. A cache of whole hands would lengthen each garbage collection."""
+    two_before = (None, None, *hand)
+    return tuple([card for at, card in enumerate(hand) if card != two_before[at] and card in STASHABLE])
 
 
-@lru_cache(maxsize=4096)
-def _draw_or_stash(hand: Pile) -> Actions:
-    return actions.RESOLVE[DRAW_OR_STASH], *_stashing(actions.STASH_ONE, hand)
+@cache
+def _stash_two(cards: Pile) -> Actions:
+    stashes = {*combinations(cards, 1), *combinations(cards, 2)}
+    return actions.SKIP[STASH_TWO], *[way for stash, way in actions.STASH_TWO.items() if stash in stashes]
 
 
-def _stashing(ways: dict[Pile, Action], hand: Pile) -> list[Action]:
-    return [
-        way
-        for stash, way in ways.items()
-        if stash[-1] in hand and hand.count(stash[0]) >= stash.count(stash[0])
-    ]
+@cache
+def _draw_or_stash(cards: frozenset[Card]) -> Actions:
+    stashes = [way for (card,), way in actions.STASH_ONE.items() if card in cards]
+    return actions.RESOLVE[DRAW_OR_STASH], *stashes
 
 
 def _steal(position: Position) -> Actions:
@@ -91,13 +94,13 @@ def _steal(position: Position) -> Actions:
     return actions.SKIP[STEAL], *victims
 
 
-@lru_cache(maxsize=2048)
-def _recycle(taken: tuple[Token, ...]) -> Actions:
+@cache
+def _recycle(taken: frozenset[Token]) -> Actions:
     return actions.SKIP[RECYCLE], *[way for token, way in actions.RECYCLE.items() if token not in taken]
 
 
-@lru_cache(maxsize=256)
-def _feesh(discarded: frozenset[str]) -> Actions:
+@cache
+def _feesh(discarded: frozenset[Card]) -> Actions:
     return tuple(way for card, way in actions.PLAY_FEESH.items() if card in discarded)
 
 

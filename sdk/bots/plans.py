@@ -1,7 +1,7 @@
 """Every way to use a set of tokens, by what it yields."""
 
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import combinations
 from typing import NamedTuple
 
@@ -28,7 +28,10 @@ class Plan(NamedTuple):
     """Whether a `draw_or_stash` is used to draw."""
 
 
-# The garbage collector walks all that is cached, and its pause falls within a decision.
+# The garbage collector walks all that is cached, and its pause falls within a decision. So equals are shared.
+_yield, _plan = cache(Yield), cache(Plan)
+
+
 @lru_cache(maxsize=512)
 def plans_for(held: Tokens, taken: Tokens, doubled: Tokens, pies: int) -> dict[Yield, Plan]:
     """The simplest plan for each yield, with at most so many `mmm_pie` played."""
@@ -38,8 +41,8 @@ def plans_for(held: Tokens, taken: Tokens, doubled: Tokens, pies: int) -> dict[Y
         for draws in range(count(DRAW_OR_STASH) + 1):
             drawn = 2 * count(DRAW_TWO) + count(BANDIT_MASK) + draws
             slots = 2 * count(STASH_TWO) + count(DRAW_OR_STASH) - draws
-            outcome = Yield(drawn, slots, count(STEAL), count(BANDIT_MASK), len(doubles))
-            plans.setdefault(outcome, Plan(swaps, doubles, draws > 0))
+            outcome = _yield(drawn, slots, count(STEAL), count(BANDIT_MASK), len(doubles))
+            plans.setdefault(outcome, _plan(swaps, doubles, draws > 0))
     return plans
 
 

@@ -17,6 +17,9 @@ NULL = Raw(b"null")
 DEFAULT_TIMEOUT_MS = 1000
 DEFAULT_RESERVE_MS = 5000
 
+_CACHED_EVENTS = 2048
+"""Enough for those that recur. More would only hold deals, for each garbage collection to walk."""
+
 
 class Fault(StrEnum):
     TIMEOUT = "timeout"
@@ -128,7 +131,7 @@ def action_to_wire(action: engine.Action) -> Action:
     )
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=_CACHED_EVENTS)
 def event_to_wire(event: engine.Event) -> Event:
     return Event(**{fact.name: getattr(event, fact.name) for fact in fields(event)})
 
@@ -136,7 +139,7 @@ def event_to_wire(event: engine.Event) -> Event:
 _TAKEN: dict[str | None, Any] = {name: name for name in (*Card, *Token)}
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=_CACHED_EVENTS)
 def event_from_wire(event: Event) -> engine.Event:
     facts = asdict(event)
     facts["take"] = _TAKEN.get(event.take, event.take)

@@ -1,6 +1,7 @@
 """The bot server."""
 
 import asyncio
+import gc
 import socket
 import sys
 from collections.abc import Collection, Mapping
@@ -43,6 +44,8 @@ def serve(
     quick: Collection[str] = (),
 ) -> None:
     """Serve until SIGINT or SIGTERM. Call it in the main thread."""
+    # What is loaded by now stays. Were the collector to walk it, the pause would be charged to the bot.
+    gc.freeze()
     web.run_app(
         make_app(bots, secret, quick),
         sock=listener,

@@ -17,6 +17,12 @@ import os, sdk, tactics
 def decide(decision):
     return sdk.Reply("stop", note=tactics.NAME, memory=os.getpid())
 """
+WALKED = """
+import gc, sdk
+MODEL = []
+def decide(decision):
+    return sdk.Reply("stop", memory=any(each is MODEL for each in gc.get_objects()))
+"""
 
 
 def ask_until(url, is_wanted):
@@ -63,6 +69,11 @@ def test_a_bot_that_hangs_does_not_block_ctrl_c():
         assert "hung\n" in process.stdout
         process.send_signal(signal.SIGINT)
         assert process.wait(60) == 0
+
+
+def test_the_garbage_collector_spares_what_a_served_bot_has_loaded():
+    with serving(write("bot.py", WALKED)) as (_, url):
+        assert requests.post(url, REQUEST, timeout=60).json()["memory"] is False
 
 
 def test_a_bot_served_on_every_address_is_announced_at_one_that_can_be_submitted(monkeypatch):
