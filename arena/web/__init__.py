@@ -16,7 +16,8 @@ def add_pages(app: Flask) -> None:
     jinja.loader = FileSystemLoader(Path(__file__).with_name("templates"))
     jinja.undefined = StrictUndefined
     jinja.trim_blocks = jinja.lstrip_blocks = True
-    jinja.filters |= wording.FILTERS | {"share": charts.share, "heat": charts.heat, "tint": charts.tint}
+    jinja.filters |= wording.FILTERS
+    jinja.filters |= {"percentage": charts.percentage, "heat": charts.heat, "tint": charts.tint}
     jinja.globals |= {"asset": assets.address, "here": query.here}
     for part in (leaderboard, tournaments, bots, games, account, assets):
         app.register_blueprint(part.routes)

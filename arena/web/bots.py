@@ -4,6 +4,7 @@ from typing import Any
 
 from flask import Blueprint, Response
 
+from arena.api.fields import BOT_STATUSES
 from arena.api.request import arena
 from arena.service import bots, games
 from arena.service.leaderboard import history, leaderboard, profile_of
@@ -24,7 +25,7 @@ routes = Blueprint("bot_pages", __name__)
 @routes.get("/bots")
 def index() -> Response:
     owner, search = query.text("owner"), query.text("q")
-    status = query.choice("status", ("active", "down", "retired", "disabled"))
+    status = query.choice("status", BOT_STATUSES)
     found = [bot for bot in bots.listed(arena(), owner, status) if query.matches(search, bot.name, bot.owner)]
     sheet = query.sheet([bots.shown(bot, viewer=None) for bot in reversed(found)], LISTED)
     return render("bots.html", sheet=sheet, boards=_boards(), owner=owner, search=search, status=status)

@@ -69,9 +69,10 @@ def grid(head_to_head: Mapping[str, Collection[str]], bots: list[str], pinned: s
     return Grid(list(dict.fromkeys(row for row, _ in met)), [bot for bot in bots if bot in columns])
 
 
-def share(record: Record) -> float:
-    """Of the games, a draw counting half."""
-    return (record.wins + record.draws / 2) / record.games
+def percentage(record: Record) -> int:
+    """Of the games, a draw counting half. Two rivals' add up to 100, and only a clean sweep is 100."""
+    exact = (100 * record.wins + 50 * record.draws) / record.games
+    return min(99, max(1, round(exact))) if 0 < exact < 100 else round(exact)
 
 
 def heat(record: Record) -> int:

@@ -12,7 +12,7 @@ from arena.service import bots, games
 from arena.web import query
 from arena.web.layout import render
 from sdk.stats.tally import placing
-from sdk.viewer import viewer_markup
+from sdk.viewer import STYLESHEETS, viewer_markup
 
 LISTED = 12
 
@@ -45,4 +45,11 @@ def show(id: str) -> Response:
     except Conflict as refusal:
         viewer, why_not = None, str(refusal)
     tournament = arena().store.tournaments.get(game["tournament"])
-    return render("game.html", game=game, tournament_name=tournament.name, viewer=viewer, why_not=why_not)
+    return render(
+        "game.html",
+        game=game,
+        tournament_name=tournament.name,
+        viewer=viewer,
+        stylesheets=STYLESHEETS,
+        why_not=why_not,
+    )

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 from engine import Event, Game, Kind, Rules
 from sdk.play.referee import Move, with_forfeits
 from sdk.play.replay import Replay
-from sdk.protocol.wire import Fault
 from sdk.viewer.narration import describe, listed
 from sdk.viewer.table import Table
 
@@ -19,13 +18,6 @@ _DECLINES = {
     Kind.BLOCK: "could block the steal, but lets it through",
     Kind.MASK: "could match the mask's card, but keeps it",
     Kind.RESOLVE: "ends the turn",
-}
-_FAULTS = {
-    Fault.TIMEOUT: "Timeout",
-    Fault.UNREACHABLE: "Unreachable",
-    Fault.BAD_STATUS: "Bad status",
-    Fault.BAD_REPLY: "Bad reply",
-    Fault.ILLEGAL_ACTION: "Illegal action",
 }
 
 
@@ -149,7 +141,7 @@ class _Camera:
             faults = self._faults[move.seat]
             forfeits = move.seat in self._forfeits and move is self._last_asked.get(move.seat)
             cost = ", and the game is forfeited" if forfeits else ""
-            decision["fault"] = f"{_FAULTS[move.fault]}: the default was played{cost}."
+            decision["fault"] = f"{move.fault.replace('_', ' ').capitalize()}: the default was played{cost}."
             tally = f"{faults} fault{'s' if faults > 1 else ''}"
             frame["changes"][f"trouble{move.seat}"] = "Forfeited" if forfeits else tally
         frame["decision"] = decision

@@ -16,10 +16,14 @@ if TYPE_CHECKING:
     from jinja2 import Environment
 
 STATIC_DIR = Path(__file__).with_name("static")
+STYLESHEETS = (
+    "viewer.css",
+    *(f"viewer-{part}.css" for part in ("pieces", "table", "seats", "controls", "side", "key")),
+)
 
 
 def viewer_markup(replay: Replay) -> str:
-    """Safe HTML, for a page that links theme.css, viewer.css and viewer.js. A page can hold one."""
+    """Safe HTML, for a page that links theme.css, the STYLESHEETS and viewer.js. A page can hold one."""
     template = _templates().get_template("viewer.html")
     return template.render(
         film=make_film(replay),
@@ -32,7 +36,7 @@ def viewer_markup(replay: Replay) -> str:
 
 def standalone_html(replay: Replay) -> str:
     """A page that needs no other file and can reach no host. Save it as UTF-8."""
-    style = _static("theme.css") + _static("viewer.css")
+    style = "".join(map(_static, ("theme.css", "standalone.css", *STYLESHEETS)))
     script = _static("viewer.js")
     template = _templates().get_template("standalone.html")
     return template.render(

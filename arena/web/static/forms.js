@@ -63,14 +63,19 @@ function valueOf(control) {
 
 function explain(root, { message, errors }) {
   const named = Object.keys(errors).map((name) => root.elements?.namedItem(name));
-  const controls = named.filter((control) => control?.labels?.length);
-  const lines = controls.map(({ name, labels }) => `${labels[0].querySelector("span").textContent}: ${errors[name].join(" ")}`);
+  const controls = named.filter((control) => control && captionOf(control));
+  const lines = controls.map((control) => `${captionOf(control).textContent}: ${errors[control.name].join(" ")}`);
   tell(root, lines.length && lines.length === named.length ? lines.join("\n") : message, "bad");
   for (const control of controls) {
     control.ariaInvalid = "true";
     reveal(control);
   }
   controls[0]?.focus();
+}
+
+/** An input's label, or a fieldset's legend. */
+function captionOf(control) {
+  return (control.labels?.[0] ?? control).querySelector("span, legend");
 }
 
 function reveal(control) {

@@ -90,7 +90,7 @@ def test_an_owner_changes_a_bot_starts_a_version_and_retires_it(page, visit, wor
     press(card, "Edit")
     fill(card, Description="", Least_time=1)
     press(card, "Save")
-    expect(card.get_by_role("alert")).to_contain_text("Least time it accepts (ms): Must be a whole number")
+    expect(card.get_by_role("alert")).to_contain_text("for a decision (ms): Must be a whole number")
     fill(card, Least_time=200)
     card.get_by_label("Let the ladder").uncheck()
     kept = saved("description", "min_timeout_ms", "ladder", "max_games", "signed", "version")
@@ -112,11 +112,16 @@ def test_an_owner_changes_a_bot_starts_a_version_and_retires_it(page, visit, wor
     refused(422)
 
 
-def test_a_tournament_starts_with_the_forms_bots_and_settings(page, visit, world):
+def test_a_tournament_starts_with_the_forms_bots_and_settings(page, visit, world, refused):
     user = world.newcomer(bots=3)
     sign_in(page, user)
     visit("/account#tournament")
     form = page.get_by_role("form", name="Start a tournament")
+    form.get_by_label("Every active bot").uncheck()
+    expect(form.get_by_role("checkbox", name=user.bots[0])).to_be_visible()
+    press(form, "Start")
+    expect(form.get_by_role("alert")).to_have_text(re.compile("^Bots: Name 2 to"))
+    refused(422)
     form.get_by_label("Format").select_option("gauntlet")
     form.get_by_label("Table size").select_option("3")
     form.get_by_label(re.compile("^Challenger")).select_option(user.bots[2])

@@ -3,7 +3,7 @@
 import pytest
 
 from arena.web import wording
-from arena.web.charts import Band, axis_for, grid, heat, latency_bands, podium
+from arena.web.charts import Band, axis_for, grid, heat, latency_bands, percentage, podium
 from sdk.stats.standings import Record
 
 
@@ -33,6 +33,14 @@ def test_the_grid_has_the_pages_bots_that_met_and_the_pinned_one():
 def test_one_lucky_win_is_drawn_paler_than_a_rout():
     records = [Record(1, 0, 0), Record(90, 0, 0), Record(50, 3, 49), Record(0, 0, 90)]
     assert list(map(heat, records)) == [1, 4, 0, -4]
+
+
+@pytest.mark.parametrize(
+    ("wins", "draws", "losses", "shown"), [(22, 2, 16, 58), (999, 1, 0, 99), (7, 0, 0, 100)]
+)
+def test_rivals_percentages_add_up_to_100_and_only_a_clean_sweep_is_100(wins, draws, losses, shown):
+    assert percentage(Record(wins, draws, losses)) == shown
+    assert percentage(Record(losses, draws, wins)) == 100 - shown
 
 
 def test_latency_bands_run_from_the_quickest_call_to_the_slowest():

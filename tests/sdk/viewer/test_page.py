@@ -8,12 +8,12 @@ import pytest
 from playwright.sync_api import expect
 
 from engine import Rules
-from sdk.viewer import STATIC_DIR, standalone_html, viewer_markup
+from sdk.viewer import STATIC_DIR, STYLESHEETS, standalone_html, viewer_markup
 from tests.sdk.viewer.games import Scatterbrain, frames_for, refereed
 
 MARKUP = "</script><img src=x onerror=alert(1)><!--\"'&amp;"
-SITE_PAGE = """<!doctype html><meta charset="utf-8"><link rel="icon" href="/logo.svg">
-<link rel="stylesheet" href="/theme.css"><link rel="stylesheet" href="/viewer.css">
+SITE_PAGE = f"""<!doctype html><meta charset="utf-8"><link rel="icon" href="/logo.svg">
+{"".join(f'<link rel="stylesheet" href="/{sheet}">' for sheet in ("theme.css", *STYLESHEETS))}
 <script src="/viewer.js"></script><body>"""
 BOXES_AT_EVERY_NINTH_STEP = """() => {
   const slider = document.querySelector(".tp-slider");
