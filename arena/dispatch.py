@@ -2,10 +2,15 @@
 
 Every limit is a named counter of games in play, and a game begins only if all of its counters have room.
 docs/architecture.md gives the reasons for the rules.
+
+    {bot}                 all of a bot's games
+    {bot}/t{tournament}   those in one tournament
+    {bot}/a{account}      those that one account can drag out
+    {heat}/a{account}     an account's games on one worker
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 from statistics import median_high
@@ -100,15 +105,16 @@ class _Line:
         self._tournament = tournament = entry.tournament
         self._window = self._scan(unbegun, entry.wanted)
         self._fair_seats = median_high([board.bots[bot].max_games for bot in tournament.entrants])
-        self._is_slow = tournament.options.timeout_ms > DEFAULT_TIMEOUT_MS and tournament.owner_id != ADMIN.id
-        # Slow games can last for hours, so an account's must leave some of each worker to the others.
-        self._own_limits = (
-            {f"{heat}/a{tournament.owner_id}": capacity - capacity // 8} if self._is_slow else {}
-        )
+        self._is_slow = tournament.options.timeout_ms > DEFAULT_TIMEOUT_MS
+        # Games can last for minutes or hours, so an account's must leave some of each worker to the others.
+        owner, share = tournament.owner_id, capacity - capacity // 8
+        self._worker_share = {} if owner == ADMIN.id else {f"{heat}/a{owner}": share}
 
     def next_game(self, held: Counter[str]) -> Pick | None:
         """A game that can begin. If the wanted one can't, its seats are added to `held`."""
         entry = self.entry
+        if not self._has_room(self._worker_share, held):
+            return None
         if entry.wanted is not None:
             number, entry.wanted = entry.wanted, None
             if pick := self._try(number, held):
@@ -138,18 +144,23 @@ class _Line:
         bots = self._board.bots
         if any(bots[bot].status != "active" for bot in called):
             return None
-        shares = {bot: self._share_limits(bot, called) for bot in called}
-        limits = dict(self._own_limits)
+        can_drag = self._is_slow or any(bots[bot].owner_id == self._tournament.owner_id for bot in called)
+        limits = dict(self._worker_share)
         for bot in called:
-            limits |= self._seat_limits(bot) | shares[bot]
+            limits |= self._seat_limits(bot) | (self._bot_share(bot) if can_drag else {})
         if self._has_room(limits, held):
             return Pick(self.entry, number, tuple(bots[bot] for bot in seats), called, limits)
         if self.entry.wanted is None:
             self.entry.wanted = number
             for bot in called:
-                if self._has_room(shares[bot], held):  # Or waiting would be a way to hold every seat.
-                    held.update((self._seat_limits(bot) | shares[bot]).keys())
+                self._hold_seat(bot, held)
         return None
+
+    def _hold_seat(self, bot: int, held: Counter[str]) -> None:
+        """A game may wait for as long as the slowest game lasts, so waiting too leaves the bot a seat."""
+        seats, share = self._seat_limits(bot), self._bot_share(bot)
+        if held[str(bot)] < _all_but_one(seats[str(bot)]) and self._has_room(share, held):
+            held.update((seats | share).keys())
 
     def _called(self, seats: tuple[int, ...]) -> tuple[int, ...]:
         if not self.entry.withdrawn:
@@ -171,14 +182,17 @@ class _Line:
     def _runs_gauntlet(self, bot: int) -> bool:
         return self._tournament.options.format == "gauntlet" and bot == next(iter(self._tournament.entrants))
 
-    def _share_limits(self, bot: int, table: Sequence[int]) -> Limits:
-        """Games that an account can drag out, by the clock or by its own bot, leave others' bots a seat."""
-        bots, owner = self._board.bots, self._tournament.owner_id
-        can_drag = self._is_slow or any(bots[other].owner_id == owner for other in table)
-        if can_drag and owner not in (ADMIN.id, bots[bot].owner_id):
-            return {f"{bot}/a{owner}": max(1, bots[bot].max_games - 1)}
-        return {}
+    def _bot_share(self, bot: int) -> Limits:
+        """What an account can drag out, by the clock or by its own bot, leaves another's bot a seat."""
+        account, theirs = self._tournament.owner_id, self._board.bots[bot]
+        if account in (ADMIN.id, theirs.owner_id):
+            return {}
+        return {f"{bot}/a{account}": _all_but_one(theirs.max_games)}
 
     def _has_room(self, limits: Limits, held: Counter[str]) -> bool:
         in_play = self._board.in_play
         return all(in_play.get(name, 0) + held.get(name, 0) < most for name, most in limits.items())
+
+
+def _all_but_one(seats: int) -> int:
+    return max(1, seats - 1)

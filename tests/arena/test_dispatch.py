@@ -2,6 +2,7 @@ from collections import Counter
 
 import pytest
 
+from arena.model import ADMIN
 from tests.arena.simulated_arena import SimulatedArena
 
 
@@ -73,9 +74,22 @@ def test_an_accounts_slow_games_leave_a_seat_at_anothers_bot(arena, timeout_ms):
     assert arena.finish(arena.start(theirs, owner=1)) < 25
 
 
-def test_an_accounts_slow_games_leave_room_on_a_worker():
+@pytest.mark.parametrize(("owner", "slow_games"), [(ADMIN.id, 0), (2, 0), (2, 3)])
+def test_games_that_wait_for_a_slow_bot_leave_a_seat_at_their_other_bot(arena, owner, slow_games):
+    [stuck], theirs = arena.add_bots(owner=3, slowness=10_000, max_games=1), arena.add_bots(2, owner=1)
+    arena.start([stuck, *arena.add_bots()])
+    for stalling in arena.add_bots(slow_games, owner=owner, slowness=10_000, max_games=1):
+        arena.start([stalling, theirs[0]], owner=owner)
+    arena.run(1)
+    for _ in range(4):
+        arena.start([stuck, theirs[0]], owner=owner, rounds=1)
+    assert arena.finish(arena.start(theirs, owner=1)) < 25
+
+
+@pytest.mark.parametrize("timeout_ms", [1000, 30_000])
+def test_an_accounts_slow_games_leave_room_on_a_worker(timeout_ms):
     arena = SimulatedArena(capacity=16)
-    arena.start(arena.add_bots(2, owner=2, slowness=10_000, max_games=256), owner=2, timeout_ms=30_000)
+    arena.start(arena.add_bots(2, owner=2, slowness=10_000, max_games=256), owner=2, timeout_ms=timeout_ms)
     arena.run(1)
     assert arena.finish(arena.start(arena.add_bots(2), owner=1)) < 15
 
