@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 
 from arena.dispatch import Board, Entry
@@ -38,7 +39,8 @@ class Absences:
         self._switchboard = switchboard
         self._probes: dict[int, asyncio.Task[bool]] = {}
         self._counted_at = 0.0
-        self._waited_for: set[int] = set()
+        self._uncharged_s: dict[tuple[str, int], float] = {}
+        """For each tournament and each bot that it waits for, the wait that is not yet stored."""
         self._roster_serial = 0
 
     def attend(self, board: Board) -> None:
@@ -46,9 +48,10 @@ class Absences:
         if since_s < _COUNT_EVERY_S and board.roster_serial == self._roster_serial:
             return
         self._counted_at, self._roster_serial = time.monotonic(), board.roster_serial
+        probes = self._store.health.probes()
         # A longer gap is the arena's own absence, which no bot is charged for.
-        self._count_waiting(board, min(since_s, 2 * _COUNT_EVERY_S))
-        self._probe_the_down(board)
+        self._count_waiting(board, probes, min(since_s, 2 * _COUNT_EVERY_S))
+        self._probe_the_down(board, probes)
 
     def probe(self, bot: Bot) -> asyncio.Task[bool]:
         """Whether it answers, which also marks it up or down. A bot has one probe at a time."""
@@ -56,16 +59,22 @@ class Absences:
             self._probes[bot.id] = asyncio.create_task(self._probe(bot))
         return self._probes[bot.id]
 
-    def _count_waiting(self, board: Board, seconds: float) -> None:
-        tournaments, waited_for = self._store.tournaments, set()
+    def _count_waiting(self, board: Board, probes: Mapping[int, Probes], seconds: float) -> None:
+        """A wait is forgotten if the bot answers its first probe.
+
+        Anyone can put a bot down, again and again, by giving it too little time in a tournament of their
+        own. That must not use up its grace in other people's.
+        """
+        tournaments = self._store.tournaments
+        before, self._uncharged_s = self._uncharged_s, {}
         for entry in board.entries:
             id, grace_s = entry.tournament.id, entry.tournament.options.grace_s
             for bot in self._missed_by(entry, board):
-                waited_s = seconds if bot.id in self._waited_for else 0
-                if bot.has_left or tournaments.wait_for(id, bot.id, waited_s) >= grace_s:
+                wait_s = before[id, bot.id] + seconds if (id, bot.id) in before else 0
+                charge_s = wait_s if bot.id in probes else 0
+                uncharged_s = self._uncharged_s[id, bot.id] = wait_s - charge_s
+                if bot.has_left or tournaments.wait_for(id, bot.id, charge_s) + uncharged_s >= grace_s:
                     tournaments.withdraw(id, bot.id)
-                waited_for.add(bot.id)
-        self._waited_for = waited_for
 
     def _missed_by(self, entry: Entry, board: Board) -> list[Bot]:
         """The tournament's bots that can't play, and have games to."""
@@ -77,12 +86,12 @@ class Absences:
             and self._store.games.count(entry.tournament.id, id) < entry.schedule.games_of(id)
         ]
 
-    def _probe_the_down(self, board: Board) -> None:
+    def _probe_the_down(self, board: Board, probes: Mapping[int, Probes]) -> None:
         down = [board.bots[id] for id in board.streaks if board.bots[id].status == "down"]
-        probes = self._store.health.probes() if down else {}
+        waited_for = {bot for _, bot in self._uncharged_s}
         for bot in down:
             failed, last_at = probes.get(bot.id, Probes())
-            delay_s = probe_delay_s(failed, bot.id in self._waited_for, self._has_ladder and bot.joins_ladder)
+            delay_s = probe_delay_s(failed, bot.id in waited_for, self._has_ladder and bot.joins_ladder)
             if delay_s is not None and time.time() >= last_at + delay_s:
                 self.probe(bot)
 

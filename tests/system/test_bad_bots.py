@@ -87,6 +87,23 @@ def test_a_bot_that_stays_down_is_withdrawn_and_the_rest_play_on(stage):
     assert status(stage, dead) == "active"
 
 
+def test_a_rival_that_gives_a_bot_too_little_time_cannot_have_it_withdrawn_elsewhere(stage, monkeypatch):
+    def thinks(call):
+        call.wait(0.7)
+        answers(call)
+
+    monkeypatch.setattr("tests.bad_bots.answers", thinks)  # Over checks too.
+    stage.worker()
+    rival = stage.admin.sign_up(stage.name())
+    with RawBot(thinks) as bot:
+        name = stage.admin.register(stage.name(), bot.url, max_games=8)["name"]
+        final = stage.start([name, *stage.bots(1)], grace_s=3)
+        hurried = {"timeout_ms": 50, "reserve_ms": 0, "grace_s": 600, "rounds": 1000}
+        stage.start([name, *stage.bots(1, owner=rival)], owner=rival, **hurried)
+        wait_until(lambda: sum(call.request["game"]["id"] == "check" for call in list(bot.calls)) >= 9)
+    assert stage.admin.get(f"/tournaments/{final}")["withdrawn"] == []
+
+
 def test_a_retired_bot_is_withdrawn_and_its_forfeits_are_not_rated(stage):
     stage.worker()
     leaving, other = stage.bots(2, max_games=2)
