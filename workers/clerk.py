@@ -31,7 +31,7 @@ class Clerk:
         self._heat = uuid.uuid4().hex[:12]
         self._held: set[str] = set()
         self._unfiled: deque[Ended] = deque()
-        self._is_unsure = False
+        self._has_warned = False
         self._ahead_since = math.inf
         self._resting: dict[str, float] = {}
 
@@ -41,13 +41,11 @@ class Clerk:
         try:
             if self._keep_lease():
                 self._file()
-                if self._is_unsure:
-                    self._release_strays()
                 return self._claim(room) if room > 0 else []
         except TROUBLE as error:
-            if not self._is_unsure:
+            if not self._has_warned:
                 log.warning("%s (%s)", explain(error), type(error).__name__)
-            self._is_unsure = True
+            self._has_warned = True
             if time.monotonic() < self._lease.good_until:
                 return []
         log.warning("This worker's lease lapsed, so its %d games will be played again.", len(self._held))
@@ -68,6 +66,7 @@ class Clerk:
         elif not self._store.board.renew_lease(self._heat):
             return False
         self._lease.good_until = now + LEASE_S
+        self._release_strays()
         return True
 
     def _file(self) -> None:
@@ -87,9 +86,9 @@ class Clerk:
 
     def _file_one(self, ended: Ended) -> None:
         pick, board = ended.pick, self._store.board
-        is_void = (
-            ended.crashed and board.count_crash(pick.entry.tournament.id, pick.number) >= CRASHES_TO_VOID
-        )
+        if ended.crashed and not ended.crashes:  # Filing may take many tries, as during a backup.
+            ended.crashes = board.count_crash(pick.entry.tournament.id, pick.number)
+        is_void = ended.crashes >= CRASHES_TO_VOID
         if is_void:
             log.error("Game %s is void: our own code failed in it %d times.", pick.id, CRASHES_TO_VOID)
         if ended.outcome or is_void:
@@ -100,7 +99,7 @@ class Clerk:
             board.release(self._heat, pick.id)
 
     def _release_strays(self) -> None:
-        """A claim may have gone through though its reply was lost."""
+        """A claim may have gone through though its reply was lost, and even after we had given it up."""
         for game in self._store.board.claimed_by(self._heat) - self._held:
             self._store.board.release(self._heat, game)
 
@@ -118,7 +117,7 @@ class Clerk:
         moved = [entry for entry, *mark in marks if mark != [entry.cursor, entry.wanted]]
         claimed = self._store.board.claim(self._heat, board, picks, moved) if picks or moved else []
         self._held.update(pick.id for pick in claimed)
-        self._is_unsure = False
+        self._has_warned = False
         return claimed
 
     def _leaves_to_others(self, picks: list[Pick], is_ahead: bool) -> bool:

@@ -28,6 +28,8 @@ class Ended:
     finished_at: float
     outcome: Outcome | None
     crashed: bool = False
+    crashes: int = 0
+    """How often it has in all, once this time has been counted."""
 
 
 async def play(pick: Pick, switchboard: Switchboard, lease: Lease) -> Ended:
