@@ -1,6 +1,7 @@
 """A heat: the RQ job that plays games, hundreds at once, from every tournament, until none is left."""
 
 import asyncio
+import logging
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -12,13 +13,11 @@ from arena.store.database import TROUBLE
 from workers.clerk import Clerk
 from workers.game import Ended, Lease, play
 from workers.shift import Shift, current_shift
+from workers.throttle import Throttle
 
 POLL_S = 0.1
-MOST_LAG_S = 0.01
-"""A loop later than this has all the games that it can play: more would only slow each of them."""
 
-_BATCH = 32
-_ALWAYS_ROOM_FOR = 8
+log = logging.getLogger(__name__)
 
 
 def run() -> None:
@@ -26,6 +25,9 @@ def run() -> None:
     shift.in_heat = True
     try:
         uvloop.run(play_heat(shift))
+    except Exception:  # RQ would say so too, but its log is silenced.
+        log.exception("Our own code failed in a heat, so its games will be played again.")
+        raise
     finally:
         shift.in_heat, shift.lag_s = False, 0
 
@@ -44,7 +46,7 @@ class _Heat:
         self._games: set[asyncio.Task[Ended]] = set()
         self._ended: list[Ended] = []
         self._a_game_ended = asyncio.Event()
-        self._ceiling = shift.arena.settings.worker_games
+        self._throttle = Throttle(shift.arena.settings.worker_games)
 
     async def run(self) -> None:
         # The clerk blocks on Redis, so it has a thread. There is one, so its steps keep their order.
@@ -68,9 +70,8 @@ class _Heat:
                     self._clerk.close(self._ended)
 
     def _room(self) -> int:
-        lag_s = self._shift.lag_s = self._switchboard.lag_s
-        ceiling = self._ceiling if lag_s <= MOST_LAG_S else min(self._ceiling, _ALWAYS_ROOM_FOR)
-        return min(_BATCH, ceiling - len(self._games))
+        self._shift.lag_s = self._switchboard.lag_s
+        return self._throttle.room(len(self._games), self._shift.lag_s)
 
     def _begin(self, pick: Pick) -> None:
         game = asyncio.create_task(play(pick, self._switchboard, self._lease))
@@ -84,11 +85,10 @@ class _Heat:
         ended = game.result()
         self._ended.append(ended)
         if ended.outcome:
-            self._ceiling = min(self._ceiling + 1, self._shift.arena.settings.worker_games)
+            self._throttle.open()
             self._a_game_ended.set()
         elif not ended.crashed:
-            # Whatever we ran short of, we have enough for fewer games.
-            self._ceiling = max(1, len(self._games) * 3 // 4)
+            self._throttle.cut(len(self._games))
 
     async def _pause(self, seconds: float) -> None:
         with suppress(TimeoutError):

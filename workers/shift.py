@@ -13,6 +13,7 @@ class Shift:
     name: str = field(default_factory=lambda: uuid.uuid4().hex[:12])
     stopping: threading.Event = field(default_factory=threading.Event)
     in_heat: bool = False
+    holds_upkeep: bool = False
     lag_s: float = 0
 
 

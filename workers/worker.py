@@ -1,4 +1,4 @@
-"""The RQ worker, with the upkeep in a thread beside it."""
+"""The RQ worker, with the upkeep in threads beside it."""
 
 import os
 import signal
@@ -16,7 +16,7 @@ from arena.service.context import Arena
 from arena.store.database import TROUBLE, connect
 from arena.store.workers import QUEUE
 from workers.shift import Shift, begin_shift, current_shift
-from workers.upkeep import keep_up
+from workers.upkeep import keep_score, keep_up
 
 STOP_WITHIN_S = 8
 
@@ -49,7 +49,9 @@ def work(arena: Arena) -> None:
     shift = begin_shift(arena)
     _stop_on_signals(shift)
     upkeep = threading.Thread(target=keep_up, args=(shift,), name="upkeep", daemon=True)
+    scoring = threading.Thread(target=keep_score, args=(shift,), name="scoring", daemon=True)
     upkeep.start()
+    scoring.start()
     redis = connect(arena.settings.redis_url)  # RQ lengthens the timeouts of the client that it is given.
     while not shift.stopping.is_set():
         try:
@@ -57,6 +59,9 @@ def work(arena: Arena) -> None:
         except (*TROUBLE, OSError):
             time.sleep(0.5)  # RQ's worker quits on most trouble with Redis, which the upkeep reports.
     upkeep.join(timeout=2)
+    scoring.join(timeout=0.2)
+    if scoring.is_alive():
+        os._exit(0)  # In the middle of a fit, numpy's BLAS can hang an ordinary exit for ever.
 
 
 def _stop_on_signals(shift: Shift) -> None:

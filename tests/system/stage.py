@@ -30,6 +30,10 @@ class Stage:
     def start_worker(self, *command, **settings):
         return self._commands.run(*command or ["arena-worker"], **_settings(self.redis), **settings)
 
+    def patched_worker(self, patch, **settings):
+        """One that runs this Python first."""
+        return self.worker("python", "-c", f"import workers.cli\n{patch}\nworkers.cli.main()", **settings)
+
     def name(self):
         return f"n{next(_serials)}"
 

@@ -106,8 +106,84 @@ def test_a_worker_short_of_file_descriptors_plays_fewer_games_and_blames_no_bot(
     assert "no file descriptors left" in worker.output
 
 
-BUGGY_WORKER = """
-import workers.cli, workers.game
+ONE_HICCUP = """
+import workers.game
+
+hiccups = [workers.game.OwnTrouble("A hiccup.")]
+
+async def play_game(terms, players, play=workers.game.play_game):
+    if terms.timeout_ms == 999 and hiccups:
+        raise hiccups.pop()
+    return await play(terms, players)
+
+workers.game.play_game = play_game
+"""
+
+
+def test_a_worker_that_has_had_trouble_does_not_wait_for_its_slow_games_to_end(stage):
+    worker, slow = stage.patched_worker(ONE_HICCUP), stage.bots(2)
+    stage.crowd.hold(slow[0])
+    stage.start(slow, timeout_ms=30_000, reserve_ms=60_000)
+    wait_until(lambda: len(stage.crowd[slow[0]].held) == 4)
+    quick = stage.start(stage.bots(2, max_games=1), rounds=5, timeout_ms=999)
+    stage.admin.finish(quick, PLAY_GOES_ON_WITHIN_S)
+    assert "A hiccup." in worker.output
+
+
+SLOW_FIT = """
+import os, time, arena.store.ratings
+
+def standings(*arguments, fit=arena.store.ratings.standings):
+    print("Fitting.", flush=True)
+    while not os.path.exists("fitted"):
+        time.sleep(0.05)
+    return fit(*arguments)
+
+arena.store.ratings.standings = standings
+"""
+
+
+def test_the_upkeep_goes_on_during_a_long_fit_and_a_tournament_ends_after_it(stage, tmp_path):
+    worker, bots = stage.patched_worker(SLOW_FIT), stage.bots(2)
+    rated = stage.start(bots, rounds=1, rules={})
+    worker.wait_for("Fitting.")
+    stage.wait_for_games(rated, 2)
+    stage.crowd[bots[0]].is_dead = True
+    stage.wait_for_games(stage.start(bots, grace_s=0), 20, PLAY_GOES_ON_WITHIN_S)
+    assert stage.admin.get(f"/tournaments/{rated}")["status"] == "running"
+    (tmp_path / "fitted").touch()
+    stage.admin.finish(rated)
+    assert [row["games"] for row in stage.admin.everything("/leaderboard")] == [2, 2]
+
+
+def test_a_worker_stopped_in_a_fit_skips_the_exit_handlers_where_blas_can_hang(stage):
+    worker = stage.patched_worker(f"{SLOW_FIT}\nimport atexit; atexit.register(print, 'Exit handlers.')")
+    stage.start(stage.bots(2), rounds=1, rules={})
+    worker.wait_for("Fitting.")
+    worker.process.terminate()
+    assert worker.process.wait(STOPS_WITHIN_S) == 0
+    assert "Exit handlers." not in worker.output
+
+
+BUGGY_HEAT = """
+import workers.clerk
+
+def choose(*arguments, choose=workers.clerk.choose):
+    workers.clerk.choose = choose
+    raise ZeroDivisionError
+
+workers.clerk.choose = choose
+"""
+
+
+def test_a_heat_that_crashes_is_logged_and_another_takes_its_place(stage):
+    worker = stage.patched_worker(BUGGY_HEAT)
+    assert stage.admin.finish(stage.start(stage.bots(2), rounds=1))["games_played"] == 2
+    assert "ZeroDivisionError" in worker.output
+
+
+BUGGY_GAME = """
+import workers.game
 
 async def play_game(terms, players, play=workers.game.play_game):
     if terms.id.endswith("-3"):
@@ -115,12 +191,11 @@ async def play_game(terms, players, play=workers.game.play_game):
     return await play(terms, players)
 
 workers.game.play_game = play_game
-workers.cli.main()
 """
 
 
 def test_a_game_that_crashes_our_code_three_times_is_void(stage):
-    worker = stage.worker("python", "-c", BUGGY_WORKER)
+    worker = stage.patched_worker(BUGGY_GAME)
     id = stage.start(stage.bots(2), rounds=3)
     tournament = stage.admin.finish(id)
     assert (tournament["status"], tournament["games_played"], tournament["games_void"]) == ("finished", 6, 1)
