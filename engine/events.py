@@ -55,9 +55,6 @@ class Event:
             return replace(self, cards=None)
         return self
 
-    def __hash__(self) -> int:
-        return hash((self.type, self.seat, self.turn, self.card, self.token, self.take, self.cards))
-
     def __repr__(self) -> str:
         facts = ((field.name, getattr(self, field.name)) for field in fields(self))
         return f"Event({', '.join(f'{name}={fact!r}' for name, fact in facts if fact is not None)})"

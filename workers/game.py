@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Coroutine
 from dataclasses import dataclass
 
 from arena.dispatch import Pick
@@ -54,7 +55,7 @@ class _Leased:
     def __init__(self, player: Player, lease: Lease) -> None:
         self._player, self._lease = player, lease
 
-    async def call(self, request: bytes, limit_ms: float) -> Answer:
+    def call(self, request: bytes, limit_ms: float) -> Coroutine[None, None, Answer]:
         if time.monotonic() > self._lease.good_until:
             raise OwnTrouble("This worker's lease has lapsed.")
-        return await self._player.call(request, limit_ms)
+        return self._player.call(request, limit_ms)

@@ -9,7 +9,7 @@ from urllib.parse import unquote_to_bytes
 
 from yarl import URL
 
-from sdk.play.clock import BotClock
+from sdk.play.clock import BotClock, Deadline
 from sdk.play.connection import Connection, Response, StaleConnection
 from sdk.play.dialer import Dialer, Guard, Origin
 from sdk.play.player import Answer, BotTrouble, OwnTrouble
@@ -110,12 +110,8 @@ class HttpPlayer:
         pauses, started = clock.pauses, clock.now()
         body, fault, detail = b"", None, ""
 
-        def expire() -> None:
-            deadline.reschedule(0)
-
         try:
-            async with asyncio.timeout(None) as deadline:
-                clock.set_alarm(started + limit_ms / 1000, expire)
+            with Deadline(clock, started + limit_ms / 1000):
                 response = await self._caller.exchange(self._origin, message)
             body = _decompressed(response) if response.is_compressed else response.body
             if response.status != 200:
@@ -124,8 +120,6 @@ class HttpPlayer:
             fault, detail = trouble.fault, str(trouble)
         except TimeoutError:
             fault, detail = Fault.TIMEOUT, f"No whole reply came within {limit_ms:.0f} ms."
-        finally:
-            clock.clear_alarm(expire)
         if fault and clock.paused_since(pauses):
             raise OwnTrouble("This process was paused during a call.")
         return Answer(body, (clock.now() - started) * 1000, fault, detail)

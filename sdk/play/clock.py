@@ -59,3 +59,26 @@ class BotClock:
         for ring in [ring for ring, when in self._alarms.items() if when < now]:
             del self._alarms[ring]
             ring()
+
+
+class Deadline:
+    """`asyncio.timeout` by a BotClock, at a fraction of its cost."""
+
+    __slots__ = ("_clock", "_has_passed", "_task", "_when")
+
+    def __init__(self, clock: BotClock, when: float) -> None:
+        self._clock, self._when, self._has_passed = clock, when, False
+
+    def __enter__(self) -> None:
+        self._task = asyncio.current_task()
+        self._clock.set_alarm(self._when, self)
+
+    def __call__(self) -> None:
+        assert self._task
+        self._has_passed = self._task.cancel()
+
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        self._clock.clear_alarm(self)
+        # If the task was cancelled from outside as well, that stands.
+        if self._has_passed and self._task and not self._task.uncancel() and error is asyncio.CancelledError:
+            raise TimeoutError

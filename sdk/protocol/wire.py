@@ -131,9 +131,17 @@ def action_to_wire(action: engine.Action) -> Action:
     )
 
 
-@lru_cache(maxsize=_CACHED_EVENTS)
+_events: dict[int, tuple[Event, engine.Event]] = {}
+"""By identity: the engine shares its events, and hashing one is slow. Keeping it keeps its id from reuse."""
+
+
 def event_to_wire(event: engine.Event) -> Event:
-    return Event(**{fact.name: getattr(event, fact.name) for fact in fields(event)})
+    if (known := _events.get(id(event))) is None:
+        if len(_events) >= _CACHED_EVENTS:
+            _events.clear()
+        facts = {fact.name: getattr(event, fact.name) for fact in fields(event)}
+        known = _events[id(event)] = Event(**facts), event
+    return known[0]
 
 
 _TAKEN: dict[str | None, Any] = {name: name for name in (*Card, *Token)}

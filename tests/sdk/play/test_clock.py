@@ -1,9 +1,10 @@
+import asyncio
 from types import SimpleNamespace
 
 import pytest
 
 from sdk.play import clock as clock_module
-from sdk.play.clock import PAUSE_S, TICK_S, BotClock
+from sdk.play.clock import PAUSE_S, TICK_S, BotClock, Deadline
 
 
 class Loop:
@@ -104,3 +105,25 @@ def test_a_short_block_is_lag_and_no_pause(loop, clock):
     assert clock.lag > 0.05 and not clock.paused_since(0)
     loop.idle(1)
     assert clock.lag < 0.001
+
+
+@pytest.mark.parametrize(
+    ("rings", "is_cancelled", "raised"),
+    [
+        (True, False, TimeoutError),
+        (False, True, asyncio.CancelledError),
+        (True, True, asyncio.CancelledError),
+    ],
+)
+def test_a_deadline_is_a_timeout_unless_the_task_was_also_cancelled(rings, is_cancelled, raised):
+    async def wait():
+        deadline, task = Deadline(BotClock(), float("inf")), asyncio.current_task()
+        with pytest.raises(raised), deadline:
+            if rings:
+                deadline()
+            if is_cancelled:
+                task.cancel()
+            await asyncio.Future()
+        assert task.cancelling() == is_cancelled
+
+    asyncio.run(wait())
