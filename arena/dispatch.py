@@ -82,7 +82,7 @@ def choose(
     lines = [_Line(board, entry, unbegun, heat, capacity) for entry in board.entries if entry.left]
     picks: list[Pick] = []
     while len(picks) < room:
-        lines.sort(key=lambda line: (line.entry.playing, line.entry.tournament.games_total))
+        _sort_by_need(lines)
         held: Counter[str] = Counter()
         pick = next(filter(None, (line.next_game(held) for line in lines)), None)
         if pick is None:
@@ -92,6 +92,17 @@ def choose(
         pick.entry.playing += 1
         pick.entry.left -= 1
     return picks
+
+
+def _sort_by_need(lines: list["_Line"]) -> None:
+    """The fewest games in play come first, and then the smaller. All the ladder's count as one."""
+    on_ladder = sum(line.entry.playing for line in lines if line.entry.tournament.ladder)
+
+    def place(line: _Line) -> tuple[int, int, int]:
+        playing, tournament = line.entry.playing, line.entry.tournament
+        return on_ladder if tournament.ladder else playing, playing, tournament.games_total
+
+    lines.sort(key=place)
 
 
 class _Line:

@@ -34,13 +34,13 @@ class SimulatedArena:
             self.slowness[id] = slowness
         return ids
 
-    def start(self, bots, owner=ADMIN.id, **settings):
+    def start(self, bots, owner=ADMIN.id, ladder=False, **settings):
         options = Options(**settings)
         schedule = Schedule(bots, options, 1)
         tournament = Tournament(
             id=f"t{next(self._serials)}", name="", owner_id=owner, owner="", created_at=0, options=options,
             seed=1, entrants=dict.fromkeys(bots, 1), skipped=[], games_total=schedule.games_total,
-            rated=True, rates_teammates=True,
+            rated=True, rates_teammates=True, ladder=ladder,
         )  # fmt: skip
         self._begun[tournament.id] = set()
         self.board.entries.append(Entry(tournament, schedule, schedule.games_total))

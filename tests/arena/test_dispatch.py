@@ -45,6 +45,15 @@ def test_a_small_tournament_gets_its_turn_on_a_worker_that_a_big_one_fills():
     assert arena.finish(arena.start(arena.add_bots(2), rounds=10)) < 7
 
 
+def test_all_the_ladders_tournaments_share_what_one_of_a_persons_gets(arena):
+    bots = arena.add_bots(4, max_games=16)
+    for _ in range(8):
+        arena.start(bots, rounds=100, ladder=True)
+    own = arena.start(bots, rounds=100)
+    arena.run(20)
+    assert 0.4 < sum(pick.entry is own for pick in arena.played) / len(arena.played) < 0.6
+
+
 @pytest.mark.parametrize("odd_one", [{"down": True}, {"slowness": 100, "max_games": 256}])
 def test_a_down_or_slow_bot_leaves_the_others_games_going(odd_one):
     def games_among_the_others(**last):
