@@ -12,7 +12,6 @@ from webargs.flaskparser import FlaskParser
 from werkzeug.exceptions import ClientDisconnected
 
 from arena.errors import Invalid, Malformed, TooLarge
-from sdk.protocol.replies import depth_of
 
 MAX_BODY_BYTES = 128 * 1024
 MAX_BODY_DEPTH = 16
@@ -79,7 +78,7 @@ def _read_json(body: bytes) -> dict[str, Any]:
             parse_constant=_refuse_constant,
             object_pairs_hook=_without_repeats,
         )
-        if depth_of(document) > MAX_BODY_DEPTH:
+        if _depth_of(document) > MAX_BODY_DEPTH:
             raise too_deep
         json.dumps(document, ensure_ascii=False).encode()  # Finds lone surrogates, which are not text.
     except RecursionError:
@@ -93,6 +92,15 @@ def _read_json(body: bytes) -> dict[str, Any]:
     if not isinstance(document, dict):
         raise Invalid('The body must be a JSON object, as in {"name": "rocky"}.')
     return document
+
+
+def _depth_of(value: object) -> int:
+    """How many arrays and objects a JSON value has inside one another."""
+    depth, level = 0, [value]
+    while containers := [item for item in level if isinstance(item, list | dict)]:
+        depth += 1
+        level = [item for box in containers for item in (box.values() if isinstance(box, dict) else box)]
+    return depth
 
 
 def _read_int(digits: str) -> float:

@@ -12,6 +12,7 @@ MAX_MEMORY_BYTES = 16 * 1024
 MAX_MEMORY_DEPTH = 64
 MAX_NOTE_CHARS = 200
 
+_HALF_AN_EMOJI = re.compile(rb'\\ud[89ab][0-9a-f]{2}"', re.IGNORECASE)
 _ALL_BUT_BRACKETS = re.compile(rb'(?:[^][{}"]+|"(?:[^"\\]+|\\.)*+")++')
 
 
@@ -53,6 +54,10 @@ def read_reply(body: bytes) -> Choice:
     except RecursionError:
         raise BadReply("The reply's JSON is nested too deeply.") from None
     except msgspec.DecodeError as error:
+        if _HALF_AN_EMOJI.search(body):  # At a string's end, msgspec says only that the input is truncated.
+            raise BadReply(
+                "The reply has a lone surrogate. Was a text cut in the middle of an emoji?"
+            ) from None
         raise BadReply(f'The reply must be a JSON object like {{"action": "roll"}}: {error}.') from None
     action = reply.action if isinstance(reply.action, str) else reply.action.id
     note = reply.note[:MAX_NOTE_CHARS] if isinstance(reply.note, str) else None
@@ -73,12 +78,3 @@ def _nesting(text: bytes) -> int:
     """Of valid JSON, from its text: decoding would drop whatever a repeated key hides."""
     brackets = _ALL_BUT_BRACKETS.sub(b"", text)
     return max(accumulate(1 if bracket in b"[{" else -1 for bracket in brackets), default=0)
-
-
-def depth_of(value: object) -> int:
-    """How many arrays and objects a JSON value has inside one another."""
-    depth, level = 0, [value]
-    while containers := [item for item in level if isinstance(item, list | dict)]:
-        depth += 1
-        level = [item for box in containers for item in (box.values() if isinstance(box, dict) else box)]
-    return depth

@@ -66,6 +66,7 @@ BAD = {
     "NaN": (with_memory(b"NaN"), "JSON object"),
     "a lone surrogate in memory": (with_memory(rb'["\udc00"]'), "surrogate"),
     "a lone surrogate in a note": (rb'{"action": "roll", "note": "\ud800 and more"}', "surrogate"),
+    "a note cut in mid-emoji": (rb'{"action": "roll", "note": "cut \ud83e"}', "surrogate"),
     "large memory": (with_memory(b'"%b"' % (b"a" * (MAX_MEMORY_BYTES - 1))), "16 KiB"),
     "deep memory": (with_memory(nested(65)), "64 levels"),
     "depth behind a repeated key": (with_memory(b'{"a":%b,"a":1}' % nested(64)), "64 levels"),
