@@ -9,14 +9,14 @@ import click
 from benchmarks.markdown import print_table
 from benchmarks.speed.engine import engine
 from benchmarks.speed.fairness import bad_apple, newcomer, small_beside_big
-from benchmarks.speed.storage import many_bots, many_games
+from benchmarks.speed.storage import many_bots, many_games, many_versions
 from benchmarks.speed.throughput import more_workers, quick_bots, slow_bots, thousand_games
 
 SECTIONS = {
     section.__name__: section
     for section in (
         *(quick_bots, slow_bots, thousand_games, more_workers, engine),
-        *(many_games, many_bots, small_beside_big, bad_apple, newcomer),
+        *(many_games, many_bots, many_versions, small_beside_big, bad_apple, newcomer),
     )
 }
 
