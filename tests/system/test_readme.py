@@ -29,7 +29,7 @@ def test_the_node_bot_is_registered_with_curl_and_rated_at_every_table_size(comm
     require("curl")
     admin = commands.up("--house-bots").admin()
     calls = block("sh", "curl").replace("http://127.0.0.1:8000", admin.url)
-    subprocess.run(["bash", "-ec", calls.replace("http://127.0.0.1:8080", node_bot)], check=True)
+    subprocess.run(["bash", "-ec", calls.replace("http://127.0.0.1:8081", node_bot)], check=True)
     [first] = admin.everything("/tournaments")
     ids = {2: first["id"]}
     admin.register("twin", node_bot)
