@@ -1,8 +1,8 @@
 """Playing one claimed game."""
 
+import asyncio
 import logging
 import time
-from collections.abc import Coroutine
 from dataclasses import dataclass
 
 from arena.dispatch import Pick
@@ -55,7 +55,9 @@ class _Leased:
     def __init__(self, player: Player, lease: Lease) -> None:
         self._player, self._lease = player, lease
 
-    def call(self, request: bytes, limit_ms: float) -> Coroutine[None, None, Answer]:
+    async def call(self, request: bytes, limit_ms: float) -> Answer:
+        # All the games that are ready move first, and then all send: unmixed, both kinds of work run faster.
+        await asyncio.sleep(0)
         if time.monotonic() > self._lease.good_until:
             raise OwnTrouble("This worker's lease has lapsed.")
-        return self._player.call(request, limit_ms)
+        return await self._player.call(request, limit_ms)
