@@ -16,7 +16,7 @@ from arena.local.supervisor import Part, Supervisor, end_leftovers
 from arena.service.context import Arena
 from arena.settings import Settings
 from arena.store.database import TROUBLE
-from sdk.serving.server import listen
+from sdk.serving.server import listen, url_of
 
 _FAILED_STARTS = 3
 
@@ -100,7 +100,4 @@ def open_port(host: str, port: int) -> socket.socket:
 
 
 def address_of(listener: socket.socket) -> str:
-    """The URL at which this machine reaches it."""
-    host, port = listener.getsockname()[:2]
-    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    return url_of(*listener.getsockname()[:2])

@@ -9,7 +9,7 @@ from sdk.cli import options
 from sdk.cli.errors import plain_errors
 from sdk.cli.terminal import inert
 from sdk.matches.entrants import parse_entrant
-from sdk.serving.server import listen
+from sdk.serving.server import listen, url_of
 from sdk.serving.supervisor import serve_loaded, supervise
 
 
@@ -38,7 +38,7 @@ def serve(bot: str, host: str, port: int, processes: int, reload: bool, secret: 
     entrant = parse_entrant(bot)
     loaded = entrant.load()
     with _listen(host, port) as listener:
-        url = _url(host, listener.getsockname()[1])
+        url = url_of(host, listener.getsockname()[1])
         click.echo(f"Serving {inert(entrant.label)} at {url} until Ctrl-C. In another terminal:")
         target = f"{url} --secret SECRET" if secret else url
         click.echo(f"  panda check {target}\n  panda submit NAME {target}")
@@ -48,12 +48,6 @@ def serve(bot: str, host: str, port: int, processes: int, reload: bool, secret: 
             supervise(
                 entrant, listener, secret, processes, loaded.folder.path if reload and loaded.folder else None
             )
-
-
-def _url(host: str, port: int) -> str:
-    """A wildcard address can be listened on, but not called."""
-    host = {"0.0.0.0": "127.0.0.1", "": "127.0.0.1", "::": "::1"}.get(host, host)
-    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
 def _listen(host: str, port: int) -> socket.socket:
