@@ -9,10 +9,8 @@ from msgspec import Struct, field
 
 from engine import Rules
 from sdk.play.seat import Terms
-from sdk.protocol.wire import DEFAULT_RESERVE_MS, DEFAULT_TIMEOUT_MS
+from sdk.protocol.wire import DEFAULT_MAX_GAMES, DEFAULT_RESERVE_MS, DEFAULT_TIMEOUT_MS, MIN_TIMEOUT_MS
 
-MIN_TIMEOUT_MS = 50
-MAX_TIMEOUT_MS = 30_000
 DEFAULT_GRACE_S = 60
 FORFEITS_TO_GO_DOWN = 3
 
@@ -48,7 +46,7 @@ class Bot(Struct, frozen=True, kw_only=True):
     secret: str | None = None
     description: str = ""
     version: int = 1
-    max_games: int = 4
+    max_games: int = DEFAULT_MAX_GAMES
     min_timeout_ms: int = MIN_TIMEOUT_MS
     entry: Literal["anyone", "owner"] = "anyone"
     ladder: bool = True

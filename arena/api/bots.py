@@ -10,10 +10,10 @@ from arena.api.fields import BOT_STATUSES, Flag, Name, PageQuery, Reply, Time, W
 from arena.api.request import account, arena, link, listing, viewer
 from arena.api.routes import Routes
 from arena.api.rows import RatingSchema
-from arena.model import MAX_TIMEOUT_MS, MIN_TIMEOUT_MS, Page, page_of
+from arena.model import Page, page_of
 from arena.service import bots, games, leaderboard
 from sdk.protocol.urls import MAX_URL_CHARS, exact_url
-from sdk.protocol.wire import Fault
+from sdk.protocol.wire import MAX_TIMEOUT_MS, MIN_TIMEOUT_MS, MOST_GAMES_AT_ONCE, Fault
 
 routes = Routes("bots", "A bot is one URL, which the arena calls for each decision.")
 
@@ -34,7 +34,7 @@ class Url(fields.String):
 class _BotSettingsSchema(Schema):
     description = text(500, "Shown to everyone.")
     secret = text(256, "If given, every request to the bot is signed with it.", least=1, allow_none=True)
-    max_games = Whole(1, 256, "How many games it may be in at once. At first 4.")
+    max_games = Whole(1, MOST_GAMES_AT_ONCE, "How many games it may be in at once. At first 4.")
     min_timeout_ms = Whole(MIN_TIMEOUT_MS, MAX_TIMEOUT_MS, "No one may enter it with less time. At first 50.")
     entry = one_of(_ENTRIES, "Who may enter it in a tournament. At first `anyone`.")
     ladder = Flag(metadata={"description": "Whether the ladder may schedule it. At first true."})

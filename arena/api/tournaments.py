@@ -11,10 +11,11 @@ from arena.api.request import account, arena, link, listing, viewer
 from arena.api.routes import Routes
 from arena.api.rows import FormatQuery, RowSchema, csv_response
 from arena.errors import Invalid
-from arena.model import MAX_TIMEOUT_MS, MIN_TIMEOUT_MS, Format, Options, Page, Status
+from arena.model import Format, Options, Page, Status
 from arena.service import tournaments
 from arena.service.entrants import MAX_ENTRANTS
 from arena.service.standings import Standings, standings_of
+from sdk.protocol.wire import MAX_RESERVE_MS, MAX_TIMEOUT_MS, MIN_TIMEOUT_MS
 
 routes = Routes("tournaments", "Workers play a tournament's games as soon as it is posted.")
 
@@ -50,7 +51,7 @@ class _OptionsSchema(Schema):
     rounds = Whole(1, 10**8, "Each seats every table in every rotation.", load_default=_DEFAULT.rounds)
     timeout_ms = Whole(MIN_TIMEOUT_MS, MAX_TIMEOUT_MS, "For each decision.", load_default=_DEFAULT.timeout_ms)
     reserve_ms = Whole(
-        0, 60_000, "Each seat's extra time for a whole game.", load_default=_DEFAULT.reserve_ms
+        0, MAX_RESERVE_MS, "Each seat's extra time for a whole game.", load_default=_DEFAULT.reserve_ms
     )
     grace_s = Whole(0, 600, "How long to wait for a bot that is down.", load_default=_DEFAULT.grace_s)
     seed = fields.Raw(

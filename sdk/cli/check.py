@@ -14,6 +14,7 @@ from sdk.matches import processes
 from sdk.matches.entrants import Entrant, parse_entrant
 from sdk.play.caller import Caller
 from sdk.play.check import Finding, check_bot
+from sdk.protocol.wire import DEFAULT_MAX_GAMES
 from sdk.serving.server import listen
 from sdk.serving.supervisor import start_server
 
@@ -23,7 +24,7 @@ from sdk.serving.supervisor import start_server
 @click.option(
     "--max-games",
     type=options.GAMES_AT_ONCE,
-    default=options.DEFAULT_MAX_GAMES,
+    default=DEFAULT_MAX_GAMES,
     show_default=True,
     help="How many games at once it should manage.",
 )

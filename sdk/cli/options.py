@@ -9,11 +9,10 @@ import click
 
 from sdk.matches.entrants import Entrant
 from sdk.matches.processes import cores
-from sdk.protocol.wire import DEFAULT_RESERVE_MS, DEFAULT_TIMEOUT_MS
+from sdk.protocol import wire
 
 MAX_GAMES = 1_000_000
 MAX_PROCESSES = 60  # Windows can wait for few more at once.
-DEFAULT_MAX_GAMES = 4
 
 BOT_HELP = (
     "A bot is a file (my_bot.py, or my_bot.py:name), module:name, a URL,"
@@ -48,10 +47,10 @@ def _text(ctx: click.Context, param: click.Parameter, value: str | None) -> str 
 
 
 OUTPUT_FILE = _OutputFile(dir_okay=False, writable=True)
-GAMES_AT_ONCE = Whole(1, 256)
+GAMES_AT_ONCE = Whole(1, wire.MOST_GAMES_AT_ONCE)
 TABLE_SIZE = Whole(2, 4)
-TIMEOUT_MS = Whole(50, 30_000)
-RESERVE_MS = Whole(0, 60_000)
+TIMEOUT_MS = Whole(wire.MIN_TIMEOUT_MS, wire.MAX_TIMEOUT_MS)
+RESERVE_MS = Whole(0, wire.MAX_RESERVE_MS)
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the results as JSON.")
 html = click.option("--html", type=OUTPUT_FILE, help="Write the game as a page that opens offline.")
@@ -68,19 +67,19 @@ secret = click.option(
 jobs = click.option(
     "--jobs",
     type=Whole(1, MAX_PROCESSES),
-    help=f"Games at once, each in a process.  [default: one a core; {DEFAULT_MAX_GAMES} with a URL]",
+    help=f"Games at once, each in a process.  [default: one a core; {wire.DEFAULT_MAX_GAMES} with a URL]",
 )
 timeout_ms = click.option(
     "--timeout-ms",
     type=TIMEOUT_MS,
-    default=DEFAULT_TIMEOUT_MS,
+    default=wire.DEFAULT_TIMEOUT_MS,
     show_default=True,
     help="The time for each decision.",
 )
 reserve_ms = click.option(
     "--reserve-ms",
     type=RESERVE_MS,
-    default=DEFAULT_RESERVE_MS,
+    default=wire.DEFAULT_RESERVE_MS,
     show_default=True,
     help="Each seat's extra time for a whole game.",
 )
@@ -89,4 +88,4 @@ reserve_ms = click.option(
 def default_jobs(entrants: Sequence[Entrant]) -> int:
     """A bot behind a URL gets as many games at once as an arena would give it."""
     has_url = any(entrant.kind == "url" for entrant in entrants)
-    return DEFAULT_MAX_GAMES if has_url else min(cores(), MAX_PROCESSES)
+    return wire.DEFAULT_MAX_GAMES if has_url else min(cores(), MAX_PROCESSES)

@@ -15,7 +15,12 @@ PROTOCOL = 1
 NULL = Raw(b"null")
 
 DEFAULT_TIMEOUT_MS = 1000
+MIN_TIMEOUT_MS = 50
+MAX_TIMEOUT_MS = 30_000
 DEFAULT_RESERVE_MS = 5000
+MAX_RESERVE_MS = 60_000
+DEFAULT_MAX_GAMES = 4
+MOST_GAMES_AT_ONCE = 256
 
 _CACHED_EVENTS = 2048
 """Enough for those that recur. More would only hold deals, for each garbage collection to walk."""
