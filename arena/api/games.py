@@ -45,7 +45,7 @@ class GameSchema(Reply):
 
 class GamesQuery(PageQuery):
     bot = text(200, "Only games with this bot in them.", load_default=None, allow_none=False)
-    result = one_of(("win", "draw", "loss", "fault"), "The bot's.", load_default=None, allow_none=False)
+    result = one_of(games.RESULTS, "The bot's.", load_default=None, allow_none=False)
 
 
 GameList = list_of(GameSchema)

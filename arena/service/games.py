@@ -13,6 +13,9 @@ from arena.service.context import Arena
 from arena.store.packing import StoredGame, unpack_moves
 from sdk.play.replay import Replay, ReplayPlayer, make_replay
 
+RESULTS = ("win", "draw", "loss", "fault")
+"""What a list of games can be narrowed to."""
+
 _GAME_ID = re.compile(r"[a-z0-9]{1,32}-[1-9][0-9]{0,9}")
 _MOST_SEARCHED = 2000
 _BATCH = 100

@@ -28,7 +28,7 @@ class AskedGames(NamedTuple):
 
 def asked_games() -> AskedGames:
     name = query.text("bot")
-    result = query.choice("result", ("win", "draw", "loss", "fault"))
+    result = query.choice("result", games.RESULTS)
     return AskedGames(bots.find(arena(), name) if name else None, result, LISTED, query.place("cursor"))
 
 
