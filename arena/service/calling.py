@@ -38,9 +38,11 @@ class Switchboard:
         return self._guarded.clock.lag
 
     def player(self, bot: Bot) -> Player:
-        if bot.house and self._house is None:
+        if not bot.house:
+            return self._guarded.player(bot.url, bot.secret)
+        if self._house is None:
             self._house = self._callers.push_async_exit(Caller())
-        return (self._house if bot.house and self._house else self._guarded).player(bot.url, bot.secret)
+        return self._house.player(bot.url, bot.secret)
 
 
 def call_now(arena: Arena, bot: Bot, calls: Callable[[Player], Awaitable[T]]) -> T:
