@@ -17,8 +17,8 @@ from statistics import median_high
 
 from arena.model import ADMIN, FORFEITS_TO_GO_DOWN, Bot, Tournament, game_id
 from arena.schedule import Schedule
-from sdk.play.seat import Terms
 from sdk.protocol.wire import DEFAULT_TIMEOUT_MS
+from sdk.referee.seat import Terms
 
 WINDOW = 256
 

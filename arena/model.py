@@ -8,8 +8,8 @@ from typing import Any, Generic, Literal, TypeVar
 from msgspec import Struct, field
 
 from engine import Rules
-from sdk.play.seat import Terms
 from sdk.protocol.wire import DEFAULT_MAX_GAMES, DEFAULT_RESERVE_MS, DEFAULT_TIMEOUT_MS, MIN_TIMEOUT_MS
+from sdk.referee.seat import Terms
 
 DEFAULT_GRACE_S = 60
 FORFEITS_TO_GO_DOWN = 3

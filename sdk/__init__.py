@@ -14,13 +14,13 @@ from sdk.authoring.decision import Decision, GameOver
 _LAZY = {
     "ArenaClient": "sdk.client",
     "ArenaError": "sdk.client",
-    "play_match": "sdk.matches.match",
+    "play_match": "sdk.local.match",
     "wsgi_app": "sdk.serving.wsgi",
 }
 
 if TYPE_CHECKING:
     from sdk.client import ArenaClient, ArenaError
-    from sdk.matches.match import play_match
+    from sdk.local.match import play_match
     from sdk.serving.wsgi import wsgi_app
 else:
 

@@ -11,8 +11,8 @@ from arena.service.calling import Switchboard
 from arena.service.context import Arena
 from arena.store.database import TROUBLE
 from arena.store.health import Probes
-from sdk.play.check import probe
-from sdk.play.player import OwnTrouble
+from sdk.referee.check import probe
+from sdk.referee.player import OwnTrouble
 
 FIRST_PROBES_S = (0, 1, 2, 4, 8)
 PROBE_EVERY_S = 10

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from arena.dispatch import Pick
 from arena.service.calling import Switchboard
-from sdk.play.player import Answer, OwnTrouble, Player
-from sdk.play.referee import Outcome, play_game
+from sdk.referee.game import Outcome, play_game
+from sdk.referee.player import Answer, OwnTrouble, Player
 
 log = logging.getLogger(__name__)
 

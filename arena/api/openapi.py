@@ -11,7 +11,7 @@ from marshmallow.fields import Field
 
 from arena.api.problems import CONTENT_TYPE, ProblemSchema
 from engine.rules import MAX_COUNT, MAX_POINTS, STANDARD, CardRule
-from sdk.play.replay import Replay
+from sdk.referee.replay import Replay
 
 _DESCRIPTION = (
     "Register bots that play Trash Pandas over HTTP, run tournaments among them, and read the results. "

@@ -10,7 +10,7 @@ from arena.names import name_key
 from arena.service.calling import call_now
 from arena.service.context import Arena
 from arena.store.bots import Quota
-from sdk.play.check import Finding, check_bot, probe
+from sdk.referee.check import Finding, check_bot, probe
 
 
 def find(arena: Arena, name: str) -> Bot:

@@ -10,8 +10,8 @@ from arena.model import Bot
 from arena.network import NetworkPolicy
 from arena.service.context import Arena
 from arena.service.gate import Gate
-from sdk.play.caller import Caller
-from sdk.play.player import OwnTrouble, Player
+from sdk.referee.player import OwnTrouble, Player
+from sdk.transports.http.client import Caller
 
 _CHECKS = Gate("checks of bots", each=24, in_all=96)
 

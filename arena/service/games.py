@@ -11,7 +11,7 @@ from arena.errors import Conflict, Invalid, NotFound
 from arena.model import Bot, Page, Tournament, split_game_id
 from arena.service.context import Arena
 from arena.store.packing import StoredGame, unpack_moves
-from sdk.play.replay import Replay, ReplayPlayer, make_replay
+from sdk.referee.replay import Replay, ReplayPlayer, make_replay
 
 RESULTS = ("win", "draw", "loss", "fault")
 """What a list of games can be narrowed to."""

@@ -6,9 +6,9 @@ from typing import Any
 from msgspec import Struct, msgpack
 
 from engine import Game
-from sdk.play.referee import GameResult, Move
-from sdk.play.seat import Terms
 from sdk.protocol.wire import Fault
+from sdk.referee.game import GameResult, Move
+from sdk.referee.seat import Terms
 
 _RAW_DEFLATE = -15
 

@@ -12,7 +12,7 @@ from arena.store import keys
 from arena.store.database import Database
 from arena.store.packing import StoredGame, pack_moves, squeeze
 from engine.rules import RULES_VERSION
-from sdk.play.referee import FaultReport, Outcome
+from sdk.referee.game import FaultReport, Outcome
 from sdk.stats.tally import count_game, placing
 
 NOTE_BYTES_PER_BOT = 1024 * 1024

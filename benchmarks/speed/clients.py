@@ -17,7 +17,7 @@ import uvloop
 
 from benchmarks.speed import rivals
 from engine import Game
-from sdk.play.seat import Seat, Terms
+from sdk.referee.seat import Seat, Terms
 
 _HEADERS = {"Content-Type": "application/json"}
 _CALLS_A_GAME = 150

@@ -16,9 +16,9 @@ from arena.store import Store
 from arena.store.recording import Played
 from benchmarks.markdown import Table
 from benchmarks.speed.rig import by_turns, endless_tournament, open_stage
-from sdk.play.player import Answer
-from sdk.play.referee import Outcome, play_game
-from sdk.play.seat import Terms
+from sdk.referee.game import Outcome, play_game
+from sdk.referee.player import Answer
+from sdk.referee.seat import Terms
 from sdk.stats.ratings import fit
 from tests.system.stage import Stage
 from tests.waiting import wait_until

@@ -10,13 +10,13 @@ import click
 from sdk.cli import options
 from sdk.cli.errors import plain_errors
 from sdk.cli.terminal import inert, print_json, prints_aside, spinner
-from sdk.matches import processes
-from sdk.matches.entrants import Entrant, parse_entrant
-from sdk.play.caller import Caller
-from sdk.play.check import Finding, check_bot
+from sdk.local import processes
+from sdk.local.entrants import Entrant, parse_entrant
 from sdk.protocol.wire import DEFAULT_MAX_GAMES
+from sdk.referee.check import Finding, check_bot
 from sdk.serving.server import listen
 from sdk.serving.supervisor import start_server
+from sdk.transports.http.client import Caller
 
 
 @click.command(epilog=options.BOT_HELP)

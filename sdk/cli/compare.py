@@ -9,11 +9,11 @@ import click
 from sdk.cli import options
 from sdk.cli.errors import plain_errors
 from sdk.cli.terminal import inert, print_json, progress
-from sdk.matches.entrants import parse_entrants
-from sdk.matches.fixtures import new_terms, swapped_pairs
-from sdk.matches.pool import play_in_pool
-from sdk.matches.scorebook import Scorebook
-from sdk.matches.table import Played
+from sdk.local.entrants import parse_entrants
+from sdk.local.pool import play_in_pool
+from sdk.local.results import Scorebook
+from sdk.local.runner import Played
+from sdk.local.seating import new_terms, swapped_pairs
 from sdk.stats.sprt import DEFAULT_ERROR, DEFAULT_MARGIN, MAX_GAP, Sprt
 from sdk.stats.standings import Row
 from sdk.stats.tally import placing

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 import click
 
 from sdk.authoring.loading import LoadError
-from sdk.play.player import OwnTrouble
-from sdk.play.replay import ReplayError
+from sdk.referee.player import OwnTrouble
+from sdk.referee.replay import ReplayError
 
 
 @contextmanager

@@ -9,8 +9,8 @@ from engine import Action, Card, Kind, Mask, Source, Steal, Token
 from sdk.authoring.decision import Decision
 from sdk.authoring.reader import SeatReader, read_game_over, read_request
 from sdk.cli.retelling import tell_events, tell_winners
-from sdk.play.player import Answer
 from sdk.protocol import wire
+from sdk.referee.player import Answer
 from sdk.viewer.narration import CARD_NAMES, TOKEN_NAMES, listed
 
 _PLAIN = {

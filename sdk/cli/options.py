@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
-from sdk.matches.entrants import Entrant
-from sdk.matches.processes import cores
+from sdk.local.entrants import Entrant
+from sdk.local.processes import cores
 from sdk.protocol import wire
 
 MAX_GAMES = 1_000_000

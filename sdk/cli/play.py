@@ -14,12 +14,12 @@ from sdk.cli.human import Human
 from sdk.cli.retelling import retell, write_page
 from sdk.cli.standings import print_standings
 from sdk.cli.terminal import inert, print_json, prints_aside, progress
-from sdk.matches.entrants import Entrant, parse_entrants
-from sdk.matches.fixtures import new_terms, rotations
-from sdk.matches.pool import play_in_pool
-from sdk.matches.scorebook import Scorebook
-from sdk.matches.table import Fixture, Played, Table
-from sdk.play.replay import Replay
+from sdk.local.entrants import Entrant, parse_entrants
+from sdk.local.pool import play_in_pool
+from sdk.local.results import Scorebook
+from sdk.local.runner import Fixture, Played, Table
+from sdk.local.seating import new_terms, rotations
+from sdk.referee.replay import Replay
 
 
 @click.command(epilog=f"{options.BOT_HELP} `human` is you, in the terminal.")

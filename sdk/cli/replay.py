@@ -11,10 +11,10 @@ from sdk.cli.errors import plain_errors
 from sdk.cli.replay_source import read_replay
 from sdk.cli.retelling import retell, write_page
 from sdk.cli.terminal import inert, print_json, prints_aside
-from sdk.matches.entrants import parse_entrant
-from sdk.matches.second_ask import ask_again, find_question
-from sdk.matches.table import Table
-from sdk.play.replay import Replay, ReplayError
+from sdk.local.entrants import parse_entrant
+from sdk.local.runner import Table
+from sdk.referee.replay import Replay, ReplayError
+from sdk.referee.replay_requests import ask_again, find_question
 
 
 @click.command(epilog=options.BOT_HELP)

@@ -9,8 +9,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from sdk.play.replay import Replay, ReplayError
 from sdk.protocol.urls import with_scheme
+from sdk.referee.replay import Replay, ReplayError
 
 MAX_REPLAY_CHARS = 16 * 1024 * 1024
 _TIMEOUT_S = 30

@@ -7,8 +7,8 @@ import click
 
 from engine import Event, Game
 from sdk.cli.terminal import inert
-from sdk.play.referee import Move
-from sdk.play.replay import Replay, terms_of
+from sdk.referee.game import Move
+from sdk.referee.replay import Replay, terms_of
 from sdk.viewer import standalone_html
 from sdk.viewer.frames import seat_names
 from sdk.viewer.narration import describe, listed

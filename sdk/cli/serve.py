@@ -8,7 +8,7 @@ import click
 from sdk.cli import options
 from sdk.cli.errors import plain_errors
 from sdk.cli.terminal import inert
-from sdk.matches.entrants import parse_entrant
+from sdk.local.entrants import parse_entrant
 from sdk.serving.server import listen, url_of
 from sdk.serving.supervisor import serve_loaded, supervise
 

@@ -12,7 +12,7 @@ from sdk.authoring.loading import LoadError
 from sdk.cli import options, remote
 from sdk.cli.terminal import as_argument, inert, print_json, spinner
 from sdk.client.address import is_local
-from sdk.matches.entrants import parse_entrant
+from sdk.local.entrants import parse_entrant
 
 START_UP_S = 5
 

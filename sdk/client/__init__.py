@@ -17,7 +17,7 @@ from sdk.client.results import (
     Tournament,
     Version,
 )
-from sdk.play.replay import Replay
+from sdk.referee.replay import Replay
 
 __all__ = [
     "Account",

@@ -29,8 +29,8 @@ from sdk.client.results import (
     Version,
 )
 from sdk.client.settings import BotSettings, TournamentSettings
-from sdk.play.replay import Replay, ReplayError
 from sdk.protocol.urls import with_scheme
+from sdk.referee.replay import Replay, ReplayError
 
 MAX_OUTAGE_S = 120
 

@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
-from sdk.play.check import Finding
-from sdk.play.referee import GameResult
-from sdk.play.replay import ReplayPlayer
+from sdk.referee.check import Finding
+from sdk.referee.game import GameResult
+from sdk.referee.replay import ReplayPlayer
 from sdk.stats.standings import Record, Row
 
 _Word = Annotated[str, Meta(pattern=r"\A\S+\Z")]

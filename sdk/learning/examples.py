@@ -8,8 +8,8 @@ from typing import Any
 from engine import Action
 from sdk.authoring.decision import Decision
 from sdk.authoring.reader import SeatReader
-from sdk.play.replay import Replay
-from sdk.play.retrace import retrace
+from sdk.referee.replay import Replay
+from sdk.referee.replay_requests import retrace
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,8 +12,8 @@ from pathlib import Path
 import watchfiles
 
 from sdk.authoring.loading import Loaded, LoadError
-from sdk.matches import processes
-from sdk.matches.entrants import Entrant
+from sdk.local import processes
+from sdk.local.entrants import Entrant
 from sdk.serving.server import ANY_PATH, serve
 
 _LOOK_EVERY_S = 0.5

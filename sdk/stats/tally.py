@@ -16,7 +16,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Literal
 
-from sdk.play.referee import GameResult, Move
+from sdk.referee.game import GameResult, Move
 
 _LATENCY_BITS = 4
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from engine import Event, Game, Kind, Rules
-from sdk.play.referee import Move, with_forfeits
-from sdk.play.replay import Replay
+from sdk.referee.game import Move, with_forfeits
+from sdk.referee.replay import Replay
 from sdk.viewer.narration import describe, listed
 from sdk.viewer.table import Table
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from engine import Rules
-from sdk.play.replay import Replay
+from sdk.referee.replay import Replay
 from sdk.viewer.frames import make_film, seat_names
 from sdk.viewer.narration import CARD_NAMES, TOKEN_NAMES
 from sdk.viewer.table import SCORING

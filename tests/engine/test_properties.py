@@ -12,7 +12,7 @@ from engine.actions import ACTIONS
 from engine.cards import RANKED, STASHABLE
 from engine.chance import Chance
 from engine.replay import play_back
-from sdk.play.seat import Seat, Terms
+from sdk.referee.seat import Seat, Terms
 from tests.engine.tables import random_play
 
 MOST_DECISIONS = 5000

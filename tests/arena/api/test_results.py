@@ -9,8 +9,8 @@ from contextlib import ExitStack
 import pytest
 
 from arena.api.rows import inert_cell
-from sdk.play.replay import Replay
-from sdk.play.retrace import retrace
+from sdk.referee.replay import Replay
+from sdk.referee.replay_requests import retrace
 
 ROW = [
     *("rank", "bot", "version", "owner", "rating", "rating_low", "rating_high", "games", "wins", "draws"),

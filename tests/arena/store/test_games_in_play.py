@@ -13,8 +13,8 @@ from arena.service.context import Arena
 from arena.settings import Settings
 from arena.store import keys, recording
 from arena.store.recording import Played
-from sdk.play.player import Answer
-from tests.sdk.play.scripted import Scripted, play
+from sdk.referee.player import Answer
+from tests.sdk.referee.scripted import Scripted, play
 
 
 @pytest.fixture

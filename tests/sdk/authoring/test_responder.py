@@ -9,10 +9,10 @@ from sdk import Bot, Reply
 from sdk.authoring import reader, responder
 from sdk.authoring.reader import BadRequest, SeatReader
 from sdk.authoring.responder import BotError, Responder
-from sdk.play.player import Answer
-from sdk.play.seat import Seat, Terms
 from sdk.protocol.wire import Fault
-from tests.sdk.play.scripted import TERMS, Scripted, play
+from sdk.referee.player import Answer
+from sdk.referee.seat import Seat, Terms
+from tests.sdk.referee.scripted import TERMS, Scripted, play
 
 LOST = Answer(b"", 1, Fault.UNREACHABLE)
 

@@ -18,7 +18,7 @@ from sdk import Reply
 from sdk.authoring.reader import SeatReader
 from sdk.bots import HOUSE_BOTS
 from sdk.bots.sparring import Sparring, action_of, play_out
-from sdk.play.seat import Seat, Terms
+from sdk.referee.seat import Seat, Terms
 from tests.engine.tables import random_play
 
 every_bot = pytest.mark.parametrize("bot", HOUSE_BOTS.values(), ids=HOUSE_BOTS)

@@ -10,7 +10,7 @@ def test_a_local_bot_is_checked_over_http_and_told_which_kinds_it_gets_wrong():
 
 
 def test_a_local_bot_may_take_longer_to_load_than_a_decision_may(monkeypatch):
-    monkeypatch.setattr("sdk.play.check.WAKE_UP_MS", 2000)
+    monkeypatch.setattr("sdk.referee.check.WAKE_UP_MS", 2000)
     slow = "import multiprocessing, time\nif multiprocessing.parent_process():\n    time.sleep(2.1)\n"
     assert panda_json("check", write("bot.py", slow + FIRST), "--max-games", 1)["ok"]
 

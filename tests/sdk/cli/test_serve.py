@@ -8,7 +8,7 @@ import pytest
 import requests
 
 from engine import Game
-from sdk.play.seat import Seat, Terms
+from sdk.referee.seat import Seat, Terms
 from tests.sdk.cli.terminal_session import panda, serving, write
 
 REQUEST = Seat(Terms("game", "seed"), Game(), 0).ask()

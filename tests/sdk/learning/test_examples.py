@@ -5,10 +5,10 @@ import pytest
 from sdk.authoring.reader import SeatReader
 from sdk.learning import decisions
 from sdk.learning.examples import outcome_of
-from sdk.play.player import Answer
-from sdk.play.replay import ReplayPlayer, make_replay
 from sdk.protocol.wire import Fault
-from tests.sdk.play.scripted import TERMS, Scripted, play
+from sdk.referee.player import Answer
+from sdk.referee.replay import ReplayPlayer, make_replay
+from tests.sdk.referee.scripted import TERMS, Scripted, play
 
 LOST = Answer(b"", 7, Fault.UNREACHABLE)
 

@@ -13,13 +13,13 @@ import pytest
 
 from engine import Action
 from engine.replay import play_back
-from sdk.play.caller import Caller
-from sdk.play.referee import play_game
-from sdk.play.replay import Replay
-from sdk.play.seat import Seat, Terms
 from sdk.protocol import wire
 from sdk.protocol.replies import read_reply
-from tests.sdk.play.scripted import Scripted
+from sdk.referee.game import play_game
+from sdk.referee.replay import Replay
+from sdk.referee.seat import Seat, Terms
+from sdk.transports.http.client import Caller
+from tests.sdk.referee.scripted import Scripted
 
 ROOT = Path(__file__).parents[3]
 DOC = (ROOT / "docs/protocol.md").read_text(encoding="utf-8")

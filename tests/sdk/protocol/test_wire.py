@@ -7,8 +7,8 @@ import pytest
 
 from engine import Game
 from engine.actions import ACTIONS
-from sdk.play.seat import Seat, Terms
 from sdk.protocol import wire
+from sdk.referee.seat import Seat, Terms
 
 # Bots in other languages rely on these files. Keys may be added to them; nothing may change.
 GOLDEN = Path(__file__).with_name("golden")

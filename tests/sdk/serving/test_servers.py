@@ -12,11 +12,11 @@ from werkzeug.serving import make_server
 from engine import Game
 from sdk import Bot, Reply, wsgi_app
 from sdk.authoring.reader import MAX_REQUEST_BYTES
-from sdk.play.caller import Caller
-from sdk.play.check import probe
-from sdk.play.referee import play_game
-from sdk.play.seat import Seat, Terms
+from sdk.referee.check import probe
+from sdk.referee.game import play_game
+from sdk.referee.seat import Seat, Terms
 from sdk.serving.server import ANY_PATH, BACKLOG, listen, make_app
+from sdk.transports.http.client import Caller
 
 REQUEST = Seat(Terms("game", "seed"), Game(), 0).ask()
 

@@ -5,8 +5,8 @@ from collections import Counter
 import msgspec
 import pytest
 
-from sdk.play.referee import GameResult, Move
 from sdk.protocol.wire import Fault
+from sdk.referee.game import GameResult, Move
 from sdk.stats.standings import Latency, Profile, Record, head_to_head, profile, standings
 from sdk.stats.tally import count_game
 

@@ -6,10 +6,10 @@ import random
 from concurrent.futures import ThreadPoolExecutor
 
 from engine import Rules
-from sdk.play.player import Answer
-from sdk.play.referee import play_game
-from sdk.play.replay import ReplayPlayer, make_replay
-from sdk.play.seat import Terms
+from sdk.referee.game import play_game
+from sdk.referee.player import Answer
+from sdk.referee.replay import ReplayPlayer, make_replay
+from sdk.referee.seat import Terms
 from sdk.viewer.frames import make_film
 
 NAMES = ("rocky", "bandit", "moonpie", "scraps")

@@ -4,7 +4,7 @@ import pytest
 
 from engine import Game, Rules, score
 from engine.cards import card_map
-from sdk.play.replay import ReplayPlayer
+from sdk.referee.replay import ReplayPlayer
 from sdk.viewer.frames import make_film, seat_names
 from sdk.viewer.narration import describe
 from tests.sdk.viewer.games import NAMES, Scatterbrain, frames_for, refereed

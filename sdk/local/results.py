@@ -1,0 +1,52 @@
+"""Adding up local games, and telling the author what went wrong in them."""
+
+import sys
+from collections import Counter
+from collections.abc import Sequence
+
+from sdk.authoring.loading import LoadError
+from sdk.local.runner import Played
+from sdk.protocol.wire import Fault
+from sdk.referee.game import FaultReport
+from sdk.referee.seat import FAULTS_TO_FORFEIT
+from sdk.stats.standings import Row, standings
+
+MAX_FAULTS_TOLD = 3
+"""For each bot. A fault that repeats an earlier one is not told at all."""
+
+
+class Scorebook:
+    def __init__(self, labels: Sequence[str]) -> None:
+        self.games = 0
+        self.decisions = 0
+        self._tally: Counter[str] = Counter()
+        self._told: dict[str, set[str]] = {label: set() for label in labels}
+
+    def add(self, played: Played) -> None:
+        """Faults go to standard error. Raises LoadError if the first game finds nothing at a bot's URL."""
+        self.games += 1
+        self.decisions += played.decisions
+        self._tally.update(played.tally)
+        if self.games == 1:
+            _require_everyone(played)
+        for report in played.faults:
+            self._tell(played.labels[report.seat], report)
+
+    def rows(self) -> list[Row]:
+        return standings(self._tally, len(self._told), self._told)
+
+    def _tell(self, label: str, report: FaultReport) -> None:
+        # Two tracebacks are the same fault if only their last lines, the messages, differ.
+        told, gist = self._told[label], report.fault + report.detail.rpartition("\n")[0]
+        if gist not in told and len(told) < MAX_FAULTS_TOLD:
+            told.add(gist)
+            where = f"game {self.games}, seat {report.seat}, decision {report.decision}"
+            reply = f"\nIts reply began: {report.reply[:200]!r}" if report.reply else ""
+            print(f"{label} had a fault ({where}). {report.fault}: {report.detail}{reply}\n", file=sys.stderr)
+
+
+def _require_everyone(played: Played) -> None:
+    for seat in played.result.forfeits:
+        missed = [fault for fault in played.faults if (fault.seat, fault.fault) == (seat, Fault.UNREACHABLE)]
+        if missed and missed[-1].decision == len(missed) == FAULTS_TO_FORFEIT:
+            raise LoadError(f"{played.labels[seat]} can't be reached. {missed[0].detail}")

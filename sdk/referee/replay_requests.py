@@ -1,0 +1,78 @@
+"""Rebuilds from a replay the requests that its bots were sent, and asks a bot one of them again."""
+
+import io
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout, suppress
+from typing import NamedTuple
+
+import msgspec
+
+from engine import Action, Game
+from sdk.protocol import wire
+from sdk.protocol.replies import BadReply, Choice, read_reply
+from sdk.referee.game import Move, judge
+from sdk.referee.player import Answer, Player
+from sdk.referee.replay import Replay, ReplayError, terms_of
+from sdk.referee.seat import Seat
+
+
+def retrace(replay: Replay) -> Iterator[tuple[Move, bytes]]:
+    """Each move that a bot was asked for, with its request. `memory` is null: replays don't keep it."""
+    terms = terms_of(replay)
+    game = Game(len(replay.players), terms.seed, terms.rules)
+    seats = [Seat(terms, game, index) for index in range(game.players)]
+    for move in replay.actions:
+        if move.asked:
+            seat = seats[game.seat]
+            yield move, seat.ask()
+            seat.answered(move.ms, move.fault)
+        game.apply(move.action)
+
+
+_NO_HURRY_MS = 3_600_000  # Its author may be stepping through it.
+
+
+class Question(NamedTuple):
+    move: Move
+    """What was played at the time."""
+    requests: list[wire.Decide]
+    """The seat's, up to and with this one."""
+
+
+def find_question(replay: Replay, number: int, seat: int | None) -> Question:
+    """Counts the decisions of all seats from 1, or those of `seat`."""
+    asked = [(move, request) for move, request in retrace(replay) if seat in (None, move.seat)]
+    if not 1 <= number <= len(asked):
+        whose = "This game" if seat is None else f"Seat {seat}"
+        raise ReplayError(f"{whose} has decisions 1 to {len(asked)}; there is no {number}.")
+    move = asked[number - 1][0]
+    requests = [request for earlier, request in asked[:number] if earlier.seat == move.seat]
+    return Question(move, [msgspec.json.decode(request, type=wire.Decide) for request in requests])
+
+
+async def ask_again(player: Player, question: Question) -> tuple[Answer, Choice | None]:
+    """The earlier requests come first, quietly, so that the bot has its history, attributes and memory."""
+    *earlier, request = question.requests
+    with _quietly():
+        for before, after in zip(earlier, question.requests[1:], strict=True):
+            answer = await player.call(msgspec.json.encode(before), _NO_HURRY_MS)
+            after.memory = before.memory
+            if after.last and not after.last.fault:
+                with suppress(BadReply):
+                    after.memory = read_reply(answer.body).memory or before.memory
+    answer = await player.call(msgspec.json.encode(request), _NO_HURRY_MS)
+    return answer, judge(
+        answer, [Action.from_id(action.id) for action in request.legal_actions], _NO_HURRY_MS
+    )
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """With no prints, and no stop at `breakpoint()`."""
+    hook, sys.breakpointhook = sys.breakpointhook, lambda *_, **__: None
+    try:
+        with redirect_stdout(io.StringIO()):
+            yield
+    finally:
+        sys.breakpointhook = hook

@@ -1,0 +1,154 @@
+"""The one way in which a bot is called over HTTP. It keeps no cookies and follows no proxy or redirect."""
+
+import asyncio
+import zlib
+from base64 import b64encode
+from collections import defaultdict, deque
+from typing import Self
+from urllib.parse import unquote_to_bytes
+
+from yarl import URL
+
+from sdk.protocol.replies import MAX_REPLY_BYTES
+from sdk.protocol.signing import sign, signing_key
+from sdk.protocol.urls import exact_url
+from sdk.protocol.wire import Fault
+from sdk.referee.player import Answer, BotTrouble, OwnTrouble
+from sdk.transports.clock import BotClock, Deadline
+from sdk.transports.http.connection import Connection, Response, StaleConnection
+from sdk.transports.http.dialer import Dialer, Guard, Origin
+
+KEEP_IDLE_S = 15.0
+
+_HEADERS = {
+    "User-Agent": "trash-pandas-arena",
+    "Accept": "*/*",
+    "Accept-Encoding": "gzip",
+    "Content-Type": "application/json",
+}
+
+
+class Caller:
+    """Kept-alive connections to any number of bots. Make it inside a running loop, in `async with`."""
+
+    def __init__(self, guard: Guard | None = None) -> None:
+        self.clock = BotClock()
+        self._loop = asyncio.get_running_loop()
+        self._dialer = Dialer(guard)
+        self._idle: defaultdict[Origin, deque[Connection]] = defaultdict(deque)
+        self._close_idle_regularly()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self.clock.close()
+        self._dialer.close()
+        self._timer.cancel()
+        self._close_idle()
+        await asyncio.sleep(0)  # The loop closes the sockets on its next turn.
+
+    def player(self, url: str, secret: str | None = None) -> "HttpPlayer":
+        return HttpPlayer(self, url, secret)
+
+    async def exchange(self, origin: Origin, request: bytes) -> Response:
+        """It never waits for a free connection, since that would count against the bot."""
+        connection = self._take_idle(origin) or await self._dial(origin)
+        try:
+            try:
+                return await connection.send(request)
+            except StaleConnection:
+                connection.close()
+                connection = await self._dial(origin)  # The other idle ones may be stale too.
+                return await connection.send(request)
+        finally:
+            if connection.is_reusable:
+                connection.idle_since = self._loop.time()
+                self._idle[origin].append(connection)
+            else:
+                connection.close()
+
+    async def _dial(self, origin: Origin) -> Connection:
+        try:
+            return await self._dialer.dial(origin)
+        except OwnTrouble:
+            self._close_idle()  # They may hold the file descriptors that we lack.
+            raise
+
+    def _take_idle(self, origin: Origin) -> Connection | None:
+        idle = self._idle[origin]
+        while idle:
+            if (connection := idle.pop()).is_reusable:
+                return connection
+        return None
+
+    def _close_idle(self, for_s: float = 0) -> None:
+        for origin, idle in list(self._idle.items()):
+            while idle and idle[0].idle_since <= self._loop.time() - for_s:
+                idle.popleft().close()
+            if not idle:
+                del self._idle[origin]
+
+    def _close_idle_regularly(self) -> None:
+        self._close_idle(KEEP_IDLE_S)
+        self._timer = self._loop.call_later(KEEP_IDLE_S / 3, self._close_idle_regularly)
+
+
+class HttpPlayer:
+    def __init__(self, caller: Caller, url: str, secret: str | None) -> None:
+        exact = exact_url(url)
+        assert exact.raw_host and exact.port
+        self._caller = caller
+        self._origin = Origin(exact.raw_host, exact.port, exact.scheme == "https")
+        self._head = _head(exact)
+        self._key = signing_key(secret) if secret else None
+
+    async def call(self, request: bytes, limit_ms: float) -> Answer:
+        clock = self._caller.clock
+        signature = _lines(sign(self._key, request)) if self._key else b""
+        message = b"%b%bContent-Length: %d\r\n\r\n%b" % (self._head, signature, len(request), request)
+        pauses, started = clock.pauses, clock.now()
+        body, fault, detail = b"", None, ""
+
+        try:
+            with Deadline(clock, started + limit_ms / 1000):
+                response = await self._caller.exchange(self._origin, message)
+            body = _decompressed(response) if response.is_compressed else response.body
+            if response.status != 200:
+                fault, detail = Fault.BAD_STATUS, _describe_status(response.status)
+        except BotTrouble as trouble:
+            fault, detail = trouble.fault, str(trouble)
+        except TimeoutError:
+            fault, detail = Fault.TIMEOUT, f"No whole reply came within {limit_ms:.0f} ms."
+        if fault and clock.paused_since(pauses):
+            raise OwnTrouble("This process was paused during a call.")
+        return Answer(body, (clock.now() - started) * 1000, fault, detail)
+
+
+def _head(url: URL) -> bytes:
+    headers = {"Host": str(url.host_port_subcomponent)} | _HEADERS
+    if url.raw_user or url.raw_password:
+        login = unquote_to_bytes(f"{url.raw_user or ''}:{url.raw_password or ''}")
+        headers["Authorization"] = f"Basic {b64encode(login).decode()}"
+    return f"POST {url.raw_path_qs} HTTP/1.1\r\n".encode() + _lines(headers)
+
+
+def _lines(headers: dict[str, str]) -> bytes:
+    return "".join([f"{name}: {value}\r\n" for name, value in headers.items()]).encode()
+
+
+def _decompressed(response: Response) -> bytes:
+    """As far as one byte past the limit."""
+    gunzip = zlib.decompressobj(zlib.MAX_WBITS | 32)
+    try:
+        body = gunzip.decompress(response.body, MAX_REPLY_BYTES + 1)
+    except zlib.error:
+        body = b""
+    if response.status == 200 and not gunzip.eof and len(body) <= MAX_REPLY_BYTES:
+        raise BotTrouble(Fault.BAD_REPLY, "The reply says that it is compressed, but is not valid gzip.")
+    return body
+
+
+def _describe_status(status: int) -> str:
+    advice = " Redirects are not followed: use the final URL." if 300 <= status < 400 else ""
+    return f"The status was {status}, not 200.{advice}"

@@ -1,0 +1,103 @@
+"""The transport for a Python bot that runs in this process."""
+
+import asyncio
+import random
+import signal
+import sys
+import threading
+import time
+from collections.abc import Awaitable
+from contextlib import nullcontext
+from hashlib import sha256
+
+from sdk.authoring.loading import Loaded
+from sdk.authoring.responder import BotError, Responder, bot_error
+from sdk.protocol.wire import Fault
+from sdk.referee.player import Answer
+
+
+class OutOfTime(BaseException):
+    """Not an Exception, which the bot might catch."""
+
+
+class Alarm:
+    """Works inside `with`, in the main thread, and not on Windows. Elsewhere a late reply is waited for."""
+
+    def __init__(self) -> None:
+        self._is_on = False
+
+    def __enter__(self) -> None:
+        if sys.platform != "win32" and threading.current_thread() is threading.main_thread():
+            self._outer_timer = signal.setitimer(signal.ITIMER_REAL, 0)
+            self._outer_handler = signal.signal(signal.SIGALRM, _ring)
+            self._is_on = True
+
+    def __exit__(self, *_: object) -> None:
+        if sys.platform != "win32" and self._is_on:
+            signal.signal(signal.SIGALRM, self._outer_handler)
+            signal.setitimer(signal.ITIMER_REAL, *self._outer_timer)
+            self._is_on = False
+
+    def set(self, seconds: float) -> None:
+        """OutOfTime is raised in whatever is running by then. 0 clears it."""
+        if sys.platform != "win32" and self._is_on:
+            signal.setitimer(signal.ITIMER_REAL, seconds)
+
+
+def _ring(*_: object) -> None:
+    if sys.gettrace() is None:  # Otherwise the bot's author may be in a debugger.
+        raise OutOfTime
+
+
+class LocalPlayer:
+    """One seat of one game. The bot gets the very bytes that HTTP would bring it."""
+
+    def __init__(self, loaded: Loaded, seed: str, seat: int, alarm: Alarm) -> None:
+        self._alarm = alarm
+        self._responder = Responder(loaded.bot)
+        self._folder = loaded.folder or nullcontext()
+        self._luck = int.from_bytes(sha256(f"{seat} {seed}".encode(errors="surrogatepass")).digest()[:8])
+
+    async def call(self, request: bytes, limit_ms: float) -> Answer:
+        # This makes a bot that uses `random` repeat itself, whatever this process has played before.
+        self._luck += 1
+        random.seed(self._luck)
+        body, fault, detail, started = b"", None, "", time.perf_counter()
+        try:
+            with self._folder:
+                body = await self._reply(request, limit_ms / 1000)
+        except BotError as error:
+            fault, detail = Fault.BAD_STATUS, f"The bot raised an exception.\n{error}"
+        except (TimeoutError, OutOfTime) as error:
+            where = f" It was here:\n{_whereabouts(error)}" if isinstance(error, OutOfTime) else ""
+            fault, detail = Fault.TIMEOUT, f"No reply came within {limit_ms:.0f} ms.{where}"
+        return Answer(body, (time.perf_counter() - started) * 1000, fault, detail)
+
+    async def _reply(self, request: bytes, limit_s: float) -> bytes:
+        self._alarm.set(limit_s)
+        try:
+            reply = self._respond(request)
+            # The alarm stays set, with time to spare, for an async bot that never gives the loop back.
+            if not isinstance(reply, bytes):
+                self._alarm.set(limit_s + 1)
+                async with asyncio.timeout(limit_s):
+                    return await reply
+            return reply
+        finally:
+            self._alarm.set(0)
+
+    def _respond(self, request: bytes) -> bytes | Awaitable[bytes]:
+        if self._responder.is_async:
+            return self._responder.respond(request)
+        # A served plain bot has a thread with no loop, so it may call asyncio.run(). It must work here too.
+        loop = asyncio.get_running_loop()
+        asyncio._set_running_loop(None)
+        try:
+            return self._responder.respond(request)
+        finally:
+            asyncio._set_running_loop(loop)
+
+
+def _whereabouts(error: OutOfTime) -> str:
+    """The bot's frames, without the traceback's heading, or the alarm's frame and name below them."""
+    return "\n".join(str(bot_error(error, __file__)).splitlines()[1:-3])
