@@ -18,7 +18,7 @@ from statistics import median_high
 from arena.model import ADMIN, FORFEITS_TO_GO_DOWN, Bot, Tournament, game_id
 from arena.schedule import Schedule
 from sdk.protocol.wire import DEFAULT_TIMEOUT_MS
-from sdk.referee.seat import Terms
+from sdk.referee.seat import GameSetup
 
 WINDOW = 256
 
@@ -67,8 +67,8 @@ class Pick:
         return game_id(self.entry.tournament.id, self.number)
 
     @property
-    def terms(self) -> Terms:
-        return self.entry.tournament.terms(self.id, self.entry.schedule.seed(self.number))
+    def setup(self) -> GameSetup:
+        return self.entry.tournament.setup(self.id, self.entry.schedule.seed(self.number))
 
 
 def choose(

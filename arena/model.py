@@ -9,7 +9,7 @@ from msgspec import Struct, field
 
 from engine import Rules
 from sdk.protocol.wire import DEFAULT_MAX_GAMES, DEFAULT_RESERVE_MS, DEFAULT_TIMEOUT_MS, MIN_TIMEOUT_MS
-from sdk.referee.seat import Terms
+from sdk.referee.seat import GameSetup
 
 DEFAULT_GRACE_S = 60
 FORFEITS_TO_GO_DOWN = 3
@@ -121,9 +121,9 @@ class Tournament(Struct, frozen=True, kw_only=True):
     """Whether a game between two bots of one owner is rated."""
     ladder: bool = False
 
-    def terms(self, game: str, seed: str) -> Terms:
+    def setup(self, game: str, seed: str) -> GameSetup:
         options = self.options
-        return Terms(game, seed, Rules.from_dict(options.rules), options.timeout_ms, options.reserve_ms)
+        return GameSetup(game, seed, Rules.from_dict(options.rules), options.timeout_ms, options.reserve_ms)
 
 
 class Progress(Struct, frozen=True):

@@ -14,7 +14,7 @@ from benchmarks.simulations.field import Field, round_robin, spread_field
 from benchmarks.simulations.ladder import Ladder, race
 from sdk.stats.ratings import rate
 from sdk.stats.standings import standings
-from sdk.stats.totals import read_tally
+from sdk.stats.tally import read_tally
 
 TABLE_SIZES = 2, 3, 4
 

@@ -12,7 +12,7 @@ from arena.service.context import Arena
 from arena.store.database import TROUBLE
 from arena.store.health import Probes
 from sdk.referee.check import probe
-from sdk.referee.player import OwnTrouble
+from sdk.referee.player import RefereeError
 
 FIRST_PROBES_S = (0, 1, 2, 4, 8)
 PROBE_EVERY_S = 10
@@ -97,7 +97,7 @@ class Absences:
 
     async def _probe(self, bot: Bot) -> bool:
         try:
-            with suppress(OwnTrouble, *TROUBLE):
+            with suppress(RefereeError, *TROUBLE):
                 finding = await probe(self._switchboard.player(bot))
                 # Its owner may have moved it meanwhile, and then this says nothing of it.
                 if self._store.bots.roster().bots[bot.id].url == bot.url:

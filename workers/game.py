@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from arena.dispatch import Pick
 from arena.service.calling import Switchboard
 from sdk.referee.game import Outcome, play_game
-from sdk.referee.player import Answer, OwnTrouble, Player
+from sdk.referee.player import Answer, Player, RefereeError
 
 log = logging.getLogger(__name__)
 
@@ -40,8 +40,8 @@ async def play(pick: Pick, switchboard: Switchboard, lease: Lease) -> Ended:
             None if bot.id in pick.entry.withdrawn else _Leased(switchboard.player(bot), lease)
             for bot in pick.bots
         ]
-        outcome = await play_game(pick.terms, players)
-    except OwnTrouble as trouble:
+        outcome = await play_game(pick.setup, players)
+    except RefereeError as trouble:
         log.warning("Game %s will be played again. %s", pick.id, trouble)
     except Exception:
         log.exception("Our own code failed in game %s.", pick.id)
@@ -59,5 +59,5 @@ class _Leased:
         # All the games that are ready move first, and then all send: unmixed, both kinds of work run faster.
         await asyncio.sleep(0)
         if time.monotonic() > self._lease.good_until:
-            raise OwnTrouble("This worker's lease has lapsed.")
+            raise RefereeError("This worker's lease has lapsed.")
         return await self._player.call(request, limit_ms)

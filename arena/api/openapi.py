@@ -59,10 +59,15 @@ def make_api(app: Flask, public_url: str | None) -> Api:
     api = _Api(app)
     api.ma_plugin.converter.add_attribute_function(_finish_field)
     api.spec.components.security_scheme("key", {"type": "http", "scheme": "bearer"})
-    _, replay_parts = msgspec.json.schema_components([Replay], ref_template="#/components/schemas/{name}")
-    for name, schema in (replay_parts | {"Rules": _rules()}).items():
+    for name, schema in (_replay_schemas() | {"Rules": _rules()}).items():
         api.spec.components.schema(name, schema)
     return api
+
+
+def _replay_schemas() -> dict[str, Any]:
+    """Describe a replay. Generated clients know its events as `Event`, whatever our class is called."""
+    _, schemas = msgspec.json.schema_components([Replay], ref_template="#/components/schemas/{name}")
+    return msgspec.json.decode(msgspec.json.encode(schemas).replace(b"WireEvent", b"Event"), type=dict)
 
 
 def _finish_field(_: object, field: Field[Any], ret: dict[str, Any]) -> dict[str, Any]:

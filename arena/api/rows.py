@@ -60,7 +60,7 @@ def csv_response(
     writer.writerow([*names, "latency_p50_ms", "latency_p95_ms"])
     for row in rows:
         writer.writerow(
-            [*(inert_cell(row[name]) for name in names), row["latency_ms"].p50, row["latency_ms"].p95]
+            [*(text_cell(row[name]) for name in names), row["latency_ms"].p50, row["latency_ms"].p95]
         )
     return Response(
         text.getvalue().encode("utf-8-sig" if format == "excel" else "utf-8"),
@@ -69,7 +69,7 @@ def csv_response(
     )
 
 
-def inert_cell(value: object) -> object:
+def text_cell(value: object) -> object:
     """A spreadsheet would run text that starts like a formula."""
     if isinstance(value, bool):
         return str(value).lower()

@@ -10,8 +10,8 @@ from arena.model import Bot
 from arena.network import NetworkPolicy
 from arena.service.context import Arena
 from arena.service.gate import Gate
-from sdk.referee.player import OwnTrouble, Player
-from sdk.transports.http.client import Caller
+from sdk.referee.player import Player, RefereeError
+from sdk.transports.http.client import HttpClient
 
 _CHECKS = Gate("checks of bots", each=24, in_all=96)
 
@@ -22,8 +22,8 @@ class Switchboard:
     """House bots have connections of their own, so that calling them opens no address to other bots."""
 
     def __init__(self, policy: NetworkPolicy) -> None:
-        self._guarded = Caller(guard=policy.refusal)
-        self._house: Caller | None = None
+        self._guarded = HttpClient(guard=policy.refusal)
+        self._house: HttpClient | None = None
         self._callers = AsyncExitStack()
         self._callers.push_async_exit(self._guarded)
 
@@ -41,7 +41,7 @@ class Switchboard:
         if not bot.house:
             return self._guarded.player(bot.url, bot.secret)
         if self._house is None:
-            self._house = self._callers.push_async_exit(Caller())
+            self._house = self._callers.push_async_exit(HttpClient())
         return self._house.player(bot.url, bot.secret)
 
 
@@ -55,5 +55,5 @@ def call_now(arena: Arena, bot: Bot, calls: Callable[[Player], Awaitable[T]]) ->
     with _CHECKS.admit(bot.owner_id):
         try:
             return asyncio.run(call())
-        except (OwnTrouble, OSError):
+        except (RefereeError, OSError):
             raise Unavailable("The arena is too busy to check a bot now. Try again in a moment.") from None

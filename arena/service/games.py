@@ -131,6 +131,6 @@ def _refuse_early_replays(arena: Arena, tournament: Tournament) -> None:
 
 def _replay(arena: Arena, tournament: Tournament, id: str, game: StoredGame) -> Replay:
     assert game.result
-    terms = tournament.terms(id, game.seed.hex())
-    moves = unpack_moves(game, terms, arena.store.games.notes(id, game.bots))
-    return make_replay(terms, _players(arena.store.bots.roster().bots, game), moves, game.result)
+    setup = tournament.setup(id, game.seed.hex())
+    moves = unpack_moves(game, setup, arena.store.games.notes(id, game.bots))
+    return make_replay(setup, _players(arena.store.bots.roster().bots, game), moves, game.result)

@@ -8,7 +8,7 @@ from msgspec import Struct, msgpack
 from engine import Game
 from sdk.protocol.wire import Fault
 from sdk.referee.game import GameResult, Move
-from sdk.referee.seat import Terms
+from sdk.referee.seat import GameSetup
 
 _RAW_DEFLATE = -15
 
@@ -42,9 +42,9 @@ def pack_moves(choices: bytearray, moves: list[Move]) -> bytes:
     return squeeze((choices, [move.ms if move.asked else -1 for move in moves]))
 
 
-def unpack_moves(stored: StoredGame, terms: Terms, notes: dict[int, str]) -> list[Move]:
+def unpack_moves(stored: StoredGame, setup: GameSetup, notes: dict[int, str]) -> list[Move]:
     choices, times = msgpack.decode(inflate(stored.moves), type=tuple[bytes, list[int]])
-    game = Game(len(stored.bots), terms.seed, terms.rules)
+    game = Game(len(stored.bots), setup.seed, setup.rules)
     moves = []
     for place, (choice, ms) in enumerate(zip(choices, times, strict=True)):
         action = game.legal_actions[choice]

@@ -11,7 +11,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from engine import Game
-from sdk.stats.ratings import MEAN, Floats, Rating, fit
+from sdk.stats.ratings import MEAN, FittedRating, Floats, fit
 
 Tables = NDArray[np.intp]
 """A row of bots for each game."""
@@ -39,7 +39,7 @@ class Field:
             np.add.at(self.wins, (tables[:, one], tables[:, other]), results)
         np.add.at(self.games, tables, 1)
 
-    def ratings(self) -> list[Rating]:
+    def ratings(self) -> list[FittedRating]:
         return fit(self.wins, self.table_size)
 
     def covered(self) -> list[bool]:

@@ -17,7 +17,7 @@ import uvloop
 
 from benchmarks.speed import rivals
 from engine import Game
-from sdk.referee.seat import Seat, Terms
+from sdk.referee.seat import GameSetup, Seat
 
 _HEADERS = {"Content-Type": "application/json"}
 _CALLS_A_GAME = 150
@@ -26,7 +26,7 @@ _CALLS_A_GAME = 150
 def recorded_request() -> bytes:
     """The one of median size in a game."""
     game, asked = Game(2, "recorded"), []
-    seats = [Seat(Terms("recorded-1", "recorded"), game, index) for index in range(2)]
+    seats = [Seat(GameSetup("recorded-1", "recorded"), game, index) for index in range(2)]
     while game.legal_actions:
         asked.append(seats[game.seat].ask())
         seats[game.seat].answered(1, None)

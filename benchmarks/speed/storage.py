@@ -18,7 +18,7 @@ from benchmarks.markdown import Table
 from benchmarks.speed.rig import by_turns, endless_tournament, open_stage
 from sdk.referee.game import Outcome, play_game
 from sdk.referee.player import Answer
-from sdk.referee.seat import Terms
+from sdk.referee.seat import GameSetup
 from sdk.stats.ratings import fit
 from tests.system.stage import Stage
 from tests.waiting import wait_until
@@ -32,7 +32,7 @@ _READS = {
 
 def many_games() -> Table:
     outcomes = [
-        asyncio.run(play_game(Terms("game-1", str(seed)), [_Sketch(seed)] * 2)) for seed in range(1000)
+        asyncio.run(play_game(GameSetup("game-1", str(seed)), [_Sketch(seed)] * 2)) for seed in range(1000)
     ]
     with open_stage() as small, open_stage() as large:
         ids = {small: _fill(small, outcomes, 10_000)}

@@ -13,7 +13,7 @@ MAX_REQUEST_BYTES = 1024 * 1024
 MAX_GAME_ID_CHARS = 200
 MAX_HISTORY_EVENTS = 20_000
 
-Request = wire.Decide | wire.GameOver
+Request = wire.DecideRequest | wire.GameOverRequest
 
 _decode = msgspec.json.Decoder(Request).decode
 
@@ -48,11 +48,11 @@ class SeatReader:
 
     def read(self, body: bytes) -> Decision:
         request = read_request(body)
-        if not isinstance(request, wire.Decide):
+        if not isinstance(request, wire.DecideRequest):
             raise BadRequest("This request asks for no decision.")
         return self.decision(request)
 
-    def decision(self, request: wire.Decide) -> Decision:
+    def decision(self, request: wire.DecideRequest) -> Decision:
         game, asked = _game_info(request.game), request.decision
         legal_actions = _legal_actions(request)
         events = list(map(wire.event_from_wire, request.events))
@@ -62,7 +62,7 @@ class SeatReader:
             _memory(request), request.last,
         )  # fmt: skip
 
-    def _history(self, request: wire.Decide, events: list[Event]) -> list[Event]:
+    def _history(self, request: wire.DecideRequest, events: list[Event]) -> list[Event]:
         number, step = request.decision.number, request.decision.number - self._number
         if number != 1 and step < 0:
             return []  # A straggler, which must not disturb what came after it.
@@ -80,12 +80,12 @@ class SeatReader:
         return list(self._told)
 
 
-def read_game_over(request: wire.GameOver) -> GameOver:
+def read_game_over(request: wire.GameOverRequest) -> GameOver:
     events = list(map(wire.event_from_wire, request.events))
     return GameOver(_game_info(request.game), request.seat, events, _memory(request), request.result)
 
 
-def _legal_actions(request: wire.Decide) -> tuple[Action, ...]:
+def _legal_actions(request: wire.DecideRequest) -> tuple[Action, ...]:
     if not request.legal_actions:
         raise BadRequest("The request has no legal action.")
     try:
@@ -101,7 +101,7 @@ def _memory(request: Request) -> Any:
         raise BadRequest(f"The request's memory can't be read: {error}.") from None
 
 
-def _game_info(game: wire.GameInfo) -> GameInfo:
+def _game_info(game: wire.WireGameInfo) -> GameInfo:
     return GameInfo(game.id, game.players, game.timeout_ms, _rules(bytes(game.rules)))
 
 

@@ -50,14 +50,14 @@ class Responder:
     def respond(self, body: bytes) -> bytes | Awaitable[bytes]:
         """The reply, to be awaited if the bot's was. Raises BadRequest or BotError."""
         request = read_request(body)
-        if isinstance(request, wire.GameOver):
+        if isinstance(request, wire.GameOverRequest):
             return self._end(request)
         with self._lock:
             sitting = self._sitting(request)
             decision = sitting.reader.decision(request)
         return _run(lambda: self._decide(sitting, decision), lambda returned: self._reply(returned, decision))
 
-    def _sitting(self, request: wire.Decide) -> _Sitting:
+    def _sitting(self, request: wire.DecideRequest) -> _Sitting:
         key = request.game.id, request.seat
         sitting = self._sittings.pop(key, None)
         if sitting is None or request.decision.number == 1:
@@ -75,7 +75,7 @@ class Responder:
             sitting.instance = self._bot()
         return sitting.instance
 
-    def _end(self, request: wire.GameOver) -> bytes | Awaitable[bytes]:
+    def _end(self, request: wire.GameOverRequest) -> bytes | Awaitable[bytes]:
         game_over = read_game_over(request)
         with self._lock:
             sitting = self._sittings.pop((request.game.id, request.seat), None) or _Sitting()

@@ -1,10 +1,10 @@
 """The house bots, weakest first. Each is a pure function of what the protocol has told it."""
 
 from sdk.authoring.bot import BotLike
-from sdk.bots.card_counting import counting
-from sdk.bots.coin_flips import random
-from sdk.bots.rules_of_thumb import cautious
-from sdk.bots.turn_search import search
+from sdk.bots.cautious_bot import cautious
+from sdk.bots.counting_bot import counting
+from sdk.bots.random_bot import random
+from sdk.bots.search_bot import search
 
 HOUSE_BOTS: dict[str, BotLike] = {
     "random": random,

@@ -23,7 +23,7 @@ _FILL_THE_HAND = (DRAW_TWO, BANDIT_MASK, STEAL)
 _WORTH_A_CARD_PLAY = 0.05
 
 
-class Resolver:
+class TokenResolver:
     def __init__(self, decision: Decision, forecast: Forecast) -> None:
         self._state, self._legal, self._forecast = decision.state, decision.legal_actions, forecast
         self.value, self._yield, self._plan = self._best_plan(forecast.hand)

@@ -9,14 +9,14 @@ import click
 
 from sdk.cli import options
 from sdk.cli.errors import plain_errors
-from sdk.cli.terminal import inert, print_json, prints_aside, spinner
+from sdk.cli.terminal import plain_text, print_json, prints_aside, spinner
 from sdk.local import processes
 from sdk.local.entrants import Entrant, parse_entrant
 from sdk.protocol.wire import DEFAULT_MAX_GAMES
 from sdk.referee.check import Finding, check_bot
 from sdk.serving.server import listen
 from sdk.serving.supervisor import start_server
-from sdk.transports.http.client import Caller
+from sdk.transports.http.client import HttpClient
 
 
 @click.command(epilog=options.BOT_HELP)
@@ -51,7 +51,7 @@ def check(bot: str, max_games: int, secret: str | None, as_json: bool) -> None:
 
 
 async def _check(url: str, secret: str | None, max_games: int) -> list[Finding]:
-    async with Caller() as caller:
+    async with HttpClient() as caller:
         return await check_bot(caller.player(url, secret), max_games)
 
 
@@ -81,6 +81,6 @@ def _let_it_load(port: int) -> None:
 def _tell(findings: list[Finding]) -> None:
     for finding in findings:
         mark = click.style("ok  ", fg="green") if finding.ok else click.style("FAIL", fg="red", bold=True)
-        click.echo(f"{mark}  {finding.name:<9} {finding.latency_ms:>5} ms  {inert(finding.detail)}")
+        click.echo(f"{mark}  {finding.name:<9} {finding.latency_ms:>5} ms  {plain_text(finding.detail)}")
     failed = sum(not finding.ok for finding in findings)
     click.secho(f"{failed} of {len(findings)} checks failed." if failed else "The bot is ready.", bold=True)

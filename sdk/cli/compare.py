@@ -8,12 +8,12 @@ import click
 
 from sdk.cli import options
 from sdk.cli.errors import plain_errors
-from sdk.cli.terminal import inert, print_json, progress
+from sdk.cli.terminal import plain_text, print_json, progress
 from sdk.local.entrants import parse_entrants
 from sdk.local.pool import play_in_pool
-from sdk.local.results import Scorebook
-from sdk.local.runner import Played
-from sdk.local.seating import new_terms, swapped_pairs
+from sdk.local.results import MatchResults
+from sdk.local.runner import LocalGame
+from sdk.local.seating import new_setup, swapped_pairs
 from sdk.stats.sprt import DEFAULT_ERROR, DEFAULT_MARGIN, MAX_GAP, Sprt
 from sdk.stats.standings import Row
 from sdk.stats.tally import placing
@@ -74,30 +74,30 @@ def compare(
         test = Sprt(margin, error)
     except ValueError as problem:
         raise click.UsageError(str(problem)) from None
-    entrants, run = parse_entrants([new, old]), new_terms(seed, timeout_ms, reserve_ms)
+    entrants, run = parse_entrants([new, old]), new_setup(seed, timeout_ms, reserve_ms)
     labels = [entrant.label for entrant in entrants]
-    book, fixtures = Scorebook(labels), islice(swapped_pairs(run), games - games % 2)
+    results, schedule = MatchResults(labels), islice(swapped_pairs(run), games - games % 2)
     jobs = min(games, jobs or options.default_jobs(entrants))
-    with closing(play_in_pool(entrants, secret, fixtures, jobs)) as source:
-        _play_to_a_verdict(source, test, book)
-    rows = sorted(book.rows(), key=lambda row: labels.index(row.bot))
+    with closing(play_in_pool(entrants, secret, schedule, jobs)) as source:
+        _play_to_a_verdict(source, test, results)
+    rows = sorted(results.rows(), key=lambda row: labels.index(row.bot))
     if as_json:
         elo, low, high = (round(figure, 1) for figure in test.gap)
         gap = {"elo": elo, "elo_low": low, "elo_high": high, "score": round(test.score, 4)}
-        print_json({"verdict": test.verdict, **gap, "games": book.games, "seed": run.seed, "items": rows})
+        print_json({"verdict": test.verdict, **gap, "games": results.games, "seed": run.seed, "items": rows})
     else:
         _tell(test, rows, run.seed)
 
 
-def _play_to_a_verdict(source: Iterator[Played], test: Sprt, book: Scorebook) -> None:
+def _play_to_a_verdict(source: Iterator[LocalGame], test: Sprt, results: MatchResults) -> None:
     with progress("Evidence", 100) as report:
         for first, second in zip(source, source, strict=True):
-            book.add(first)
-            book.add(second)
+            results.add(first)
+            results.add(second)
             test.add(_POINTS[placing(first.result.ranks, 0)], _POINTS[placing(second.result.ranks, 1)])
             if test.verdict != "undecided":
                 return
-            report(round(100 * test.progress), f"{book.games:,} games, scoring {test.score:.1%}")
+            report(round(100 * test.progress), f"{results.games:,} games, scoring {test.score:.1%}")
 
 
 def _tell(test: Sprt, rows: list[Row], seed: str) -> None:
@@ -105,7 +105,7 @@ def _tell(test: Sprt, rows: list[Row], seed: str) -> None:
     click.secho(_VERDICTS[test.verdict].format(new=new.bot, old=old.bot, margin=test.margin), bold=True)
     click.echo(f"Elo gap: {elo:+} ({100 * (1 - test.error):g}% interval: {_interval(low, high)}).")
     record = f"{new.wins:,} won, {new.draws:,} drawn, {new.losses:,} lost"
-    click.echo(f"It scored {test.score:.1%} in {new.games:,} games: {record}. Seed: {inert(seed)}")
+    click.echo(f"It scored {test.score:.1%} in {new.games:,} games: {record}. Seed: {plain_text(seed)}")
     for row in rows:
         if row.faults:
             click.echo(

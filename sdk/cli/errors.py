@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import click
 
 from sdk.authoring.loading import LoadError
-from sdk.referee.player import OwnTrouble
+from sdk.referee.player import RefereeError
 from sdk.referee.replay import ReplayError
 
 
@@ -15,7 +15,7 @@ def plain_errors() -> Iterator[None]:
     """What the user can put right is told without a traceback of ours."""
     try:
         yield
-    except (LoadError, ReplayError, OwnTrouble) as error:
+    except (LoadError, ReplayError, RefereeError) as error:
         raise click.ClickException(str(error)) from None
     except BrokenPipeError:
         raise  # As after `| head`, which click takes quietly.

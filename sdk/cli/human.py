@@ -41,7 +41,7 @@ class Human:
 
     async def call(self, request: bytes, limit_ms: float) -> Answer:
         read = read_request(request)
-        if isinstance(read, wire.GameOver):
+        if isinstance(read, wire.GameOverRequest):
             game_over = read_game_over(read)
             tell_events(game_over.events, self.names)
             tell_winners(game_over.result.ranks, self.names)

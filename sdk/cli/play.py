@@ -13,12 +13,12 @@ from sdk.cli.errors import plain_errors
 from sdk.cli.human import Human
 from sdk.cli.retelling import retell, write_page
 from sdk.cli.standings import print_standings
-from sdk.cli.terminal import inert, print_json, prints_aside, progress
+from sdk.cli.terminal import plain_text, print_json, prints_aside, progress
 from sdk.local.entrants import Entrant, parse_entrants
 from sdk.local.pool import play_in_pool
-from sdk.local.results import Scorebook
-from sdk.local.runner import Fixture, Played, Table
-from sdk.local.seating import new_terms, rotations
+from sdk.local.results import MatchResults
+from sdk.local.runner import GameRunner, LocalGame, ScheduledGame
+from sdk.local.seating import new_setup, rotations
 from sdk.referee.replay import Replay
 
 
@@ -53,24 +53,29 @@ def play(
     entrants = parse_entrants(bots)
     humans = sum(entrant.kind == "human" for entrant in entrants)
     _refuse_the_impossible(len(entrants), humans, games, html)
-    run, book = new_terms(seed, timeout_ms, reserve_ms), Scorebook([entrant.label for entrant in entrants])
-    fixtures = islice(rotations(run, len(entrants), wants_replays=games == 1 or bool(replay)), games)
+    run, results = (
+        new_setup(seed, timeout_ms, reserve_ms),
+        MatchResults([entrant.label for entrant in entrants]),
+    )
+    schedule = islice(rotations(run, len(entrants), wants_replays=games == 1 or bool(replay)), games)
     if is_here := humans or games == 1:
-        source = _play_here(entrants, secret, fixtures)
+        source = _play_here(entrants, secret, schedule)
     else:
-        source = play_in_pool(entrants, secret, fixtures, min(games, jobs or options.default_jobs(entrants)))
+        source = play_in_pool(entrants, secret, schedule, min(games, jobs or options.default_jobs(entrants)))
     with prints_aside(as_json):
-        last = _record(source, book, replay, total=None if is_here else games)
+        last = _record(source, results, replay, total=None if is_here else games)
     if html:
         write_page(Replay.from_json(last.replay), html)
     if as_json:
-        print_json({"games": book.games, "decisions": book.decisions, "items": book.rows()})
+        print_json({"games": results.games, "decisions": results.decisions, "items": results.rows()})
         return
     if games > 1:
-        print_standings(book.rows())
+        print_standings(results.rows())
     elif not humans:
         retell(Replay.from_json(last.replay))
-    click.echo(f"\n{games:,} game{'s' * (games > 1)}, {book.decisions:,} decisions. Seed: {inert(run.seed)}")
+    click.echo(
+        f"\n{games:,} game{'s' * (games > 1)}, {results.decisions:,} decisions. Seed: {plain_text(run.seed)}"
+    )
 
 
 def _refuse_the_impossible(players: int, humans: int, games: int, html: Path | None) -> None:
@@ -85,29 +90,29 @@ def _refuse_the_impossible(players: int, humans: int, games: int, html: Path | N
 
 
 def _play_here(
-    entrants: Sequence[Entrant], secret: str | None, fixtures: Iterable[Fixture]
-) -> Generator[Played, None, None]:
+    entrants: Sequence[Entrant], secret: str | None, schedule: Iterable[ScheduledGame]
+) -> Generator[LocalGame, None, None]:
     """In this process, which has the keyboard that a person or a debugger needs."""
     human = Human()
-    with Table({one.label: human if one.kind == "human" else one for one in entrants}, secret) as table:
-        for fixture in fixtures:
-            human.names = [entrants[index].label for index in fixture.order]
-            yield table.play(fixture)
+    with GameRunner({one.label: human if one.kind == "human" else one for one in entrants}, secret) as table:
+        for scheduled in schedule:
+            human.names = [entrants[index].label for index in scheduled.order]
+            yield table.play(scheduled)
 
 
 def _record(
-    source: Generator[Played, None, None], book: Scorebook, replays: Path | None, total: int | None
-) -> Played:
+    source: Generator[LocalGame, None, None], results: MatchResults, replays: Path | None, total: int | None
+) -> LocalGame:
     """Gives the last game. A progress bar is shown if there is a `total`."""
     with ExitStack() as stack:
         report = stack.enter_context(progress("Playing", total)) if total else None
         file = None
         for played in stack.enter_context(closing(source)):
-            book.add(played)
+            results.add(played)
             if replays:
                 # Only now, so that a bot that fails to load doesn't empty an earlier file.
                 file = file or stack.enter_context(replays.open("wb"))
                 file.write(played.replay + b"\n")
             if report:
-                report(book.games)
+                report(results.games)
     return played

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from sdk.cli.errors import plain_errors
-from sdk.cli.terminal import inert
+from sdk.cli.terminal import plain_text
 from sdk.client import ArenaClient, ArenaError
 from sdk.client.address import DEFAULT_URL
 
@@ -34,7 +34,7 @@ def connected(url: str) -> Iterator[ArenaClient]:
             with client:
                 yield client
         except ArenaError as error:
-            raise click.ClickException(inert(_told(error, client))) from None
+            raise click.ClickException(plain_text(_told(error, client))) from None
 
 
 def given(settings: dict[str, Any]) -> dict[str, Any]:

@@ -10,9 +10,9 @@ from sdk.cli import options
 from sdk.cli.errors import plain_errors
 from sdk.cli.replay_source import read_replay
 from sdk.cli.retelling import retell, write_page
-from sdk.cli.terminal import inert, print_json, prints_aside
+from sdk.cli.terminal import plain_text, print_json, prints_aside
 from sdk.local.entrants import parse_entrant
-from sdk.local.runner import Table
+from sdk.local.runner import GameRunner
 from sdk.referee.replay import Replay, ReplayError
 from sdk.referee.replay_requests import ask_again, find_question
 
@@ -48,7 +48,7 @@ def replay(
     try:
         record = read_replay(source, game)
     except ReplayError as error:
-        raise click.ClickException(inert(error)) from None
+        raise click.ClickException(plain_text(error)) from None
     if seat is not None and seat >= len(record.players):
         raise click.UsageError(f"This game has seats 0 to {len(record.players) - 1}.")
     if html:
@@ -64,7 +64,7 @@ def replay(
 def _ask(record: Replay, bot: str, number: int, seat: int | None, secret: str | None, as_json: bool) -> None:
     entrant, question = parse_entrant(bot), find_question(record, number, seat)
     move, request = question.move, question.requests[-1]
-    with prints_aside(as_json), Table({entrant.label: entrant}, secret) as table:
+    with prints_aside(as_json), GameRunner({entrant.label: entrant}, secret) as table:
         player = table.run(table.player(0, record.seed, move.seat))
         answer, choice = table.run(ask_again(player, question))
     if choice is None:
@@ -73,8 +73,8 @@ def _ask(record: Replay, bot: str, number: int, seat: int | None, secret: str | 
         sent = json.loads(msgspec.json.encode(request))
         print_json({"action": choice.action, "note": choice.note, "played": move.action, "request": sent})
         return
-    who = f"seat {move.seat} ({inert(record.players[move.seat].bot)})"
+    who = f"seat {move.seat} ({plain_text(record.players[move.seat].bot)})"
     click.echo(f"Decision {number}: `{request.decision.kind}`, for {who} in turn {request.state.turn}.")
     click.echo(f"Legal:  {', '.join(action.id for action in request.legal_actions)}")
     click.echo(f"Played: {move.action}")
-    click.echo(f"Now:    {choice.action}" + (f'  "{inert(choice.note)}"' if choice.note else ""))
+    click.echo(f"Now:    {choice.action}" + (f'  "{plain_text(choice.note)}"' if choice.note else ""))

@@ -6,9 +6,9 @@ from pathlib import Path
 import click
 
 from engine import Event, Game
-from sdk.cli.terminal import inert
+from sdk.cli.terminal import plain_text
 from sdk.referee.game import Move
-from sdk.referee.replay import Replay, terms_of
+from sdk.referee.replay import Replay, setup_of
 from sdk.viewer import standalone_html
 from sdk.viewer.frames import seat_names
 from sdk.viewer.narration import describe, listed
@@ -16,8 +16,8 @@ from sdk.viewer.narration import describe, listed
 
 def retell(replay: Replay, seat: int | None = None) -> None:
     """With a seat, only what it saw. The numbers are those that `panda replay --decision` takes."""
-    terms, names = terms_of(replay), [inert(name) for name in seat_names(replay)]
-    game = Game(len(names), terms.seed, terms.rules)
+    setup, names = setup_of(replay), [plain_text(name) for name in seat_names(replay)]
+    game = Game(len(names), setup.seed, setup.rules)
     told = number = 0
     for move in (*replay.actions, None):
         tell_events(game.events[told:] if seat is None else game.view(seat, told).events, names)
@@ -47,10 +47,10 @@ def tell_winners(ranks: Sequence[int], names: Sequence[str]) -> None:
 
 def write_page(replay: Replay, path: Path) -> None:
     path.write_text(standalone_html(replay), encoding="utf-8")
-    click.echo(f"Wrote {inert(path)}: open it in a browser.", err=True)
+    click.echo(f"Wrote {plain_text(path)}: open it in a browser.", err=True)
 
 
 def _choice(move: Move) -> str:
     fault = f", the default, after a fault ({move.fault})" if move.fault else ""
-    note = f'  "{inert(move.note)}"' if move.note else ""
+    note = f'  "{plain_text(move.note)}"' if move.note else ""
     return f"{move.action}{fault}{note}"

@@ -7,7 +7,7 @@ import click
 
 from sdk.cli import options
 from sdk.cli.errors import plain_errors
-from sdk.cli.terminal import inert
+from sdk.cli.terminal import plain_text
 from sdk.local.entrants import parse_entrant
 from sdk.serving.server import listen, url_of
 from sdk.serving.supervisor import serve_loaded, supervise
@@ -39,7 +39,7 @@ def serve(bot: str, host: str, port: int, processes: int, reload: bool, secret: 
     loaded = entrant.load()
     with _listen(host, port) as listener:
         url = url_of(host, listener.getsockname()[1])
-        click.echo(f"Serving {inert(entrant.label)} at {url} until Ctrl-C. In another terminal:")
+        click.echo(f"Serving {plain_text(entrant.label)} at {url} until Ctrl-C. In another terminal:")
         target = f"{url} --secret SECRET" if secret else url
         click.echo(f"  panda check {target}\n  panda submit NAME {target}")
         if processes == 1 and not reload:
@@ -58,4 +58,6 @@ def _listen(host: str, port: int) -> socket.socket:
             raise click.ClickException(
                 f"Port {port} is in use. Stop what has it, or choose a --port."
             ) from None
-        raise click.ClickException(f"Can't listen on {inert(host)}:{port}: {inert(error)}") from None
+        raise click.ClickException(
+            f"Can't listen on {plain_text(host)}:{port}: {plain_text(error)}"
+        ) from None

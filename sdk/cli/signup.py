@@ -5,7 +5,7 @@ import os
 import click
 
 from sdk.cli import options, remote
-from sdk.cli.terminal import inert, print_json
+from sdk.cli.terminal import plain_text, print_json
 from sdk.client import ArenaClient, ArenaError, Key
 from sdk.client.keys import prepare_keys_file, save_key, saved_keys
 
@@ -30,7 +30,7 @@ def signup(name: str, invite: str | None, arena: str, as_json: bool) -> None:
         print_json(key)
     else:
         news = "You are already signed up" if known else "Signed up"
-        click.echo(inert(f"{news} as {key.name} at {client.url}. Your key is kept in {path}"))
+        click.echo(plain_text(f"{news} as {key.name} at {client.url}. Your key is kept in {path}"))
         click.echo("Next, with your bot being served: panda submit NAME URL")
     if os.environ.get("ARENA_KEY", "").strip() not in ("", key.key):
         click.echo("ARENA_KEY is set, and comes first. Unset it to act as this account.", err=True)
@@ -59,5 +59,5 @@ def _save(url: str, key: Key) -> None:
     try:
         save_key(url, key)
     except OSError as error:
-        advice = f"Keep it yourself, and set ARENA_KEY to it: {inert(key.key)}"
+        advice = f"Keep it yourself, and set ARENA_KEY to it: {plain_text(key.key)}"
         raise click.ClickException(f"The key could not be saved ({error.strerror}). {advice}") from None

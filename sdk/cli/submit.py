@@ -10,7 +10,7 @@ from yarl import URL
 
 from sdk.authoring.loading import LoadError
 from sdk.cli import options, remote
-from sdk.cli.terminal import as_argument, inert, print_json, spinner
+from sdk.cli.terminal import as_argument, plain_text, print_json, spinner
 from sdk.client.address import is_local
 from sdk.local.entrants import parse_entrant
 
@@ -62,8 +62,8 @@ def submit(name: str, url: str | None, no_secret: bool, arena: str, as_json: boo
     if as_json:
         print_json(bot)
         return
-    click.echo(inert(f"{bot.name} answered the arena, and is registered as version {bot.version}."))
-    click.echo(inert(f"Its page: {client.url}/bots/{bot.name}"))
+    click.echo(plain_text(f"{bot.name} answered the arena, and is registered as version {bot.version}."))
+    click.echo(plain_text(f"Its page: {client.url}/bots/{bot.name}"))
     click.echo("Keep it running. To have it play: panda tournament")
 
 
@@ -71,7 +71,9 @@ def _bots_url(name: str, typed: str | None) -> str:
     if typed is None and "://" in name:
         raise click.UsageError("Give the bot a name before its URL: panda submit NAME URL")
     if typed is None and not name.lower().endswith(".py"):
-        raise click.UsageError(f"Give the bot's URL too: panda submit {inert(name)} http://localhost:8080")
+        raise click.UsageError(
+            f"Give the bot's URL too: panda submit {plain_text(name)} http://localhost:8080"
+        )
     bot = name if typed is None else typed
     try:
         entrant = parse_entrant(bot)
@@ -81,9 +83,9 @@ def _bots_url(name: str, typed: str | None) -> str:
         if "://" in bot:
             raise click.UsageError(str(error)) from None
     if "." in bot and ":" not in bot and not bot.lower().endswith(".py"):
-        raise click.UsageError(f"Give the whole URL, as in https://{inert(bot)}")
-    name = "NAME" if typed is None else inert(name)
-    raise click.ClickException(_HOW_TO_SERVE.format(bot=as_argument(inert(bot)), name=name))
+        raise click.UsageError(f"Give the whole URL, as in https://{plain_text(bot)}")
+    name = "NAME" if typed is None else plain_text(name)
+    raise click.ClickException(_HOW_TO_SERVE.format(bot=as_argument(plain_text(bot)), name=name))
 
 
 def _let_it_start(url: URL) -> None:

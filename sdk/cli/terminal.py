@@ -19,7 +19,7 @@ from rich.text import Text
 _DIRECTION_MARKS = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
 
 
-def inert(text: object) -> str:
+def plain_text(text: object) -> str:
     """One line that can't move the cursor, change colours or turn what follows it round."""
     return "".join(
         "\ufffd"
@@ -46,7 +46,7 @@ def prints_aside(as_json: bool) -> AbstractContextManager[object]:
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], left: Collection[str]) -> None:
     """Columns are aligned to the right, but for those whose headings are in `left`."""
-    lines = [[inert(cell) for cell in row] for row in rows]
+    lines = [[plain_text(cell) for cell in row] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(headings, *lines, strict=True)]
     console = Console()
     if sys.stdout.isatty() and sum(widths) + 2 * len(widths) <= console.width:
@@ -88,5 +88,5 @@ def progress(label: str, total: int | None) -> Iterator[Report]:
     )
     console, is_hidden = Console(stderr=True), not sys.stderr.isatty()
     with Progress(*columns, console=console, transient=True, disable=is_hidden, redirect_stdout=False) as bar:
-        task = bar.add_task(inert(label), total=total, status="")
-        yield lambda done, status="": bar.update(task, completed=done, status=inert(status))
+        task = bar.add_task(plain_text(label), total=total, status="")
+        yield lambda done, status="": bar.update(task, completed=done, status=plain_text(status))

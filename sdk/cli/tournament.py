@@ -7,7 +7,7 @@ import msgspec
 
 from sdk.cli import options, remote
 from sdk.cli.standings import print_standings
-from sdk.cli.terminal import inert, print_json, progress
+from sdk.cli.terminal import plain_text, print_json, progress
 from sdk.client import ArenaClient, Standings, Tournament
 
 
@@ -87,7 +87,7 @@ def _introduce(tournament: Tournament, url: str) -> None:
         f"{tournament.name}: {tournament.games_total:,} {kind} games, at {url}/tournaments/{tournament.id}",
         *(f"{skipped.bot} is left out: {skipped.reason}." for skipped in tournament.skipped),
     ]
-    click.echo("\n".join(map(inert, lines)), err=True)
+    click.echo("\n".join(map(plain_text, lines)), err=True)
 
 
 def _follow(client: ArenaClient, tournament: Tournament) -> Tournament:
@@ -98,7 +98,7 @@ def _follow(client: ArenaClient, tournament: Tournament) -> Tournament:
 
 
 def _how_to_return(tournament: Tournament) -> str:
-    id = inert(tournament.id)
+    id = plain_text(tournament.id)
     return (
         f"It goes on. To follow it: panda tournament --watch {id}\nTo end it: panda tournament --cancel {id}"
     )

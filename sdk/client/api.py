@@ -11,7 +11,7 @@ from urllib.parse import quote
 from uuid import uuid4
 
 from sdk.client.address import DEFAULT_URL, arena_url
-from sdk.client.connection import Connection
+from sdk.client.connection import ApiConnection
 from sdk.client.errors import ArenaError
 from sdk.client.keys import saved_keys
 from sdk.client.results import (
@@ -53,7 +53,7 @@ class ArenaClient:
         url = arena_url(url or os.environ.get("ARENA_URL", "").strip() or DEFAULT_URL)
         if key is None:
             key = os.environ.get("ARENA_KEY", "").strip() or next((one.key for one in saved_keys(url)), "")
-        self._arena = Connection(url, key.strip(), timeout_s, retries)
+        self._arena = ApiConnection(url, key.strip(), timeout_s, retries)
 
     @property
     def url(self) -> str:

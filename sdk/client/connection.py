@@ -42,7 +42,7 @@ class _NeverSent(ArenaError):
     """No connection was made, so the arena has done nothing."""
 
 
-class Connection:
+class ApiConnection:
     """Paths are below the API's root. A query's Nones are left out."""
 
     def __init__(self, url: str, key: str, timeout_s: float, retries: int) -> None:

@@ -12,7 +12,7 @@ from pettingzoo import AECEnv
 from engine import Action, Game, IllegalAction, Rules
 from sdk.authoring.bot import Returned
 from sdk.authoring.decision import Decision
-from sdk.bots.sparring import Sparring, action_of
+from sdk.bots.self_play import SelfPlayGame, action_of
 from sdk.learning.encoding import ACTIONS, action_mask, observation
 from sdk.learning.examples import outcome_of
 from sdk.viewer.narration import describe
@@ -30,7 +30,7 @@ class TrashPandasEnv(AECEnv):  # type: ignore[misc]
                 f"rules must be an sdk.Rules, such as Rules(bonus_turn=False), not {rules!r:.80}."
             )
         self.render_mode = render_mode
-        self._sparring = Sparring(Game(players, rules=rules))
+        self._self_play = SelfPlayGame(Game(players, rules=rules))
         self.possible_agents = [f"player_{seat}" for seat in range(players)]
         self.observation_spaces = {agent: self._new_observation_space() for agent in self.possible_agents}
         self.action_spaces = {agent: spaces.Discrete(len(ACTIONS)) for agent in self.possible_agents}
@@ -39,7 +39,7 @@ class TrashPandasEnv(AECEnv):  # type: ignore[misc]
 
     @property
     def game(self) -> Game:
-        return self._sparring.game
+        return self._self_play.game
 
     def observation_space(self, agent: str) -> spaces.Dict:
         return self.observation_spaces[agent]
@@ -51,7 +51,7 @@ class TrashPandasEnv(AECEnv):  # type: ignore[misc]
         """A seed deals the game of that seed, and settles those of the unseeded resets that follow."""
         self._seed, self._games = (self._seed, self._games + 1) if seed is None else (seed, 0)
         deal = f"{self._seed}/{self._games}" if self._games else self._seed
-        self._sparring = Sparring(Game(self.game.players, deal, self.game.rules))
+        self._self_play = SelfPlayGame(Game(self.game.players, deal, self.game.rules))
         self.agents = self.possible_agents[:]
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
@@ -61,7 +61,7 @@ class TrashPandasEnv(AECEnv):  # type: ignore[misc]
         self.agent_selection = self.agents[self.game.seat]
 
     def observe(self, agent: str) -> dict[str, Any]:
-        decision = self._sparring.decision(self.possible_agents.index(agent))
+        decision = self._self_play.decision(self.possible_agents.index(agent))
         return {
             "observation": np.array(observation(decision), np.float32),
             "action_mask": np.array(action_mask(decision), np.int8),
@@ -69,14 +69,14 @@ class TrashPandasEnv(AECEnv):  # type: ignore[misc]
 
     def decision(self) -> Decision:
         """What a bot would be given in the seat that is to act, so that one can be the opponent."""
-        return self._sparring.decision(self.game.seat)
+        return self._self_play.decision(self.game.seat)
 
     def step(self, action: int | Returned | None) -> None:
         """Takes an action's number, or whatever a bot may return."""
         if self.terminations[self.agent_selection]:
             self._was_dead_step(action)
             return
-        self._sparring.apply(_action(action))
+        self._self_play.apply(_action(action))
         self.agent_selection = self.agents[self.game.seat]
         if result := self.game.result:
             for seat, agent in enumerate(self.agents):
@@ -95,7 +95,7 @@ class TrashPandasEnv(AECEnv):  # type: ignore[misc]
         """There is nothing to release."""
 
     def _new_observation_space(self) -> spaces.Dict:
-        size, most = len(observation(self._sparring.decision(0))), len(self.game.rules.cards)
+        size, most = len(observation(self._self_play.decision(0))), len(self.game.rules.cards)
         return spaces.Dict(
             {
                 "observation": spaces.Box(0, most, (size,), np.float32),

@@ -9,7 +9,7 @@ from engine import Action
 from sdk.authoring.decision import Decision
 from sdk.authoring.reader import SeatReader
 from sdk.referee.replay import Replay
-from sdk.referee.replay_requests import retrace
+from sdk.referee.replay_requests import requests_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +44,7 @@ def decisions(replay: Replay | Mapping[str, Any] | str | bytes) -> Iterator[Exam
 
 def _examples(replay: Replay) -> Iterator[Example]:
     readers, result = [SeatReader() for _ in replay.players], replay.result
-    for move, request in retrace(replay):
+    for move, request in requests_of(replay):
         seat = move.seat
         yield Example(
             readers[seat].read(request),

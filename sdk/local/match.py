@@ -9,9 +9,9 @@ from engine.rules import STANDARD
 from sdk.authoring.bot import BotLike, require_bot
 from sdk.authoring.loading import Loaded, LoadError
 from sdk.local.entrants import distinct, parse_entrant
-from sdk.local.results import Scorebook
-from sdk.local.runner import Contender, Table
-from sdk.local.seating import new_terms, rotations
+from sdk.local.results import MatchResults
+from sdk.local.runner import Contender, GameRunner
+from sdk.local.seating import new_setup, rotations
 from sdk.protocol.wire import DEFAULT_RESERVE_MS, DEFAULT_TIMEOUT_MS
 from sdk.stats.standings import Row
 
@@ -37,11 +37,11 @@ def play_match(*bots: BotLike | str | os.PathLike[str], games: int = 100, seed: 
 
 def _play(contenders: dict[str, Contender], games: int, seed: int | str) -> list[Row]:
     labels = list(contenders)
-    book, run = Scorebook(labels), new_terms(seed, DEFAULT_TIMEOUT_MS, DEFAULT_RESERVE_MS)
-    with Table(contenders) as table:
-        for fixture in islice(rotations(run, len(labels)), games):
-            book.add(table.play(fixture))
-    return sorted(book.rows(), key=lambda row: labels.index(row.bot))
+    results, run = MatchResults(labels), new_setup(seed, DEFAULT_TIMEOUT_MS, DEFAULT_RESERVE_MS)
+    with GameRunner(contenders) as table:
+        for scheduled in islice(rotations(run, len(labels)), games):
+            results.add(table.play(scheduled))
+    return sorted(results.rows(), key=lambda row: labels.index(row.bot))
 
 
 def _contender(bot: BotLike | str | os.PathLike[str]) -> tuple[str, Contender]:

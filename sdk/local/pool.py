@@ -12,19 +12,19 @@ from typing import cast
 from sdk.authoring.loading import LoadError
 from sdk.local import processes
 from sdk.local.entrants import Entrant
-from sdk.local.runner import Fixture, Played, Table
-from sdk.referee.player import OwnTrouble
+from sdk.local.runner import GameRunner, LocalGame, ScheduledGame
+from sdk.referee.player import RefereeError
 
 _AHEAD = 2
 """Games handed to each process, so that it never waits for its next."""
 
 
 def play_in_pool(
-    entrants: Sequence[Entrant], secret: str | None, fixtures: Iterable[Fixture], jobs: int
-) -> Generator[Played, None, None]:
+    entrants: Sequence[Entrant], secret: str | None, schedule: Iterable[ScheduledGame], jobs: int
+) -> Generator[LocalGame, None, None]:
     """The games in the fixtures' order, whichever ends first. Close it to stop early."""
-    waiting = enumerate(fixtures)
-    ended: dict[int, Played] = {}
+    waiting = enumerate(schedule)
+    ended: dict[int, LocalGame] = {}
     in_hand: dict[Connection, int] = {}
     children = []
 
@@ -57,11 +57,11 @@ def play_in_pool(
         processes.stop(children)
 
 
-def _receive(pipe: Connection) -> tuple[int, Played]:
+def _receive(pipe: Connection) -> tuple[int, LocalGame]:
     try:
-        message: tuple[int, Played] | Exception = pipe.recv()
+        message: tuple[int, LocalGame] | Exception = pipe.recv()
     except (EOFError, OSError):
-        raise OwnTrouble("A bot's process died. Did it run out of memory, or call os._exit()?") from None
+        raise RefereeError("A bot's process died. Did it run out of memory, or call os._exit()?") from None
     if isinstance(message, Exception):
         raise message
     return message
@@ -71,11 +71,11 @@ def _work(pipe: Connection, entrants: Sequence[Entrant], secret: str | None) -> 
     sys.stdout = sys.stderr  # What bots print must not get into the results.
     with suppress(EOFError, ConnectionError):
         try:
-            with Table({entrant.label: entrant for entrant in entrants}, secret) as table:
+            with GameRunner({entrant.label: entrant for entrant in entrants}, secret) as table:
                 while True:
-                    number, fixture = pipe.recv()
-                    pipe.send((number, table.play(fixture)))
-        except (LoadError, OwnTrouble) as error:
+                    number, scheduled = pipe.recv()
+                    pipe.send((number, table.play(scheduled)))
+        except (LoadError, RefereeError) as error:
             pipe.send(error)
             while True:
                 pipe.recv()  # Ending with games unread would reset the pipe, and lose the error.

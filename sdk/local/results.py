@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from sdk.authoring.loading import LoadError
-from sdk.local.runner import Played
+from sdk.local.runner import LocalGame
 from sdk.protocol.wire import Fault
 from sdk.referee.game import FaultReport
 from sdk.referee.seat import FAULTS_TO_FORFEIT
@@ -15,14 +15,14 @@ MAX_FAULTS_TOLD = 3
 """For each bot. A fault that repeats an earlier one is not told at all."""
 
 
-class Scorebook:
+class MatchResults:
     def __init__(self, labels: Sequence[str]) -> None:
         self.games = 0
         self.decisions = 0
         self._tally: Counter[str] = Counter()
         self._told: dict[str, set[str]] = {label: set() for label in labels}
 
-    def add(self, played: Played) -> None:
+    def add(self, played: LocalGame) -> None:
         """Faults go to standard error. Raises LoadError if the first game finds nothing at a bot's URL."""
         self.games += 1
         self.decisions += played.decisions
@@ -45,7 +45,7 @@ class Scorebook:
             print(f"{label} had a fault ({where}). {report.fault}: {report.detail}{reply}\n", file=sys.stderr)
 
 
-def _require_everyone(played: Played) -> None:
+def _require_everyone(played: LocalGame) -> None:
     for seat in played.result.forfeits:
         missed = [fault for fault in played.faults if (fault.seat, fault.fault) == (seat, Fault.UNREACHABLE)]
         if missed and missed[-1].decision == len(missed) == FAULTS_TO_FORFEIT:

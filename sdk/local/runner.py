@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 from sdk.authoring.loading import Loaded
 from sdk.local.entrants import Entrant
 from sdk.referee.game import FaultReport, GameResult, Outcome, play_game
-from sdk.referee.player import OwnTrouble, Player
+from sdk.referee.player import Player, RefereeError
 from sdk.referee.replay import ReplayPlayer, make_replay
-from sdk.referee.seat import Terms
+from sdk.referee.seat import GameSetup
 from sdk.stats.tally import count_game
-from sdk.transports.in_process import Alarm, LocalPlayer
+from sdk.transports.in_process import Alarm, InProcessPlayer
 
 if TYPE_CHECKING:
-    from sdk.transports.http.client import Caller
+    from sdk.transports.http.client import HttpClient
 
 T = TypeVar("T")
 
@@ -26,14 +26,14 @@ Contender = Entrant | Loaded | Player
 _ATTEMPTS = 3
 
 
-class Fixture(NamedTuple):
-    terms: Terms
+class ScheduledGame(NamedTuple):
+    setup: GameSetup
     order: tuple[int, ...]
     """Which contender has each seat."""
     wants_replay: bool = False
 
 
-class Played(NamedTuple):
+class LocalGame(NamedTuple):
     labels: list[str]
     """By seat."""
     result: GameResult
@@ -43,7 +43,7 @@ class Played(NamedTuple):
     replay: bytes
 
 
-class Table:
+class GameRunner:
     """Use it in `with`, which loads the bots and may raise LoadError."""
 
     def __init__(self, contenders: dict[str, Contender], secret: str | None = None) -> None:
@@ -51,7 +51,7 @@ class Table:
         self._contenders = list(contenders.values())
         self._secret = secret
         self._alarm = Alarm()
-        self._caller: Caller | None = None
+        self._caller: HttpClient | None = None
         self._connections = AsyncExitStack()
 
     def __enter__(self) -> Self:
@@ -70,36 +70,40 @@ class Table:
         with self._alarm:
             return self._loop.run_until_complete(work)
 
-    def play(self, fixture: Fixture) -> Played:
-        outcome = self.run(self._play(fixture))
-        labels, replay = [self._labels[index] for index in fixture.order], b""
-        if fixture.wants_replay:
+    def play(self, scheduled: ScheduledGame) -> LocalGame:
+        outcome = self.run(self._play(scheduled))
+        labels, replay = [self._labels[index] for index in scheduled.order], b""
+        if scheduled.wants_replay:
             players = [ReplayPlayer(label) for label in labels]
-            replay = make_replay(fixture.terms, players, outcome.moves, outcome.result).to_json()
+            replay = make_replay(scheduled.setup, players, outcome.moves, outcome.result).to_json()
         tally = count_game(labels, outcome.moves, outcome.result)
         decisions = sum(move.asked for move in outcome.moves)
-        return Played(labels, outcome.result, decisions, tally, outcome.faults, replay)
+        return LocalGame(labels, outcome.result, decisions, tally, outcome.faults, replay)
 
     async def player(self, index: int, seed: str, seat: int) -> Player:
         bot = self._bots[index]
         if isinstance(bot, Loaded):
-            return LocalPlayer(bot, seed, seat, self._alarm)
+            return InProcessPlayer(bot, seed, seat, self._alarm)
         if not isinstance(bot, Entrant):
             return bot
         if self._caller is None:
-            from sdk.transports.http.client import Caller  # Games among local bots need no HTTP libraries.
+            from sdk.transports.http.client import (
+                HttpClient,  # Games among local bots need no HTTP libraries.
+            )
 
-            self._caller = await self._connections.enter_async_context(Caller())
+            self._caller = await self._connections.enter_async_context(HttpClient())
         return self._caller.player(bot.where, self._secret)
 
-    async def _play(self, fixture: Fixture) -> Outcome:
+    async def _play(self, scheduled: ScheduledGame) -> Outcome:
         for _ in range(_ATTEMPTS - 1):
-            with suppress(OwnTrouble):
-                return await play_game(fixture.terms, await self._players(fixture))
-        return await play_game(fixture.terms, await self._players(fixture))
+            with suppress(RefereeError):
+                return await play_game(scheduled.setup, await self._players(scheduled))
+        return await play_game(scheduled.setup, await self._players(scheduled))
 
-    async def _players(self, fixture: Fixture) -> Sequence[Player]:
-        return [await self.player(bot, fixture.terms.seed, seat) for seat, bot in enumerate(fixture.order)]
+    async def _players(self, scheduled: ScheduledGame) -> Sequence[Player]:
+        return [
+            await self.player(bot, scheduled.setup.seed, seat) for seat, bot in enumerate(scheduled.order)
+        ]
 
     async def _close(self) -> None:
         unfinished = asyncio.all_tasks() - {asyncio.current_task()}

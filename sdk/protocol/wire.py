@@ -34,7 +34,7 @@ class Fault(StrEnum):
     ILLEGAL_ACTION = "illegal_action"
 
 
-class Action(Struct, frozen=True, omit_defaults=True, gc=False):
+class WireAction(Struct, frozen=True, omit_defaults=True, gc=False):
     id: str
     type: str
     card: Card | None = None
@@ -44,7 +44,7 @@ class Action(Struct, frozen=True, omit_defaults=True, gc=False):
     stash: tuple[Card, ...] | None = None
 
 
-class Event(Struct, frozen=True, omit_defaults=True, gc=False):
+class WireEvent(Struct, frozen=True, omit_defaults=True, gc=False):
     type: str
     seat: int | None = None
     turn: int | None = None
@@ -87,7 +87,7 @@ class State(Struct):
     players: list[PlayerView]
 
 
-class GameInfo(Struct):
+class WireGameInfo(Struct):
     id: str
     players: int
     timeout_ms: int
@@ -108,44 +108,44 @@ class Last(Struct):
     fault: Fault | None
 
 
-class Decide(Struct, tag_field="type", tag="decide"):
+class DecideRequest(Struct, tag_field="type", tag="decide"):
     protocol: int
-    game: GameInfo
+    game: WireGameInfo
     seat: int
     decision: DecisionInfo
     state: State
-    events: list[Event]
-    legal_actions: list[Action]
+    events: list[WireEvent]
+    legal_actions: list[WireAction]
     memory: Raw
     last: Last | None
 
 
-class GameOver(Struct, tag_field="type", tag="game_over"):
+class GameOverRequest(Struct, tag_field="type", tag="game_over"):
     protocol: int
-    game: GameInfo
+    game: WireGameInfo
     seat: int
-    events: list[Event]
+    events: list[WireEvent]
     memory: Raw
     result: Result
 
 
 @cache
-def action_to_wire(action: engine.Action) -> Action:
-    return Action(
+def action_to_wire(action: engine.Action) -> WireAction:
+    return WireAction(
         action.id, action.type, action.card, action.token, action.target, action.take, action.stash or None
     )
 
 
-_events: dict[int, tuple[Event, engine.Event]] = {}
+_events: dict[int, tuple[WireEvent, engine.Event]] = {}
 """By identity: the engine shares its events, and hashing one is slow. Keeping it keeps its id from reuse."""
 
 
-def event_to_wire(event: engine.Event) -> Event:
+def event_to_wire(event: engine.Event) -> WireEvent:
     if (known := _events.get(id(event))) is None:
         if len(_events) >= _CACHED_EVENTS:
             _events.clear()
         facts = {fact.name: getattr(event, fact.name) for fact in fields(event)}
-        known = _events[id(event)] = Event(**facts), event
+        known = _events[id(event)] = WireEvent(**facts), event
     return known[0]
 
 
@@ -153,7 +153,7 @@ _TAKEN: dict[str | None, Any] = {name: name for name in (*Card, *Token)}
 
 
 @lru_cache(maxsize=_CACHED_EVENTS)
-def event_from_wire(event: Event) -> engine.Event:
+def event_from_wire(event: WireEvent) -> engine.Event:
     facts = asdict(event)
     facts["take"] = _TAKEN.get(event.take, event.take)
     return engine.Event(**facts)
@@ -172,7 +172,7 @@ def state_to_wire(view: engine.View) -> State:
     )  # fmt: skip
 
 
-def view_from_wire(request: Decide, rules: engine.Rules, events: list[engine.Event]) -> engine.View:
+def view_from_wire(request: DecideRequest, rules: engine.Rules, events: list[engine.Event]) -> engine.View:
     state = asdict(request.state)
     match request.state.pending:
         case Pending(thief=int(thief), source=Source() as source, card=card):

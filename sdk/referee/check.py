@@ -14,7 +14,7 @@ from engine import Game, Kind
 from sdk.protocol.wire import DEFAULT_TIMEOUT_MS, Fault
 from sdk.referee.game import judge
 from sdk.referee.player import Answer, Player
-from sdk.referee.seat import Seat, Terms
+from sdk.referee.seat import GameSetup, Seat
 
 CHECK_GAME_ID = "check"
 WAKE_UP_MS = 10_000
@@ -72,8 +72,8 @@ async def _ask_at_once(player: Player, kinds: Sequence[Kind], deadline: float) -
 
 async def _ask(player: Player, kind: Kind, game_id: str, limit_ms: int) -> Answer:
     game = _game_at(kind)
-    terms = Terms(game_id, seed="", reserve_ms=max(0, limit_ms - DEFAULT_TIMEOUT_MS))
-    answer = await player.call(Seat(terms, game, game.seat).ask(), limit_ms)
+    setup = GameSetup(game_id, seed="", reserve_ms=max(0, limit_ms - DEFAULT_TIMEOUT_MS))
+    answer = await player.call(Seat(setup, game, game.seat).ask(), limit_ms)
     judge(answer, game.legal_actions, limit_ms)
     return answer
 

@@ -11,8 +11,8 @@ from engine.actions import ACTIONS
 from engine.scoring import rank
 from sdk.protocol.replies import BadReply, Choice, read_reply
 from sdk.protocol.wire import Fault
-from sdk.referee.player import Answer, OwnTrouble, Player
-from sdk.referee.seat import Seat, Terms
+from sdk.referee.player import Answer, Player, RefereeError
+from sdk.referee.seat import GameSetup, Seat
 
 REPLY_EXCERPT_BYTES = 1000
 
@@ -54,10 +54,10 @@ class Outcome(Struct):
     result: GameResult
 
 
-async def play_game(terms: Terms, players: Sequence[Player | None]) -> Outcome:
+async def play_game(setup: GameSetup, players: Sequence[Player | None]) -> Outcome:
     """A player of None has been withdrawn, and forfeits. If that leaves fewer than two, no one is called."""
-    game = Game(len(players), terms.seed, terms.rules)
-    seats = [Seat(terms, game, index) for index in range(len(players))]
+    game = Game(len(players), setup.seed, setup.rules)
+    seats = [Seat(setup, game, index) for index in range(len(players))]
     forfeits = {index for index, player in enumerate(players) if player is None}
     called = list(players) if len(players) - len(forfeits) >= 2 else [None] * len(players)
     moves, choices, faults = [], bytearray(), []
@@ -127,5 +127,5 @@ def _report(seat: Seat, request: bytes, answer: Answer) -> FaultReport:
 
 
 async def _notify(player: Player, seat: Seat, result: GameResult) -> None:
-    with suppress(OwnTrouble):  # The game is decided, and is not played again for a lost notice.
+    with suppress(RefereeError):  # The game is decided, and is not played again for a lost notice.
         await player.call(seat.game_over(Result(result.scores, result.ranks)), seat.limit_ms)

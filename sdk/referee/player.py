@@ -21,11 +21,11 @@ class Player(Protocol):
         """Whatever the bot does comes back as an Answer. Only our own trouble is raised."""
 
 
-class OwnTrouble(Exception):
+class RefereeError(Exception):
     """We could not give the bot a fair call, so the game must be played again."""
 
 
-class BotTrouble(Exception):
+class BotFault(Exception):
     """A call failed by the bot's fault. The detail is for its owner, and never holds the URL."""
 
     def __init__(self, fault: Fault, detail: str) -> None:

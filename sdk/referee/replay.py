@@ -11,7 +11,7 @@ from engine import Game, Rules
 from engine.replay import play_back
 from sdk.protocol import wire
 from sdk.referee.game import GameResult, Move, with_forfeits
-from sdk.referee.seat import Terms
+from sdk.referee.seat import GameSetup
 
 REPLAY_FORMAT = 1
 
@@ -32,7 +32,7 @@ class Replay(Struct):
     rules: dict[str, Any]
     players: list[ReplayPlayer]
     actions: list[Move]
-    events: list[wire.Event]
+    events: list[wire.WireEvent]
     result: GameResult
     timeout_ms: int = wire.DEFAULT_TIMEOUT_MS
     reserve_ms: int = wire.DEFAULT_RESERVE_MS
@@ -79,15 +79,17 @@ class Replay(Struct):
 
 
 def make_replay(
-    terms: Terms, players: Sequence[ReplayPlayer], moves: list[Move], result: GameResult
+    setup: GameSetup, players: Sequence[ReplayPlayer], moves: list[Move], result: GameResult
 ) -> Replay:
-    game = play_back(len(players), terms.seed, [move.action for move in moves], terms.rules)
+    game = play_back(len(players), setup.seed, [move.action for move in moves], setup.rules)
     events = [wire.event_to_wire(event) for event in game.events]
     return Replay(
-        REPLAY_FORMAT, terms.id, terms.seed, terms.rules.to_dict(), list(players), moves, events, result,
-        terms.timeout_ms, terms.reserve_ms,
+        REPLAY_FORMAT, setup.id, setup.seed, setup.rules.to_dict(), list(players), moves, events, result,
+        setup.timeout_ms, setup.reserve_ms,
     )  # fmt: skip
 
 
-def terms_of(replay: Replay) -> Terms:
-    return Terms(replay.id, replay.seed, Rules.from_dict(replay.rules), replay.timeout_ms, replay.reserve_ms)
+def setup_of(replay: Replay) -> GameSetup:
+    return GameSetup(
+        replay.id, replay.seed, Rules.from_dict(replay.rules), replay.timeout_ms, replay.reserve_ms
+    )

@@ -13,15 +13,15 @@ from sdk.protocol import wire
 from sdk.protocol.replies import BadReply, Choice, read_reply
 from sdk.referee.game import Move, judge
 from sdk.referee.player import Answer, Player
-from sdk.referee.replay import Replay, ReplayError, terms_of
+from sdk.referee.replay import Replay, ReplayError, setup_of
 from sdk.referee.seat import Seat
 
 
-def retrace(replay: Replay) -> Iterator[tuple[Move, bytes]]:
+def requests_of(replay: Replay) -> Iterator[tuple[Move, bytes]]:
     """Each move that a bot was asked for, with its request. `memory` is null: replays don't keep it."""
-    terms = terms_of(replay)
-    game = Game(len(replay.players), terms.seed, terms.rules)
-    seats = [Seat(terms, game, index) for index in range(game.players)]
+    setup = setup_of(replay)
+    game = Game(len(replay.players), setup.seed, setup.rules)
+    seats = [Seat(setup, game, index) for index in range(game.players)]
     for move in replay.actions:
         if move.asked:
             seat = seats[game.seat]
@@ -36,19 +36,19 @@ _NO_HURRY_MS = 3_600_000  # Its author may be stepping through it.
 class Question(NamedTuple):
     move: Move
     """What was played at the time."""
-    requests: list[wire.Decide]
+    requests: list[wire.DecideRequest]
     """The seat's, up to and with this one."""
 
 
 def find_question(replay: Replay, number: int, seat: int | None) -> Question:
     """Counts the decisions of all seats from 1, or those of `seat`."""
-    asked = [(move, request) for move, request in retrace(replay) if seat in (None, move.seat)]
+    asked = [(move, request) for move, request in requests_of(replay) if seat in (None, move.seat)]
     if not 1 <= number <= len(asked):
         whose = "This game" if seat is None else f"Seat {seat}"
         raise ReplayError(f"{whose} has decisions 1 to {len(asked)}; there is no {number}.")
     move = asked[number - 1][0]
     requests = [request for earlier, request in asked[:number] if earlier.seat == move.seat]
-    return Question(move, [msgspec.json.decode(request, type=wire.Decide) for request in requests])
+    return Question(move, [msgspec.json.decode(request, type=wire.DecideRequest) for request in requests])
 
 
 async def ask_again(player: Player, question: Question) -> tuple[Answer, Choice | None]:

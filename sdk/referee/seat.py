@@ -16,7 +16,7 @@ _encode = msgspec.json.Encoder().encode
 
 
 @dataclass(frozen=True, slots=True)
-class Terms:
+class GameSetup:
     """All that fixes a game, but for its players."""
 
     id: str
@@ -27,14 +27,14 @@ class Terms:
 
 
 class Seat:
-    def __init__(self, terms: Terms, game: Game, index: int) -> None:
+    def __init__(self, setup: GameSetup, game: Game, index: int) -> None:
         self.index = index
         self.asked = 0
         self.faults = 0
         self.memory = wire.NULL
         self._game = game
-        self._info = wire.GameInfo(terms.id, game.players, terms.timeout_ms, _rules_json(terms.rules))
-        self._reserve_ms = terms.reserve_ms
+        self._info = wire.WireGameInfo(setup.id, game.players, setup.timeout_ms, _rules_json(setup.rules))
+        self._reserve_ms = setup.reserve_ms
         self._events_told = 0
         self._last: wire.Last | None = None
 
@@ -52,7 +52,7 @@ class Seat:
         view = game.view(self.index, since=self._events_told)
         self.asked += 1
         return _encode(
-            wire.Decide(
+            wire.DecideRequest(
                 PROTOCOL,
                 self._info,
                 self.index,
@@ -79,7 +79,7 @@ class Seat:
         events = [
             wire.event_to_wire(event) for event in self._game.view(self.index, self._events_told).events
         ]
-        return _encode(wire.GameOver(PROTOCOL, self._info, self.index, events, self.memory, result))
+        return _encode(wire.GameOverRequest(PROTOCOL, self._info, self.index, events, self.memory, result))
 
 
 @lru_cache(maxsize=64)

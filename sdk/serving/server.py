@@ -87,7 +87,7 @@ class _Route:
         status, body, content_type = await self._answer(request)
         return web.Response(status=status, body=body, content_type=content_type)
 
-    async def _answer(self, request: web.Request) -> endpoint.Response:
+    async def _answer(self, request: web.Request) -> endpoint.BotResponse:
         if request.method != "POST":
             return endpoint.without_post(request.method)
         try:

@@ -33,7 +33,7 @@ def wsgi_app(bot: BotLike, secret: str | None = None) -> WSGIApplication:
     return app
 
 
-def _answer(responder: Responder, key: bytes | None, environ: WSGIEnvironment) -> endpoint.Response:
+def _answer(responder: Responder, key: bytes | None, environ: WSGIEnvironment) -> endpoint.BotResponse:
     if environ["REQUEST_METHOD"] != "POST":
         return endpoint.without_post(environ["REQUEST_METHOD"])
     body = _body(environ)

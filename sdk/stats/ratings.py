@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sdk.stats.totals import Totals
+from sdk.stats.tally import Totals
 
 Floats = NDArray[np.float64]
 
@@ -21,16 +21,16 @@ _MAX_STEPS = 200
 _CONVERGED = 1e-5
 
 
-class Rating(NamedTuple):
+class FittedRating(NamedTuple):
     elo: float
     margin: float
     """Half the width of the 95% interval."""
 
 
-UNRATED = Rating(MEAN, _Z95 * PRIOR_SD)
+UNRATED = FittedRating(MEAN, _Z95 * PRIOR_SD)
 
 
-def rate(totals: Mapping[str, Totals], table_size: int) -> dict[str, Rating]:
+def rate(totals: Mapping[str, Totals], table_size: int) -> dict[str, FittedRating]:
     """A rating for every label."""
     labels = sorted(totals)  # Even the rounding errors must not depend on the order of the games.
     place = {label: index for index, label in enumerate(labels)}
@@ -43,7 +43,7 @@ def rate(totals: Mapping[str, Totals], table_size: int) -> dict[str, Rating]:
     return dict(zip(labels, fit(wins, table_size), strict=True))
 
 
-def fit(wins: Floats, table_size: int) -> list[Rating]:
+def fit(wins: Floats, table_size: int) -> list[FittedRating]:
     """`wins[a, b]` is the games in which `a` outranked `b`, a tie counting half for each."""
     ratings = [UNRATED] * len(wins)
     played = np.flatnonzero(wins.sum(axis=0) + wins.sum(axis=1))
@@ -61,7 +61,7 @@ def fit(wins: Floats, table_size: int) -> list[Rating]:
     elos = MEAN + _ELO_PER_LOGIT * (strengths - weights @ strengths)
     margins = _Z95 * _ELO_PER_LOGIT * np.sqrt(np.maximum(variances, 0))
     for index, elo, margin in zip(played.tolist(), elos.tolist(), margins.tolist(), strict=True):
-        ratings[index] = Rating(elo, margin)
+        ratings[index] = FittedRating(elo, margin)
     return ratings
 
 

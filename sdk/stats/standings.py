@@ -5,7 +5,7 @@ from itertools import accumulate
 
 from msgspec import Struct
 
-from sdk.stats.totals import Totals, read_tally
+from sdk.stats.tally import Totals, read_tally
 
 
 class Latency(Struct):

@@ -49,7 +49,7 @@ def _ring(*_: object) -> None:
         raise OutOfTime
 
 
-class LocalPlayer:
+class InProcessPlayer:
     """One seat of one game. The bot gets the very bytes that HTTP would bring it."""
 
     def __init__(self, loaded: Loaded, seed: str, seat: int, alarm: Alarm) -> None:

@@ -8,7 +8,7 @@ from engine import Event, Game, Kind, Rules
 from sdk.referee.game import Move, with_forfeits
 from sdk.referee.replay import Replay
 from sdk.viewer.narration import describe, listed
-from sdk.viewer.table import Table
+from sdk.viewer.table import VisibleTable
 
 Frame = dict[str, Any]
 
@@ -85,7 +85,7 @@ class _Camera:
     def __init__(self, replay: Replay, names: list[str], rules: Rules, watcher: int | None) -> None:
         self._names = names
         self._watcher = watcher
-        self._table = Table(len(names), rules, watcher)
+        self._table = VisibleTable(len(names), rules, watcher)
         self._faults: Counter[int] = Counter()
         self._forfeits = replay.result.forfeits
         self._last_asked = {move.seat: move for move in replay.actions if move.asked}

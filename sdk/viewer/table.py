@@ -25,7 +25,7 @@ class Flight(NamedTuple):
     cards: Sequence[str]
 
 
-class Table:
+class VisibleTable:
     """A pile is named `deck`, `discard`, or `hand`, `face_down` or `face_up` with a seat's number."""
 
     def __init__(self, players: int, rules: Rules, watcher: int | None) -> None:

@@ -12,7 +12,7 @@ from engine.actions import ACTIONS
 from engine.cards import RANKED, STASHABLE
 from engine.chance import Chance
 from engine.replay import play_back
-from sdk.referee.seat import Seat, Terms
+from sdk.referee.seat import GameSetup, Seat
 from tests.engine.tables import random_play
 
 MOST_DECISIONS = 5000
@@ -115,7 +115,7 @@ def test_each_seat_sees_a_hidden_card_only_if_it_is_involved():
 
 
 def request(game):
-    return Seat(Terms("1", "unused", game.rules), game, game.seat).ask()
+    return Seat(GameSetup("1", "unused", game.rules), game, game.seat).ask()
 
 
 def with_other_secrets(game, seat, rng):

@@ -13,9 +13,9 @@ from sdk.protocol.replies import MAX_REPLY_BYTES
 from sdk.protocol.signing import sign, signing_key
 from sdk.protocol.urls import exact_url
 from sdk.protocol.wire import Fault
-from sdk.referee.player import Answer, BotTrouble, OwnTrouble
+from sdk.referee.player import Answer, BotFault, RefereeError
 from sdk.transports.clock import BotClock, Deadline
-from sdk.transports.http.connection import Connection, Response, StaleConnection
+from sdk.transports.http.connection import HttpConnection, HttpResponse, StaleConnection
 from sdk.transports.http.dialer import Dialer, Guard, Origin
 
 KEEP_IDLE_S = 15.0
@@ -28,14 +28,14 @@ _HEADERS = {
 }
 
 
-class Caller:
+class HttpClient:
     """Kept-alive connections to any number of bots. Make it inside a running loop, in `async with`."""
 
     def __init__(self, guard: Guard | None = None) -> None:
         self.clock = BotClock()
         self._loop = asyncio.get_running_loop()
         self._dialer = Dialer(guard)
-        self._idle: defaultdict[Origin, deque[Connection]] = defaultdict(deque)
+        self._idle: defaultdict[Origin, deque[HttpConnection]] = defaultdict(deque)
         self._close_idle_regularly()
 
     async def __aenter__(self) -> Self:
@@ -51,7 +51,7 @@ class Caller:
     def player(self, url: str, secret: str | None = None) -> "HttpPlayer":
         return HttpPlayer(self, url, secret)
 
-    async def exchange(self, origin: Origin, request: bytes) -> Response:
+    async def exchange(self, origin: Origin, request: bytes) -> HttpResponse:
         """It never waits for a free connection, since that would count against the bot."""
         connection = self._take_idle(origin) or await self._dial(origin)
         try:
@@ -68,14 +68,14 @@ class Caller:
             else:
                 connection.close()
 
-    async def _dial(self, origin: Origin) -> Connection:
+    async def _dial(self, origin: Origin) -> HttpConnection:
         try:
             return await self._dialer.dial(origin)
-        except OwnTrouble:
+        except RefereeError:
             self._close_idle()  # They may hold the file descriptors that we lack.
             raise
 
-    def _take_idle(self, origin: Origin) -> Connection | None:
+    def _take_idle(self, origin: Origin) -> HttpConnection | None:
         idle = self._idle[origin]
         while idle:
             if (connection := idle.pop()).is_reusable:
@@ -95,7 +95,7 @@ class Caller:
 
 
 class HttpPlayer:
-    def __init__(self, caller: Caller, url: str, secret: str | None) -> None:
+    def __init__(self, caller: HttpClient, url: str, secret: str | None) -> None:
         exact = exact_url(url)
         assert exact.raw_host and exact.port
         self._caller = caller
@@ -116,12 +116,12 @@ class HttpPlayer:
             body = _decompressed(response) if response.is_compressed else response.body
             if response.status != 200:
                 fault, detail = Fault.BAD_STATUS, _describe_status(response.status)
-        except BotTrouble as trouble:
+        except BotFault as trouble:
             fault, detail = trouble.fault, str(trouble)
         except TimeoutError:
             fault, detail = Fault.TIMEOUT, f"No whole reply came within {limit_ms:.0f} ms."
         if fault and clock.paused_since(pauses):
-            raise OwnTrouble("This process was paused during a call.")
+            raise RefereeError("This process was paused during a call.")
         return Answer(body, (clock.now() - started) * 1000, fault, detail)
 
 
@@ -137,7 +137,7 @@ def _lines(headers: dict[str, str]) -> bytes:
     return "".join([f"{name}: {value}\r\n" for name, value in headers.items()]).encode()
 
 
-def _decompressed(response: Response) -> bytes:
+def _decompressed(response: HttpResponse) -> bytes:
     """As far as one byte past the limit."""
     gunzip = zlib.decompressobj(zlib.MAX_WBITS | 32)
     try:
@@ -145,7 +145,7 @@ def _decompressed(response: Response) -> bytes:
     except zlib.error:
         body = b""
     if response.status == 200 and not gunzip.eof and len(body) <= MAX_REPLY_BYTES:
-        raise BotTrouble(Fault.BAD_REPLY, "The reply says that it is compressed, but is not valid gzip.")
+        raise BotFault(Fault.BAD_REPLY, "The reply says that it is compressed, but is not valid gzip.")
     return body
 
 

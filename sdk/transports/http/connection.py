@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from sdk.protocol.replies import MAX_REPLY_BYTES
 from sdk.protocol.wire import Fault
-from sdk.referee.player import BotTrouble
+from sdk.referee.player import BotFault
 
 MAX_HEADERS = 128
 MAX_WIRE_BYTES = 8 * MAX_REPLY_BYTES
@@ -21,7 +21,7 @@ _ERROR_PAGE_WAIT_S = 0.1
 _IDLE_TIMEOUT = 408  # What some servers say as they close an idle connection.
 
 
-class Response(Struct, gc=False):
+class HttpResponse(Struct, gc=False):
     status: int = 0
     """0 until the headers have ended."""
     body: bytes = b""
@@ -37,14 +37,14 @@ class StaleConnection(Exception):
     """The bot had closed a kept-alive connection, so the request deserves a new one."""
 
 
-class Connection(asyncio.Protocol):
+class HttpConnection(asyncio.Protocol):
     def __init__(self) -> None:
         self.idle_since = 0.0
         self._loop = asyncio.get_running_loop()
         self._requests = 0
         self._is_clean = True
-        self._response = Response()
-        self._owed: asyncio.Future[Response] | None = None
+        self._response = HttpResponse()
+        self._owed: asyncio.Future[HttpResponse] | None = None
         self._parser = httptools.HttpResponseParser(self)
         # What browsers and curl forgive. Leniency is dangerous only to a proxy, which passes messages on.
         self._parser.set_dangerous_leniencies(
@@ -57,11 +57,11 @@ class Connection(asyncio.Protocol):
         transport = self._transport
         return self._is_clean and not transport.is_closing() and not transport.get_write_buffer_size()
 
-    def send(self, request: bytes) -> asyncio.Future[Response]:
+    def send(self, request: bytes) -> asyncio.Future[HttpResponse]:
         """The future may raise BotTrouble or StaleConnection."""
         self._requests += 1
         self._is_clean = False
-        self._response, self._owed = Response(), self._loop.create_future()
+        self._response, self._owed = HttpResponse(), self._loop.create_future()
         self._transport.write(request)
         return self._owed
 
@@ -130,18 +130,18 @@ class Connection(asyncio.Protocol):
 
     def _give_up(self, fault: Fault, detail: str) -> None:
         is_error_page = self._response.status not in (0, 200)
-        self._settle(self._response if is_error_page else BotTrouble(fault, detail))
+        self._settle(self._response if is_error_page else BotFault(fault, detail))
         self.close()
 
-    def _settle_for(self, response: Response) -> None:
+    def _settle_for(self, response: HttpResponse) -> None:
         if response is self._response:
             self._settle(response)
 
-    def _settle(self, outcome: Response | Exception) -> None:
+    def _settle(self, outcome: HttpResponse | Exception) -> None:
         owed, self._owed = self._owed, None
         if owed is None or owed.cancelled():
             return
-        if isinstance(outcome, Response):
+        if isinstance(outcome, HttpResponse):
             owed.set_result(outcome)
         else:
             owed.set_exception(outcome)

@@ -13,8 +13,8 @@ from typing import NamedTuple
 from aiohappyeyeballs import AddrInfoType, start_connection
 
 from sdk.protocol.wire import Fault
-from sdk.referee.player import BotTrouble, OwnTrouble
-from sdk.transports.http.connection import Connection
+from sdk.referee.player import BotFault, RefereeError
+from sdk.transports.http.connection import HttpConnection
 
 Guard = Callable[[str], str | None]
 """Given an IP address, says why it may not be called, or None if it may."""
@@ -34,10 +34,10 @@ class Origin(NamedTuple):
 class Dialer:
     def __init__(self, guard: Guard | None) -> None:
         self._guard = guard
-        self._resolver = Resolver()
+        self._resolver = HostResolver()
         self._shortages = 0
 
-    async def dial(self, origin: Origin) -> Connection:
+    async def dial(self, origin: Origin) -> HttpConnection:
         """Raises BotTrouble or OwnTrouble."""
         shortages = self._shortages
         try:
@@ -45,10 +45,10 @@ class Dialer:
         except OSError as error:
             # Without a file descriptor, a lookup fails just as it does for a name that doesn't exist.
             if self._shortages > shortages or self._is_short_of_sockets():
-                raise OwnTrouble(
+                raise RefereeError(
                     "This process has no file descriptors left; raise its limit (ulimit -n)."
                 ) from None
-            raise BotTrouble(Fault.UNREACHABLE, _describe(error)) from None
+            raise BotFault(Fault.UNREACHABLE, _describe(error)) from None
 
     def close(self) -> None:
         self._resolver.close()
@@ -57,10 +57,10 @@ class Dialer:
         """These very addresses are then dialled, so no name can be re-pointed after the check."""
         refusals = [self._guard(str(address[0])) if self._guard else None for *_, address in addresses]
         if all(refusals):
-            raise BotTrouble(Fault.UNREACHABLE, str(refusals[0]))
+            raise BotFault(Fault.UNREACHABLE, str(refusals[0]))
         return [address for address, refusal in zip(addresses, refusals, strict=True) if not refusal]
 
-    async def _connect(self, origin: Origin, addresses: list[AddrInfoType]) -> Connection:
+    async def _connect(self, origin: Origin, addresses: list[AddrInfoType]) -> HttpConnection:
         sock = await start_connection(
             addresses,
             happy_eyeballs_delay=_NEXT_ADDRESS_AFTER_S,
@@ -70,7 +70,7 @@ class Dialer:
         try:
             sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             loop = asyncio.get_running_loop()
-            _, opened = await loop.create_connection(Connection, sock=sock, ssl=tls, server_hostname=name)
+            _, opened = await loop.create_connection(HttpConnection, sock=sock, ssl=tls, server_hostname=name)
         except BaseException:
             sock.close()
             raise
@@ -108,7 +108,7 @@ MAX_ADDRESSES = 4
 _REMEMBER_S = 10
 
 
-class Resolver:
+class HostResolver:
     """Each host's lookup has a thread: in a shared pool, a few names that hang would make every bot late."""
 
     def __init__(self) -> None:
@@ -144,7 +144,9 @@ class Resolver:
         try:
             threading.Thread(target=look_up, name="lookup", daemon=True).start()
         except RuntimeError:
-            raise OwnTrouble("This process can start no more threads; raise its limit (ulimit -u).") from None
+            raise RefereeError(
+                "This process can start no more threads; raise its limit (ulimit -u)."
+            ) from None
         lookup = self._lookups[host, port] = asyncio.wrap_future(found)
         lookup.add_done_callback(forget_later)
         return lookup

@@ -8,9 +8,9 @@ from contextlib import ExitStack
 
 import pytest
 
-from arena.api.rows import inert_cell
+from arena.api.rows import text_cell
 from sdk.referee.replay import Replay
-from sdk.referee.replay_requests import retrace
+from sdk.referee.replay_requests import requests_of
 
 ROW = [
     *("rank", "bot", "version", "owner", "rating", "rating_low", "rating_high", "games", "wins", "draws"),
@@ -106,8 +106,8 @@ def test_csv_has_the_same_rows_as_json(played, visitor, format, start):
 
 
 def test_a_csv_cell_never_starts_a_formula_and_a_number_stays_one():
-    assert [inert_cell(f"{start}A1") for start in "=+-@\t\r"] == [f"'{start}A1" for start in "=+-@\t\r"]
-    assert inert_cell(-460.5) == -460.5
+    assert [text_cell(f"{start}A1") for start in "=+-@\t\r"] == [f"'{start}A1" for start in "=+-@\t\r"]
+    assert text_cell(-460.5) == -460.5
 
 
 def test_every_game_is_listed_once_whatever_the_page_size(visitor, path):
@@ -153,7 +153,7 @@ def test_a_replay_plays_back_and_has_each_note_and_fault(visitor):
         game["players"],
         game["result"],
     ]
-    assert len(list(retrace(Replay.from_json(response.data)))) == len(replay["actions"])
+    assert len(list(requests_of(Replay.from_json(response.data)))) == len(replay["actions"])
     first, *rest = [move for move in replay["actions"] if move["seat"] == seat_of("cheat", game)]
     assert (first["fault"], {move["note"] for move in rest}) == ("illegal_action", {"Safety first."})
 

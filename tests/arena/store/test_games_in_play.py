@@ -44,7 +44,7 @@ def claim(store, heat, room=1):
 
 
 def played(pick, script=None):
-    return Played(pick, 1, 2, play(Scripted(script), Scripted(), terms=pick.terms))
+    return Played(pick, 1, 2, play(Scripted(script), Scripted(), setup=pick.setup))
 
 
 def contents(store):

@@ -11,17 +11,17 @@ from sdk.authoring.reader import BadRequest, SeatReader
 from sdk.authoring.responder import BotError, Responder
 from sdk.protocol.wire import Fault
 from sdk.referee.player import Answer
-from sdk.referee.seat import Seat, Terms
+from sdk.referee.seat import GameSetup, Seat
 from tests.sdk.referee.scripted import TERMS, Scripted, play
 
 LOST = Answer(b"", 1, Fault.UNREACHABLE)
 
 
-def requests_and_views(script=None, terms=TERMS, players=2):
+def requests_and_views(script=None, setup=TERMS, players=2):
     """Seat 0's requests in one game, and what the engine says that it knew at each."""
     first = Scripted(script)
-    outcome = play(first, *(Scripted() for _ in range(players - 1)), terms=terms)
-    game, views = Game(players, terms.seed, terms.rules), []
+    outcome = play(first, *(Scripted() for _ in range(players - 1)), setup=setup)
+    game, views = Game(players, setup.seed, setup.rules), []
     for move in outcome.moves:
         if move.seat == 0:
             views.append(game.view(0))
@@ -48,8 +48,8 @@ def memory_from(answering, body):
 
 @pytest.mark.parametrize("players", [2, 3, 4])
 def test_a_decision_holds_exactly_the_engines_view(players):
-    terms = Terms("g", "s", Rules(bonus_turn=False, deck={"shiny": {"count": 9, "points": [9, 1, 0]}}))
-    bodies, views = requests_and_views(terms=terms, players=players)
+    setup = GameSetup("g", "s", Rules(bonus_turn=False, deck={"shiny": {"count": 9, "points": [9, 1, 0]}}))
+    bodies, views = requests_and_views(setup=setup, players=players)
     seat = SeatReader()
     assert [seat.read(body).state for body in bodies] == views
 
@@ -105,7 +105,7 @@ def test_a_history_past_the_limit_is_dropped(monkeypatch):
 
 
 def test_games_at_once_never_mix():
-    games = [requests_and_views(terms=Terms(f"game-{number}", f"seed-{number}")) for number in range(2)]
+    games = [requests_and_views(setup=GameSetup(f"game-{number}", f"seed-{number}")) for number in range(2)]
     answering = Responder(Counting)
     for index in range(20):
         for bodies, views in games:
@@ -128,7 +128,7 @@ def test_number_one_starts_afresh_under_a_known_id():
 
 def test_the_seat_not_heard_from_for_longest_is_forgotten(monkeypatch):
     monkeypatch.setattr(responder, "MAX_SEATS", 2)
-    a, b, c = (requests_and_views(terms=Terms(name, "seed"))[0] for name in "abc")
+    a, b, c = (requests_and_views(setup=GameSetup(name, "seed"))[0] for name in "abc")
     answering = Responder(Counting)
     for body in (a[0], b[0], a[1], c[0]):
         answering.respond(body)

@@ -10,7 +10,7 @@ from engine import Rules
 from engine.rules import STANDARD
 from sdk import play_match
 from sdk.bots import cautious, counting, random, search
-from sdk.bots.sparring import Sparring, action_of
+from sdk.bots.self_play import SelfPlayGame, action_of
 from tests.engine.tables import play, table
 
 sensible = pytest.mark.parametrize("bot", [cautious, counting, search])
@@ -22,7 +22,7 @@ FIVE_TOKENS = "draw_two stash_two steal recycle bandit_mask"
 
 def choice(bot, game):
     """A table that was set up has no history that leads to it."""
-    decision = Sparring(game).decision(game.seat)
+    decision = SelfPlayGame(game).decision(game.seat)
     return action_of(bot(replace(decision, state=replace(decision.state, events=[])))).id
 
 
@@ -37,7 +37,7 @@ def last_slot(hand, ours, theirs, deck=STANDARD.deck):
 
 
 def test_random_picks_each_action_about_as_often():
-    first = Sparring(table("blammo", "", dice="steal")).decision(0)
+    first = SelfPlayGame(table("blammo", "", dice="steal")).decision(0)
     picks = Counter(random(replace(first, number=number)).id for number in range(900))
     assert picks.keys() == {"stop", "roll", "play:blammo"}
     assert all(250 < count < 350 for count in picks.values())

@@ -11,7 +11,7 @@ from engine import Game
 from engine.cards import CARDS
 from sdk.bots import search, value
 from sdk.bots.forecast import Forecast
-from sdk.bots.sparring import Sparring, play_out
+from sdk.bots.self_play import SelfPlayGame, play_out
 from tests.engine.tables import random_play
 
 SCRIPT = str(Path(__file__).parents[3] / "scripts" / "fit-search")
@@ -29,7 +29,7 @@ def test_search_reads_a_position_as_the_fit_does(script, tmp_path):
     model.save(tmp_path / "weights.json")
     value.use_weights(tmp_path / "weights.json")
     for _ in random_play(game, 1):
-        decision = Sparring(game).decision(0)
+        decision = SelfPlayGame(game).decision(0)
         inputs, playing = script["inputs_of"](game, 0)
         _, points, side_effects = model.predict(inputs[None], playing)
         table = value.table_inputs(decision, Forecast(decision).rivals)

@@ -17,8 +17,8 @@ from engine.cards import RANKED
 from sdk import Reply
 from sdk.authoring.reader import SeatReader
 from sdk.bots import HOUSE_BOTS
-from sdk.bots.sparring import Sparring, action_of, play_out
-from sdk.referee.seat import Seat, Terms
+from sdk.bots.self_play import SelfPlayGame, action_of, play_out
+from sdk.referee.seat import GameSetup, Seat
 from tests.engine.tables import random_play
 
 every_bot = pytest.mark.parametrize("bot", HOUSE_BOTS.values(), ids=HOUSE_BOTS)
@@ -53,13 +53,13 @@ print(json.dumps({name: [repr(bot(each)) for each in backwards][::-1] for name, 
 def questions():
     """The decisions of a game of house bots, and for each, its seat and the request that the arena sends."""
     game, bots = Game(4, "questions"), list(HOUSE_BOTS.values())
-    sparring, seats = Sparring(game), [Seat(Terms("a-game", ""), game, seat) for seat in range(4)]
+    self_play, seats = SelfPlayGame(game), [Seat(GameSetup("a-game", ""), game, seat) for seat in range(4)]
     decisions, requests = [], []
     while game.result is None:
-        decisions.append(sparring.decision(game.seat))
+        decisions.append(self_play.decision(game.seat))
         requests.append((game.seat, seats[game.seat].ask()))
         seats[game.seat].answered(1, None)
-        sparring.apply(action_of(bots[game.seat](decisions[-1])))
+        self_play.apply(action_of(bots[game.seat](decisions[-1])))
     assert {decision.kind for decision in decisions} == set(Kind)
     return decisions, requests
 
@@ -84,7 +84,7 @@ def test_a_bot_has_a_legal_answer_wherever_random_play_leads_under_other_rules(b
     for players in 2, 4:
         game = Game(players, players, rules)
         for _ in random_play(game, players):
-            assert action_of(bot(Sparring(game).decision(game.seat))) in game.legal_actions
+            assert action_of(bot(SelfPlayGame(game).decision(game.seat))) in game.legal_actions
 
 
 @every_bot

@@ -8,10 +8,10 @@ import pytest
 import requests
 
 from engine import Game
-from sdk.referee.seat import Seat, Terms
+from sdk.referee.seat import GameSetup, Seat
 from tests.sdk.cli.terminal_session import panda, serving, write
 
-REQUEST = Seat(Terms("game", "seed"), Game(), 0).ask()
+REQUEST = Seat(GameSetup("game", "seed"), Game(), 0).ask()
 BOT = """
 import os, sdk, tactics
 def decide(decision):

@@ -3,13 +3,13 @@ from hashlib import sha256
 import pytest
 
 from engine import Game
-from sdk.bots.sparring import Sparring
+from sdk.bots.self_play import SelfPlayGame
 from sdk.learning import ACTIONS, action_mask, observation
 from tests.engine.tables import random_play, table
 
 
 def decisions_of(game):
-    return [Sparring(game).decision(game.seat) for _ in random_play(game, 1)]
+    return [SelfPlayGame(game).decision(game.seat) for _ in random_play(game, 1)]
 
 
 def digest(value):
@@ -43,6 +43,6 @@ def test_every_table_has_observations_and_masks_of_one_length():
 def test_an_observation_shows_what_the_seat_can_see_and_nothing_else(change, is_seen):
     def seen(ours="blammo", theirs="doggo", **rest):
         game = table(ours, theirs, **{"dice": "steal", "deck": "blammo", "down": ["", "feesh"]} | rest)
-        return observation(Sparring(game).decision(0))
+        return observation(SelfPlayGame(game).decision(0))
 
     assert (seen(**change) != seen()) == is_seen

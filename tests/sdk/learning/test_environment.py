@@ -7,7 +7,7 @@ from pettingzoo.test import api_test, seed_test
 
 from engine import Card, Game, IllegalAction, Rules
 from sdk.bots import cautious, counting
-from sdk.bots.sparring import play_out
+from sdk.bots.self_play import play_out
 from sdk.learning import ACTIONS, env
 
 TINY = Rules(bonus_turn=False, deck={card: {"count": 1} for card in Card})

@@ -8,7 +8,7 @@ import pytest
 
 from engine import Game
 from sdk import play_match
-from sdk.bots.sparring import Sparring
+from sdk.bots.self_play import SelfPlayGame
 from sdk.learning import ACTIONS, Example, observation
 from tests.sdk.cli.terminal_session import panda
 from tests.sdk.cli.test_manual import blocks, page, save
@@ -42,7 +42,7 @@ def test_the_training_loop_plays_a_game_to_its_rewards(capsys):
 
 
 def test_the_page_has_the_sizes_and_every_field_of_an_example():
-    text, size = page("learning.md"), len(observation(Sparring(Game()).decision(0)))
+    text, size = page("learning.md"), len(observation(SelfPlayGame(Game()).decision(0)))
     assert f"all {len(ACTIONS)} actions" in text
     assert f"is {size} counts" in text
     spans = [(int(start), int(length)) for start, length in re.findall(r"^\| (\d+) \| (\d+) \|", text, re.M)]

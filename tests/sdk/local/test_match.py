@@ -6,7 +6,7 @@ from itertools import islice
 import pytest
 
 from sdk import play_match
-from sdk.local.seating import new_terms, rotations, swapped_pairs
+from sdk.local.seating import new_setup, rotations, swapped_pairs
 
 
 def gambler(decision):
@@ -49,7 +49,7 @@ def test_a_match_that_cannot_be_played_is_a_value_error(bots):
 
 @pytest.mark.parametrize(("players", "orders"), [(2, 2), (3, 6), (4, 24)])
 def test_every_round_gives_everyone_every_seat_and_all_orders_come_round(players, orders):
-    fixtures = list(islice(rotations(new_terms(1, 1000, 0), players), orders))
+    fixtures = list(islice(rotations(new_setup(1, 1000, 0), players), orders))
     assert len({fixture.order for fixture in fixtures}) == orders
     for start in range(0, orders, players):
         seated = Counter(seat for one in fixtures[start : start + players] for seat in enumerate(one.order))
@@ -57,7 +57,7 @@ def test_every_round_gives_everyone_every_seat_and_all_orders_come_round(players
 
 
 def test_a_pair_shares_its_deal_but_no_game_shares_an_id_even_on_one_seed():
-    fixtures = [fixture for _ in range(2) for fixture in islice(swapped_pairs(new_terms(1, 1000, 0)), 4)]
+    fixtures = [fixture for _ in range(2) for fixture in islice(swapped_pairs(new_setup(1, 1000, 0)), 4)]
     assert [fixture.order for fixture in fixtures] == [(0, 1), (1, 0)] * 4
-    assert [fixture.terms.seed for fixture in fixtures] == ["1-1", "1-1", "1-2", "1-2"] * 2
-    assert len({fixture.terms.id for fixture in fixtures}) == 8
+    assert [fixture.setup.seed for fixture in fixtures] == ["1-1", "1-1", "1-2", "1-2"] * 2
+    assert len({fixture.setup.id for fixture in fixtures}) == 8

@@ -17,8 +17,8 @@ from sdk.protocol import wire
 from sdk.protocol.replies import read_reply
 from sdk.referee.game import play_game
 from sdk.referee.replay import Replay
-from sdk.referee.seat import Seat, Terms
-from sdk.transports.http.client import Caller
+from sdk.referee.seat import GameSetup, Seat
+from sdk.transports.http.client import HttpClient
 from tests.sdk.referee.scripted import Scripted
 
 ROOT = Path(__file__).parents[3]
@@ -30,7 +30,7 @@ needs_node = pytest.mark.skipif(not shutil.which("node"), reason="Node is not in
 
 def test_the_example_request_is_a_real_one():
     game = play_back(2, 25, ["roll", "roll"])
-    assert json.loads(Seat(Terms("7f3k2m9q-41", "25"), game, 1).ask()) == json.loads(REQUEST)
+    assert json.loads(Seat(GameSetup("7f3k2m9q-41", "25"), game, 1).ask()) == json.loads(REQUEST)
 
 
 def test_the_example_actions_and_reply_are_real_ones():
@@ -40,14 +40,22 @@ def test_the_example_actions_and_reply_are_real_ones():
 
 
 @pytest.mark.parametrize(
-    ("example", "shape"), [(GAME_OVER, wire.GameOver), (REPLAY, Replay)], ids=["end", "replay"]
+    ("example", "shape"), [(GAME_OVER, wire.GameOverRequest), (REPLAY, Replay)], ids=["end", "replay"]
 )
 def test_an_example_has_all_the_keys_of_its_type_and_no_others(example, shape):
     assert json.loads(msgspec.json.encode(msgspec.json.decode(example, type=shape))) == json.loads(example)
 
 
 def test_every_key_and_fault_is_described():
-    shapes = wire.Decide, wire.GameInfo, wire.DecisionInfo, wire.State, wire.Action, wire.Event, Replay
+    shapes = (
+        wire.DecideRequest,
+        wire.WireGameInfo,
+        wire.DecisionInfo,
+        wire.State,
+        wire.WireAction,
+        wire.WireEvent,
+        Replay,
+    )
     keys = {field.encode_name for shape in shapes for field in msgspec.structs.fields(shape)}
     assert {*keys, *wire.Fault} <= set(re.findall(r"(?<=[`.])(\w+)(?=[`.])", DOC))
 
@@ -63,10 +71,10 @@ def node(*arguments):
 
 def games_of(url, seats, count):
     async def play():
-        async with Caller() as caller:
+        async with HttpClient() as caller:
             return [
                 await play_game(
-                    Terms("1", str(seed)), [caller.player(url), *(Scripted() for _ in range(seats - 1))]
+                    GameSetup("1", str(seed)), [caller.player(url), *(Scripted() for _ in range(seats - 1))]
                 )
                 for seed in range(count)
             ]

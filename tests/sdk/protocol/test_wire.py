@@ -8,7 +8,7 @@ import pytest
 from engine import Game
 from engine.actions import ACTIONS
 from sdk.protocol import wire
-from sdk.referee.seat import Seat, Terms
+from sdk.referee.seat import GameSetup, Seat
 
 # Bots in other languages rely on these files. Keys may be added to them; nothing may change.
 GOLDEN = Path(__file__).with_name("golden")
@@ -25,7 +25,7 @@ def as_json(value):
 def requests(seed, players=3):
     """Each request of a game, with the game as it stands."""
     game, rng = Game(players, seed), random.Random(seed)
-    seats = [Seat(Terms("golden", str(seed)), game, index) for index in range(players)]
+    seats = [Seat(GameSetup("golden", str(seed)), game, index) for index in range(players)]
     while game.legal_actions:
         yield game, seats[game.seat].ask()
         seats[game.seat].answered(7, None)
@@ -59,7 +59,7 @@ def test_every_action_is_written_as_in_its_golden_file():
 def test_golden_messages_are_read_with_unknown_keys_ignored():
     for message in golden("messages").values():
         later = message | {"later": 1, "game": message["game"] | {"later": 1}}
-        read = msgspec.json.decode(json.dumps(later), type=wire.Decide | wire.GameOver)
+        read = msgspec.json.decode(json.dumps(later), type=wire.DecideRequest | wire.GameOverRequest)
         assert as_json(read) == message
 
 
@@ -69,6 +69,6 @@ def test_a_bot_can_rebuild_its_view_from_its_requests(players):
         told = [[] for _ in range(players)]
         for game, body in requests(seed, players):
             if game.result is None:
-                request = msgspec.json.decode(body, type=wire.Decide)
+                request = msgspec.json.decode(body, type=wire.DecideRequest)
                 told[request.seat] += map(wire.event_from_wire, request.events)
                 assert wire.view_from_wire(request, game.rules, told[request.seat]) == game.view(game.seat)

@@ -5,9 +5,9 @@ import json
 
 from sdk.referee.game import play_game
 from sdk.referee.player import Answer
-from sdk.referee.seat import Terms
+from sdk.referee.seat import GameSetup
 
-TERMS = Terms("game-1", "seed-1")
+TERMS = GameSetup("game-1", "seed-1")
 
 
 class Scripted:
@@ -34,5 +34,5 @@ class Scripted:
         return Answer(json.dumps(reply).encode(), reply.get("ms", 1))
 
 
-def play(*players, terms=TERMS):
-    return asyncio.run(play_game(terms, players))
+def play(*players, setup=TERMS):
+    return asyncio.run(play_game(setup, players))

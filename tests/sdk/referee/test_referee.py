@@ -8,7 +8,7 @@ from engine import Game, Rules
 from engine.replay import play_back
 from sdk.protocol.wire import Fault, event_to_wire
 from sdk.referee.game import REPLY_EXCERPT_BYTES, with_forfeits
-from sdk.referee.player import Answer, OwnTrouble
+from sdk.referee.player import Answer, RefereeError
 from tests.sdk.referee.scripted import TERMS, Scripted, play
 
 DOWN = Answer(b"", 3, Fault.UNREACHABLE, "No connection.")
@@ -45,7 +45,7 @@ def test_every_real_choice_is_asked_and_recorded(seats):
 
 def test_the_terms_reach_the_bot_and_the_game():
     rules, player = Rules(bonus_turn=False, deck={"blammo": {"count": 0}}), Scripted()
-    play(player, Scripted(), terms=replace(TERMS, rules=rules, timeout_ms=70, reserve_ms=5))
+    play(player, Scripted(), setup=replace(TERMS, rules=rules, timeout_ms=70, reserve_ms=5))
     first = player.requests[0]
     assert first["game"] == {"id": TERMS.id, "players": 2, "timeout_ms": 70, "rules": rules.to_dict()}
     assert (first["state"]["deck"], player.limits[0]) == (33, 75)
@@ -187,7 +187,7 @@ def test_only_a_seat_that_asked_is_told_the_result_and_only_once():
     assert notice["result"] == {"scores": list(outcome.result.scores), "ranks": [1, 2]}
 
 
-@pytest.mark.parametrize("line", [DOWN, OwnTrouble()])
+@pytest.mark.parametrize("line", [DOWN, RefereeError()])
 def test_a_lost_notice_changes_nothing(line):
     player = Scripted({1: {"notify": True}})
     outcome = play(player, Scripted())
@@ -195,5 +195,5 @@ def test_a_lost_notice_changes_nothing(line):
 
 
 def test_our_own_trouble_abandons_the_game():
-    with pytest.raises(OwnTrouble):
-        play(Scripted({2: OwnTrouble()}), Scripted())
+    with pytest.raises(RefereeError):
+        play(Scripted({2: RefereeError()}), Scripted())

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from engine import Rules
-from sdk.referee.replay import Replay, ReplayError, ReplayPlayer, make_replay, terms_of
+from sdk.referee.replay import Replay, ReplayError, ReplayPlayer, make_replay, setup_of
 from tests.sdk.referee.scripted import TERMS, Scripted, play
 
 # Never regenerate this file: people keep their replays.
@@ -26,11 +26,11 @@ def test_a_replay_of_format_1_opens_and_is_written_back_the_same():
 
 def test_a_played_game_survives_the_file():
     rules = Rules(bonus_turn=False, deck={"shiny": {"count": 9, "points": [1, 1, 1]}})
-    terms = replace(TERMS, rules=rules, timeout_ms=50, reserve_ms=0)
-    outcome = play(Scripted({1: {"note": "🦝"}, 2: {"action": "cheat"}}), None, Scripted(), terms=terms)
-    replay = make_replay(terms, [ReplayPlayer(name) for name in "abc"], outcome.moves, outcome.result)
+    setup = replace(TERMS, rules=rules, timeout_ms=50, reserve_ms=0)
+    outcome = play(Scripted({1: {"note": "🦝"}, 2: {"action": "cheat"}}), None, Scripted(), setup=setup)
+    replay = make_replay(setup, [ReplayPlayer(name) for name in "abc"], outcome.moves, outcome.result)
     assert Replay.from_json(replay.to_json()) == replay
-    assert terms_of(replay) == terms
+    assert setup_of(replay) == setup
     assert all(event.cards for event in replay.events if event.type in ("draw", "stash"))
 
 

@@ -3,7 +3,7 @@ import asyncio
 from sdk.protocol.wire import Fault
 from sdk.referee.player import Answer
 from sdk.referee.replay import Replay, ReplayPlayer, make_replay
-from sdk.referee.replay_requests import ask_again, find_question, retrace
+from sdk.referee.replay_requests import ask_again, find_question, requests_of
 from tests.sdk.referee.scripted import TERMS, Scripted, play
 
 LOST = Answer(b"", 7, Fault.UNREACHABLE)
@@ -17,7 +17,7 @@ def replay_of(*seats):
 
 def test_the_requests_are_those_sent_through_faults_slow_replies_and_a_forfeit():
     seats = Scripted({2: LOST, 4: {"ms": 2500}}), Scripted({3: LOST, 4: LOST, 8: LOST}), Scripted()
-    steps = list(retrace(replay_of(*seats)))
+    steps = list(requests_of(replay_of(*seats)))
     assert len(seats[1].bodies) == 8
     for index, seat in enumerate(seats):
         assert [request for move, request in steps if move.seat == index] == seat.bodies

@@ -14,11 +14,11 @@ from sdk import Bot, Reply, wsgi_app
 from sdk.authoring.reader import MAX_REQUEST_BYTES
 from sdk.referee.check import probe
 from sdk.referee.game import play_game
-from sdk.referee.seat import Seat, Terms
+from sdk.referee.seat import GameSetup, Seat
 from sdk.serving.server import ANY_PATH, BACKLOG, listen, make_app
-from sdk.transports.http.client import Caller
+from sdk.transports.http.client import HttpClient
 
-REQUEST = Seat(Terms("game", "seed"), Game(), 0).ask()
+REQUEST = Seat(GameSetup("game", "seed"), Game(), 0).ask()
 
 
 @asynccontextmanager
@@ -82,9 +82,9 @@ class Awaiting(Plain):
 @pytest.mark.parametrize("bot", [Plain, Awaiting])
 def test_signed_games_at_once_keep_their_own_history_and_memory(served, bot):
     async def run():
-        async with served(bot, "secret") as url, Caller() as caller:
+        async with served(bot, "secret") as url, HttpClient() as caller:
             players = [caller.player(url, "secret")] * 2
-            return await asyncio.gather(*(play_game(Terms(name, name), players) for name in "ab"))
+            return await asyncio.gather(*(play_game(GameSetup(name, name), players) for name in "ab"))
 
     assert [outcome.faults for outcome in asyncio.run(run())] == [[], []]
 
@@ -93,7 +93,7 @@ def test_signed_games_at_once_keep_their_own_history_and_memory(served, bot):
 @pytest.mark.parametrize("given", [None, "wrong"])
 def test_a_request_without_the_secret_is_refused(served, given):
     async def run():
-        async with served(first, "secret") as url, Caller() as caller:
+        async with served(first, "secret") as url, HttpClient() as caller:
             return await probe(caller.player(url, given))
 
     assert "status was 401" in asyncio.run(run()).detail
@@ -135,7 +135,7 @@ def test_256_plain_calls_run_at_once():
         return first(decision)
 
     async def run():
-        async with on_aiohttp(waiting) as url, Caller() as caller:
+        async with on_aiohttp(waiting) as url, HttpClient() as caller:
             return await asyncio.gather(*(caller.player(url).call(REQUEST, 60_000) for _ in range(256)))
 
     assert {answer.body for answer in asyncio.run(run())} == {b'{"action":"stop"}'}
@@ -146,7 +146,7 @@ def test_each_path_has_its_bot_and_only_a_quick_one_runs_on_the_loop():
         return "loop" if threading.get_ident() == loop_thread else "thread"
 
     async def run():
-        async with serving(make_app({"/a": where, "/b": where}, quick=["/a"])) as url, Caller() as caller:
+        async with serving(make_app({"/a": where, "/b": where}, quick=["/a"])) as url, HttpClient() as caller:
             return [await caller.player(url + path).call(REQUEST, 60_000) for path in ("/a", "/b", "/c")]
 
     loop_thread = threading.get_ident()

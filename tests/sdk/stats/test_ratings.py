@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks.simulations.coverage import SCHEDULES, coverage, lopsided
 from sdk.stats.ratings import UNRATED, fit, rate
-from sdk.stats.totals import read_tally
+from sdk.stats.tally import read_tally
 
 ELO_PER_LOGIT = 400 / math.log(10)
 

@@ -20,10 +20,10 @@ from standardwebhooks import Webhook
 
 from engine import Action
 from sdk.referee.game import judge, play_game
-from sdk.referee.player import OwnTrouble
-from sdk.referee.seat import Terms
-from sdk.transports.http.client import Caller
-from sdk.transports.http.dialer import MAX_ADDRESSES, Resolver
+from sdk.referee.player import RefereeError
+from sdk.referee.seat import GameSetup
+from sdk.transports.http.client import HttpClient
+from sdk.transports.http.dialer import MAX_ADDRESSES, HostResolver
 from tests import bad_bots
 from tests.bad_bots import FAULTY, HARMLESS, RawBot, answers, never_answers, response
 
@@ -47,7 +47,7 @@ def run(request):
 
         async def main():
             asyncio.get_running_loop().set_exception_handler(lambda _, context: unhandled.append(context))
-            async with Caller(**options) as caller:
+            async with HttpClient(**options) as caller:
                 return await scenario(caller)
 
         result = loops.run(main())
@@ -167,7 +167,7 @@ def test_no_mangled_reply_makes_a_call_raise_or_hang(run, serve):
 def test_a_bad_bot_costs_only_its_own_seat(run, serve):
     bad, good = serve(bad_bots.resets_in_mid_reply), serve(answers)
     outcome = run(
-        lambda caller: play_game(Terms("1", "1"), [caller.player(bad.url), caller.player(good.url)])
+        lambda caller: play_game(GameSetup("1", "1"), [caller.player(bad.url), caller.player(good.url)])
     )
     assert [(report.seat, report.fault) for report in outcome.faults] == [(0, "unreachable")] * 3
     assert (outcome.result.ranks, outcome.result.forfeits) == ((2, 1), (0,))
@@ -376,7 +376,7 @@ def test_a_name_with_many_addresses_gets_only_a_few_sockets(monkeypatch):
     found = [(socket.AF_INET6, socket.SOCK_STREAM, 6, "", ("::1", 80, 0, 0))] * 500
     found.append((socket.AF_INET, socket.SOCK_STREAM, 6, "", ("127.0.0.1", 80)))
     monkeypatch.setattr(socket, "getaddrinfo", lambda *_: found)
-    addresses = asyncio.run(Resolver().resolve("bot.test", 80))
+    addresses = asyncio.run(HostResolver().resolve("bot.test", 80))
     assert [address[0] for *_, address in addresses] == ["::1"] * MAX_ADDRESSES + ["127.0.0.1"]
 
 
@@ -385,7 +385,7 @@ def test_having_no_thread_for_a_lookup_is_our_own_trouble(run, names, monkeypatc
         raise RuntimeError("can't start new thread")
 
     async def scenario(caller):
-        with monkeypatch.context() as patch, pytest.raises(OwnTrouble, match="threads"):
+        with monkeypatch.context() as patch, pytest.raises(RefereeError, match="threads"):
             patch.setattr(threading.Thread, "start", refuse)
             await ask(caller, "http://bot.test")
 

@@ -9,7 +9,7 @@ from engine import Rules
 from sdk.referee.game import play_game
 from sdk.referee.player import Answer
 from sdk.referee.replay import ReplayPlayer, make_replay
-from sdk.referee.seat import Terms
+from sdk.referee.seat import GameSetup
 from sdk.viewer.frames import make_film
 
 NAMES = ("rocky", "bandit", "moonpie", "scraps")
@@ -38,11 +38,11 @@ def refereed(players=2, seed=0, names=NAMES, rules=STANDARD):
     """`players` is a number of seats, or who sits in them."""
     if isinstance(players, int):
         players = [Scatterbrain(f"{seed}/{seat}") for seat in range(players)]
-    terms = Terms("game", str(seed), rules)
+    setup = GameSetup("game", str(seed), rules)
     with ThreadPoolExecutor(1) as thread:  # Playwright may have an event loop running in this one.
-        outcome = thread.submit(asyncio.run, play_game(terms, players)).result()
+        outcome = thread.submit(asyncio.run, play_game(setup, players)).result()
     entrants = [ReplayPlayer(name) for name in names[: len(players)]]
-    return make_replay(terms, entrants, outcome.moves, outcome.result)
+    return make_replay(setup, entrants, outcome.moves, outcome.result)
 
 
 def frames_for(replay, watcher=None):

@@ -10,7 +10,7 @@ from sdk.protocol.wire import DEFAULT_RESERVE_MS, DEFAULT_TIMEOUT_MS
 PlainBot = Callable[[Decision], Returned]
 
 
-class Sparring:
+class SelfPlayGame:
     """A game, and what each seat has been asked and told."""
 
     def __init__(self, game: Game) -> None:
@@ -39,8 +39,8 @@ def action_of(answer: Returned) -> Action | str:
 
 def play_out(game: Game, bots: Sequence[PlainBot]) -> list[Action | str]:
     """Play the game to its end, and return the actions taken."""
-    sparring, taken = Sparring(game), []
+    self_play, taken = SelfPlayGame(game), []
     while game.result is None:
-        taken.append(action_of(bots[game.seat](sparring.decision(game.seat))))
-        sparring.apply(taken[-1])
+        taken.append(action_of(bots[game.seat](self_play.decision(game.seat))))
+        self_play.apply(taken[-1])
     return taken

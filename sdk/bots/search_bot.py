@@ -6,7 +6,7 @@ from sdk.authoring.bot import Reply
 from sdk.authoring.decision import Decision
 from sdk.bots.dice_tree import DiceTree
 from sdk.bots.forecast import ENDGAME, PART, Forecast, changed
-from sdk.bots.resolving import Resolver
+from sdk.bots.resolving import TokenResolver
 from sdk.bots.value import HAND_SIZE
 
 _TO_AN_OPPONENT = {
@@ -24,7 +24,7 @@ def search(decision: Decision) -> Action | Reply:
     state, forecast = decision.state, Forecast(decision)
     match decision.kind:
         case Kind.RESOLVE:
-            return Resolver(decision, forecast).next_step()
+            return TokenResolver(decision, forecast).next_step()
         case Kind.ROLL:
             values = DiceTree(state, forecast).after_safe_roll()
         case Kind.BUST:

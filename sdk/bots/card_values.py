@@ -38,7 +38,7 @@ _CARDS_TO_PLAY_OUT_A_HAND = 5
 _MOST_STASHED_IN_A_TURN = 6
 
 
-class Worths:
+class CardValues:
     def __init__(self, decision: Decision) -> None:
         self._state = state = decision.state
         self._odds = draw_odds(decision)

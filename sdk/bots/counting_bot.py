@@ -17,7 +17,7 @@ from engine.cards import (
 )
 from sdk.authoring.bot import Reply
 from sdk.authoring.decision import Decision
-from sdk.bots.worths import Worths
+from sdk.bots.card_values import CardValues
 
 _SPOILED_BY_EACH_TOKEN = 0.9
 """What a forced roll costs an opponent, for each token past the second."""
@@ -36,10 +36,10 @@ class _Turn:
         self.state = decision.state
         self.legal = decision.legal_actions
         self.bust_chance = decision.bust_chance
-        self.worths = Worths(decision)
+        self.card_values = CardValues(decision)
 
     def roll_or_stop(self) -> Reply:
-        stop = self.worths.haul(self.state.tokens)
+        stop = self.card_values.haul(self.state.tokens)
         roll = self._safe_rolls() + self.bust_chance * max(self._rescues().values())
         note = f"Bust chance {self.bust_chance:.0%}: rolling is worth {roll:.1f} points, stopping {stop:.1f}."
         return Reply(actions.ROLL if roll > stop else actions.STOP, note=note)
@@ -53,29 +53,33 @@ class _Turn:
         return self._recycle() or self._draw() or self._steal() or self._fish() or self._stash()
 
     def yum_yum(self) -> Action:
-        spoiled = (len(self.state.tokens) - 2) * _SPOILED_BY_EACH_TOKEN / len(self.worths.rivals)
-        return actions.PLAY[YUM_YUM] if spoiled > self.worths.cost(YUM_YUM) else actions.PASS
+        spoiled = (len(self.state.tokens) - 2) * _SPOILED_BY_EACH_TOKEN / len(self.card_values.rivals)
+        return actions.PLAY[YUM_YUM] if spoiled > self.card_values.cost(YUM_YUM) else actions.PASS
 
     def match(self) -> Action:
         assert isinstance(self.state.pending, Mask)
-        return actions.MATCH if self.worths.stashing((self.state.pending.card,)) > 0 else actions.PASS
+        return actions.MATCH if self.card_values.stashing((self.state.pending.card,)) > 0 else actions.PASS
 
     def _safe_rolls(self) -> float:
         held = self.state.tokens
-        return sum([self.worths.haul((*held, token)) for token in TOKENS if token not in held]) / len(TOKENS)
+        return sum([self.card_values.haul((*held, token)) for token in TOKENS if token not in held]) / len(
+            TOKENS
+        )
 
     def _rescues(self) -> dict[Action, float]:
         """The ways out of a bust."""
-        worths, hand = self.worths, self.state.hand
-        ways = {actions.BUST: worths.draw}
-        haul, spares = worths.haul(self.state.tokens), hand.get(BLAMMO, 0) + hand.get(NANNERS, 0) - 1
-        second_bust = max(worths.draw, haul - worths.cost(BLAMMO)) if spares > 0 else worths.draw
+        card_values, hand = self.card_values, self.state.hand
+        ways = {actions.BUST: card_values.draw}
+        haul, spares = card_values.haul(self.state.tokens), hand.get(BLAMMO, 0) + hand.get(NANNERS, 0) - 1
+        second_bust = (
+            max(card_values.draw, haul - card_values.cost(BLAMMO)) if spares > 0 else card_values.draw
+        )
         again = self._safe_rolls() + self.bust_chance * second_bust
         for card, worth in ((NANNERS, haul), (BLAMMO, again)):
             if card in hand:
-                ways[actions.PLAY[card]] = worth - worths.cost(card)
+                ways[actions.PLAY[card]] = worth - card_values.cost(card)
             elif FEESH in hand and card in self.state.discard:
-                ways[actions.PLAY_FEESH[card]] = worth - worths.cost(FEESH)
+                ways[actions.PLAY_FEESH[card]] = worth - card_values.cost(FEESH)
         return ways
 
     def _recycle(self) -> Action | None:
@@ -83,12 +87,12 @@ class _Turn:
         swaps = [token for token, swap in actions.RECYCLE.items() if swap in self.legal]
         if not swaps:
             return None
-        return actions.RECYCLE[max(swaps, key=lambda token: self.worths.resolving((*held, token)))]
+        return actions.RECYCLE[max(swaps, key=lambda token: self.card_values.resolving((*held, token)))]
 
     def _draw(self) -> Action | None:
         double = actions.PLAY_MMM_PIE[DRAW_TWO]
         can_double = double in self.legal and self.state.deck >= _DECK_TO_DRAW_FOUR
-        if can_double and 2 * self.worths.draw > self.worths.cost(MMM_PIE):
+        if can_double and 2 * self.card_values.draw > self.card_values.cost(MMM_PIE):
             return double
         draws = [actions.RESOLVE[token] for token in (DRAW_TWO, BANDIT_MASK) if token in self.state.tokens]
         return draws[0] if draws else None
@@ -98,53 +102,53 @@ class _Turn:
 
     def _loot(self, steal: Action) -> float:
         assert steal.target is not None
-        worths, rival = self.worths, self.worths.rivals[steal.target]
+        card_values, rival = self.card_values, self.card_values.rivals[steal.target]
         if steal.card is None:
             return 3 * (1 - rival.may_block) - rival.may_block  # A block costs them a card too.
         # One fewer for them and one more for us count as two more for us.
         if isinstance(steal.take, Card):
-            loot = worths.lead(steal.take, 2)
+            loot = card_values.lead(steal.take, 2)
         else:
-            loots = [count * worths.lead(card, 2) for card, count in rival.face_down.items()]
+            loots = [count * card_values.lead(card, 2) for card, count in rival.face_down.items()]
             loot = sum(loots) / rival.face_down_size
-        return (1 - rival.may_block) * loot - worths.cost(steal.card)
+        return (1 - rival.may_block) * loot - card_values.cost(steal.card)
 
     def _fish(self) -> Action | None:
         return _best_gain([action for action in self.legal if action.card is FEESH], self._catch)
 
     def _catch(self, feesh: Action) -> float:
         assert isinstance(feesh.take, Card)
-        worths = self.worths
-        stashed = max(0, worths.stashing((feesh.take,))) if self._slots() else 0
-        given_up = max(worths.to_play(FEESH), worths.lead(FEESH))
-        return worths.to_play(feesh.take) + stashed - given_up
+        card_values = self.card_values
+        stashed = max(0, card_values.stashing((feesh.take,))) if self._slots() else 0
+        given_up = max(card_values.to_play(FEESH), card_values.lead(FEESH))
+        return card_values.to_play(feesh.take) + stashed - given_up
 
     def _stash(self) -> Action | Reply:
         if actions.PLAY_MMM_PIE[STASH_TWO] in self.legal and self._two_more_slots() > 0:
             return actions.PLAY_MMM_PIE[STASH_TWO]
-        for token, instead in ((STASH_TWO, 0.0), (DRAW_OR_STASH, self.worths.draw)):
+        for token, instead in ((STASH_TWO, 0.0), (DRAW_OR_STASH, self.card_values.draw)):
             if token in self.state.tokens:
                 return self._best_stash(token, instead)
         return self.legal[0]
 
     def _best_stash(self, token: Token, instead: float) -> Action | Reply:
         default, *ways = [action for action in self.legal if action.token is token and action.card is None]
-        best = _best_gain(ways, lambda way: self.worths.stashing(way.stash) - instead)
+        best = _best_gain(ways, lambda way: self.card_values.stashing(way.stash) - instead)
         if best is None:
             return default
-        return Reply(best, note=f"Stashing this gains {self.worths.stashing(best.stash):.1f} points.")
+        return Reply(best, note=f"Stashing this gains {self.card_values.stashing(best.stash):.1f} points.")
 
     def _slots(self) -> int:
         return 2 * self.state.tokens.count(STASH_TWO) + self.state.tokens.count(DRAW_OR_STASH)
 
     def _two_more_slots(self) -> float:
         """What doubling `stash_two` gains, though the `mmm_pie` played can't be stashed itself."""
-        before, slots = self.worths.worth_stashing, self._slots()
+        before, slots = self.card_values.worth_stashing, self._slots()
         pies = [at for at, (_, card) in enumerate(before) if card is MMM_PIE]
         spent = pies[-1] if len(pies) >= self.state.hand[MMM_PIE] else None
         after = [gain for at, (gain, _) in enumerate(before) if at != spent]
         gained = sum(after[: slots + 2]) - sum([gain for gain, _ in before[:slots]])
-        return gained - self.worths.to_play(MMM_PIE)
+        return gained - self.card_values.to_play(MMM_PIE)
 
 
 def _best_gain(ways: list[Action], gain: Callable[[Action], float]) -> Action | None:
