@@ -5,8 +5,8 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 
-from arena.dispatch import Board, Entry
-from arena.model import Bot
+from arena.core.model import Bot
+from arena.core.queue import Board, Entry
 from arena.service.calling import Switchboard
 from arena.service.context import Arena
 from arena.store.database import TROUBLE
@@ -35,7 +35,7 @@ def probe_delay_s(failed: int, is_waited_for: bool, is_on_ladder: bool) -> float
 class Absences:
     def __init__(self, arena: Arena, switchboard: Switchboard) -> None:
         self._store = arena.store
-        self._has_ladder = arena.settings.ladder
+        self._has_ladder = arena.core.settings.ladder
         self._switchboard = switchboard
         self._probes: dict[int, asyncio.Task[bool]] = {}
         self._counted_at = 0.0

@@ -7,11 +7,11 @@ import uuid
 from collections import deque
 from collections.abc import Iterator, Sequence
 
-from arena.dispatch import Board, Entry, Pick, choose
+from arena.core.queue import Board, Entry, Pick, Played
 from arena.service.context import Arena
 from arena.store.board import LEASE_S
 from arena.store.database import TROUBLE, explain
-from arena.store.recording import Played
+from workers.dispatch import choose
 from workers.game import Ended, Lease
 
 CRASHES_TO_VOID = 3
@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 class Clerk:
     def __init__(self, arena: Arena, lease: Lease) -> None:
         self._store = arena.store
-        self._capacity = arena.settings.worker_games
+        self._capacity = arena.core.settings.worker_games
         self._lease = lease
         self._heat = uuid.uuid4().hex[:12]
         self._held: set[str] = set()

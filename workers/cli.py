@@ -4,12 +4,11 @@ from pathlib import Path
 
 import click
 
-from arena.commands import Command, data_option
+from arena.cli.startup import Command, data_option, prepare_process
+from arena.core.settings import Settings
 from arena.local.parts import worker_part
 from arena.local.site import Site
-from arena.process import prepare_process
 from arena.service.context import Arena
-from arena.settings import Settings
 from workers.worker import work
 
 

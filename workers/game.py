@@ -5,7 +5,7 @@ import logging
 import time
 from dataclasses import dataclass
 
-from arena.dispatch import Pick
+from arena.core.queue import Pick
 from arena.service.calling import Switchboard
 from sdk.referee.game import Outcome, play_game
 from sdk.referee.player import Answer, Player, RefereeError

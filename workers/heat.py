@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import uvloop
 
-from arena.dispatch import Pick
+from arena.core.queue import Pick
 from arena.service.calling import Switchboard
 from arena.store.database import TROUBLE
 from workers.clerk import Clerk

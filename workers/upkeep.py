@@ -13,7 +13,7 @@ from contextlib import suppress
 from arena.service.calling import Switchboard
 from arena.store.database import TROUBLE, explain
 from workers.absences import Absences
-from workers.ladder import Ladder
+from workers.ladder.runner import Ladder
 from workers.scorer import Scorer
 from workers.shift import Shift
 

@@ -11,7 +11,7 @@ from rq.job import Job
 from rq.queue import Queue
 from rq.serializers import JSONSerializer
 
-from arena.process import wait_for_store
+from arena.cli.startup import wait_for_store
 from arena.service.context import Arena
 from arena.store.database import TROUBLE, connect
 from arena.store.workers import QUEUE
@@ -44,7 +44,7 @@ class _HeatWorker(SimpleWorker):
 
 def work(arena: Arena) -> None:
     """Play heats until SIGTERM or SIGINT, and then hand back the games in play."""
-    assert arena.settings.redis_url
+    assert arena.core.settings.redis_url
     wait_for_store(arena.store)
     shift = begin_shift(arena)
     _stop_on_signals(shift)
@@ -52,7 +52,9 @@ def work(arena: Arena) -> None:
     scoring = threading.Thread(target=keep_score, args=(shift,), name="scoring", daemon=True)
     upkeep.start()
     scoring.start()
-    redis = connect(arena.settings.redis_url)  # RQ lengthens the timeouts of the client that it is given.
+    redis = connect(
+        arena.core.settings.redis_url
+    )  # RQ lengthens the timeouts of the client that it is given.
     while not shift.stopping.is_set():
         try:
             _HeatWorker([QUEUE], connection=redis, serializer=JSONSerializer).work(logging_level="CRITICAL")

@@ -10,7 +10,7 @@ from arena.api.fields import BOT_STATUSES, Flag, Name, PageQuery, Reply, Time, W
 from arena.api.request import account, arena, link, listing, viewer
 from arena.api.routes import Routes
 from arena.api.rows import RatingSchema
-from arena.model import Page, page_of
+from arena.core.model import Page, page_of
 from arena.service import bots, games, leaderboard
 from sdk.protocol.urls import MAX_URL_CHARS, exact_url
 from sdk.protocol.wire import MAX_TIMEOUT_MS, MIN_TIMEOUT_MS, MOST_GAMES_AT_ONCE, Fault

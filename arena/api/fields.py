@@ -6,7 +6,7 @@ from typing import Any
 
 from marshmallow import EXCLUDE, Schema, ValidationError, fields, validate
 
-from arena.names import MAX_NAME_CHARS, clean_name
+from arena.core.names import MAX_NAME_CHARS, clean_name
 
 MAX_PAGE = 500
 

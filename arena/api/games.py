@@ -11,7 +11,7 @@ from arena.api.fields import PageQuery, Reply, Time, list_of, one_of, text
 from arena.api.limits import client_address
 from arena.api.request import arena, listing
 from arena.api.routes import Routes
-from arena.model import Bot
+from arena.core.model import Bot
 from arena.service import bots, games
 from arena.service.gate import Gate
 

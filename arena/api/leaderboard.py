@@ -10,7 +10,7 @@ from arena.api.fields import BOT_STATUSES, Digits, PageQuery, list_of, one_of
 from arena.api.request import arena, next_link
 from arena.api.routes import Routes
 from arena.api.rows import FormatQuery, RowSchema, csv_response
-from arena.model import page_of
+from arena.core.model import page_of
 from arena.service.leaderboard import Leaderboard, leaderboard
 
 routes = Routes("leaderboard", "Ratings from rated games, for each table size.")

@@ -9,16 +9,16 @@ from limits.strategies import FixedWindowRateLimiter
 
 from arena.api.parsing import read_body
 from arena.api.request import account, viewer
-from arena.errors import Forbidden, TooMany
-from arena.network import parse_address
+from arena.core.errors import Forbidden, TooMany
+from arena.core.network import parse_address
 from arena.service import freeze
 from arena.service.context import Arena
 
 
 def add_limits(app: Flask, arena: Arena) -> None:
     limiter = FixedWindowRateLimiter(arena.store.database.rate_limit_storage())
-    sign_ups = RateLimitItemPerHour(arena.settings.signups_per_hour)
-    writes = RateLimitItemPerMinute(arena.settings.writes_per_minute)
+    sign_ups = RateLimitItemPerHour(arena.core.settings.signups_per_hour)
+    writes = RateLimitItemPerMinute(arena.core.settings.writes_per_minute)
 
     def count(limit: RateLimitItem, who: str, rule: str) -> None:
         if not limiter.hit(limit, who):

@@ -11,7 +11,7 @@ from marshmallow import Schema, ValidationError
 from webargs.flaskparser import FlaskParser
 from werkzeug.exceptions import ClientDisconnected
 
-from arena.errors import Invalid, Malformed, TooLarge
+from arena.core.errors import Invalid, Malformed, TooLarge
 
 MAX_BODY_BYTES = 128 * 1024
 MAX_BODY_DEPTH = 16

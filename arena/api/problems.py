@@ -9,7 +9,7 @@ from flask import Response, jsonify, request
 from marshmallow import Schema, fields
 from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound
 
-from arena.errors import Refusal, TooMany, Unauthorized, Unavailable
+from arena.core.errors import Refusal, TooMany, Unauthorized, Unavailable
 from arena.store.database import explain
 
 CONTENT_TYPE = "application/problem+json"

@@ -7,8 +7,8 @@ from urllib.parse import quote, urlencode
 
 from flask import current_app, g, request
 
-from arena.errors import Forbidden, Refusal, Unauthorized
-from arena.model import Account, Page
+from arena.core.errors import Forbidden, Refusal, Unauthorized
+from arena.core.model import Account, Page
 from arena.service import accounts
 from arena.service.context import Arena
 

@@ -4,7 +4,7 @@ from flask import Blueprint, Response
 from prometheus_client import CONTENT_TYPE_LATEST
 
 from arena.api.request import arena
-from arena.errors import Unavailable
+from arena.core.errors import Unavailable
 from arena.service.metrics import metrics_text
 
 routes = Blueprint("status", __name__)

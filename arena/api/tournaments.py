@@ -10,8 +10,8 @@ from arena.api.fields import Flag, Name, PageQuery, Reply, Time, Whole, list_of,
 from arena.api.request import account, arena, link, listing, viewer
 from arena.api.routes import Routes
 from arena.api.rows import FormatQuery, RowSchema, csv_response
-from arena.errors import Invalid
-from arena.model import Format, Options, Page, Status
+from arena.core.errors import Invalid
+from arena.core.model import Format, Options, Page, Status
 from arena.service import tournaments
 from arena.service.entrants import MAX_ENTRANTS
 from arena.service.standings import Standings, standings_of

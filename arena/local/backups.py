@@ -9,12 +9,12 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO
 
-from arena.errors import CannotStart
+from arena.core.errors import CannotStart
+from arena.core.settings import Settings
 from arena.local.folder import DataFolder
 from arena.local.site import Site, require_redis
 from arena.local.supervisor import Stopped
 from arena.service.context import Arena
-from arena.settings import Settings
 from arena.store.backup import back_up, restore
 from arena.store.database import Database
 
@@ -80,8 +80,8 @@ def _database(data: Path, settings: Settings) -> Iterator[Database]:
                 raise KeyboardInterrupt from None  # For a server a stop is success. For us it is not.
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, signal.default_int_handler)
-        assert arena.settings.redis_url
-        yield Database(arena.settings.redis_url, _REDIS_TIMEOUT_S)
+        assert arena.core.settings.redis_url
+        yield Database(arena.core.settings.redis_url, _REDIS_TIMEOUT_S)
 
 
 @contextmanager

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import click
 
-from arena.errors import CannotStart, Refusal
+from arena.core.errors import CannotStart, Refusal
+from arena.core.model import ADMIN, Options
 from arena.local.up import Running
-from arena.model import ADMIN, Options
 from arena.service import tournaments
 from arena.service.standings import standings_of
 from sdk.cli.standings import print_standings

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import platformdirs
 
-from arena.errors import CannotStart
+from arena.core.errors import CannotStart
 
 FETCH_WITHIN_S = 300
 

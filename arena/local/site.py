@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import NoReturn, Self
 from urllib.parse import quote
 
-from arena.errors import CannotStart
+from arena.core.errors import CannotStart
+from arena.core.settings import Settings
 from arena.local.folder import DataFolder
 from arena.local.parts import redis_part
 from arena.local.redis_server import redis_server
 from arena.local.supervisor import Part, Supervisor, end_leftovers
 from arena.service.context import Arena
-from arena.settings import Settings
 from arena.store.database import TROUBLE
 from sdk.serving.server import listen, url_of
 

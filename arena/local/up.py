@@ -8,11 +8,11 @@ from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from arena.core.network import LOCAL_NETWORKS, is_loopback
+from arena.core.settings import Settings
 from arena.local.parts import api_part, house_bots_part, worker_part
 from arena.local.site import Site, address_of, open_port
-from arena.network import LOCAL_NETWORKS, is_loopback
 from arena.service.house import put_house_bots_down
-from arena.settings import Settings
 
 
 @dataclass(frozen=True)

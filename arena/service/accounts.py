@@ -4,8 +4,8 @@ import hmac
 import secrets
 from hashlib import sha256
 
-from arena.errors import Forbidden, NotFound, Unauthorized
-from arena.model import ADMIN, Account
+from arena.core.errors import Forbidden, NotFound, Unauthorized
+from arena.core.model import ADMIN, Account
 from arena.service.context import Arena
 
 
@@ -15,7 +15,7 @@ def new_key() -> str:
 
 def sign_up(arena: Arena, name: str, invite: str | None, by: Account | None) -> tuple[Account, str]:
     """The account, and its key, which is never seen again."""
-    needed = arena.settings.invite
+    needed = arena.core.settings.invite
     if needed and not (by and by.is_admin) and not _matches((invite or "").strip(), needed):
         raise Forbidden("This arena needs the right `invite` code to sign up. Ask its admin for it.")
     key = new_key()
@@ -23,7 +23,7 @@ def sign_up(arena: Arena, name: str, invite: str | None, by: Account | None) -> 
 
 
 def authenticate(arena: Arena, key: str) -> Account:
-    if arena.settings.admin_key and _matches(key, arena.settings.admin_key):
+    if arena.core.settings.admin_key and _matches(key, arena.core.settings.admin_key):
         return ADMIN
     account = arena.store.accounts.with_key(_hashed(key))
     if account is None:

@@ -4,9 +4,9 @@ from typing import Any
 
 from msgspec.structs import asdict, replace
 
-from arena.errors import Conflict, Forbidden, Invalid, NotFound
-from arena.model import Account, Bot
-from arena.names import name_key
+from arena.core.errors import Conflict, Forbidden, Invalid, NotFound
+from arena.core.model import Account, Bot
+from arena.core.names import name_key
 from arena.service.calling import call_now
 from arena.service.context import Arena
 from arena.store.bots import Quota
@@ -108,5 +108,7 @@ def _refuse_if_retired(bot: Bot) -> None:
 
 def _quota(arena: Arena, account: Account) -> Quota | None:
     return (
-        None if account.is_admin else Quota(arena.settings.bots_per_account, arena.settings.versions_per_day)
+        None
+        if account.is_admin
+        else Quota(arena.core.settings.bots_per_account, arena.core.settings.versions_per_day)
     )

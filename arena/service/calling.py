@@ -5,9 +5,9 @@ from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
 from typing import Self, TypeVar
 
-from arena.errors import Unavailable
-from arena.model import Bot
-from arena.network import NetworkPolicy
+from arena.core.errors import Unavailable
+from arena.core.model import Bot
+from arena.core.network import NetworkPolicy
 from arena.service.context import Arena
 from arena.service.gate import Gate
 from sdk.referee.player import Player, RefereeError
@@ -49,7 +49,7 @@ def call_now(arena: Arena, bot: Bot, calls: Callable[[Player], Awaitable[T]]) ->
     """Make some calls to a bot, and wait for them. The bot need not have been stored."""
 
     async def call() -> T:
-        async with Switchboard(arena.settings.allowed_networks) as switchboard:
+        async with Switchboard(arena.core.settings.allowed_networks) as switchboard:
             return await calls(switchboard.player(bot))
 
     with _CHECKS.admit(bot.owner_id):

@@ -1,7 +1,7 @@
 """What every service function is handed."""
 
-from arena.errors import CannotStart
-from arena.settings import Settings
+from arena.core.errors import CannotStart
+from arena.core.settings import Settings
 from arena.store import Store
 
 

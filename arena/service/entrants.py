@@ -1,7 +1,7 @@
 """Who plays in a tournament. This is where bots' owners' wishes are held to."""
 
-from arena.errors import Invalid
-from arena.model import Account, Bot, Options, Skipped
+from arena.core.errors import Invalid
+from arena.core.model import Account, Bot, Options, Skipped
 from arena.store.bots import Roster
 
 MAX_ENTRANTS = 512

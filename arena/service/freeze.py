@@ -2,7 +2,7 @@
 
 import time
 
-from arena.model import Freeze
+from arena.core.model import Freeze
 from arena.service.context import Arena
 
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import msgspec
 
-from arena.errors import Conflict, Invalid, NotFound
-from arena.model import Bot, Page, Tournament, split_game_id
+from arena.core.errors import Conflict, Invalid, NotFound
+from arena.core.model import Bot, Page, Tournament, split_game_id
 from arena.service.context import Arena
 from arena.store.packing import StoredGame, unpack_moves
 from sdk.referee.replay import Replay, ReplayPlayer, make_replay

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 
-from arena.errors import TooMany
+from arena.core.errors import TooMany
 
 
 class Gate:

@@ -3,7 +3,7 @@
 import inspect
 import logging
 
-from arena.model import ADMIN
+from arena.core.model import ADMIN
 from arena.service.context import Arena
 from sdk.bots import HOUSE_BOTS
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from arena.model import Bot
+from arena.core.model import Bot
 from arena.service.context import Arena
 from arena.service.standings import row_of
 from engine.rules import TABLE_SIZES

@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from arena.model import Bot, Progress, Tournament
+from arena.core.model import Bot, Progress, Tournament
 from arena.service.context import Arena
 from sdk.stats.standings import Record, Row, head_to_head, standings
 

@@ -10,9 +10,9 @@ from typing import Any
 import msgspec
 from msgspec.structs import asdict, replace
 
-from arena.errors import Conflict, Forbidden, Invalid
-from arena.model import ADMIN, Account, Bot, Options, Progress, Skipped, Tournament
-from arena.schedule import Schedule
+from arena.core.errors import Conflict, Forbidden, Invalid
+from arena.core.model import ADMIN, Account, Bot, Options, Progress, Skipped, Tournament
+from arena.core.schedule import Schedule
 from arena.service.context import Arena
 from arena.service.entrants import choose_entrants
 from arena.store.database import TROUBLE
@@ -39,7 +39,7 @@ def start(
         if earlier := arena.store.tournaments.made_by(request):
             return earlier
     bots, skipped = choose_entrants(arena.store.bots.roster(), by, names, options)
-    most_unfinished = None if by.is_admin else arena.settings.tournaments_per_account
+    most_unfinished = None if by.is_admin else arena.core.settings.tournaments_per_account
     tournament = arena.store.tournaments.create(
         _draft(arena, by, options, bots, skipped, name), most_unfinished, request
     )
@@ -93,13 +93,13 @@ def _draft(
         raise Invalid.field("rules", str(error)) from None
     seed = secrets.token_hex(16) if options.seed is None else options.seed
     games_total = Schedule([bot.id for bot in bots], options, seed).games_total
-    if games_total > arena.settings.max_games:
+    if games_total > arena.core.settings.max_games:
         raise Invalid(
-            f"That is {games_total:,} games, and the most is {arena.settings.max_games:,} (ARENA_MAX_GAMES). "
+            f"That is {games_total:,} games, and the most is {arena.core.settings.max_games:,} (ARENA_MAX_GAMES). "
             'Ask for fewer rounds or bots, smaller tables, or the format "sampled" or "gauntlet".',
             {"rounds": [f"{options.rounds} rounds make {games_total} games."]},
         )
-    rates_anyone = arena.settings.rated == "anyone"
+    rates_anyone = arena.core.settings.rated == "anyone"
     return Tournament(
         id="".join(secrets.choice(_ID_LETTERS) for _ in range(10)),
         name=name or f"{options.format.replace('_', ' ').capitalize()} of {len(bots)} bots",

@@ -6,9 +6,9 @@ from typing import Any
 from msgspec import json
 from msgspec.structs import replace
 
-from arena.errors import Conflict
-from arena.model import ADMIN, Account, Bot
-from arena.names import name_key
+from arena.core.errors import Conflict
+from arena.core.model import ADMIN, Account, Bot
+from arena.core.names import name_key
 from arena.store import keys
 from arena.store.bots import put_bot
 from arena.store.database import Client, Database

@@ -11,8 +11,8 @@ from msgspec import json
 from msgspec.structs import replace
 from redis import OutOfMemoryError
 
-from arena.errors import CannotStart
-from arena.model import Bot
+from arena.core.errors import CannotStart
+from arena.core.model import Bot
 from arena.store import backup_file, keys
 from arena.store.backup_file import Piece, is_kept
 from arena.store.backup_pieces import KEYS_AT_ONCE, put_piece, scan, take_pieces

@@ -10,7 +10,7 @@ from typing import IO, Literal
 
 from msgspec import DecodeError, Struct, json
 
-from arena.errors import CannotStart
+from arena.core.errors import CannotStart
 from arena.store import keys
 from arena.store.database import FORMAT
 

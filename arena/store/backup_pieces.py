@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from arena.errors import CannotStart
+from arena.core.errors import CannotStart
 from arena.store import keys
 from arena.store.backup_file import (
     Hash,

@@ -6,8 +6,8 @@ from functools import lru_cache
 
 from msgspec import Struct, field, json
 
-from arena.dispatch import Board, Entry, Pick
-from arena.schedule import Schedule
+from arena.core.queue import Board, Entry, Pick
+from arena.core.schedule import Schedule
 from arena.store import keys
 from arena.store.bots import Bots
 from arena.store.database import Database

@@ -7,9 +7,9 @@ from typing import Any
 from msgspec import json
 from msgspec.structs import replace
 
-from arena.errors import Conflict, TooMany
-from arena.model import FORFEITS_TO_GO_DOWN, Account, Bot, Version
-from arena.names import name_key
+from arena.core.errors import Conflict, TooMany
+from arena.core.model import FORFEITS_TO_GO_DOWN, Account, Bot, Version
+from arena.core.names import name_key
 from arena.store import keys
 from arena.store.database import DAY_S, Client, Database, today
 

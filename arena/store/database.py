@@ -11,7 +11,7 @@ from limits.storage import RedisStorage
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from arena.errors import CannotStart, Unavailable
+from arena.core.errors import CannotStart, Unavailable
 from arena.store import keys
 
 FORMAT = 1

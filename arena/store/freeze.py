@@ -2,7 +2,7 @@
 
 from msgspec import json
 
-from arena.model import Freeze
+from arena.core.model import Freeze
 from arena.store import keys
 from arena.store.database import Client, Database
 

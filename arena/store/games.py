@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec import msgpack
 
-from arena.model import Page, game_id, split_game_id
+from arena.core.model import Page, game_id, split_game_id
 from arena.store import keys
 from arena.store.database import Database
 from arena.store.packing import StoredGame, inflate

@@ -6,8 +6,8 @@ from typing import Any
 
 from msgspec import Struct, json, msgpack
 
-from arena.dispatch import Pick
-from arena.model import ADMIN
+from arena.core.model import ADMIN
+from arena.core.queue import Pick, Played
 from arena.store import keys
 from arena.store.database import Database
 from arena.store.packing import StoredGame, pack_moves, squeeze
@@ -18,14 +18,6 @@ from sdk.stats.tally import count_game, placing
 NOTE_BYTES_PER_BOT = 1024 * 1024
 FAULTS_PER_BOT = 200
 LATENCY_BOUNDS_MS = (1, 5, 25, 100, 250, 1000, 5000, 30_000)
-
-
-class Played(Struct):
-    pick: Pick
-    started_at: float
-    finished_at: float
-    outcome: Outcome | None
-    """None for a void game."""
 
 
 class StoredFault(Struct):

@@ -7,8 +7,8 @@ from hashlib import sha256
 
 from msgspec import json
 
-from arena.errors import Invalid, NotFound, TooMany
-from arena.model import Page, Progress, Status, Tournament
+from arena.core.errors import Invalid, NotFound, TooMany
+from arena.core.model import Page, Progress, Status, Tournament
 from arena.store import keys
 from arena.store.database import DAY_S, Client, Database, today
 

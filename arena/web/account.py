@@ -4,7 +4,7 @@ from flask import Blueprint, Response
 from msgspec.structs import fields
 
 from arena.api.request import arena
-from arena.model import Bot, Options
+from arena.core.model import Bot, Options
 from arena.web.layout import render
 
 routes = Blueprint("account_page", __name__)

@@ -6,8 +6,8 @@ from flask import Blueprint, Response
 from markupsafe import Markup
 
 from arena.api.request import arena
-from arena.errors import Conflict
-from arena.model import Bot
+from arena.core.errors import Conflict
+from arena.core.model import Bot
 from arena.service import bots, games
 from arena.web import query
 from arena.web.layout import render

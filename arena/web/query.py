@@ -8,8 +8,8 @@ from urllib.parse import quote, urlencode
 from flask import request
 from marshmallow import ValidationError, fields, validate
 
-from arena.errors import Invalid
-from arena.names import name_key
+from arena.core.errors import Invalid
+from arena.core.names import name_key
 
 T = TypeVar("T")
 

@@ -5,7 +5,7 @@ from typing import Any, get_args
 from flask import Blueprint, Response
 
 from arena.api.request import arena
-from arena.model import Page, Status
+from arena.core.model import Page, Status
 from arena.service import games, tournaments
 from arena.service.standings import standings_of
 from arena.web import query

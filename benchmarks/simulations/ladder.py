@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from arena.ladder import Candidate, games_for, plan
 from benchmarks.simulations.field import Field, gauntlet, round_robin, spread_field
+from workers.ladder.planner import Candidate, games_for, plan
 
 TICK_S = 2
 GAMES_PER_TICK = 40

@@ -11,9 +11,8 @@ from statistics import quantiles
 
 import numpy as np
 
-from arena.dispatch import choose
+from arena.core.queue import Played
 from arena.store import Store
-from arena.store.recording import Played
 from benchmarks.markdown import Table
 from benchmarks.speed.rig import by_turns, endless_tournament, open_stage
 from sdk.referee.game import Outcome, play_game
@@ -22,6 +21,7 @@ from sdk.referee.seat import GameSetup
 from sdk.stats.ratings import fit
 from tests.system.stage import Stage
 from tests.waiting import wait_until
+from workers.dispatch import choose
 
 _READS = {
     "The leaderboard": "/leaderboard",

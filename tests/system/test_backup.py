@@ -10,11 +10,11 @@ from pathlib import Path
 
 import pytest
 
-from arena.errors import CannotStart, Unavailable
+from arena.core.errors import CannotStart, Unavailable
+from arena.core.settings import Settings
 from arena.service import accounts
 from arena.service.context import Arena
 from arena.service.house import register_house_bots
-from arena.settings import Settings
 from arena.store import keys
 from arena.store.backup import back_up, restore
 from arena.store.database import FORMAT, Database

@@ -8,8 +8,8 @@ from dataclasses import fields
 
 import yaml
 
+from arena.core.settings import Settings
 from arena.local.redis_server import redis_server
-from arena.settings import Settings
 from sdk.bots import HOUSE_BOTS
 from tests.arena_process import SCRIPTS
 from tests.crowd import Crowd

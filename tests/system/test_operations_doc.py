@@ -7,9 +7,9 @@ from dataclasses import fields
 
 from prometheus_client.parser import text_string_to_metric_families
 
+from arena.core.settings import Settings
 from arena.service.context import Arena
 from arena.service.metrics import metrics_text
-from arena.settings import Settings
 from arena.store import backup_file
 from tests.system.manual import ROOT, blocks
 

@@ -109,7 +109,7 @@ def test_a_worker_short_of_file_descriptors_plays_fewer_games_and_blames_no_bot(
 ONE_HICCUP = """
 import workers.game
 
-hiccups = [workers.game.OwnTrouble("A hiccup.")]
+hiccups = [workers.game.RefereeError("A hiccup.")]
 
 async def play_game(terms, players, play=workers.game.play_game):
     if terms.timeout_ms == 999 and hiccups:

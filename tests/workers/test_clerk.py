@@ -2,14 +2,14 @@
 
 import pytest
 
-from arena.dispatch import choose
-from arena.model import ADMIN, Options
+from arena.core.model import ADMIN, Options
+from arena.core.settings import Settings
 from arena.service import tournaments
 from arena.service.context import Arena
-from arena.settings import Settings
 from arena.store import keys
 from tests.waiting import wait_until
 from workers.clerk import Clerk
+from workers.dispatch import choose
 from workers.game import Ended, Lease
 
 

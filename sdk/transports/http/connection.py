@@ -58,7 +58,7 @@ class HttpConnection(asyncio.Protocol):
         return self._is_clean and not transport.is_closing() and not transport.get_write_buffer_size()
 
     def send(self, request: bytes) -> asyncio.Future[HttpResponse]:
-        """The future may raise BotTrouble or StaleConnection."""
+        """The future may raise BotFault or StaleConnection."""
         self._requests += 1
         self._is_clean = False
         self._response, self._owed = HttpResponse(), self._loop.create_future()

@@ -38,7 +38,7 @@ class Dialer:
         self._shortages = 0
 
     async def dial(self, origin: Origin) -> HttpConnection:
-        """Raises BotTrouble or OwnTrouble."""
+        """Raises BotFault or RefereeError."""
         shortages = self._shortages
         try:
             return await self._connect(origin, self._allowed(await self._resolver.resolve(*origin[:2])))

@@ -2,9 +2,9 @@
 
 import pytest
 
-from arena.app import create_app
+from arena.core.settings import Settings
+from arena.server.app import create_app
 from arena.service.context import Arena
-from arena.settings import Settings
 from tests.arena_process import ADMIN_KEY
 from tests.waiting import wait_until
 

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from arena.errors import TooMany
+from arena.core.errors import TooMany
 from arena.service.gate import Gate
 from tests.arena.api.client import with_settings
 from tests.bad_bots import answers

@@ -4,7 +4,7 @@ import json
 import re
 from pathlib import Path
 
-from arena.settings import Settings
+from arena.core.settings import Settings
 
 MANUAL = (Path(__file__).parents[3] / "docs/api.md").read_text(encoding="utf-8")
 

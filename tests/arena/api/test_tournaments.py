@@ -2,7 +2,7 @@
 
 import pytest
 
-from arena.model import ADMIN
+from arena.core.model import ADMIN
 from engine.rules import STANDARD
 from tests.arena.api.client import with_settings
 

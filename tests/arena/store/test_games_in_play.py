@@ -5,16 +5,16 @@ from dataclasses import replace
 
 import pytest
 
-from arena.dispatch import choose
-from arena.errors import CannotStart
-from arena.model import ADMIN, Options
+from arena.core.errors import CannotStart
+from arena.core.model import ADMIN, Options
+from arena.core.queue import Played
+from arena.core.settings import Settings
 from arena.service import games, tournaments
 from arena.service.context import Arena
-from arena.settings import Settings
 from arena.store import keys, recording
-from arena.store.recording import Played
 from sdk.referee.player import Answer
 from tests.sdk.referee.scripted import Scripted, play
+from workers.dispatch import choose
 
 
 @pytest.fixture

@@ -6,11 +6,11 @@ from collections import Counter
 import pytest
 import requests
 
-from arena.app import create_app
-from arena.model import ADMIN, Options
+from arena.core.model import ADMIN, Options
+from arena.core.settings import Settings
+from arena.server.app import create_app
 from arena.service import tournaments
 from arena.service.context import Arena
-from arena.settings import Settings
 from tests.waiting import wait_until
 
 

@@ -517,18 +517,18 @@ def test_a_cancelled_call_is_no_timeout_and_drops_its_connection(run, serve):
 
 CHILD = """
 import {loops}, resource, sys
-from sdk.transports.http.client import Caller
-from sdk.referee.player import OwnTrouble
+from sdk.transports.http.client import HttpClient
+from sdk.referee.player import RefereeError
 
 async def main():
     limits = resource.getrlimit(resource.RLIMIT_NOFILE)
-    async with Caller() as caller:
+    async with HttpClient() as caller:
         {prepare}
         try:
             answer = await caller.player(sys.argv[1]).call({request!r}, 20_000)
             print(answer.fault, answer.detail)
-        except OwnTrouble as trouble:
-            print("OwnTrouble", trouble)
+        except RefereeError as trouble:
+            print("RefereeError", trouble)
         resource.setrlimit(resource.RLIMIT_NOFILE, limits)
 
 {loops}.run(main())
@@ -549,7 +549,7 @@ def test_running_out_of_file_descriptors_is_our_own_trouble(serve, loops, host):
     bot = serve(answers)
     starve = "resource.setrlimit(resource.RLIMIT_NOFILE, (3, limits[1]))"
     with child(loops, f"http://{host}:{bot.port}", starve) as caller:
-        assert caller.stdout.read().startswith("OwnTrouble This process has no file descriptors")
+        assert caller.stdout.read().startswith("RefereeError This process has no file descriptors")
 
 
 @posix_only
@@ -562,7 +562,7 @@ def test_a_fault_while_we_were_paused_is_our_own_trouble(serve, loops):
         caller.send_signal(signal.SIGCONT)
 
     with child(loops, serve(gives_up_on_a_paused_caller).url) as caller:
-        assert caller.stdout.read().startswith("OwnTrouble This process was paused")
+        assert caller.stdout.read().startswith("RefereeError This process was paused")
 
 
 @posix_only

@@ -10,65 +10,15 @@ docs/architecture.md gives the reasons for the rules.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
 from itertools import islice
 from statistics import median_high
 
-from arena.model import ADMIN, FORFEITS_TO_GO_DOWN, Bot, Tournament, game_id
-from arena.schedule import Schedule
+from arena.core.model import ADMIN, FORFEITS_TO_GO_DOWN
+from arena.core.queue import Board, Entry, Limits, Pick
 from sdk.protocol.wire import DEFAULT_TIMEOUT_MS
-from sdk.referee.seat import GameSetup
 
 WINDOW = 256
-
-Limits = dict[str, int]
-
-
-@dataclass
-class Entry:
-    """An unfinished tournament."""
-
-    tournament: Tournament
-    schedule: Schedule
-    left: int
-    """Games not begun."""
-    playing: int = 0
-    cursor: int = 0
-    wanted: int | None = None
-    withdrawn: frozenset[int] = frozenset()
-
-
-@dataclass
-class Board:
-    """All that is going on, at one moment."""
-
-    entries: list[Entry]
-    bots: Mapping[int, Bot]
-    in_play: Counter[str] = field(default_factory=Counter)
-    streaks: Mapping[int, int] = field(default_factory=dict)
-    """Forfeits in a row, for bots that have any."""
-    roster_serial: int = 0
-    heats: int = 1
-
-
-@dataclass(frozen=True)
-class Pick:
-    entry: Entry
-    number: int
-    bots: tuple[Bot, ...]
-    """By seat."""
-    called: tuple[int, ...]
-    """The ids of those that take a seat: all, unless some are withdrawn."""
-    limits: Limits
-
-    @property
-    def id(self) -> str:
-        return game_id(self.entry.tournament.id, self.number)
-
-    @property
-    def setup(self) -> GameSetup:
-        return self.entry.tournament.setup(self.id, self.entry.schedule.seed(self.number))
 
 
 def choose(

@@ -2,7 +2,7 @@
 
 import pytest
 
-from arena.network import LOCAL_NETWORKS, NetworkPolicy, is_loopback
+from arena.core.network import LOCAL_NETWORKS, NetworkPolicy, is_loopback
 
 CLOSED = NetworkPolicy.parse("none")
 LOCAL = NetworkPolicy.parse(LOCAL_NETWORKS)

@@ -2,8 +2,8 @@ from collections import Counter
 
 import pytest
 
-from arena.model import ADMIN
-from tests.arena.simulated_arena import SimulatedArena
+from arena.core.model import ADMIN
+from tests.workers.simulated_arena import SimulatedArena
 
 
 @pytest.fixture

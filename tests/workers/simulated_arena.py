@@ -5,9 +5,10 @@ import random
 from collections import Counter
 from itertools import count
 
-from arena.dispatch import Board, Entry, choose
-from arena.model import ADMIN, Bot, Options, Tournament
-from arena.schedule import Schedule
+from arena.core.model import ADMIN, Bot, Options, Tournament
+from arena.core.queue import Board, Entry
+from arena.core.schedule import Schedule
+from workers.dispatch import choose
 
 
 class SimulatedArena:

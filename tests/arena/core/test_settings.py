@@ -1,8 +1,8 @@
 import pytest
 
-from arena.errors import CannotStart
-from arena.network import NetworkPolicy
-from arena.settings import Settings
+from arena.core.errors import CannotStart
+from arena.core.network import NetworkPolicy
+from arena.core.settings import Settings
 
 
 def read(**variables):

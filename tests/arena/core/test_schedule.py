@@ -3,8 +3,8 @@ from itertools import combinations
 
 import pytest
 
-from arena.model import Options
-from arena.schedule import Schedule
+from arena.core.model import Options
+from arena.core.schedule import Schedule
 
 FORMATS = ["round_robin", "gauntlet", "sampled"]
 

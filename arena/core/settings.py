@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
 
-from arena.errors import CannotStart
-from arena.network import NetworkPolicy
+from arena.core.errors import CannotStart
+from arena.core.network import NetworkPolicy
 from engine.rules import TABLE_SIZES
 
 

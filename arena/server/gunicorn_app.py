@@ -14,9 +14,9 @@ from gunicorn.util import write_nonblock
 from gunicorn.workers.gthread import ThreadWorker
 
 from arena.api.problems import CONTENT_TYPE, problem_body
-from arena.app import create_app
+from arena.core.settings import Settings
+from arena.server.app import create_app
 from arena.service.context import Arena
-from arena.settings import Settings
 
 THREADS = 128
 """Checks of bots and downloads of replays hold a thread for long. Their gates admit fewer than this."""

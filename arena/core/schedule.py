@@ -10,7 +10,7 @@ from hashlib import sha256
 from itertools import permutations
 from math import comb, gcd
 
-from arena.model import Options
+from arena.core.model import Options
 
 
 class Schedule:

@@ -8,16 +8,16 @@ from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 
-from arena.dispatch import Board
-from arena.errors import Refusal
-from arena.ladder import Candidate, Match, games_for, plan
-from arena.model import ADMIN, Bot, Options, Tournament
+from arena.core.errors import Refusal
+from arena.core.model import ADMIN, Bot, Options, Tournament
+from arena.core.queue import Board
 from arena.service import freeze, tournaments
 from arena.service.context import Arena
 from arena.service.leaderboard import leaderboard
 from arena.store.database import TROUBLE
 from sdk.stats.standings import Row
 from workers.absences import Absences
+from workers.ladder.planner import Candidate, Match, games_for, plan
 
 PLAN_EVERY_S = 1.0
 AT_ONCE = 8

@@ -5,9 +5,9 @@ from random import Random
 import numpy as np
 import pytest
 
-from arena.ladder import NARROW, Candidate, Match, games_for, plan
 from benchmarks.simulations.field import Field, gauntlet, round_robin, spread_field
 from benchmarks.simulations.ladder import DAILY_BUDGET, Ladder, race
+from workers.ladder.planner import NARROW, Candidate, Match, games_for, plan
 
 
 def bot(number, rating=1500, margin=NARROW, *, budget=2000, busy=0):

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from arena.names import clean_name, name_key
+from arena.core.names import clean_name, name_key
 
 
 @pytest.mark.parametrize("name", ["a", "7", "Rocky-2_b.1", "Ærø", "浣熊", "रैकून", "енот", "x" * 40])
@@ -44,7 +44,7 @@ def test_a_bad_name_is_refused_with_the_rule_that_it_breaks(typed, said):
 
 
 def test_a_long_run_of_marks_is_refused_without_being_normalized(monkeypatch):
-    monkeypatch.delattr("arena.names.unicodedata")
+    monkeypatch.delattr("arena.core.names.unicodedata")
     with pytest.raises(ValueError, match="1 to 40"):
         clean_name("a" + "\N{COMBINING ACUTE ACCENT}\N{COMBINING GRAVE ACCENT BELOW}" * 30_000)
 

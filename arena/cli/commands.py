@@ -9,16 +9,15 @@ from typing import IO, Any
 
 import click
 
-from arena.commands import Command, data_option
+from arena.cli.startup import Command, data_option, prepare_process, wait_for_store
+from arena.core.settings import Settings
 from arena.local import backups
 from arena.local.demo import first_bot_lines, play_demo
 from arena.local.parts import api_part
 from arena.local.site import Site, address_of, open_port
 from arena.local.up import Running, bring_up
-from arena.process import prepare_process, wait_for_store
 from arena.service.context import Arena
 from arena.service.house import register_house_bots
-from arena.settings import Settings
 from sdk.bots import HOUSE_BOTS
 from sdk.serving.server import serve
 
@@ -97,7 +96,7 @@ def demo(then_exit: bool, **options: Any) -> None:
 @fd_option
 def api(host: str, port: int, data: Path, fd: int | None) -> None:
     """Run the API and the pages alone."""
-    from arena.server import serve_api  # The other commands need not wait for Flask.
+    from arena.server.gunicorn_app import serve_api  # The other commands need not wait for Flask.
 
     settings = Settings.from_environment()
     prepare_process("api")

@@ -1,0 +1,1 @@
+"""The arena's records, settings and pure rules. Nothing here reads Redis or knows of HTTP."""

@@ -1,0 +1,1 @@
+"""The API and the pages as one Flask app, and the HTTP server that runs it."""

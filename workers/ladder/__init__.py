@@ -1,0 +1,1 @@
+"""The ladder, which rates new bots by starting small tournaments by itself."""
