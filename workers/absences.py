@@ -7,10 +7,10 @@ from contextlib import suppress
 
 from arena.core.model import Bot
 from arena.core.queue import Board, Entry
-from arena.service.calling import Switchboard
 from arena.service.context import Arena
 from arena.store.database import TROUBLE
 from arena.store.health import Probes
+from arena.transports.connections import Switchboard
 from sdk.referee.check import probe
 from sdk.referee.player import RefereeError
 

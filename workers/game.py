@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass
 
 from arena.core.queue import Pick
-from arena.service.calling import Switchboard
+from arena.transports.connections import Switchboard
 from sdk.referee.game import Outcome, play_game
 from sdk.referee.player import Answer, Player, RefereeError
 

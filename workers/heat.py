@@ -8,8 +8,8 @@ from contextlib import suppress
 import uvloop
 
 from arena.core.queue import Pick
-from arena.service.calling import Switchboard
 from arena.store.database import TROUBLE
+from arena.transports.connections import Switchboard
 from workers.clerk import Clerk
 from workers.game import Ended, Lease, play
 from workers.shift import Shift, current_shift

@@ -10,8 +10,8 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from arena.service.calling import Switchboard
 from arena.store.database import TROUBLE, explain
+from arena.transports.connections import Switchboard
 from workers.absences import Absences
 from workers.ladder.runner import Ladder
 from workers.scorer import Scorer

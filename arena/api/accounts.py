@@ -7,9 +7,10 @@ from marshmallow import Schema, fields
 
 from arena.api.bots import BotSchema
 from arena.api.fields import Flag, Name, PageQuery, Reply, Time, list_of, text
-from arena.api.request import account, admin, arena, listing, viewer
+from arena.api.request import account, admin, listing, viewer
 from arena.api.routes import Routes
 from arena.core.model import Account, page_of
+from arena.http.context import arena
 from arena.service import accounts, bots
 
 routes = Routes("accounts", "Sign up once, and keep the key.")

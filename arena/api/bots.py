@@ -6,11 +6,12 @@ from typing import Any
 from flask import Response
 from marshmallow import Schema, ValidationError, fields
 
-from arena.api.fields import BOT_STATUSES, Flag, Name, PageQuery, Reply, Time, Whole, list_of, one_of, text
-from arena.api.request import account, arena, link, listing, viewer
+from arena.api.fields import Flag, Name, PageQuery, Reply, Time, Whole, list_of, one_of, text
+from arena.api.request import account, listing, viewer
 from arena.api.routes import Routes
 from arena.api.rows import RatingSchema
-from arena.core.model import Page, page_of
+from arena.core.model import BOT_STATUSES, Page, page_of
+from arena.http.context import arena, link
 from arena.service import bots, games, leaderboard
 from sdk.protocol.urls import MAX_URL_CHARS, exact_url
 from sdk.protocol.wire import MAX_TIMEOUT_MS, MIN_TIMEOUT_MS, MOST_GAMES_AT_ONCE, Fault

@@ -1,16 +1,14 @@
 """Strict fields, and the schemas that several resources share."""
 
 import re
-from datetime import UTC, datetime
 from typing import Any
 
 from marshmallow import EXCLUDE, Schema, ValidationError, fields, validate
 
+from arena.core.model import rfc3339
 from arena.core.names import MAX_NAME_CHARS, clean_name
 
 MAX_PAGE = 500
-
-BOT_STATUSES = ("active", "down", "retired", "disabled")
 
 
 class Reply(Schema):
@@ -82,10 +80,6 @@ class Time(fields.DateTime):
 
     def _serialize(self, value: Any, *args: Any, **kwargs: Any) -> str | None:
         return None if value is None else rfc3339(value)
-
-
-def rfc3339(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 class PageQuery(Schema):

@@ -6,8 +6,9 @@ from typing import Any
 from marshmallow import Schema, fields, validate
 
 from arena.api.fields import Reply, Time, text
-from arena.api.request import admin, arena
+from arena.api.request import admin
 from arena.api.routes import Routes
+from arena.http.context import arena
 from arena.service import freeze
 
 routes = Routes("freeze", "While the arena is frozen, only the admin may write, and the ladder pauses.")

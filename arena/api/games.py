@@ -9,9 +9,10 @@ from marshmallow import fields
 
 from arena.api.fields import PageQuery, Reply, Time, list_of, one_of, text
 from arena.api.limits import client_address
-from arena.api.request import arena, listing
+from arena.api.request import listing
 from arena.api.routes import Routes
 from arena.core.model import Bot
+from arena.http.context import arena
 from arena.service import bots, games
 from arena.service.gate import Gate
 

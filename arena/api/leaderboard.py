@@ -6,11 +6,12 @@ from typing import Any
 
 from flask import Response, request
 
-from arena.api.fields import BOT_STATUSES, Digits, PageQuery, list_of, one_of
-from arena.api.request import arena, next_link
+from arena.api.fields import Digits, PageQuery, list_of, one_of
+from arena.api.request import next_link
 from arena.api.routes import Routes
 from arena.api.rows import FormatQuery, RowSchema, csv_response
-from arena.core.model import page_of
+from arena.core.model import BOT_STATUSES, page_of
+from arena.http.context import arena
 from arena.service.leaderboard import Leaderboard, leaderboard
 
 routes = Routes("leaderboard", "Ratings from rated games, for each table size.")

@@ -9,7 +9,7 @@ from flask import Flask
 from flask_smorest import Api
 from marshmallow.fields import Field
 
-from arena.api.problems import CONTENT_TYPE, ProblemSchema
+from arena.http.problems import CONTENT_TYPE, ProblemSchema
 from engine.rules import MAX_COUNT, MAX_POINTS, STANDARD, CardRule
 from sdk.referee.replay import Replay
 

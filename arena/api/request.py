@@ -3,19 +3,14 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
-from urllib.parse import quote, urlencode
+from urllib.parse import urlencode
 
-from flask import current_app, g, request
+from flask import g, request
 
 from arena.core.errors import Forbidden, Refusal, Unauthorized
 from arena.core.model import Account, Page
+from arena.http.context import arena, link
 from arena.service import accounts
-from arena.service.context import Arena
-
-
-def arena() -> Arena:
-    current: Arena = current_app.extensions["arena"]
-    return current
 
 
 def account() -> Account:
@@ -42,12 +37,6 @@ def admin() -> Account:
     if not account().is_admin:
         raise Forbidden("Only the admin's key may do this.")
     return account()
-
-
-def link(path: str) -> str:
-    """Without a Host that can be used, it is relative."""
-    origin = arena().settings.public_url or (request.host and request.host_url.rstrip("/"))
-    return origin + quote(path)
 
 
 def next_link(cursor: int | None) -> str | None:

@@ -3,8 +3,8 @@
 from flask import Blueprint, Response
 from prometheus_client import CONTENT_TYPE_LATEST
 
-from arena.api.request import arena
 from arena.core.errors import Unavailable
+from arena.http.context import arena
 from arena.service.metrics import metrics_text
 
 routes = Blueprint("status", __name__)

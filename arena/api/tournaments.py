@@ -7,11 +7,12 @@ from flask import Response, request
 from marshmallow import Schema, ValidationError, fields, validate
 
 from arena.api.fields import Flag, Name, PageQuery, Reply, Time, Whole, list_of, one_of, text
-from arena.api.request import account, arena, link, listing, viewer
+from arena.api.request import account, listing, viewer
 from arena.api.routes import Routes
 from arena.api.rows import FormatQuery, RowSchema, csv_response
 from arena.core.errors import Invalid
 from arena.core.model import Format, Options, Page, Status
+from arena.http.context import arena, link
 from arena.service import tournaments
 from arena.service.entrants import MAX_ENTRANTS
 from arena.service.standings import Standings, standings_of

@@ -3,6 +3,7 @@
 Times are seconds since 1970.
 """
 
+from datetime import UTC, datetime
 from typing import Any, Generic, Literal, TypeVar
 
 from msgspec import Struct, field
@@ -13,6 +14,8 @@ from sdk.referee.seat import GameSetup
 
 DEFAULT_GRACE_S = 60
 FORFEITS_TO_GO_DOWN = 3
+
+BOT_STATUSES = ("active", "down", "retired", "disabled")
 
 Format = Literal["round_robin", "gauntlet", "sampled"]
 Status = Literal["queued", "running", "finished", "cancelled"]
@@ -155,6 +158,10 @@ class Page(Struct, Generic[T]):
 def page_of(items: list[T], limit: int, cursor: int | None) -> Page[T]:
     start = cursor or 0
     return Page(items[start : start + limit], start + limit if start + limit < len(items) else None)
+
+
+def rfc3339(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def game_id(tournament: str, number: int) -> str:

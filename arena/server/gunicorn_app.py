@@ -13,8 +13,8 @@ from gunicorn.http.errors import LimitRequestHeaders, LimitRequestLine, ParseExc
 from gunicorn.util import write_nonblock
 from gunicorn.workers.gthread import ThreadWorker
 
-from arena.api.problems import CONTENT_TYPE, problem_body
 from arena.core.settings import Settings
+from arena.http.problems import CONTENT_TYPE, problem_body
 from arena.server.app import create_app
 from arena.service.context import Arena
 

@@ -1,16 +1,24 @@
 """Registering, changing, checking and retiring bots."""
 
-from typing import Any
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import Any, TypeVar
 
 from msgspec.structs import asdict, replace
 
-from arena.core.errors import Conflict, Forbidden, Invalid, NotFound
+from arena.core.errors import Conflict, Forbidden, Invalid, NotFound, Unavailable
 from arena.core.model import Account, Bot
 from arena.core.names import name_key
-from arena.service.calling import call_now
 from arena.service.context import Arena
+from arena.service.gate import Gate
 from arena.store.bots import Quota
+from arena.transports.connections import Switchboard
 from sdk.referee.check import Finding, check_bot, probe
+from sdk.referee.player import Player, RefereeError
+
+_CHECKS = Gate("checks of bots", each=24, in_all=96)
+
+T = TypeVar("T")
 
 
 def find(arena: Arena, name: str) -> Bot:
@@ -84,14 +92,28 @@ def retire(arena: Arena, bot: Bot) -> None:
 
 def check(arena: Arena, bot: Bot) -> list[Finding]:
     _refuse_if_retired(bot)
-    findings = call_now(arena, bot, lambda player: check_bot(player, bot.max_games))
+    findings = _call_now(arena, bot, lambda player: check_bot(player, bot.max_games))
     if all(finding.ok for finding in findings):
         _mark_up(arena, bot)
     return findings
 
 
+def _call_now(arena: Arena, bot: Bot, calls: Callable[[Player], Awaitable[T]]) -> T:
+    """Make some calls to a bot, and wait for them. The bot need not have been stored."""
+
+    async def call() -> T:
+        async with Switchboard(arena.core.settings.allowed_networks) as switchboard:
+            return await calls(switchboard.player(bot))
+
+    with _CHECKS.admit(bot.owner_id):
+        try:
+            return asyncio.run(call())
+        except (RefereeError, OSError):
+            raise Unavailable("The arena is too busy to check a bot now. Try again in a moment.") from None
+
+
 def _require_answer(arena: Arena, bot: Bot) -> None:
-    finding = call_now(arena, bot, probe)
+    finding = _call_now(arena, bot, probe)
     if not finding.ok:
         raise Invalid.field("url", f"The bot failed its check. {finding.detail}")
 

@@ -3,8 +3,8 @@
 from flask import Blueprint, Response
 from msgspec.structs import fields
 
-from arena.api.request import arena
 from arena.core.model import Bot, Options
+from arena.http.context import arena
 from arena.web.layout import render
 
 routes = Blueprint("account_page", __name__)

@@ -4,8 +4,8 @@ from typing import Any
 
 from flask import Blueprint, Response
 
-from arena.api.fields import BOT_STATUSES
-from arena.api.request import arena
+from arena.core.model import BOT_STATUSES
+from arena.http.context import arena
 from arena.service import bots, games
 from arena.service.leaderboard import history, leaderboard, profile_of
 from arena.web import query

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 from flask import Blueprint, Response
 from markupsafe import Markup
 
-from arena.api.request import arena
 from arena.core.errors import Conflict
 from arena.core.model import Bot
+from arena.http.context import arena
 from arena.service import bots, games
 from arena.web import query
 from arena.web.layout import render

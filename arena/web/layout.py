@@ -2,8 +2,8 @@
 
 from flask import Response, render_template, request
 
-from arena.api.problems import problem
-from arena.api.request import arena
+from arena.http.context import arena
+from arena.http.problems import problem
 from arena.service import freeze
 
 _FOR_PROGRAMS = ("api", "healthz", "readyz", "metrics", "openapi.json")

@@ -2,7 +2,7 @@
 
 from flask import Blueprint, Response
 
-from arena.api.request import arena, link
+from arena.http.context import arena, link
 from arena.service import bots
 from arena.service.leaderboard import leaderboard
 from arena.web import query, tournaments

@@ -4,8 +4,8 @@ from typing import Any, get_args
 
 from flask import Blueprint, Response
 
-from arena.api.request import arena
 from arena.core.model import Page, Status
+from arena.http.context import arena
 from arena.service import games, tournaments
 from arena.service.standings import standings_of
 from arena.web import query

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from datetime import UTC, datetime
 
-from arena.api.fields import rfc3339
+from arena.core.model import rfc3339
 
 _UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60))
 
