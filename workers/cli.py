@@ -6,8 +6,8 @@ import click
 
 from arena.cli.startup import Command, data_option, prepare_process
 from arena.core.settings import Settings
+from arena.local.local_arena import LocalArena
 from arena.local.parts import worker_part
-from arena.local.site import Site
 from arena.service.context import Arena
 from workers.worker import work
 
@@ -21,6 +21,6 @@ def main(data: Path) -> None:
     if settings.redis_url:
         work(Arena(settings))
         return
-    with Site(data, settings, is_shared=True) as site:
-        site.start(worker_part(1))
-        site.stay_up()
+    with LocalArena(data, settings, is_shared=True) as local:
+        local.start(worker_part(1))
+        local.stay_up()

@@ -15,123 +15,138 @@ from itertools import islice
 from statistics import median_high
 
 from arena.core.model import ADMIN, FORFEITS_TO_GO_DOWN
-from arena.core.queue import Board, Entry, Limits, Pick
+from arena.core.queue import ActiveTournament, ChosenGame, Limits, QueueSnapshot
 from sdk.protocol.wire import DEFAULT_TIMEOUT_MS
 
 WINDOW = 256
 
 
 def choose(
-    board: Board, room: int, unbegun: Callable[[Entry], Iterator[int]], heat: str, capacity: int
-) -> list[Pick]:
+    snapshot: QueueSnapshot,
+    room: int,
+    unbegun: Callable[[ActiveTournament], Iterator[int]],
+    heat: str,
+    capacity: int,
+) -> list[ChosenGame]:
     """Up to `room` games that can begin together. The board is brought up to date as if they had.
 
     `unbegun` gives a tournament's games from its cursor on. `heat` names who asks, and `capacity` is how
     many games it can play at once.
     """
-    lines = [_Line(board, entry, unbegun, heat, capacity) for entry in board.entries if entry.left]
-    picks: list[Pick] = []
-    while len(picks) < room:
+    lines = [
+        _TournamentChooser(snapshot, active, unbegun, heat, capacity)
+        for active in snapshot.tournaments
+        if active.left
+    ]
+    chosen_games: list[ChosenGame] = []
+    while len(chosen_games) < room:
         _sort_by_need(lines)
         held: Counter[str] = Counter()
-        pick = next(filter(None, (line.next_game(held) for line in lines)), None)
-        if pick is None:
+        chosen = next(filter(None, (line.next_game(held) for line in lines)), None)
+        if chosen is None:
             break
-        picks.append(pick)
-        board.in_play.update(pick.limits.keys())
-        pick.entry.playing += 1
-        pick.entry.left -= 1
-    return picks
+        chosen_games.append(chosen)
+        snapshot.in_play.update(chosen.limits.keys())
+        chosen.active.playing += 1
+        chosen.active.left -= 1
+    return chosen_games
 
 
-def _sort_by_need(lines: list["_Line"]) -> None:
+def _sort_by_need(lines: list["_TournamentChooser"]) -> None:
     """The fewest games in play come first, and then the smaller. All the ladder's count as one."""
-    on_ladder = sum(line.entry.playing for line in lines if line.entry.tournament.ladder)
+    on_ladder = sum(line.active.playing for line in lines if line.active.tournament.ladder)
 
-    def place(line: _Line) -> tuple[int, int, int]:
-        playing, tournament = line.entry.playing, line.entry.tournament
+    def place(line: _TournamentChooser) -> tuple[int, int, int]:
+        playing, tournament = line.active.playing, line.active.tournament
         return on_ladder if tournament.ladder else playing, playing, tournament.games_total
 
     lines.sort(key=place)
 
 
-class _Line:
+class _TournamentChooser:
     """One tournament's games, waiting for seats."""
 
     def __init__(
-        self, board: Board, entry: Entry, unbegun: Callable[[Entry], Iterator[int]], heat: str, capacity: int
+        self,
+        snapshot: QueueSnapshot,
+        active: ActiveTournament,
+        unbegun: Callable[[ActiveTournament], Iterator[int]],
+        heat: str,
+        capacity: int,
     ) -> None:
-        self.entry = entry
-        self._board = board
-        self._tournament = tournament = entry.tournament
-        self._window = self._scan(unbegun, entry.wanted)
-        self._fair_seats = median_high([board.bots[bot].max_games for bot in tournament.entrants])
+        self.active = active
+        self._snapshot = snapshot
+        self._tournament = tournament = active.tournament
+        self._window = self._scan(unbegun, active.wanted)
+        self._fair_seats = median_high([snapshot.bots[bot].max_games for bot in tournament.entrants])
         self._is_slow = tournament.options.timeout_ms > DEFAULT_TIMEOUT_MS
         # Games can last for minutes or hours, so an account's must leave some of each worker to the others.
         owner, share = tournament.owner_id, capacity - capacity // 8
         self._worker_share = {} if owner == ADMIN.id else {f"{heat}/a{owner}": share}
 
-    def next_game(self, held: Counter[str]) -> Pick | None:
+    def next_game(self, held: Counter[str]) -> ChosenGame | None:
         """A game that can begin. If the wanted one can't, its seats are added to `held`."""
-        entry = self.entry
+        active = self.active
         if not self._has_room(self._worker_share, held):
             return None
-        if entry.wanted is not None:
-            number, entry.wanted = entry.wanted, None
-            if pick := self._try(number, held):
-                return pick
+        if active.wanted is not None:
+            number, active.wanted = active.wanted, None
+            if chosen := self._try(number, held):
+                return chosen
         full = {bot for bot in self._tournament.entrants if not self._has_room(self._seat_limits(bot), held)}
-        full -= entry.withdrawn
+        full -= active.withdrawn
         has_no_table = len(self._tournament.entrants) - len(full) < self._tournament.options.table_size
-        if has_no_table and entry.wanted is not None and not entry.withdrawn:
+        if has_no_table and active.wanted is not None and not active.withdrawn:
             return None
         for number in self._window:
-            if entry.wanted is not None and not full.isdisjoint(self._called(entry.schedule.seats(number))):
+            if active.wanted is not None and not full.isdisjoint(self._called(active.schedule.seats(number))):
                 continue
-            if pick := self._try(number, held):
-                return pick
+            if chosen := self._try(number, held):
+                return chosen
         return None
 
-    def _scan(self, unbegun: Callable[[Entry], Iterator[int]], wanted: int | None) -> Iterator[int]:
-        for number in islice(unbegun(self.entry), WINDOW):
-            self.entry.cursor = (number + 1) % self._tournament.games_total
+    def _scan(
+        self, unbegun: Callable[[ActiveTournament], Iterator[int]], wanted: int | None
+    ) -> Iterator[int]:
+        for number in islice(unbegun(self.active), WINDOW):
+            self.active.cursor = (number + 1) % self._tournament.games_total
             if number != wanted:
                 yield number
 
-    def _try(self, number: int, held: Counter[str]) -> Pick | None:
+    def _try(self, number: int, held: Counter[str]) -> ChosenGame | None:
         """The game, if it can begin. If it only lacks seats and none is wanted, it becomes the wanted one."""
-        seats = self.entry.schedule.seats(number)
+        seats = self.active.schedule.seats(number)
         called = self._called(seats)
-        bots = self._board.bots
+        bots = self._snapshot.bots
         if any(bots[bot].status != "active" for bot in called):
             return None
         can_drag = self._is_slow or any(bots[bot].owner_id == self._tournament.owner_id for bot in called)
         limits = dict(self._worker_share)
         for bot in called:
-            limits |= self._seat_limits(bot) | (self._bot_share(bot) if can_drag else {})
+            limits |= self._seat_limits(bot) | (self._seat_limit_for_owner(bot) if can_drag else {})
         if self._has_room(limits, held):
-            return Pick(self.entry, number, tuple(bots[bot] for bot in seats), called, limits)
-        if self.entry.wanted is None:
-            self.entry.wanted = number
+            return ChosenGame(self.active, number, tuple(bots[bot] for bot in seats), called, limits)
+        if self.active.wanted is None:
+            self.active.wanted = number
             for bot in called:
                 self._hold_seat(bot, held)
         return None
 
     def _hold_seat(self, bot: int, held: Counter[str]) -> None:
         """A game may wait for as long as the slowest game lasts, so waiting too leaves the bot a seat."""
-        seats, share = self._seat_limits(bot), self._bot_share(bot)
+        seats, share = self._seat_limits(bot), self._seat_limit_for_owner(bot)
         if held[str(bot)] < _all_but_one(seats[str(bot)]) and self._has_room(share, held):
             held.update((seats | share).keys())
 
     def _called(self, seats: tuple[int, ...]) -> tuple[int, ...]:
-        if not self.entry.withdrawn:
+        if not self.active.withdrawn:
             return seats
-        remaining = tuple(bot for bot in seats if bot not in self.entry.withdrawn)
+        remaining = tuple(bot for bot in seats if bot not in self.active.withdrawn)
         return remaining if len(remaining) >= 2 else ()
 
     def _seat_limits(self, bot: int) -> Limits:
-        most = self._board.bots[bot].max_games
-        if streak := self._board.streaks.get(bot):
+        most = self._snapshot.bots[bot].max_games
+        if streak := self._snapshot.streaks.get(bot):
             # A bot that may have died stakes no more games than it takes to find out.
             most = min(most, FORFEITS_TO_GO_DOWN - streak)
         limits = {str(bot): most}
@@ -143,15 +158,15 @@ class _Line:
     def _runs_gauntlet(self, bot: int) -> bool:
         return self._tournament.options.format == "gauntlet" and bot == next(iter(self._tournament.entrants))
 
-    def _bot_share(self, bot: int) -> Limits:
+    def _seat_limit_for_owner(self, bot: int) -> Limits:
         """What an account can drag out, by the clock or by its own bot, leaves another's bot a seat."""
-        account, theirs = self._tournament.owner_id, self._board.bots[bot]
+        account, theirs = self._tournament.owner_id, self._snapshot.bots[bot]
         if account in (ADMIN.id, theirs.owner_id):
             return {}
         return {f"{bot}/a{account}": _all_but_one(theirs.max_games)}
 
     def _has_room(self, limits: Limits, held: Counter[str]) -> bool:
-        in_play = self._board.in_play
+        in_play = self._snapshot.in_play
         return all(in_play.get(name, 0) + held.get(name, 0) < most for name, most in limits.items())
 
 

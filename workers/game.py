@@ -5,8 +5,8 @@ import logging
 import time
 from dataclasses import dataclass
 
-from arena.core.queue import Pick
-from arena.transports.connections import Switchboard
+from arena.core.queue import ChosenGame
+from arena.transports.connections import BotConnections
 from sdk.referee.game import Outcome, play_game
 from sdk.referee.player import Answer, Player, RefereeError
 
@@ -21,10 +21,10 @@ class Lease:
 
 
 @dataclass
-class Ended:
+class EndedGame:
     """With no outcome the game is to be played again: after our own trouble, or a crash of our code."""
 
-    pick: Pick
+    chosen: ChosenGame
     started_at: float
     finished_at: float
     outcome: Outcome | None
@@ -33,20 +33,20 @@ class Ended:
     """How often it has in all, once this time has been counted."""
 
 
-async def play(pick: Pick, switchboard: Switchboard, lease: Lease) -> Ended:
+async def play(chosen: ChosenGame, connections: BotConnections, lease: Lease) -> EndedGame:
     started_at, outcome, crashed = time.time(), None, False
     try:
         players = [
-            None if bot.id in pick.entry.withdrawn else _Leased(switchboard.player(bot), lease)
-            for bot in pick.bots
+            None if bot.id in chosen.active.withdrawn else _Leased(connections.player(bot), lease)
+            for bot in chosen.bots
         ]
-        outcome = await play_game(pick.setup, players)
+        outcome = await play_game(chosen.setup, players)
     except RefereeError as trouble:
-        log.warning("Game %s will be played again. %s", pick.id, trouble)
+        log.warning("Game %s will be played again. %s", chosen.id, trouble)
     except Exception:
-        log.exception("Our own code failed in game %s.", pick.id)
+        log.exception("Our own code failed in game %s.", chosen.id)
         crashed = True
-    return Ended(pick, started_at, time.time(), outcome, crashed)
+    return EndedGame(chosen, started_at, time.time(), outcome, crashed)
 
 
 class _Leased:

@@ -2,18 +2,18 @@
 
 import asyncio
 import logging
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import uvloop
 
-from arena.core.queue import Pick
-from arena.store.database import TROUBLE
-from arena.transports.connections import Switchboard
-from workers.clerk import Clerk
-from workers.game import Ended, Lease, play
-from workers.shift import Shift, current_shift
-from workers.throttle import Throttle
+from arena.core.queue import ChosenGame
+from arena.store.database import REDIS_ERRORS
+from arena.transports.connections import BotConnections
+from workers.claims import GameClaims
+from workers.game import EndedGame, Lease, play
+from workers.state import WorkerState, current_state
 
 POLL_S = 0.1
 
@@ -21,64 +21,64 @@ log = logging.getLogger(__name__)
 
 
 def run() -> None:
-    shift = current_shift()
-    shift.in_heat = True
+    state = current_state()
+    state.in_heat = True
     try:
-        uvloop.run(play_heat(shift))
+        uvloop.run(play_heat(state))
     except Exception:  # RQ would say so too, but its log is silenced.
         log.exception("Our own code failed in a heat, so its games will be played again.")
         raise
     finally:
-        shift.in_heat, shift.lag_s = False, 0
+        state.in_heat, state.lag_s = False, 0
 
 
-async def play_heat(shift: Shift) -> None:
-    async with Switchboard(shift.arena.settings.allowed_networks) as switchboard:
-        await _Heat(shift, switchboard).run()
+async def play_heat(state: WorkerState) -> None:
+    async with BotConnections(state.arena.settings.allowed_networks) as connections:
+        await _Heat(state, connections).run()
 
 
 class _Heat:
-    def __init__(self, shift: Shift, switchboard: Switchboard) -> None:
-        self._shift = shift
-        self._switchboard = switchboard
+    def __init__(self, state: WorkerState, connections: BotConnections) -> None:
+        self._state = state
+        self._connections = connections
         self._lease = Lease()
-        self._clerk = Clerk(shift.arena, self._lease)
-        self._games: set[asyncio.Task[Ended]] = set()
-        self._ended: list[Ended] = []
+        self._claims = GameClaims(state.arena, self._lease)
+        self._games: set[asyncio.Task[EndedGame]] = set()
+        self._ended: list[EndedGame] = []
         self._a_game_ended = asyncio.Event()
-        self._throttle = Throttle(shift.arena.settings.worker_games)
+        self._throttle = Throttle(state.arena.settings.worker_games)
 
     async def run(self) -> None:
         # The clerk blocks on Redis, so it has a thread. There is one, so its steps keep their order.
-        with ThreadPoolExecutor(1, "clerk") as office:
+        with ThreadPoolExecutor(1, "claims") as thread:
             loop = asyncio.get_running_loop()
             try:
-                while not self._shift.stopping.is_set():
+                while not self._state.stopping.is_set():
                     self._a_game_ended.clear()
                     ended, self._ended = self._ended, []
-                    picks = await loop.run_in_executor(office, self._clerk.step, ended, self._room())
-                    if picks is None:
+                    chosen_games = await loop.run_in_executor(thread, self._claims.step, ended, self._room())
+                    if chosen_games is None:
                         break
-                    for pick in picks:
-                        self._begin(pick)
-                    await self._pause(POLL_S if not picks else POLL_S / 10)
+                    for chosen in chosen_games:
+                        self._begin(chosen)
+                    await self._pause(POLL_S if not chosen_games else POLL_S / 10)
             finally:
                 for game in self._games:
                     game.cancel()
                 await asyncio.gather(*self._games, return_exceptions=True)
-                with suppress(*TROUBLE):  # The lease then lapses, which comes to the same.
-                    self._clerk.close(self._ended)
+                with suppress(*REDIS_ERRORS):  # The lease then lapses, which comes to the same.
+                    self._claims.close(self._ended)
 
     def _room(self) -> int:
-        self._shift.lag_s = self._switchboard.lag_s
-        return self._throttle.room(len(self._games), self._shift.lag_s)
+        self._state.lag_s = self._connections.lag_s
+        return self._throttle.room(len(self._games), self._state.lag_s)
 
-    def _begin(self, pick: Pick) -> None:
-        game = asyncio.create_task(play(pick, self._switchboard, self._lease))
+    def _begin(self, chosen: ChosenGame) -> None:
+        game = asyncio.create_task(play(chosen, self._connections, self._lease))
         self._games.add(game)
         game.add_done_callback(self._end)
 
-    def _end(self, game: asyncio.Task[Ended]) -> None:
+    def _end(self, game: asyncio.Task[EndedGame]) -> None:
         self._games.remove(game)
         if game.cancelled():
             return
@@ -94,3 +94,36 @@ class _Heat:
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 await self._a_game_ended.wait()
+
+
+MOST_LAG_S = 0.01
+"""A loop later than this has all the games that it can play: more would only slow each of them."""
+RETRY_S = 5.0
+
+_BATCH = 32
+_ALWAYS_ROOM_FOR = 8
+
+
+class Throttle:
+    def __init__(self, capacity: int) -> None:
+        self._capacity = self._ceiling = capacity
+        self._had_room_at = time.monotonic()
+
+    def room(self, playing: int, lag_s: float) -> int:
+        ceiling = self._ceiling if lag_s <= MOST_LAG_S else min(self._ceiling, _ALWAYS_ROOM_FOR)
+        if ceiling <= playing < self._capacity and time.monotonic() > self._had_room_at + RETRY_S:
+            # The games in play may last for hours, and all the others must not wait for them.
+            ceiling = playing + 1
+            self._ceiling = max(self._ceiling, ceiling)
+        if playing < ceiling:
+            self._had_room_at = time.monotonic()
+        return min(_BATCH, ceiling - playing)
+
+    def open(self) -> None:
+        """A game has been played to its end."""
+        self._ceiling = min(self._ceiling + 1, self._capacity)
+
+    def cut(self, playing: int) -> None:
+        """Our own trouble has spoiled a game. Whatever we ran short of, we have enough for fewer."""
+        self._ceiling = max(1, playing * 3 // 4)
+        self._had_room_at = time.monotonic()

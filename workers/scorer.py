@@ -13,15 +13,15 @@ class Scorer:
         self._store = store
         self._refit_at = 0.0
 
-    def attend(self) -> None:
+    def update(self) -> None:
         self._end_tournaments()
         if time.monotonic() >= self._refit_at:
             self._refit()
 
     def _end_tournaments(self) -> None:
         """The ratings come first, so that whoever sees a tournament end finds it on the leaderboard."""
-        entries = self._store.board.read().entries
-        over = [entry.tournament for entry in entries if not entry.left and not entry.playing]
+        tournaments = self._store.queue.read().tournaments
+        over = [active.tournament for active in tournaments if not active.left and not active.playing]
         for table_size in {ended.options.table_size for ended in over if ended.rated and not ended.ladder}:
             self._store.ratings.refit(table_size)
         for tournament in over:

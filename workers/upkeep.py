@@ -10,12 +10,12 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from arena.store.database import TROUBLE, explain
-from arena.transports.connections import Switchboard
-from workers.absences import Absences
+from arena.store.database import REDIS_ERRORS, explain
+from arena.transports.connections import BotConnections
+from workers.bot_monitor import BotMonitor
 from workers.ladder.runner import Ladder
 from workers.scorer import Scorer
-from workers.shift import Shift
+from workers.state import WorkerState
 
 TICK_S = 0.1
 BEAT_S = 1.0
@@ -23,58 +23,58 @@ BEAT_S = 1.0
 log = logging.getLogger(__name__)
 
 
-def keep_up(shift: Shift) -> None:
+def keep_up(state: WorkerState) -> None:
     async def run() -> None:
-        async with Switchboard(shift.arena.settings.allowed_networks) as switchboard:
-            await _Upkeep(shift, switchboard).run()
+        async with BotConnections(state.arena.settings.allowed_networks) as connections:
+            await _Upkeep(state, connections).run()
 
     asyncio.run(run())
 
 
-def keep_score(shift: Shift) -> None:
+def keep_score(state: WorkerState) -> None:
     """It needs a thread of its own: a fit of thousands of versions outlasts the heartbeat and the lock."""
-    tick = _Chore("scoring", Scorer(shift.arena.store).attend)
-    while not shift.stopping.wait(TICK_S):
-        if shift.holds_upkeep:
+    tick = _RepeatedTask("scoring", Scorer(state.arena.store).update)
+    while not state.stopping.wait(TICK_S):
+        if state.holds_upkeep:
             tick()
 
 
 class _Upkeep:
-    def __init__(self, shift: Shift, switchboard: Switchboard) -> None:
-        self._shift = shift
-        self._store = shift.arena.store
-        self._absences = Absences(shift.arena, switchboard)
-        self._ladder = Ladder(shift.arena, self._absences)
+    def __init__(self, state: WorkerState, connections: BotConnections) -> None:
+        self._state = state
+        self._store = state.arena.store
+        self._monitor = BotMonitor(state.arena, connections)
+        self._ladder = Ladder(state.arena, self._monitor)
         self._beat_at = 0.0
 
     async def run(self) -> None:
-        tick = _Chore("upkeep", self._tick)
-        while not self._shift.stopping.is_set():
+        tick = _RepeatedTask("upkeep", self._tick)
+        while not self._state.stopping.is_set():
             tick()
             await asyncio.sleep(TICK_S)
-        with suppress(*TROUBLE):
-            self._store.workers.leave(self._shift.name)
+        with suppress(*REDIS_ERRORS):
+            self._store.workers.leave(self._state.name)
 
     def _tick(self) -> None:
         if time.monotonic() >= self._beat_at:
             self._beat()
-        if self._shift.holds_upkeep:
-            board = self._store.board.read()
-            self._absences.attend(board)
-            self._ladder.attend(board)
+        if self._state.holds_upkeep:
+            snapshot = self._store.queue.read()
+            self._monitor.update(snapshot)
+            self._ladder.update(snapshot)
 
     def _beat(self) -> None:
-        shift, store = self._shift, self._store
-        store.workers.beat(shift.name, shift.lag_s)
-        shift.holds_upkeep = store.workers.hold_upkeep(shift.name)
+        state, store = self._state, self._store
+        store.workers.beat(state.name, state.lag_s)
+        state.holds_upkeep = store.workers.hold_upkeep(state.name)
         self._beat_at = time.monotonic() + BEAT_S
-        if games := store.board.sweep():
+        if games := store.queue.sweep():
             log.warning("A worker went silent, so its %d games will be played again.", games)
-        if not shift.in_heat and any(entry.left for entry in store.board.read().entries):
+        if not state.in_heat and any(active.left for active in store.queue.read().tournaments):
             store.workers.call_heats(1)
 
 
-class _Chore:
+class _RepeatedTask:
     """Work that is done again and again. Nothing may end it, and trouble that lasts is logged once."""
 
     def __init__(self, name: str, work: Callable[[], None]) -> None:
@@ -85,7 +85,7 @@ class _Chore:
         try:
             self._work()
         except Exception as error:
-            is_ours = not isinstance(error, TROUBLE)
+            is_ours = not isinstance(error, REDIS_ERRORS)
             trouble = f"The {self._name} failed: {type(error).__name__}" if is_ours else explain(error)
             if trouble != self._trouble:
                 log.warning("%s", trouble, exc_info=is_ours)

@@ -13,9 +13,9 @@ from rq.serializers import JSONSerializer
 
 from arena.cli.startup import wait_for_store
 from arena.service.context import Arena
-from arena.store.database import TROUBLE, connect
+from arena.store.database import REDIS_ERRORS, connect
 from arena.store.workers import QUEUE
-from workers.shift import Shift, begin_shift, current_shift
+from workers.state import WorkerState, create_state, current_state
 from workers.upkeep import keep_score, keep_up
 
 STOP_WITHIN_S = 8
@@ -36,7 +36,7 @@ class _HeatWorker(SimpleWorker):
         self, timeout: int | None, max_idle_time: int | None = None
     ) -> tuple[Job, Queue] | None:
         """Wait a second at a time, to see a stop."""
-        while not current_shift().stopping.is_set():
+        while not current_state().stopping.is_set():
             if found := super().dequeue_job_and_maintain_ttl(1, max_idle_time=1):
                 return found
         raise StopRequested
@@ -44,21 +44,19 @@ class _HeatWorker(SimpleWorker):
 
 def work(arena: Arena) -> None:
     """Play heats until SIGTERM or SIGINT, and then hand back the games in play."""
-    assert arena.core.settings.redis_url
+    assert arena.settings.redis_url
     wait_for_store(arena.store)
-    shift = begin_shift(arena)
-    _stop_on_signals(shift)
-    upkeep = threading.Thread(target=keep_up, args=(shift,), name="upkeep", daemon=True)
-    scoring = threading.Thread(target=keep_score, args=(shift,), name="scoring", daemon=True)
+    state = create_state(arena)
+    _stop_on_signals(state)
+    upkeep = threading.Thread(target=keep_up, args=(state,), name="upkeep", daemon=True)
+    scoring = threading.Thread(target=keep_score, args=(state,), name="scoring", daemon=True)
     upkeep.start()
     scoring.start()
-    redis = connect(
-        arena.core.settings.redis_url
-    )  # RQ lengthens the timeouts of the client that it is given.
-    while not shift.stopping.is_set():
+    redis = connect(arena.settings.redis_url)  # RQ lengthens the timeouts of the client that it is given.
+    while not state.stopping.is_set():
         try:
             _HeatWorker([QUEUE], connection=redis, serializer=JSONSerializer).work(logging_level="CRITICAL")
-        except (*TROUBLE, OSError):
+        except (*REDIS_ERRORS, OSError):
             time.sleep(0.5)  # RQ's worker quits on most trouble with Redis, which the upkeep reports.
     upkeep.join(timeout=2)
     scoring.join(timeout=0.2)
@@ -66,12 +64,12 @@ def work(arena: Arena) -> None:
         os._exit(0)  # In the middle of a fit, numpy's BLAS can hang an ordinary exit for ever.
 
 
-def _stop_on_signals(shift: Shift) -> None:
+def _stop_on_signals(state: WorkerState) -> None:
     def give_up_in_time() -> None:
-        shift.stopping.wait()
+        state.stopping.wait()
         time.sleep(STOP_WITHIN_S)
         os._exit(0)  # Redis is away. The lease will lapse, and that hands the games back.
 
     threading.Thread(target=give_up_in_time, name="stop", daemon=True).start()
     for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: shift.stopping.set())
+        signal.signal(number, lambda *_: state.stopping.set())

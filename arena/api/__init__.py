@@ -13,7 +13,7 @@ PREFIX = "/api/v1"
 def add_api(app: Flask, arena: Arena) -> None:
     app.config["MAX_CONTENT_LENGTH"] = MAX_BODY_BYTES + 1
     limits.add_limits(app, arena)
-    api = make_api(app, arena.core.settings.public_url)
+    api = make_api(app, arena.settings.public_url)
     for resource in (accounts, bots, tournaments, games, leaderboard, freeze):
         api.register_blueprint(resource.routes, url_prefix=PREFIX)
     app.register_blueprint(status.routes)

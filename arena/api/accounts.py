@@ -6,10 +6,10 @@ from typing import Any
 from marshmallow import Schema, fields
 
 from arena.api.bots import BotSchema
-from arena.api.fields import Flag, Name, PageQuery, Reply, Time, list_of, text
+from arena.api.fields import Flag, Name, PageQuery, ReplySchema, Time, list_of, text
 from arena.api.request import account, admin, listing, viewer
 from arena.api.routes import Routes
-from arena.core.model import Account, page_of
+from arena.core.model import StoredAccount, page_of
 from arena.http.context import arena
 from arena.service import accounts, bots
 
@@ -21,12 +21,12 @@ class SignUpSchema(Schema):
     invite = text(200, "The code, if this arena asks for one.", load_default=None)
 
 
-class KeySchema(Reply):
+class KeySchema(ReplySchema):
     name = fields.String()
     key = fields.String(metadata={"description": "It is shown this once."})
 
 
-class AccountSchema(Reply):
+class AccountSchema(ReplySchema):
     name = fields.String()
     admin = fields.Boolean(attribute="is_admin")
     disabled = fields.Boolean()
@@ -87,7 +87,7 @@ def replace_key(name: str) -> dict[str, str]:
 @routes.on("PATCH", "/accounts/<name>")
 @routes.body(AccountChangeSchema)
 @routes.gives(200, AccountSchema)
-def change_account(body: dict[str, Any], name: str) -> Account:
+def change_account(body: dict[str, Any], name: str) -> StoredAccount:
     """Shut an account and its bots out, or let them back in (admin)"""
     admin()
     return accounts.set_disabled(arena(), accounts.find(arena(), name), body["disabled"])

@@ -6,7 +6,7 @@ from typing import Any
 from flask import Response
 from marshmallow import Schema, ValidationError, fields
 
-from arena.api.fields import Flag, Name, PageQuery, Reply, Time, Whole, list_of, one_of, text
+from arena.api.fields import Flag, Name, PageQuery, ReplySchema, Time, WholeNumber, list_of, one_of, text
 from arena.api.request import account, listing, viewer
 from arena.api.routes import Routes
 from arena.api.rows import RatingSchema
@@ -35,8 +35,10 @@ class Url(fields.String):
 class _BotSettingsSchema(Schema):
     description = text(500, "Shown to everyone.")
     secret = text(256, "If given, every request to the bot is signed with it.", least=1, allow_none=True)
-    max_games = Whole(1, MOST_GAMES_AT_ONCE, "How many games it may be in at once. At first 4.")
-    min_timeout_ms = Whole(MIN_TIMEOUT_MS, MAX_TIMEOUT_MS, "No one may enter it with less time. At first 50.")
+    max_games = WholeNumber(1, MOST_GAMES_AT_ONCE, "How many games it may be in at once. At first 4.")
+    min_timeout_ms = WholeNumber(
+        MIN_TIMEOUT_MS, MAX_TIMEOUT_MS, "No one may enter it with less time. At first 50."
+    )
     entry = one_of(_ENTRIES, "Who may enter it in a tournament. At first `anyone`.")
     ladder = Flag(metadata={"description": "Whether the ladder may schedule it. At first true."})
 
@@ -51,7 +53,7 @@ class BotChangeSchema(_BotSettingsSchema):
     keep_version = Flag(load_default=False, metadata={"description": "The same code has only moved."})
 
 
-class BotSchema(Reply):
+class BotSchema(ReplySchema):
     name = fields.String()
     owner = fields.String()
     description = fields.String()
@@ -83,21 +85,21 @@ class VersionRatingSchema(RatingSchema):
     table_size = fields.Integer()
 
 
-class VersionSchema(Reply):
+class VersionSchema(ReplySchema):
     version = fields.Integer()
     label = fields.String(allow_none=True)
     created_at = Time()
     ratings = fields.List(fields.Nested(VersionRatingSchema))
 
 
-class FindingSchema(Reply):
+class FindingSchema(ReplySchema):
     name = fields.String()
     ok = fields.Boolean()
     latency_ms = fields.Integer()
     detail = fields.String()
 
 
-class CheckSchema(Reply):
+class CheckSchema(ReplySchema):
     ok = fields.Boolean()
     checks = fields.List(fields.Nested(FindingSchema))
 
@@ -106,7 +108,7 @@ class FaultsQuery(PageQuery):
     game = text(64, "A game's id.", load_default=None, allow_none=False)
 
 
-class FaultReportSchema(Reply):
+class FaultReportSchema(ReplySchema):
     game = fields.String()
     seat = fields.Integer()
     decision = fields.Integer(metadata={"description": "The request's `decision.number`."})

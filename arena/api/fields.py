@@ -11,7 +11,7 @@ from arena.core.names import MAX_NAME_CHARS, clean_name
 MAX_PAGE = 500
 
 
-class Reply(Schema):
+class ReplySchema(Schema):
     """It has every field that is not marked `optional`, and a later release may add more."""
 
     class Meta:
@@ -21,7 +21,7 @@ class Reply(Schema):
         field_obj.required = not field_obj.metadata.get("optional")
 
 
-class Whole(fields.Integer):
+class WholeNumber(fields.Integer):
     """Neither `"5"` nor `2.9` passes for one."""
 
     def __init__(self, least: int, most: int, description: str, **options: Any) -> None:
@@ -35,7 +35,7 @@ class Whole(fields.Integer):
         )
 
 
-class Digits(Whole):
+class QueryNumber(WholeNumber):
     """A whole number in a query, where everything is text."""
 
     def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> int:
@@ -83,8 +83,8 @@ class Time(fields.DateTime):
 
 
 class PageQuery(Schema):
-    limit = Digits(1, MAX_PAGE, "The most items on a page.", load_default=50)
-    cursor = Digits(0, 10**12, "Taken from a page's `next`.", load_default=None, allow_none=False)
+    limit = QueryNumber(1, MAX_PAGE, "The most items on a page.", load_default=50)
+    cursor = QueryNumber(0, 10**12, "Taken from a page's `next`.", load_default=None, allow_none=False)
 
 
 def list_of(item: type[Schema]) -> type[Schema]:
@@ -92,4 +92,4 @@ def list_of(item: type[Schema]) -> type[Schema]:
         "items": fields.List(fields.Nested(item)),
         "next": fields.String(allow_none=True, metadata={"description": "The next page's URL."}),
     }
-    return Reply.from_dict(shape, name=f"{item.__name__.removesuffix('Schema')}List")
+    return ReplySchema.from_dict(shape, name=f"{item.__name__.removesuffix('Schema')}List")

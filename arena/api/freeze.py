@@ -5,7 +5,7 @@ from typing import Any
 
 from marshmallow import Schema, fields, validate
 
-from arena.api.fields import Reply, Time, text
+from arena.api.fields import ReplySchema, Time, text
 from arena.api.request import admin
 from arena.api.routes import Routes
 from arena.http.context import arena
@@ -27,7 +27,7 @@ class NewFreezeSchema(Schema):
     )
 
 
-class FreezeSchema(Reply):
+class FreezeSchema(ReplySchema):
     frozen = fields.Boolean()
     reason = fields.String(allow_none=True)
     at = Time(allow_none=True)

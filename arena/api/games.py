@@ -7,32 +7,32 @@ from typing import Any
 from flask import Response
 from marshmallow import fields
 
-from arena.api.fields import PageQuery, Reply, Time, list_of, one_of, text
+from arena.api.fields import PageQuery, ReplySchema, Time, list_of, one_of, text
 from arena.api.limits import client_address
 from arena.api.request import listing
 from arena.api.routes import Routes
-from arena.core.model import Bot
+from arena.core.model import StoredBot
 from arena.http.context import arena
 from arena.service import bots, games
-from arena.service.gate import Gate
+from arena.service.concurrency import ConcurrencyLimit
 
 routes = Routes("games", "Every game is kept, and can be played back.")
 
-_DOWNLOADS = Gate("downloads of replays", each=4, in_all=8)
+_DOWNLOADS = ConcurrencyLimit("downloads of replays", each=4, in_all=8)
 
 
-class PlayerSchema(Reply):
+class PlayerSchema(ReplySchema):
     bot = fields.String()
     version = fields.Integer()
 
 
-class ResultSchema(Reply):
+class ResultSchema(ReplySchema):
     scores = fields.List(fields.Integer())
     ranks = fields.List(fields.Integer())
     forfeits = fields.List(fields.Integer(), metadata={"description": "Seats."})
 
 
-class GameSchema(Reply):
+class GameSchema(ReplySchema):
     id = fields.String()
     tournament = fields.String()
     players = fields.List(fields.Nested(PlayerSchema))
@@ -98,5 +98,5 @@ def stream_replays(id: str) -> Response:
     return response
 
 
-def _bot(name: str | None) -> Bot | None:
+def _bot(name: str | None) -> StoredBot | None:
     return None if name is None else bots.find(arena(), name)

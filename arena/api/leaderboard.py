@@ -6,7 +6,7 @@ from typing import Any
 
 from flask import Response, request
 
-from arena.api.fields import Digits, PageQuery, list_of, one_of
+from arena.api.fields import PageQuery, QueryNumber, list_of, one_of
 from arena.api.request import next_link
 from arena.api.routes import Routes
 from arena.api.rows import FormatQuery, RowSchema, csv_response
@@ -22,7 +22,7 @@ class LeaderSchema(RowSchema):
 
 
 class LeaderboardQuery(PageQuery, FormatQuery):
-    table_size = Digits(2, 4, "Each has ratings of its own.", load_default=2)
+    table_size = QueryNumber(2, 4, "Each has ratings of its own.", load_default=2)
 
 
 @routes.on("GET", "/leaderboard")

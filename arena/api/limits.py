@@ -17,8 +17,8 @@ from arena.service.context import Arena
 
 def add_limits(app: Flask, arena: Arena) -> None:
     limiter = FixedWindowRateLimiter(arena.store.database.rate_limit_storage())
-    sign_ups = RateLimitItemPerHour(arena.core.settings.signups_per_hour)
-    writes = RateLimitItemPerMinute(arena.core.settings.writes_per_minute)
+    sign_ups = RateLimitItemPerHour(arena.settings.signups_per_hour)
+    writes = RateLimitItemPerMinute(arena.settings.writes_per_minute)
 
     def count(limit: RateLimitItem, who: str, rule: str) -> None:
         if not limiter.hit(limit, who):

@@ -8,12 +8,12 @@ from urllib.parse import urlencode
 from flask import g, request
 
 from arena.core.errors import Forbidden, Refusal, Unauthorized
-from arena.core.model import Account, Page
+from arena.core.model import Page, StoredAccount
 from arena.http.context import arena, link
 from arena.service import accounts
 
 
-def account() -> Account:
+def account() -> StoredAccount:
     """Whose key the request has. It must have one."""
     if "account" not in g:
         scheme, _, key = request.headers.get("Authorization", "").strip().partition(" ")
@@ -22,18 +22,18 @@ def account() -> Account:
                 "Send your key as `Authorization: Bearer KEY`. POST /api/v1/accounts gives one."
             )
         g.account = accounts.authenticate(arena(), key.strip())
-    found: Account = g.account
+    found: StoredAccount = g.account
     return found
 
 
-def viewer() -> Account | None:
+def viewer() -> StoredAccount | None:
     """Reads are public, so a key that is missing or no good only shows less."""
     with suppress(Refusal):
         return account()
     return None
 
 
-def admin() -> Account:
+def admin() -> StoredAccount:
     if not account().is_admin:
         raise Forbidden("Only the admin's key may do this.")
     return account()

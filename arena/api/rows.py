@@ -8,17 +8,17 @@ from typing import Any
 from flask import Response
 from marshmallow import Schema, fields
 
-from arena.api.fields import Reply, one_of
+from arena.api.fields import ReplySchema, one_of
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-class LatencySchema(Reply):
+class LatencySchema(ReplySchema):
     p50 = fields.Integer()
     p95 = fields.Integer()
 
 
-class RatingSchema(Reply):
+class RatingSchema(ReplySchema):
     rating = fields.Float()
     rating_low = fields.Float(metadata={"description": "The 95% interval's lower end."})
     rating_high = fields.Float()
@@ -28,7 +28,7 @@ class RatingSchema(Reply):
     losses = fields.Integer()
 
 
-class _PlacedSchema(Reply):
+class _PlacedSchema(ReplySchema):
     rank = fields.Integer()
     bot = fields.String()
     version = fields.Integer()

@@ -6,16 +6,16 @@ from typing import Any, get_args
 from flask import Response, request
 from marshmallow import Schema, ValidationError, fields, validate
 
-from arena.api.fields import Flag, Name, PageQuery, Reply, Time, Whole, list_of, one_of, text
+from arena.api.fields import Flag, Name, PageQuery, ReplySchema, Time, WholeNumber, list_of, one_of, text
 from arena.api.request import account, listing, viewer
 from arena.api.routes import Routes
 from arena.api.rows import FormatQuery, RowSchema, csv_response
 from arena.core.errors import Invalid
-from arena.core.model import Format, Options, Page, Status
+from arena.core.model import Format, Page, Status, TournamentOptions
 from arena.http.context import arena, link
 from arena.service import tournaments
 from arena.service.entrants import MAX_ENTRANTS
-from arena.service.standings import Standings, standings_of
+from arena.service.standings import TournamentStandings, standings_of
 from sdk.protocol.wire import MAX_RESERVE_MS, MAX_TIMEOUT_MS, MIN_TIMEOUT_MS
 
 routes = Routes("tournaments", "Workers play a tournament's games as soon as it is posted.")
@@ -23,7 +23,7 @@ routes = Routes("tournaments", "Workers play a tournament's games as soon as it 
 MAX_SEED_CHARS = 200
 MAX_IDEMPOTENCY_KEY_CHARS = 255
 
-_DEFAULT = Options()
+_DEFAULT = TournamentOptions()
 _SEED = {"type": ["integer", "string", "null"], "minLength": 1, "maxLength": MAX_SEED_CHARS}
 _RULES = {"allOf": [{"$ref": "#/components/schemas/Rules"}]}
 _IDEMPOTENCY_KEY = {
@@ -43,18 +43,20 @@ def _check_seed(seed: object) -> None:
 
 
 class _OptionsSchema(Schema):
-    table_size = Whole(2, 4, "Players in each game.", load_default=_DEFAULT.table_size)
+    table_size = WholeNumber(2, 4, "Players in each game.", load_default=_DEFAULT.table_size)
     format = one_of(
         get_args(Format),
         "Every combination of bots; only those with the first bot; or tables dealt anew each round.",
         load_default=_DEFAULT.format,
     )
-    rounds = Whole(1, 10**8, "Each seats every table in every rotation.", load_default=_DEFAULT.rounds)
-    timeout_ms = Whole(MIN_TIMEOUT_MS, MAX_TIMEOUT_MS, "For each decision.", load_default=_DEFAULT.timeout_ms)
-    reserve_ms = Whole(
+    rounds = WholeNumber(1, 10**8, "Each seats every table in every rotation.", load_default=_DEFAULT.rounds)
+    timeout_ms = WholeNumber(
+        MIN_TIMEOUT_MS, MAX_TIMEOUT_MS, "For each decision.", load_default=_DEFAULT.timeout_ms
+    )
+    reserve_ms = WholeNumber(
         0, MAX_RESERVE_MS, "Each seat's extra time for a whole game.", load_default=_DEFAULT.reserve_ms
     )
-    grace_s = Whole(0, 600, "How long to wait for a bot that is down.", load_default=_DEFAULT.grace_s)
+    grace_s = WholeNumber(0, 600, "How long to wait for a bot that is down.", load_default=_DEFAULT.grace_s)
     seed = fields.Raw(
         load_default=None,
         validate=_check_seed,
@@ -74,12 +76,12 @@ class NewTournamentSchema(_OptionsSchema):
     name = text(80, "Else one is made up.")
 
 
-class SkippedSchema(Reply):
+class SkippedSchema(ReplySchema):
     bot = fields.String()
     reason = fields.String()
 
 
-class _HeadingSchema(Reply):
+class _HeadingSchema(ReplySchema):
     id = fields.String()
     name = fields.String()
     owner = fields.String()
@@ -109,13 +111,13 @@ class StandingSchema(RowSchema):
     withdrawn = fields.Boolean()
 
 
-class RecordSchema(Reply):
+class RecordSchema(ReplySchema):
     wins = fields.Integer()
     draws = fields.Integer()
     losses = fields.Integer()
 
 
-class StandingsSchema(Reply):
+class StandingsSchema(ReplySchema):
     items = fields.List(fields.Nested(StandingSchema))
     head_to_head = fields.Dict(
         keys=fields.String(),
@@ -136,7 +138,7 @@ def start_tournament(body: dict[str, Any]) -> tuple[dict[str, Any], dict[str, st
     if len(key) > MAX_IDEMPOTENCY_KEY_CHARS:
         raise Invalid(f"The Idempotency-Key is over {MAX_IDEMPOTENCY_KEY_CHARS} characters.")
     names, name = body.pop("bots", None), body.pop("name", "").strip()
-    tournament = tournaments.start(arena(), account(), Options(**body), names, name, key)
+    tournament = tournaments.start(arena(), account(), TournamentOptions(**body), names, name, key)
     location = link(f"/api/v1/tournaments/{tournament.id}")
     return tournaments.shown(arena(), tournament, account()), {"Location": location}
 
@@ -173,7 +175,7 @@ def cancel_tournament(id: str) -> dict[str, Any]:
 @routes.query(FormatQuery)
 @routes.gives(200, StandingsSchema)
 @routes.gives_text("text/csv", "The standings, live while it runs.")
-def get_standings(query: dict[str, Any], id: str) -> Standings | Response:
+def get_standings(query: dict[str, Any], id: str) -> TournamentStandings | Response:
     """A tournament's standings"""
     standings = standings_of(arena(), arena().store.tournaments.get(id))
     if query["format"] == "json":

@@ -13,9 +13,9 @@ from arena.cli.startup import Command, data_option, prepare_process, wait_for_st
 from arena.core.settings import Settings
 from arena.local import backups
 from arena.local.demo import first_bot_lines, play_demo
+from arena.local.local_arena import LocalArena, address_of, open_port
 from arena.local.parts import api_part
-from arena.local.site import Site, address_of, open_port
-from arena.local.up import Running, bring_up
+from arena.local.up import RunningArena, bring_up
 from arena.service.context import Arena
 from arena.service.house import register_house_bots
 from sdk.bots import HOUSE_BOTS
@@ -63,7 +63,7 @@ def up(**options: Any) -> None:
     prepare_process("arena")
     with bring_up(**options) as running:
         _announce(running)
-        running.site.stay_up()
+        running.local.stay_up()
 
 
 @main.command()
@@ -78,7 +78,7 @@ def demo(then_exit: bool, **options: Any) -> None:
     has_ladder = not then_exit and not os.environ.get("ARENA_LADDER")  # Unless the setting decides.
     with bring_up(**options, house_bots=True, ladder=has_ladder, ladder_waits_s=60) as running:
         play_demo(running)
-        running.site.arena.store.workers.pause_ladder(0)
+        running.local.arena.store.workers.pause_ladder(0)
         if then_exit:
             click.echo("\nRun this again without --exit to keep the arena up. Then, for a first bot:\n")
         else:
@@ -86,7 +86,7 @@ def demo(then_exit: bool, **options: Any) -> None:
             click.echo("\nFor a first bot, paste this into another terminal:\n")
         click.echo(first_bot_lines(running.url))
         if not then_exit:
-            running.site.stay_up()
+            running.local.stay_up()
 
 
 @main.command()
@@ -107,11 +107,11 @@ def api(host: str, port: int, data: Path, fd: int | None) -> None:
             click.echo(f"The API is at {settings.public_url or address_of(listener)}")
         serve_api(settings, listener)
         return
-    site = Site(data, settings, is_shared=True)
-    with open_port(host, port) as listener, site:
-        site.start(api_part(listener))
-        _announce(Running(site, settings.public_url or address_of(listener)))
-        site.stay_up()
+    local = LocalArena(data, settings, is_shared=True)
+    with open_port(host, port) as listener, local:
+        local.start(api_part(listener))
+        _announce(RunningArena(local, settings.public_url or address_of(listener)))
+        local.stay_up()
 
 
 @main.command()
@@ -162,7 +162,7 @@ def _listener(host: str, port: int, fd: int | None) -> socket.socket:
     return open_port(host, port) if fd is None else socket.socket(fileno=fd)
 
 
-def _announce(running: Running) -> None:
+def _announce(running: RunningArena) -> None:
     click.echo(f"The arena is up at {running.url} (its API's docs are at /docs). Ctrl-C stops it.")
     if not os.environ.get("ARENA_ADMIN_KEY"):
-        click.echo(f"The admin's key is in {click.format_filename(running.site.folder.admin_key_file)}")
+        click.echo(f"The admin's key is in {click.format_filename(running.local.folder.admin_key_file)}")

@@ -13,7 +13,7 @@ import platformdirs
 from arena.core.errors import CannotStart
 from arena.local.supervisor import Stopped
 from arena.store import Store
-from arena.store.database import TROUBLE, explain
+from arena.store.database import REDIS_ERRORS, explain
 
 
 class Command(click.Command):
@@ -26,7 +26,7 @@ class Command(click.Command):
             return None
         except CannotStart as error:
             raise click.ClickException(str(error)) from None
-        except TROUBLE as error:
+        except REDIS_ERRORS as error:
             raise click.ClickException(explain(error)) from None
 
 
@@ -62,7 +62,7 @@ def wait_for_store(store: Store) -> None:
     while True:
         try:
             store.database.check()
-        except TROUBLE as error:
+        except REDIS_ERRORS as error:
             if type(error) is not told:
                 log.warning("Waiting for the Redis at ARENA_REDIS_URL. %s", explain(error))
                 told = type(error)

@@ -21,7 +21,7 @@ Format = Literal["round_robin", "gauntlet", "sampled"]
 Status = Literal["queued", "running", "finished", "cancelled"]
 
 
-class Account(Struct, frozen=True):
+class StoredAccount(Struct, frozen=True):
     id: int
     name: str
     created_at: float
@@ -32,14 +32,14 @@ class Account(Struct, frozen=True):
     def is_admin(self) -> bool:
         return self.id == ADMIN.id
 
-    def may_change(self, thing: "Bot | Tournament") -> bool:
+    def may_change(self, thing: "StoredBot | StoredTournament") -> bool:
         return self.is_admin or self.id == thing.owner_id
 
 
-ADMIN = Account(0, "admin", 0)
+ADMIN = StoredAccount(0, "admin", 0)
 
 
-class Bot(Struct, frozen=True, kw_only=True):
+class StoredBot(Struct, frozen=True, kw_only=True):
     id: int
     name: str
     owner_id: int
@@ -78,13 +78,13 @@ class Bot(Struct, frozen=True, kw_only=True):
         return f"<Bot {self.id}>"  # The URL and the secret must never reach a log.
 
 
-class Version(Struct, frozen=True):
+class StoredVersion(Struct, frozen=True):
     version: int
     label: str | None
     created_at: float
 
 
-class Options(Struct, frozen=True, kw_only=True):
+class TournamentOptions(Struct, frozen=True, kw_only=True):
     """What a tournament's owner chooses, but for its name and its bots."""
 
     table_size: int = 2
@@ -99,12 +99,12 @@ class Options(Struct, frozen=True, kw_only=True):
     rules: dict[str, Any] = field(default_factory=dict)
 
 
-class Skipped(Struct, frozen=True):
+class SkippedBot(Struct, frozen=True):
     bot: str
     reason: str
 
 
-class Tournament(Struct, frozen=True, kw_only=True):
+class StoredTournament(Struct, frozen=True, kw_only=True):
     """It never changes: how it is going is in its Progress."""
 
     id: str
@@ -112,12 +112,12 @@ class Tournament(Struct, frozen=True, kw_only=True):
     owner_id: int
     owner: str
     created_at: float
-    options: Options
+    options: TournamentOptions
     seed: int | str
     """The chosen one, or else a random one."""
     entrants: dict[int, int]
     """Each bot's id, in the schedule's order, with the version that it entered as."""
-    skipped: list[Skipped]
+    skipped: list[SkippedBot]
     games_total: int
     rated: bool
     rates_teammates: bool
@@ -141,7 +141,7 @@ class Progress(Struct, frozen=True):
     """For bots that have since played in it as a later version."""
 
 
-class Freeze(Struct, frozen=True):
+class StoredFreeze(Struct, frozen=True):
     reason: str
     at: float
 

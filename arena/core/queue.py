@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from msgspec import Struct
 
-from arena.core.model import Bot, Tournament, game_id
+from arena.core.model import StoredBot, StoredTournament, game_id
 from arena.core.schedule import Schedule
 from sdk.referee.game import Outcome
 from sdk.referee.seat import GameSetup
@@ -15,10 +15,10 @@ Limits = dict[str, int]
 
 
 @dataclass
-class Entry:
+class ActiveTournament:
     """An unfinished tournament."""
 
-    tournament: Tournament
+    tournament: StoredTournament
     schedule: Schedule
     left: int
     """Games not begun."""
@@ -29,23 +29,23 @@ class Entry:
 
 
 @dataclass
-class Board:
+class QueueSnapshot:
     """All that is going on, at one moment."""
 
-    entries: list[Entry]
-    bots: Mapping[int, Bot]
+    tournaments: list[ActiveTournament]
+    bots: Mapping[int, StoredBot]
     in_play: Counter[str] = field(default_factory=Counter)
     streaks: Mapping[int, int] = field(default_factory=dict)
     """Forfeits in a row, for bots that have any."""
-    roster_serial: int = 0
+    bots_serial: int = 0
     heats: int = 1
 
 
 @dataclass(frozen=True)
-class Pick:
-    entry: Entry
+class ChosenGame:
+    active: ActiveTournament
     number: int
-    bots: tuple[Bot, ...]
+    bots: tuple[StoredBot, ...]
     """By seat."""
     called: tuple[int, ...]
     """The ids of those that take a seat: all, unless some are withdrawn."""
@@ -53,17 +53,17 @@ class Pick:
 
     @property
     def id(self) -> str:
-        return game_id(self.entry.tournament.id, self.number)
+        return game_id(self.active.tournament.id, self.number)
 
     @property
     def setup(self) -> GameSetup:
-        return self.entry.tournament.setup(self.id, self.entry.schedule.seed(self.number))
+        return self.active.tournament.setup(self.id, self.active.schedule.seed(self.number))
 
 
-class Played(Struct):
+class PlayedGame(Struct):
     """A game that is ready to be recorded."""
 
-    pick: Pick
+    chosen: ChosenGame
     started_at: float
     finished_at: float
     outcome: Outcome | None

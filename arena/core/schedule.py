@@ -10,13 +10,13 @@ from hashlib import sha256
 from itertools import permutations
 from math import comb, gcd
 
-from arena.core.model import Options
+from arena.core.model import TournamentOptions
 
 
 class Schedule:
     """A round seats each of its tables once in each rotation. `bots` is in the order of entry."""
 
-    def __init__(self, bots: Sequence[int], options: Options, seed: int | str) -> None:
+    def __init__(self, bots: Sequence[int], options: TournamentOptions, seed: int | str) -> None:
         self._bots = tuple(bots)
         self._options = options
         self._seed = str(seed)

@@ -12,7 +12,7 @@ from typing import IO
 from arena.core.errors import CannotStart
 from arena.core.settings import Settings
 from arena.local.folder import DataFolder
-from arena.local.site import Site, require_redis
+from arena.local.local_arena import LocalArena, require_redis
 from arena.local.supervisor import Stopped
 from arena.service.context import Arena
 from arena.store.backup import back_up, restore
@@ -75,13 +75,15 @@ def _database(data: Path, settings: Settings) -> Iterator[Database]:
             require_redis(arena := Arena(settings))
         else:
             try:
-                arena = stack.enter_context(Site(data, settings, is_shared=True, checks_format=False)).arena
+                arena = stack.enter_context(
+                    LocalArena(data, settings, is_shared=True, checks_format=False)
+                ).arena
             except Stopped:
                 raise KeyboardInterrupt from None  # For a server a stop is success. For us it is not.
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, signal.default_int_handler)
-        assert arena.core.settings.redis_url
-        yield Database(arena.core.settings.redis_url, _REDIS_TIMEOUT_S)
+        assert arena.settings.redis_url
+        yield Database(arena.settings.redis_url, _REDIS_TIMEOUT_S)
 
 
 @contextmanager

@@ -9,8 +9,8 @@ from pathlib import Path
 import click
 
 from arena.core.errors import CannotStart, Refusal
-from arena.core.model import ADMIN, Options
-from arena.local.up import Running
+from arena.core.model import ADMIN, TournamentOptions
+from arena.local.up import RunningArena
 from arena.service import tournaments
 from arena.service.standings import standings_of
 from sdk.cli.standings import print_standings
@@ -19,11 +19,13 @@ from sdk.cli.terminal import progress
 ROUNDS = 10
 
 
-def play_demo(running: Running) -> None:
-    arena = running.site.arena
-    names = [bot.name for bot in arena.store.bots.roster().bots.values() if bot.house and not bot.has_left]
+def play_demo(running: RunningArena) -> None:
+    arena = running.local.arena
+    names = [bot.name for bot in arena.store.bots.directory().bots.values() if bot.house and not bot.has_left]
     try:
-        tournament = tournaments.start(arena, ADMIN, Options(rounds=ROUNDS), names, "The house bots")
+        tournament = tournaments.start(
+            arena, ADMIN, TournamentOptions(rounds=ROUNDS), names, "The house bots"
+        )
     except Refusal as refusal:
         raise CannotStart(f"The house bots can't play. {refusal}") from None
     click.echo(f"Playing {tournament.games_total} games among the house bots: {', '.join(names)}.")
@@ -35,7 +37,7 @@ def play_demo(running: Running) -> None:
             report(so_far.games_played)
             return so_far.finished_at is not None
 
-        running.site.wait_until(is_over)
+        running.local.wait_until(is_over)
 
     click.echo(f"The tournament has {arena.store.tournaments.progress(tournament.id).status}.\n")
     print_standings(standings_of(arena, tournament).items)

@@ -5,13 +5,13 @@ import sys
 from pathlib import Path
 
 from arena.local.folder import DataFolder
-from arena.local.supervisor import Part
+from arena.local.supervisor import ChildCommand
 
 # -P keeps the working folder off the path, where a user's `engine.py` would stand in for ours.
 _PYTHON = [sys.executable, "-P", "-m"]
 
 
-def redis_part(server: Path, folder: DataFolder) -> Part:
+def redis_part(server: Path, folder: DataFolder) -> ChildCommand:
     """It runs under a lock, so commands that share a folder share one Redis, and take it over in turn."""
     options = {
         "port": "0",
@@ -24,7 +24,7 @@ def redis_part(server: Path, folder: DataFolder) -> Part:
         "maxmemory-policy": "noeviction",
     }
     arguments = [word for name, value in options.items() for word in (f"--{name}", value)]
-    return Part(
+    return ChildCommand(
         "Redis",
         [str(server), *arguments],
         {"LC_ALL": "C"},  # Redis refuses to start under a locale that the machine lacks.
@@ -34,18 +34,18 @@ def redis_part(server: Path, folder: DataFolder) -> Part:
     )
 
 
-def api_part(listener: socket.socket) -> Part:
+def api_part(listener: socket.socket) -> ChildCommand:
     fd = listener.fileno()
-    return Part("API", [*_PYTHON, "arena", "api", "--fd", str(fd)], files=(fd,))
+    return ChildCommand("API", [*_PYTHON, "arena", "api", "--fd", str(fd)], files=(fd,))
 
 
-def house_bots_part(listener: socket.socket) -> Part:
+def house_bots_part(listener: socket.socket) -> ChildCommand:
     """It outlasts the workers, or its going would be taken for the bots' faults."""
     fd = listener.fileno()
-    return Part(
+    return ChildCommand(
         "house bots' server", [*_PYTHON, "arena", "house-bots", "--fd", str(fd)], files=(fd,), stage=1
     )
 
 
-def worker_part(number: int) -> Part:
-    return Part(f"worker {number}", [*_PYTHON, "workers"])
+def worker_part(number: int) -> ChildCommand:
+    return ChildCommand(f"worker {number}", [*_PYTHON, "workers"])

@@ -29,7 +29,7 @@ class Stopped(Exception):
 
 
 @dataclass
-class Part:
+class ChildCommand:
     name: str
     command: list[str]
     environment: Mapping[str, str] = field(default_factory=dict)
@@ -42,7 +42,7 @@ class Part:
 
 @dataclass
 class _Child:
-    part: Part
+    part: ChildCommand
     process: subprocess.Popen[bytes] | None = None
     started_at: float = 0
     due_at: float = 0
@@ -60,7 +60,7 @@ class Supervisor:
             if signal.getsignal(number) != signal.SIG_IGN or number != signal.SIGHUP:  # nohup means it.
                 signal.signal(number, self._ask_to_stop)
 
-    def start(self, part: Part) -> None:
+    def start(self, part: ChildCommand) -> None:
         self._children.append(_Child(part))
         self.tend(0)
 

@@ -10,14 +10,14 @@ from urllib.parse import urlsplit
 
 from arena.core.network import LOCAL_NETWORKS, is_loopback
 from arena.core.settings import Settings
+from arena.local.local_arena import LocalArena, address_of, open_port
 from arena.local.parts import api_part, house_bots_part, worker_part
-from arena.local.site import Site, address_of, open_port
 from arena.service.house import put_house_bots_down
 
 
 @dataclass(frozen=True)
-class Running:
-    site: Site
+class RunningArena:
+    local: LocalArena
     url: str
     """Where users reach it."""
 
@@ -25,30 +25,30 @@ class Running:
 @contextmanager
 def bring_up(
     host: str, port: int, data: Path, workers: int, house_bots: bool, ladder: bool, ladder_waits_s: float = 0
-) -> Iterator[Running]:
+) -> Iterator[RunningArena]:
     """It is ready for requests when the block begins."""
     settings = Settings.from_environment()
-    site = Site(data, settings, is_shared=False)
-    with open_port(host, port) as listener, site:
+    local = LocalArena(data, settings, is_shared=False)
+    with open_port(host, port) as listener, local:
         is_private = is_loopback(listener.getsockname()[0]) and not settings.public_url
         if is_private and not os.environ.get("ARENA_ALLOWED_NETWORKS", "").strip():
-            site.environment |= {"ARENA_ALLOWED_NETWORKS": LOCAL_NETWORKS, "ARENA_LOCAL_ONLY": "1"}
+            local.environment |= {"ARENA_ALLOWED_NETWORKS": LOCAL_NETWORKS, "ARENA_LOCAL_ONLY": "1"}
         if ladder:
-            site.environment["ARENA_LADDER"] = "1"
+            local.environment["ARENA_LADDER"] = "1"
         if ladder_waits_s:
-            site.arena.store.workers.pause_ladder(ladder_waits_s)
-        site.start(api_part(listener))
+            local.arena.store.workers.pause_ladder(ladder_waits_s)
+        local.start(api_part(listener))
         if house_bots:
             # Before the workers, which would call the house bots at the port that they had last time.
             house = open_port("127.0.0.1", 0)
-            site.start(house_bots_part(house))
-            site.wait_until(lambda: _answers(f"{address_of(house)}/random"))
+            local.start(house_bots_part(house))
+            local.wait_until(lambda: _answers(f"{address_of(house)}/random"))
         elif not settings.redis_url:
-            put_house_bots_down(site.arena)
+            put_house_bots_down(local.arena)
         for number in range(1, workers + 1):
-            site.start(worker_part(number))
-        site.wait_until(lambda: _answers(f"{address_of(listener)}/{'readyz' if workers else 'healthz'}"))
-        yield Running(site, settings.public_url or address_of(listener))
+            local.start(worker_part(number))
+        local.wait_until(lambda: _answers(f"{address_of(listener)}/{'readyz' if workers else 'healthz'}"))
+        yield RunningArena(local, settings.public_url or address_of(listener))
 
 
 def _answers(url: str) -> bool:

@@ -27,9 +27,9 @@ def create_app(arena: Arena) -> Flask:
     app.extensions["arena"] = arena
     assert isinstance(app.json, DefaultJSONProvider)
     app.json.sort_keys = False
-    if arena.core.settings.public_url:
+    if arena.settings.public_url:
         app.wsgi_app = ProxyFix(app.wsgi_app, x_for=1, x_proto=1)  # type: ignore[method-assign]
-    if arena.core.settings.local_only:
+    if arena.settings.local_only:
         app.before_request(_refuse_outsiders)
     app.after_request(_add_headers)
     app.register_error_handler(Exception, show_error)

@@ -5,7 +5,7 @@ import secrets
 from hashlib import sha256
 
 from arena.core.errors import Forbidden, NotFound, Unauthorized
-from arena.core.model import ADMIN, Account
+from arena.core.model import ADMIN, StoredAccount
 from arena.service.context import Arena
 
 
@@ -13,17 +13,19 @@ def new_key() -> str:
     return f"tpa_{secrets.token_urlsafe(32)}"
 
 
-def sign_up(arena: Arena, name: str, invite: str | None, by: Account | None) -> tuple[Account, str]:
+def sign_up(
+    arena: Arena, name: str, invite: str | None, by: StoredAccount | None
+) -> tuple[StoredAccount, str]:
     """The account, and its key, which is never seen again."""
-    needed = arena.core.settings.invite
+    needed = arena.settings.invite
     if needed and not (by and by.is_admin) and not _matches((invite or "").strip(), needed):
         raise Forbidden("This arena needs the right `invite` code to sign up. Ask its admin for it.")
     key = new_key()
     return arena.store.accounts.create(name, _hashed(key)), key
 
 
-def authenticate(arena: Arena, key: str) -> Account:
-    if arena.core.settings.admin_key and _matches(key, arena.core.settings.admin_key):
+def authenticate(arena: Arena, key: str) -> StoredAccount:
+    if arena.settings.admin_key and _matches(key, arena.settings.admin_key):
         return ADMIN
     account = arena.store.accounts.with_key(_hashed(key))
     if account is None:
@@ -33,14 +35,14 @@ def authenticate(arena: Arena, key: str) -> Account:
     return account
 
 
-def find(arena: Arena, name: str) -> Account:
+def find(arena: Arena, name: str) -> StoredAccount:
     account = arena.store.accounts.named(name)
     if account is None:
         raise NotFound("There is no account of this name. GET /api/v1/accounts lists them.")
     return account
 
 
-def replace_key(arena: Arena, account: Account) -> str:
+def replace_key(arena: Arena, account: StoredAccount) -> str:
     if account.is_admin:
         raise Forbidden("The admin's key is a setting: change ARENA_ADMIN_KEY, and restart the arena.")
     key = new_key()
@@ -48,7 +50,7 @@ def replace_key(arena: Arena, account: Account) -> str:
     return key
 
 
-def set_disabled(arena: Arena, account: Account, disabled: bool) -> Account:
+def set_disabled(arena: Arena, account: StoredAccount, disabled: bool) -> StoredAccount:
     """Disabling also withdraws its bots and cancels its tournaments."""
     account = arena.store.accounts.update(account.id, disabled=disabled)
     if disabled:

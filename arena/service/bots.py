@@ -7,46 +7,46 @@ from typing import Any, TypeVar
 from msgspec.structs import asdict, replace
 
 from arena.core.errors import Conflict, Forbidden, Invalid, NotFound, Unavailable
-from arena.core.model import Account, Bot
+from arena.core.model import StoredAccount, StoredBot
 from arena.core.names import name_key
+from arena.service.concurrency import ConcurrencyLimit
 from arena.service.context import Arena
-from arena.service.gate import Gate
 from arena.store.bots import Quota
-from arena.transports.connections import Switchboard
+from arena.transports.connections import BotConnections
 from sdk.referee.check import Finding, check_bot, probe
 from sdk.referee.player import Player, RefereeError
 
-_CHECKS = Gate("checks of bots", each=24, in_all=96)
+_CHECKS = ConcurrencyLimit("checks of bots", each=24, in_all=96)
 
 T = TypeVar("T")
 
 
-def find(arena: Arena, name: str) -> Bot:
-    bot = arena.store.bots.roster().named(name)
+def find(arena: Arena, name: str) -> StoredBot:
+    bot = arena.store.bots.directory().named(name)
     if bot is None:
         raise NotFound("There is no bot of this name. GET /api/v1/bots lists them.")
     return bot
 
 
-def find_own(arena: Arena, name: str, account: Account) -> Bot:
+def find_own(arena: Arena, name: str, account: StoredAccount) -> StoredBot:
     bot = find(arena, name)
     if not account.may_change(bot):
         raise Forbidden(f"{bot.name} belongs to {bot.owner}. Only its owner and the admin may do this.")
     return bot
 
 
-def listed(arena: Arena, owner: str | None = None, status: str | None = None) -> list[Bot]:
+def listed(arena: Arena, owner: str | None = None, status: str | None = None) -> list[StoredBot]:
     """Retired ones are listed only when asked for."""
     wanted_owner = None if owner is None else name_key(owner)
     return [
         bot
-        for bot in arena.store.bots.roster().bots.values()
+        for bot in arena.store.bots.directory().bots.values()
         if (bot.status == status if status else not bot.retired)
         and (wanted_owner is None or name_key(bot.owner) == wanted_owner)
     ]
 
 
-def shown(bot: Bot, viewer: Account | None) -> dict[str, Any]:
+def shown(bot: StoredBot, viewer: StoredAccount | None) -> dict[str, Any]:
     """What this viewer may know of it."""
     facts = asdict(bot) | {"status": bot.status}
     has_secret = bool(facts.pop("secret"))
@@ -56,15 +56,19 @@ def shown(bot: Bot, viewer: Account | None) -> dict[str, Any]:
     return facts
 
 
-def register(arena: Arena, owner: Account, name: str, fields: dict[str, Any]) -> Bot:
+def register(arena: Arena, owner: StoredAccount, name: str, fields: dict[str, Any]) -> StoredBot:
     quota = _quota(arena, owner)
     arena.store.bots.check_vacancy(owner, name, quota)
-    _require_answer(arena, Bot(id=0, name=name, owner_id=owner.id, owner=owner.name, created_at=0, **fields))
+    _require_answer(
+        arena, StoredBot(id=0, name=name, owner_id=owner.id, owner=owner.name, created_at=0, **fields)
+    )
     bot = arena.store.bots.create(owner, name, fields, quota)
     return _mark_up(arena, bot) if bot.version > 1 else bot
 
 
-def change(arena: Arena, bot: Bot, by: Account, changes: dict[str, Any], keep_version: bool) -> Bot:
+def change(
+    arena: Arena, bot: StoredBot, by: StoredAccount, changes: dict[str, Any], keep_version: bool
+) -> StoredBot:
     _refuse_if_retired(bot)
     has_moved = changes.get("url", bot.url) != bot.url
     if has_moved:
@@ -76,21 +80,21 @@ def change(arena: Arena, bot: Bot, by: Account, changes: dict[str, Any], keep_ve
     arena.store.bots.update(
         bot.id, changes, new_version=has_moved and not keep_version, quota=_quota(arena, by)
     )
-    return _mark_up(arena, bot) if is_checked else arena.store.bots.roster().bots[bot.id]
+    return _mark_up(arena, bot) if is_checked else arena.store.bots.directory().bots[bot.id]
 
 
-def add_version(arena: Arena, bot: Bot, by: Account, label: str | None) -> Bot:
+def add_version(arena: Arena, bot: StoredBot, by: StoredAccount, label: str | None) -> StoredBot:
     _refuse_if_retired(bot)
     changed = arena.store.bots.update(bot.id, {}, new_version=True, label=label, quota=_quota(arena, by))
     return replace(changed, down=bot.down)
 
 
-def retire(arena: Arena, bot: Bot) -> None:
+def retire(arena: Arena, bot: StoredBot) -> None:
     """The workers' upkeep then withdraws it from its tournaments."""
     arena.store.bots.update(bot.id, {"retired": True})
 
 
-def check(arena: Arena, bot: Bot) -> list[Finding]:
+def check(arena: Arena, bot: StoredBot) -> list[Finding]:
     _refuse_if_retired(bot)
     findings = _call_now(arena, bot, lambda player: check_bot(player, bot.max_games))
     if all(finding.ok for finding in findings):
@@ -98,12 +102,12 @@ def check(arena: Arena, bot: Bot) -> list[Finding]:
     return findings
 
 
-def _call_now(arena: Arena, bot: Bot, calls: Callable[[Player], Awaitable[T]]) -> T:
+def _call_now(arena: Arena, bot: StoredBot, calls: Callable[[Player], Awaitable[T]]) -> T:
     """Make some calls to a bot, and wait for them. The bot need not have been stored."""
 
     async def call() -> T:
-        async with Switchboard(arena.core.settings.allowed_networks) as switchboard:
-            return await calls(switchboard.player(bot))
+        async with BotConnections(arena.settings.allowed_networks) as connections:
+            return await calls(connections.player(bot))
 
     with _CHECKS.admit(bot.owner_id):
         try:
@@ -112,25 +116,23 @@ def _call_now(arena: Arena, bot: Bot, calls: Callable[[Player], Awaitable[T]]) -
             raise Unavailable("The arena is too busy to check a bot now. Try again in a moment.") from None
 
 
-def _require_answer(arena: Arena, bot: Bot) -> None:
+def _require_answer(arena: Arena, bot: StoredBot) -> None:
     finding = _call_now(arena, bot, probe)
     if not finding.ok:
         raise Invalid.field("url", f"The bot failed its check. {finding.detail}")
 
 
-def _mark_up(arena: Arena, bot: Bot) -> Bot:
+def _mark_up(arena: Arena, bot: StoredBot) -> StoredBot:
     arena.store.health.mark(bot.id, is_up=True)
-    return arena.store.bots.roster().bots[bot.id]
+    return arena.store.bots.directory().bots[bot.id]
 
 
-def _refuse_if_retired(bot: Bot) -> None:
+def _refuse_if_retired(bot: StoredBot) -> None:
     if bot.retired:
         raise Conflict(f"{bot.name} is retired. Its owner can bring it back by registering the name again.")
 
 
-def _quota(arena: Arena, account: Account) -> Quota | None:
+def _quota(arena: Arena, account: StoredAccount) -> Quota | None:
     return (
-        None
-        if account.is_admin
-        else Quota(arena.core.settings.bots_per_account, arena.core.settings.versions_per_day)
+        None if account.is_admin else Quota(arena.settings.bots_per_account, arena.settings.versions_per_day)
     )

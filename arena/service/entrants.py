@@ -1,20 +1,26 @@
 """Who plays in a tournament. This is where bots' owners' wishes are held to."""
 
 from arena.core.errors import Invalid
-from arena.core.model import Account, Bot, Options, Skipped
-from arena.store.bots import Roster
+from arena.core.model import SkippedBot, StoredAccount, StoredBot, TournamentOptions
+from arena.store.bots import BotDirectory
 
 MAX_ENTRANTS = 512
 
 
 def choose_entrants(
-    roster: Roster, by: Account, names: list[str] | None, options: Options
-) -> tuple[list[Bot], list[Skipped]]:
+    directory: BotDirectory, by: StoredAccount, names: list[str] | None, options: TournamentOptions
+) -> tuple[list[StoredBot], list[SkippedBot]]:
     """The named bots, or else all that can play, and those that are left out."""
-    bots = _named(roster, names) if names is not None else [b for b in roster.bots.values() if not b.has_left]
+    bots = (
+        _named(directory, names)
+        if names is not None
+        else [b for b in directory.bots.values() if not b.has_left]
+    )
     reasons = {bot.id: reason for bot in bots if (reason := _barred(bot, by, options))}
     if names is not None and reasons:
-        problems = [f"{roster.bots[id].name} can't be entered: {reason}." for id, reason in reasons.items()]
+        problems = [
+            f"{directory.bots[id].name} can't be entered: {reason}." for id, reason in reasons.items()
+        ]
         raise Invalid(" ".join(problems[:3]), {"bots": problems})
     if names is None:
         reasons |= {bot.id: "it is down" for bot in bots if bot.down}
@@ -25,7 +31,7 @@ def choose_entrants(
             raise Invalid.field("bots", f"{bots[0].name} can't run the gauntlet: {reasons[bots[0].id]}.")
 
     entrants = [bot for bot in bots if bot.id not in reasons]
-    skipped = [Skipped(bot.name, reasons[bot.id]) for bot in bots if bot.id in reasons]
+    skipped = [SkippedBot(bot.name, reasons[bot.id]) for bot in bots if bot.id in reasons]
     if len(entrants) < options.table_size:
         left_out = "".join(f" {skip.bot} is left out: {skip.reason}." for skip in skipped[:5])
         raise Invalid.field(
@@ -39,10 +45,10 @@ def choose_entrants(
     return entrants, skipped
 
 
-def _named(roster: Roster, names: list[str]) -> list[Bot]:
-    bots: dict[int, Bot] = {}
+def _named(directory: BotDirectory, names: list[str]) -> list[StoredBot]:
+    bots: dict[int, StoredBot] = {}
     for name in names:
-        bot = roster.named(name)
+        bot = directory.named(name)
         if bot is None:
             raise Invalid.field("bots", f"There is no bot named {name!r}. GET /api/v1/bots lists them.")
         if bot.id in bots:
@@ -51,7 +57,7 @@ def _named(roster: Roster, names: list[str]) -> list[Bot]:
     return list(bots.values())
 
 
-def _barred(bot: Bot, by: Account, options: Options) -> str | None:
+def _barred(bot: StoredBot, by: StoredAccount, options: TournamentOptions) -> str | None:
     if bot.has_left:
         return f"it is {bot.status}"
     if bot.entry == "owner" and not by.may_change(bot):

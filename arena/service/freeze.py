@@ -2,11 +2,11 @@
 
 import time
 
-from arena.core.model import Freeze
+from arena.core.model import StoredFreeze
 from arena.service.context import Arena
 
 
-def in_force(arena: Arena) -> Freeze | None:
+def in_force(arena: Arena) -> StoredFreeze | None:
     freeze = arena.store.freeze.get()
     return freeze if freeze and freeze.at <= time.time() else None
 
@@ -19,7 +19,7 @@ def shown(arena: Arena) -> dict[str, object]:
 
 
 def freeze(arena: Arena, reason: str, at: float | None) -> None:
-    arena.store.freeze.set(Freeze(reason, time.time() if at is None else at))
+    arena.store.freeze.set(StoredFreeze(reason, time.time() if at is None else at))
 
 
 def thaw(arena: Arena) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from arena.core.errors import Conflict, Invalid, NotFound
-from arena.core.model import Bot, Page, Tournament, split_game_id
+from arena.core.model import Page, StoredBot, StoredTournament, split_game_id
 from arena.service.context import Arena
 from arena.store.packing import StoredGame, unpack_moves
 from sdk.referee.replay import Replay, ReplayPlayer, make_replay
@@ -26,7 +26,12 @@ def find(arena: Arena, id: str) -> dict[str, Any]:
 
 
 def of_tournament(
-    arena: Arena, tournament: Tournament, bot: Bot | None, result: str | None, limit: int, cursor: int | None
+    arena: Arena,
+    tournament: StoredTournament,
+    bot: StoredBot | None,
+    result: str | None,
+    limit: int,
+    cursor: int | None,
 ) -> Page[dict[str, Any]]:
     """The newest first."""
     if bot is None and result not in (None, "fault"):
@@ -36,7 +41,12 @@ def of_tournament(
 
 
 def of_bot(
-    arena: Arena, bot: Bot, opponent: Bot | None, result: str | None, limit: int, cursor: int | None
+    arena: Arena,
+    bot: StoredBot,
+    opponent: StoredBot | None,
+    result: str | None,
+    limit: int,
+    cursor: int | None,
 ) -> Page[dict[str, Any]]:
     """The newest first. Opponents have no index, so a page of those may be short and still have a next."""
     found: dict[str, StoredGame] = {}
@@ -62,7 +72,7 @@ def replay(arena: Arena, id: str) -> Replay:
     return _replay(arena, tournament, id, game)
 
 
-def replays(arena: Arena, tournament: Tournament) -> Iterator[Replay]:
+def replays(arena: Arena, tournament: StoredTournament) -> Iterator[Replay]:
     """Those that have ended by now, the oldest first. They are read as they are wanted."""
     _refuse_early_replays(arena, tournament)
     games, count = arena.store.games, arena.store.games.count(tournament.id, None)
@@ -76,7 +86,7 @@ def replays(arena: Arena, tournament: Tournament) -> Iterator[Replay]:
     )
 
 
-def faults(arena: Arena, bot: Bot, game: str | None) -> list[dict[str, Any]]:
+def faults(arena: Arena, bot: StoredBot, game: str | None) -> list[dict[str, Any]]:
     """Those still kept, the newest first. They are for the bot's owner and the admin alone."""
     return [
         msgspec.structs.asdict(fault.report)
@@ -94,12 +104,12 @@ def _stored(arena: Arena, id: str) -> StoredGame:
 
 
 def _shown(arena: Arena, games: dict[str, StoredGame]) -> list[dict[str, Any]]:
-    roster = arena.store.bots.roster().bots
+    directory = arena.store.bots.directory().bots
     return [
         {
             "id": id,
             "tournament": split_game_id(id)[0],
-            "players": _players(roster, game),
+            "players": _players(directory, game),
             "result": game.result,
             "faults": _faults_by_seat(game),
             "void": game.result is None,
@@ -111,9 +121,10 @@ def _shown(arena: Arena, games: dict[str, StoredGame]) -> list[dict[str, Any]]:
     ]
 
 
-def _players(roster: dict[int, Bot], game: StoredGame) -> list[ReplayPlayer]:
+def _players(directory: dict[int, StoredBot], game: StoredGame) -> list[ReplayPlayer]:
     return [
-        ReplayPlayer(roster[bot].name, version) for bot, version in zip(game.bots, game.versions, strict=True)
+        ReplayPlayer(directory[bot].name, version)
+        for bot, version in zip(game.bots, game.versions, strict=True)
     ]
 
 
@@ -122,15 +133,15 @@ def _faults_by_seat(game: StoredGame) -> list[int]:
     return [counts[seat] for seat in range(len(game.bots))]
 
 
-def _refuse_early_replays(arena: Arena, tournament: Tournament) -> None:
+def _refuse_early_replays(arena: Arena, tournament: StoredTournament) -> None:
     if tournament.options.duplicate and arena.store.tournaments.progress(tournament.id).finished_at is None:
         raise Conflict(
             "This tournament plays each deal several times, so its replays wait until it has ended."
         )
 
 
-def _replay(arena: Arena, tournament: Tournament, id: str, game: StoredGame) -> Replay:
+def _replay(arena: Arena, tournament: StoredTournament, id: str, game: StoredGame) -> Replay:
     assert game.result
     setup = tournament.setup(id, game.seed.hex())
     moves = unpack_moves(game, setup, arena.store.games.notes(id, game.bots))
-    return make_replay(setup, _players(arena.store.bots.roster().bots, game), moves, game.result)
+    return make_replay(setup, _players(arena.store.bots.directory().bots, game), moves, game.result)

@@ -17,7 +17,7 @@ def register_house_bots(arena: Arena, base_url: str) -> None:
     bots = arena.store.bots
     for name, code in HOUSE_BOTS.items():
         address = {"url": f"{base_url}/{name}"}
-        known = bots.roster().named(name)
+        known = bots.directory().named(name)
         if known is None:
             description = (inspect.getdoc(code) or "").partition("\n")[0]
             fields = {"description": description, "max_games": HOUSE_MAX_GAMES, "house": True}
@@ -31,6 +31,6 @@ def register_house_bots(arena: Arena, base_url: str) -> None:
 
 def put_house_bots_down(arena: Arena) -> None:
     """When no one serves them, so that they are left out of tournaments and forfeit no rated game."""
-    for bot in arena.store.bots.roster().bots.values():
+    for bot in arena.store.bots.directory().bots.values():
         if bot.house:
             arena.store.health.mark(bot.id, is_up=False)

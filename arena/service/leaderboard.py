@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from arena.core.model import Bot
+from arena.core.model import StoredBot
 from arena.service.context import Arena
 from arena.service.standings import row_of
 from engine.rules import TABLE_SIZES
@@ -23,7 +23,7 @@ def leaderboard(arena: Arena, table_size: int) -> Leaderboard:
     return _leaderboard(arena, table_size, arena.store.ratings.serials(table_size))
 
 
-def history(arena: Arena, bot: Bot) -> list[dict[str, Any]]:
+def history(arena: Arena, bot: StoredBot) -> list[dict[str, Any]]:
     """Its versions, the newest first, each with a rating for every table size that it has played."""
     fits = {size: leaderboard(arena, size).by_version for size in TABLE_SIZES}
     return [
@@ -41,23 +41,23 @@ def history(arena: Arena, bot: Bot) -> list[dict[str, Any]]:
     ]
 
 
-def profile_of(arena: Arena, bot: Bot) -> Profile:
+def profile_of(arena: Arena, bot: StoredBot) -> Profile:
     """Over all its games, rated or not, and all its versions."""
     found = profile(arena.store.games.tally_of(bot.id), str(bot.id))
-    roster = arena.store.bots.roster().bots
-    found.by_opponent = {roster[int(id)].name: record for id, record in found.by_opponent.items()}
+    directory = arena.store.bots.directory().bots
+    found.by_opponent = {directory[int(id)].name: record for id, record in found.by_opponent.items()}
     return found
 
 
 @lru_cache(maxsize=8)
 def _leaderboard(arena: Arena, table_size: int, serials: tuple[int, ...]) -> Leaderboard:
     fit = arena.store.ratings.rows(table_size)
-    roster = arena.store.bots.roster().bots
+    directory = arena.store.bots.directory().bots
     newest = dict(sorted(fit))
     rows: list[dict[str, Any]] = [
-        row_of(fit[id, version], roster[id], version) | {"status": roster[id].status}
+        row_of(fit[id, version], directory[id], version) | {"status": directory[id].status}
         for id, version in newest.items()
-        if not roster[id].has_left
+        if not directory[id].has_left
     ]
     rows.sort(key=lambda row: (-row["rating_low"], row["bot"]))
     return Leaderboard([row | {"rank": rank} for rank, row in enumerate(rows, start=1)], fit)

@@ -40,9 +40,11 @@ class _ArenaCollector(Collector):
             sum_value=sums.get("latency_ms", 0) / 1000,
         )
 
-        entries, workers = self._store.board.read().entries, self._store.workers.alive()
+        tournaments, workers = self._store.queue.read().tournaments, self._store.workers.alive()
         lag_s = max((worker.lag_s for worker in workers), default=0)
-        yield GaugeMetricFamily("arena_games_waiting", "Games not yet begun.", sum(e.left for e in entries))
-        yield GaugeMetricFamily("arena_games_playing", "Games in play.", sum(e.playing for e in entries))
+        yield GaugeMetricFamily(
+            "arena_games_waiting", "Games not yet begun.", sum(e.left for e in tournaments)
+        )
+        yield GaugeMetricFamily("arena_games_playing", "Games in play.", sum(e.playing for e in tournaments))
         yield GaugeMetricFamily("arena_workers", "Workers that are there.", len(workers))
         yield GaugeMetricFamily("arena_loop_lag_seconds", "How late the busiest worker's loop runs.", lag_s)

@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from arena.core.model import Bot, Progress, Tournament
+from arena.core.model import Progress, StoredBot, StoredTournament
 from arena.service.context import Arena
 from sdk.stats.standings import Record, Row, head_to_head, standings
 
@@ -15,7 +15,7 @@ _QUICK_S = 0.05
 
 
 @dataclass(frozen=True)
-class Standings:
+class TournamentStandings:
     items: list[dict[str, Any]]
     head_to_head: dict[str, dict[str, Record]]
 
@@ -23,11 +23,11 @@ class Standings:
 @dataclass
 class _Latest:
     state: object = None
-    standings: Standings | None = None
+    standings: TournamentStandings | None = None
     good_until: float = 0
 
 
-def standings_of(arena: Arena, tournament: Tournament) -> Standings:
+def standings_of(arena: Arena, tournament: StoredTournament) -> TournamentStandings:
     """With hundreds of bots they take long to work out, so while it runs they may be a few seconds old."""
     progress = arena.store.tournaments.progress(tournament.id)
     state, latest = (progress.games_played, progress.withdrawn), _latest(arena, tournament.id)
@@ -40,7 +40,7 @@ def standings_of(arena: Arena, tournament: Tournament) -> Standings:
     return latest.standings
 
 
-def row_of(row: Row, bot: Bot, version: int) -> dict[str, Any]:
+def row_of(row: Row, bot: StoredBot, version: int) -> dict[str, Any]:
     """A tally's row, with the bot that its label stands for."""
     return asdict(row) | {"bot": bot.name, "version": version, "owner": bot.owner}
 
@@ -50,10 +50,10 @@ def _latest(arena: Arena, id: str) -> _Latest:
     return _Latest()
 
 
-def _work_out(arena: Arena, tournament: Tournament, progress: Progress) -> Standings:
+def _work_out(arena: Arena, tournament: StoredTournament, progress: Progress) -> TournamentStandings:
     tally = arena.store.tournaments.tally(tournament.id)
-    roster = arena.store.bots.roster().bots
-    bots = {str(id): roster[id] for id in tournament.entrants}
+    directory = arena.store.bots.directory().bots
+    bots = {str(id): directory[id] for id in tournament.entrants}
     versions = tournament.entrants | progress.versions
     items = [
         row_of(row, bot := bots[row.bot], versions[bot.id]) | {"withdrawn": bot.id in progress.withdrawn}
@@ -64,4 +64,4 @@ def _work_out(arena: Arena, tournament: Tournament, progress: Progress) -> Stand
         bots[label].name: {bots[other].name: record for other, record in records.items()}
         for label, records in head_to_head(tally).items()
     }
-    return Standings(items, grid)
+    return TournamentStandings(items, grid)

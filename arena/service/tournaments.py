@@ -11,35 +11,43 @@ import msgspec
 from msgspec.structs import asdict, replace
 
 from arena.core.errors import Conflict, Forbidden, Invalid
-from arena.core.model import ADMIN, Account, Bot, Options, Progress, Skipped, Tournament
+from arena.core.model import (
+    ADMIN,
+    Progress,
+    SkippedBot,
+    StoredAccount,
+    StoredBot,
+    StoredTournament,
+    TournamentOptions,
+)
 from arena.core.schedule import Schedule
 from arena.service.context import Arena
 from arena.service.entrants import choose_entrants
-from arena.store.database import TROUBLE
-from arena.store.tournaments import Request
+from arena.store.database import REDIS_ERRORS
+from arena.store.tournaments import IdempotentRequest
 from engine import Rules, RulesError
 from engine.rules import STANDARD
 
 _ID_LETTERS = "23456789abcdefghjkmnpqrstuvwxyz"
-_DEFAULTS = Options()
+_DEFAULTS = TournamentOptions()
 
 
 def start(
     arena: Arena,
-    by: Account,
-    options: Options,
+    by: StoredAccount,
+    options: TournamentOptions,
     names: list[str] | None = None,
     name: str | None = None,
     idempotency_key: str | None = None,
-) -> Tournament:
+) -> StoredTournament:
     request = None
     if idempotency_key:
         fingerprint = sha256(msgspec.json.encode((options, names, name), order="sorted")).hexdigest()
-        request = Request(by.id, idempotency_key, fingerprint)
+        request = IdempotentRequest(by.id, idempotency_key, fingerprint)
         if earlier := arena.store.tournaments.made_by(request):
             return earlier
-    bots, skipped = choose_entrants(arena.store.bots.roster(), by, names, options)
-    most_unfinished = None if by.is_admin else arena.core.settings.tournaments_per_account
+    bots, skipped = choose_entrants(arena.store.bots.directory(), by, names, options)
+    most_unfinished = None if by.is_admin else arena.settings.tournaments_per_account
     tournament = arena.store.tournaments.create(
         _draft(arena, by, options, bots, skipped, name), most_unfinished, request
     )
@@ -47,14 +55,16 @@ def start(
     return tournament
 
 
-def start_for_ladder(arena: Arena, options: Options, bots: list[Bot], games: Counter[int]) -> None:
+def start_for_ladder(
+    arena: Arena, options: TournamentOptions, bots: list[StoredBot], games: Counter[int]
+) -> None:
     """`games` is what it takes from each bot's budget for the day."""
     draft = _draft(arena, ADMIN, options, bots, [], f"Ladder games for {bots[0].name}")
     arena.store.tournaments.create(replace(draft, ladder=True), ladder_games=games)
     _call_workers(arena)
 
 
-def cancel(arena: Arena, tournament: Tournament, by: Account) -> None:
+def cancel(arena: Arena, tournament: StoredTournament, by: StoredAccount) -> None:
     if not by.may_change(tournament):
         raise Forbidden(f"This tournament is {tournament.owner}'s. Only they and the admin may cancel it.")
     arena.store.tournaments.cancel(tournament.id)
@@ -62,11 +72,11 @@ def cancel(arena: Arena, tournament: Tournament, by: Account) -> None:
         raise Conflict("This tournament has finished, so there is nothing to cancel.")
 
 
-def shown(arena: Arena, tournament: Tournament, viewer: Account | None) -> dict[str, Any]:
+def shown(arena: Arena, tournament: StoredTournament, viewer: StoredAccount | None) -> dict[str, Any]:
     """What this viewer may know of it, and how far it has got."""
     progress = arena.store.tournaments.progress(tournament.id)
-    roster = arena.store.bots.roster().bots
-    bots = [roster[id] for id in tournament.entrants]
+    directory = arena.store.bots.directory().bots
+    bots = [directory[id] for id in tournament.entrants]
     return (
         asdict(tournament)
         | asdict(tournament.options)
@@ -84,8 +94,13 @@ def shown(arena: Arena, tournament: Tournament, viewer: Account | None) -> dict[
 
 
 def _draft(
-    arena: Arena, by: Account, options: Options, bots: list[Bot], skipped: list[Skipped], name: str | None
-) -> Tournament:
+    arena: Arena,
+    by: StoredAccount,
+    options: TournamentOptions,
+    bots: list[StoredBot],
+    skipped: list[SkippedBot],
+    name: str | None,
+) -> StoredTournament:
     try:
         rules = Rules.from_dict(options.rules)
         rules.check_table(options.table_size)
@@ -93,14 +108,14 @@ def _draft(
         raise Invalid.field("rules", str(error)) from None
     seed = secrets.token_hex(16) if options.seed is None else options.seed
     games_total = Schedule([bot.id for bot in bots], options, seed).games_total
-    if games_total > arena.core.settings.max_games:
+    if games_total > arena.settings.max_games:
         raise Invalid(
-            f"That is {games_total:,} games, and the most is {arena.core.settings.max_games:,} (ARENA_MAX_GAMES). "
+            f"That is {games_total:,} games, and the most is {arena.settings.max_games:,} (ARENA_MAX_GAMES). "
             'Ask for fewer rounds or bots, smaller tables, or the format "sampled" or "gauntlet".',
             {"rounds": [f"{options.rounds} rounds make {games_total} games."]},
         )
-    rates_anyone = arena.core.settings.rated == "anyone"
-    return Tournament(
+    rates_anyone = arena.settings.rated == "anyone"
+    return StoredTournament(
         id="".join(secrets.choice(_ID_LETTERS) for _ in range(10)),
         name=name or f"{options.format.replace('_', ' ').capitalize()} of {len(bots)} bots",
         owner_id=by.id,
@@ -116,7 +131,7 @@ def _draft(
     )
 
 
-def _is_fair_to_rate(options: Options) -> bool:
+def _is_fair_to_rate(options: TournamentOptions) -> bool:
     return (
         options.seed is None
         and not options.duplicate
@@ -127,18 +142,22 @@ def _is_fair_to_rate(options: Options) -> bool:
 
 
 def _call_workers(arena: Arena) -> None:
-    with suppress(*TROUBLE):  # The tournament is stored, and every worker also looks for work by itself.
+    with suppress(*REDIS_ERRORS):  # The tournament is stored, and every worker also looks for work by itself.
         arena.store.workers.call_heats(max(1, len(arena.store.workers.alive())))
 
 
-def _seed_shown(tournament: Tournament, progress: Progress, viewer: Account | None) -> int | str | None:
+def _seed_shown(
+    tournament: StoredTournament, progress: Progress, viewer: StoredAccount | None
+) -> int | str | None:
     """The seed gives away every deck, so a random one is kept from the owner too, whose bots may play."""
     if progress.finished_at is not None:
         return tournament.seed
     return tournament.options.seed if viewer and viewer.may_change(tournament) else None
 
 
-def _why_waiting(arena: Arena, tournament: Tournament, progress: Progress, bots: list[Bot]) -> list[str]:
+def _why_waiting(
+    arena: Arena, tournament: StoredTournament, progress: Progress, bots: list[StoredBot]
+) -> list[str]:
     if progress.finished_at is not None:
         return []
     if not arena.store.workers.alive():
@@ -151,7 +170,7 @@ def _why_waiting(arena: Arena, tournament: Tournament, progress: Progress, bots:
         for bot in bots
         if bot.down and bot.id not in progress.withdrawn
     ]
-    is_stalled = progress.games_played < tournament.games_total and not arena.store.board.playing(
+    is_stalled = progress.games_played < tournament.games_total and not arena.store.queue.playing(
         tournament.id
     )
     if is_stalled and not reasons:

@@ -1,16 +1,16 @@
 """The only code that knows a Redis key."""
 
-from arena.store.accounts import Accounts
-from arena.store.board import Boards
-from arena.store.bots import Bots
+from arena.store.accounts import AccountStore
+from arena.store.bots import BotStore
 from arena.store.database import Database
-from arena.store.freeze import Freezer
-from arena.store.games import Games
-from arena.store.health import Health
-from arena.store.ratings import Ratings
-from arena.store.recording import Recorder
-from arena.store.tournaments import Tournaments
-from arena.store.workers import Workers
+from arena.store.freeze import FreezeStore
+from arena.store.games import GameStore
+from arena.store.health import HealthStore
+from arena.store.queue import GameQueue
+from arena.store.ratings import RatingStore
+from arena.store.recording import GameRecorder
+from arena.store.tournaments import TournamentStore
+from arena.store.workers import WorkerStore
 
 
 class Store:
@@ -18,13 +18,13 @@ class Store:
 
     def __init__(self, url: str) -> None:
         self.database = database = Database(url)
-        self.accounts = Accounts(database)
-        self.bots = Bots(database)
-        self.health = Health(database)
-        self.tournaments = Tournaments(database)
-        self.board = Boards(database, self.bots, self.tournaments)
-        self.recorder = Recorder(database)
-        self.games = Games(database)
-        self.ratings = Ratings(database)
-        self.workers = Workers(database)
-        self.freeze = Freezer(database)
+        self.accounts = AccountStore(database)
+        self.bots = BotStore(database)
+        self.health = HealthStore(database)
+        self.tournaments = TournamentStore(database)
+        self.queue = GameQueue(database, self.bots, self.tournaments)
+        self.recorder = GameRecorder(database)
+        self.games = GameStore(database)
+        self.ratings = RatingStore(database)
+        self.workers = WorkerStore(database)
+        self.freeze = FreezeStore(database)

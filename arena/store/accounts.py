@@ -7,22 +7,22 @@ from msgspec import json
 from msgspec.structs import replace
 
 from arena.core.errors import Conflict
-from arena.core.model import ADMIN, Account, Bot
+from arena.core.model import ADMIN, StoredAccount, StoredBot
 from arena.core.names import name_key
 from arena.store import keys
 from arena.store.bots import put_bot
-from arena.store.database import Client, Database
+from arena.store.database import Database, RedisClient
 
 
-class Accounts:
+class AccountStore:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def create(self, name: str, key_hash: str) -> Account:
-        def change(pipe: Client) -> Account:
+    def create(self, name: str, key_hash: str) -> StoredAccount:
+        def change(pipe: RedisClient) -> StoredAccount:
             if name_key(name) == ADMIN.name or pipe.hexists(keys.ACCOUNT_NAMES, name_key(name)):
                 raise Conflict(f"There is already an account named {name}. Choose another name.")
-            account = Account(pipe.hlen(keys.ACCOUNTS) + 1, name, time.time(), key_hash)
+            account = StoredAccount(pipe.hlen(keys.ACCOUNTS) + 1, name, time.time(), key_hash)
             pipe.multi()
             pipe.hset(keys.ACCOUNT_NAMES, name_key(name), account.id)
             _put(pipe, account)
@@ -30,11 +30,11 @@ class Accounts:
 
         return self._database.transact(change, keys.ACCOUNT_NAMES)
 
-    def update(self, id: int, **changes: Any) -> Account:
+    def update(self, id: int, **changes: Any) -> StoredAccount:
         """Its bots are disabled and enabled with it."""
 
-        def change(pipe: Client) -> Account:
-            old = json.decode(pipe.hget(keys.ACCOUNTS, id), type=Account)
+        def change(pipe: RedisClient) -> StoredAccount:
+            old = json.decode(pipe.hget(keys.ACCOUNTS, id), type=StoredAccount)
             new = replace(old, **changes)
             bots = pipe.smembers(keys.account_bots(id)) if new.disabled != old.disabled else ()
             documents = [pipe.hget(keys.BOTS, bot) for bot in bots]
@@ -42,28 +42,29 @@ class Accounts:
             pipe.hdel(keys.ACCOUNT_KEYS, old.key_hash)
             _put(pipe, new)
             for document in documents:
-                put_bot(pipe, replace(json.decode(document, type=Bot), disabled=new.disabled))
+                put_bot(pipe, replace(json.decode(document, type=StoredBot), disabled=new.disabled))
             return new
 
         return self._database.transact(change, keys.ACCOUNTS, keys.BOTS)
 
-    def named(self, name: str) -> Account | None:
+    def named(self, name: str) -> StoredAccount | None:
         return self._found_in(keys.ACCOUNT_NAMES, name_key(name))
 
-    def with_key(self, key_hash: str) -> Account | None:
+    def with_key(self, key_hash: str) -> StoredAccount | None:
         return self._found_in(keys.ACCOUNT_KEYS, key_hash)
 
-    def all(self) -> list[Account]:
+    def all(self) -> list[StoredAccount]:
         accounts = [
-            json.decode(document, type=Account) for document in self._database.redis.hvals(keys.ACCOUNTS)
+            json.decode(document, type=StoredAccount)
+            for document in self._database.redis.hvals(keys.ACCOUNTS)
         ]
         return sorted(accounts, key=lambda account: account.id)
 
-    def _found_in(self, index: str, field: str) -> Account | None:
+    def _found_in(self, index: str, field: str) -> StoredAccount | None:
         id = self._database.redis.hget(index, field)
-        return json.decode(self._database.redis.hget(keys.ACCOUNTS, id), type=Account) if id else None
+        return json.decode(self._database.redis.hget(keys.ACCOUNTS, id), type=StoredAccount) if id else None
 
 
-def _put(pipe: Client, account: Account) -> None:
+def _put(pipe: RedisClient, account: StoredAccount) -> None:
     pipe.hset(keys.ACCOUNTS, account.id, json.encode(account))
     pipe.hset(keys.ACCOUNT_KEYS, account.key_hash, account.id)

@@ -12,11 +12,11 @@ from msgspec.structs import replace
 from redis import OutOfMemoryError
 
 from arena.core.errors import CannotStart
-from arena.core.model import Bot
+from arena.core.model import StoredBot
 from arena.store import backup_file, keys
 from arena.store.backup_file import Piece, is_kept
 from arena.store.backup_pieces import KEYS_AT_ONCE, put_piece, scan, take_pieces
-from arena.store.database import FORMAT, TROUBLE, Client, Database
+from arena.store.database import FORMAT, REDIS_ERRORS, Database, RedisClient
 
 HOLD_S = 10
 """How long the arena stays held for a backup or a restore that was killed."""
@@ -78,13 +78,13 @@ def _holding(database: Database) -> Iterator[_Hold]:
             _drop(redis, names)
         yield hold
     finally:
-        with suppress(*TROUBLE):
+        with suppress(*REDIS_ERRORS):
             hold.end()
             for names in scan(redis, hold.stage):
                 _drop(redis, names)
 
 
-def _stage(redis: Client, hold: _Hold, pieces: Iterator[Piece]) -> None:
+def _stage(redis: RedisClient, hold: _Hold, pieces: Iterator[Piece]) -> None:
     while batch := list(islice(pieces, KEYS_AT_ONCE)):
         pipe = redis.pipeline(transaction=False)
         for piece in batch:
@@ -93,7 +93,7 @@ def _stage(redis: Client, hold: _Hold, pieces: Iterator[Piece]) -> None:
         hold.keep()
 
 
-def _drop(redis: Client, names: list[str]) -> None:
+def _drop(redis: RedisClient, names: list[str]) -> None:
     if names:
         redis.unlink(*names)
 
@@ -104,7 +104,7 @@ def _lapsed() -> CannotStart:
     )
 
 
-def _fit_to_running_processes(redis: Client, stage: str) -> None:
+def _fit_to_running_processes(redis: RedisClient, stage: str) -> None:
     leap = 1 + secrets.randbelow(2**32)  # Or a cache could take a serial of the backup's for one it has seen.
     for serial in redis.hkeys(stage + keys.SERIALS):
         redis.hincrby(stage + keys.SERIALS, serial, leap)
@@ -119,6 +119,6 @@ def _fit_to_running_processes(redis: Client, stage: str) -> None:
             redis.hset(stage + keys.BOTS, bot.id, json.encode(moved))
 
 
-def _house_bots(redis: Client, key: str) -> list[Bot]:
-    bots = (json.decode(document, type=Bot) for document in redis.hvals(key))
+def _house_bots(redis: RedisClient, key: str) -> list[StoredBot]:
+    bots = (json.decode(document, type=StoredBot) for document in redis.hvals(key))
     return [bot for bot in bots if bot.house]

@@ -20,14 +20,14 @@ from arena.store.backup_file import (
     score_of,
     value_of,
 )
-from arena.store.database import Client
+from arena.store.database import RedisClient
 
 KEYS_AT_ONCE = 64
 
 _ITEMS_AT_ONCE = 256
 
 
-def scan(redis: Client, prefix: str) -> Iterator[list[str]]:
+def scan(redis: RedisClient, prefix: str) -> Iterator[list[str]]:
     """Keys in batches, of which some may be empty."""
     cursor = None
     while cursor != 0:
@@ -35,7 +35,7 @@ def scan(redis: Client, prefix: str) -> Iterator[list[str]]:
         yield [name.decode() for name in found]
 
 
-def take_pieces(redis: Client, after_each_step: Callable[[], None]) -> Iterator[Piece]:
+def take_pieces(redis: RedisClient, after_each_step: Callable[[], None]) -> Iterator[Piece]:
     seen: set[str] = set()  # A scan may give a key twice, and a list would be doubled.
     for names in scan(redis, keys.PREFIX):
         after_each_step()
@@ -52,7 +52,7 @@ def take_pieces(redis: Client, after_each_step: Callable[[], None]) -> Iterator[
             readings.extend(reading for reading in batch if reading.cursor)
 
 
-def put_piece(pipe: Client, key: str, piece: Piece) -> None:
+def put_piece(pipe: RedisClient, key: str, piece: Piece) -> None:
     match piece:
         case String():
             pipe.set(key, bytes_of(piece.value))
@@ -78,7 +78,7 @@ class _Reading:
     cursor: int = 0
     """0 before the first page and after the last."""
 
-    def ask(self, pipe: Client) -> None:
+    def ask(self, pipe: RedisClient) -> None:
         if self.type == "string":
             pipe.get(self.key)
         elif self.type == "list":
@@ -106,7 +106,7 @@ class _Reading:
         return ZSet([(value_of(member), score_of(score)) for member, score in page], **whose)
 
 
-def _begin_reading(redis: Client, names: set[str]) -> Iterator[_Reading]:
+def _begin_reading(redis: RedisClient, names: set[str]) -> Iterator[_Reading]:
     pipe, now_ms = redis.pipeline(transaction=False), int(time.time() * 1000)
     for name in sorted(names):
         pipe.type(name).pttl(name)

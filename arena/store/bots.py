@@ -8,10 +8,10 @@ from msgspec import json
 from msgspec.structs import replace
 
 from arena.core.errors import Conflict, TooMany
-from arena.core.model import FORFEITS_TO_GO_DOWN, Account, Bot, Version
+from arena.core.model import FORFEITS_TO_GO_DOWN, StoredAccount, StoredBot, StoredVersion
 from arena.core.names import name_key
 from arena.store import keys
-from arena.store.database import DAY_S, Client, Database, today
+from arena.store.database import DAY_S, Database, RedisClient, today
 
 
 @dataclass(frozen=True)
@@ -21,46 +21,48 @@ class Quota:
 
 
 @dataclass(frozen=True)
-class Roster:
+class BotDirectory:
     """Every bot, retired ones too, in the order of registration."""
 
     serial: int
-    bots: dict[int, Bot]
-    names: dict[str, Bot]
+    bots: dict[int, StoredBot]
+    names: dict[str, StoredBot]
 
-    def named(self, name: str) -> Bot | None:
+    def named(self, name: str) -> StoredBot | None:
         return self.names.get(name_key(name))
 
 
-class Bots:
+class BotStore:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._roster = Roster(0, {}, {})
+        self._directory = BotDirectory(0, {}, {})
 
-    def roster(self, serial: int | None = None) -> Roster:
+    def directory(self, serial: int | None = None) -> BotDirectory:
         """It is read again only when a bot has changed. Pass the `roster` serial if you have just read it."""
         if serial is None:
             [serial] = self._database.serials("roster")
-        roster = self._roster
-        if serial != roster.serial:
-            roster = self._roster = self._read_roster()
-        return roster
+        directory = self._directory
+        if serial != directory.serial:
+            directory = self._directory = self._read_directory()
+        return directory
 
-    def check_vacancy(self, owner: Account, name: str, quota: Quota | None) -> None:
+    def check_vacancy(self, owner: StoredAccount, name: str, quota: Quota | None) -> None:
         """Raise what `create` would, were it called now."""
         _vacancy(self._database.redis, owner, name, quota)
         _check_versions(self._database.redis, owner.id, quota)
 
-    def create(self, owner: Account, name: str, fields: dict[str, Any], quota: Quota | None) -> Bot:
+    def create(
+        self, owner: StoredAccount, name: str, fields: dict[str, Any], quota: Quota | None
+    ) -> StoredBot:
         """The owner's retired bot of this name, if there is one, comes back as its next version."""
 
-        def change(pipe: Client) -> Bot:
+        def change(pipe: RedisClient) -> StoredBot:
             retired = _vacancy(pipe, owner, name, quota)
             _check_versions(pipe, owner.id, quota)
             id, version = (retired.id, retired.version + 1) if retired else (pipe.hlen(keys.BOTS) + 1, 1)
             stored_owner = pipe.hget(keys.ACCOUNTS, owner.id)  # It may have been disabled during the check.
-            disabled = bool(stored_owner) and json.decode(stored_owner, type=Account).disabled
-            bot = Bot(
+            disabled = bool(stored_owner) and json.decode(stored_owner, type=StoredAccount).disabled
+            bot = StoredBot(
                 id=id, name=name, version=version, owner_id=owner.id, owner=owner.name,
                 created_at=time.time(), disabled=disabled, **fields,
             )  # fmt: skip
@@ -79,9 +81,9 @@ class Bots:
         new_version: bool = False,
         label: str | None = None,
         quota: Quota | None = None,
-    ) -> Bot:
-        def change(pipe: Client) -> Bot:
-            bot = replace(json.decode(pipe.hget(keys.BOTS, id), type=Bot), **changes)
+    ) -> StoredBot:
+        def change(pipe: RedisClient) -> StoredBot:
+            bot = replace(json.decode(pipe.hget(keys.BOTS, id), type=StoredBot), **changes)
             if new_version:
                 _check_versions(pipe, bot.owner_id, quota)
             pipe.multi()
@@ -93,35 +95,35 @@ class Bots:
 
         return self._database.transact(change, keys.BOTS)
 
-    def versions(self, id: int) -> list[Version]:
+    def versions(self, id: int) -> list[StoredVersion]:
         """The oldest first."""
         documents = self._database.redis.lrange(keys.bot_versions(id), 0, -1)
-        return [json.decode(document, type=Version) for document in documents]
+        return [json.decode(document, type=StoredVersion) for document in documents]
 
-    def _read_roster(self) -> Roster:
+    def _read_directory(self) -> BotDirectory:
         """A full Redis 6.2 refuses MULTI. With the serial read first, a torn roster is just a stale one."""
         pipe = self._database.redis.pipeline(transaction=False)
         serial, streaks, documents = (
             pipe.hget(keys.SERIALS, "roster").hgetall(keys.STREAKS).hvals(keys.BOTS).execute()
         )
-        stored = json.decode(b"[%b]" % b",".join(documents), type=list[Bot])
+        stored = json.decode(b"[%b]" % b",".join(documents), type=list[StoredBot])
         bots = {bot.id: bot for bot in sorted(stored, key=lambda bot: bot.id)}
         for id, streak in streaks.items():
             if int(streak) >= FORFEITS_TO_GO_DOWN:
                 bots[int(id)] = replace(bots[int(id)], down=True)
-        return Roster(int(serial or 0), bots, {name_key(bot.name): bot for bot in bots.values()})
+        return BotDirectory(int(serial or 0), bots, {name_key(bot.name): bot for bot in bots.values()})
 
 
-def put_bot(pipe: Client, bot: Bot) -> None:
+def put_bot(pipe: RedisClient, bot: StoredBot) -> None:
     pipe.hset(keys.BOTS, bot.id, json.encode(bot))
     (pipe.srem if bot.retired else pipe.sadd)(keys.account_bots(bot.owner_id), bot.id)
     pipe.hincrby(keys.SERIALS, "roster", 1)
 
 
-def _vacancy(redis: Client, owner: Account, name: str, quota: Quota | None) -> Bot | None:
+def _vacancy(redis: RedisClient, owner: StoredAccount, name: str, quota: Quota | None) -> StoredBot | None:
     """The owner's retired bot of this name, or None if the name is new."""
     id = redis.hget(keys.BOT_NAMES, name_key(name))
-    holder = json.decode(redis.hget(keys.BOTS, id), type=Bot) if id else None
+    holder = json.decode(redis.hget(keys.BOTS, id), type=StoredBot) if id else None
     if holder and holder.owner_id != owner.id:
         raise Conflict(f"The name {holder.name} is taken by another account's bot. Choose another.")
     if holder and not holder.retired:
@@ -131,7 +133,7 @@ def _vacancy(redis: Client, owner: Account, name: str, quota: Quota | None) -> B
     return holder
 
 
-def _check_versions(redis: Client, owner: int, quota: Quota | None) -> None:
+def _check_versions(redis: RedisClient, owner: int, quota: Quota | None) -> None:
     if quota and int(redis.get(keys.account_versions(owner, today())) or 0) >= quota.versions_a_day:
         raise TooMany(
             f"An account may make {quota.versions_a_day} new bots and versions a day "
@@ -140,7 +142,7 @@ def _check_versions(redis: Client, owner: int, quota: Quota | None) -> None:
         )
 
 
-def _add_version(pipe: Client, bot: Bot, label: str | None) -> None:
-    pipe.rpush(keys.bot_versions(bot.id), json.encode(Version(bot.version, label, time.time())))
+def _add_version(pipe: RedisClient, bot: StoredBot, label: str | None) -> None:
+    pipe.rpush(keys.bot_versions(bot.id), json.encode(StoredVersion(bot.version, label, time.time())))
     made = keys.account_versions(bot.owner_id, today())
     pipe.incr(made).expire(made, DAY_S)

@@ -18,10 +18,10 @@ FORMAT = 1
 DAY_S = 24 * 3600
 OLDEST_REDIS = (6, 2)
 
-Client = Any
+RedisClient = Any
 """redis-py types each reply as "this, or an awaitable of it", which a blocking client would have to cast."""
 
-TROUBLE = (redis.RedisError, Unavailable)
+REDIS_ERRORS = (redis.RedisError, Unavailable)
 """What any call may raise while Redis is away, full, or held for a backup."""
 
 _TIMEOUT_S = 5
@@ -30,7 +30,7 @@ _HELD = "The arena is being backed up or restored. Try again in a moment."
 T = TypeVar("T")
 
 
-def connect(url: str, timeout_s: float = _TIMEOUT_S) -> Client:
+def connect(url: str, timeout_s: float = _TIMEOUT_S) -> RedisClient:
     # A script whose reply was lost may have run, so only its caller can know whether to run it again.
     return redis.Redis.from_url(
         url,
@@ -89,10 +89,10 @@ class Database:
                 raise Unavailable(_HELD) from None
             raise
 
-    def transact(self, change: Callable[[Client], T], *watched: str) -> T:
+    def transact(self, change: Callable[[RedisClient], T], *watched: str) -> T:
         """`change` reads, calls `multi()` and writes. It runs again if a watched key changes meanwhile."""
 
-        def unless_held(pipe: Client) -> T:
+        def unless_held(pipe: RedisClient) -> T:
             if pipe.exists(keys.HELD):
                 raise Unavailable(_HELD)
             return change(pipe)

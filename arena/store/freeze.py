@@ -2,21 +2,21 @@
 
 from msgspec import json
 
-from arena.core.model import Freeze
+from arena.core.model import StoredFreeze
 from arena.store import keys
-from arena.store.database import Client, Database
+from arena.store.database import Database, RedisClient
 
 
-class Freezer:
+class FreezeStore:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def get(self) -> Freeze | None:
+    def get(self) -> StoredFreeze | None:
         document = self._database.redis.get(keys.FREEZE)
-        return json.decode(document, type=Freeze) if document else None
+        return json.decode(document, type=StoredFreeze) if document else None
 
-    def set(self, freeze: Freeze | None) -> None:
-        def change(pipe: Client) -> None:
+    def set(self, freeze: StoredFreeze | None) -> None:
+        def change(pipe: RedisClient) -> None:
             pipe.multi()
             if freeze:
                 pipe.set(keys.FREEZE, json.encode(freeze))

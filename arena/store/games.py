@@ -7,13 +7,13 @@ from msgspec import msgpack
 from arena.core.model import Page, game_id, split_game_id
 from arena.store import keys
 from arena.store.database import Database
-from arena.store.packing import StoredGame, inflate
+from arena.store.packing import StoredGame, decompress
 from arena.store.recording import StoredFault
 
 _decode_game = msgpack.Decoder(StoredGame).decode
 
 
-class Games:
+class GameStore:
     def __init__(self, database: Database) -> None:
         self._database = database
 
@@ -53,14 +53,14 @@ class Games:
         for bot in bots:
             pipe.hget(keys.bot_notes(bot), id)
         notes: dict[int, str] = {}
-        for squeezed in filter(None, pipe.execute()):
-            notes |= msgpack.decode(inflate(squeezed))
+        for compressed in filter(None, pipe.execute()):
+            notes |= msgpack.decode(decompress(compressed))
         return notes
 
     def faults(self, bot: int) -> list[StoredFault]:
         """The newest first."""
         stored = self._database.redis.lrange(keys.bot_faults(bot), 0, -1)
-        return [msgpack.decode(inflate(squeezed), type=StoredFault) for squeezed in stored]
+        return [msgpack.decode(decompress(compressed), type=StoredFault) for compressed in stored]
 
     def tally_of(self, bot: int) -> dict[str, int]:
         """All its games, rated or not. The labels are bots' ids."""

@@ -16,7 +16,7 @@ class Probes(NamedTuple):
     last_at: float = 0
 
 
-class Health:
+class HealthStore:
     def __init__(self, database: Database) -> None:
         self._database = database
 

@@ -20,7 +20,7 @@ STREAKS = "arena:streaks"  # Hash: bot -> forfeits in a row. At three it is down
 PROBES = "arena:probes"  # Hash: down bot -> JSON [probes so far, when the last was].
 SEEN = "arena:seen"  # Hash: bot -> when it last answered.
 
-BOARD = "arena:board"  # Hash: unfinished tournament -> JSON of how far it has got.
+QUEUE = "arena:board"  # Hash: unfinished tournament -> JSON of how far it has got.
 IN_PLAY = "arena:in-play"  # Hash: a counter of dispatch.py -> games.
 LEASES = "arena:leases"  # Sorted set: heat, by when its lease lapses.
 

@@ -39,11 +39,11 @@ class StoredGame(Struct, array_like=True):
 
 def pack_moves(choices: bytearray, moves: list[Move]) -> bytes:
     """Each move's place among the legal actions, and its time: -1 if the seat was not asked."""
-    return squeeze((choices, [move.ms if move.asked else -1 for move in moves]))
+    return compress((choices, [move.ms if move.asked else -1 for move in moves]))
 
 
 def unpack_moves(stored: StoredGame, setup: GameSetup, notes: dict[int, str]) -> list[Move]:
-    choices, times = msgpack.decode(inflate(stored.moves), type=tuple[bytes, list[int]])
+    choices, times = msgpack.decode(decompress(stored.moves), type=tuple[bytes, list[int]])
     game = Game(len(stored.bots), setup.seed, setup.rules)
     moves = []
     for place, (choice, ms) in enumerate(zip(choices, times, strict=True)):
@@ -54,10 +54,10 @@ def unpack_moves(stored: StoredGame, setup: GameSetup, notes: dict[int, str]) ->
     return moves
 
 
-def squeeze(value: Any) -> bytes:
+def compress(value: Any) -> bytes:
     return zlib.compress(msgpack.encode(value), wbits=_RAW_DEFLATE)
 
 
-def inflate(squeezed: bytes) -> bytes:
+def decompress(compressed: bytes) -> bytes:
     """The MessagePack that `squeeze` compressed."""
-    return zlib.decompress(squeezed, _RAW_DEFLATE)
+    return zlib.decompress(compressed, _RAW_DEFLATE)

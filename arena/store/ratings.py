@@ -3,11 +3,11 @@
 from msgspec import json
 
 from arena.store import keys
-from arena.store.database import Client, Database
+from arena.store.database import Database, RedisClient
 from sdk.stats.standings import Row, standings
 
 
-class Ratings:
+class RatingStore:
     def __init__(self, database: Database) -> None:
         self._database = database
 
@@ -18,7 +18,7 @@ class Ratings:
             return
         rows = standings(self._database.numbers(keys.rated_tally(table_size)), table_size)
 
-        def change(pipe: Client) -> None:
+        def change(pipe: RedisClient) -> None:
             pipe.multi()
             pipe.set(keys.rated_rows(table_size), json.encode(rows))
             pipe.hset(keys.SERIALS, f"fitted:{table_size}", games)

@@ -7,10 +7,10 @@ from typing import Any
 from msgspec import Struct, json, msgpack
 
 from arena.core.model import ADMIN
-from arena.core.queue import Pick, Played
+from arena.core.queue import ChosenGame, PlayedGame
 from arena.store import keys
 from arena.store.database import Database
-from arena.store.packing import StoredGame, pack_moves, squeeze
+from arena.store.packing import StoredGame, compress, pack_moves
 from engine.rules import RULES_VERSION
 from sdk.referee.game import FaultReport, Outcome
 from sdk.stats.tally import count_game, placing
@@ -26,33 +26,33 @@ class StoredFault(Struct):
     report: FaultReport
 
 
-class Recorder:
+class GameRecorder:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def record(self, heat: str, played: Played) -> bool:
+    def record(self, heat: str, played: PlayedGame) -> bool:
         """False, with nothing changed, if the game is not the heat's: recorded already, or handed on."""
         writes = _Writes(played)
         return bool(
-            self._database.run("record", heat, played.pick.id, json.encode(writes.plan), *writes.blobs)
+            self._database.run("record", heat, played.chosen.id, json.encode(writes.plan), *writes.blobs)
         )
 
 
 class _Writes:
     """What lua/record.lua is to do. JSON can't carry bytes, so the plan names blobs by their place."""
 
-    def __init__(self, played: Played) -> None:
+    def __init__(self, played: PlayedGame) -> None:
         self._played = played
-        self._pick = pick = played.pick
-        self._tournament = tournament = pick.entry.tournament
-        self._is_rated = played.outcome is not None and _is_rated(pick)
+        self._chosen = chosen = played.chosen
+        self._tournament = tournament = chosen.active.tournament
+        self._is_rated = played.outcome is not None and _is_rated(chosen)
         self.blobs = [msgpack.encode(self._stored_game())]
         self.plan: dict[str, Any] = {
             "at": int(played.finished_at),
             "sums": {keys.tournament(tournament.id): {"played": 1} | ({} if played.outcome else {"void": 1})},
             "lists": {},
             "versions": {
-                bot.id: bot.version for bot in pick.bots if bot.version != tournament.entrants[bot.id]
+                bot.id: bot.version for bot in chosen.bots if bot.version != tournament.entrants[bot.id]
             },
             "forfeited": {},
             "notes": {},
@@ -60,7 +60,7 @@ class _Writes:
             "note_bytes": NOTE_BYTES_PER_BOT,
             "faults_kept": FAULTS_PER_BOT,
         }
-        for bot in (None, *[bot.id for bot in pick.bots]):
+        for bot in (None, *[bot.id for bot in chosen.bots]):
             self._index(bot, None)
         if played.outcome:
             self._add_results(played.outcome)
@@ -69,13 +69,13 @@ class _Writes:
         self.plan["sums"][keys.METRICS] = _metrics(played.outcome)
 
     def _stored_game(self) -> StoredGame:
-        played, pick, outcome = self._played, self._pick, self._played.outcome
+        played, chosen, outcome = self._played, self._chosen, self._played.outcome
         moves = outcome.moves if outcome else []
         return StoredGame(
             rules_version=RULES_VERSION,
-            seed=bytes.fromhex(pick.entry.schedule.seed(pick.number)),
-            bots=tuple(bot.id for bot in pick.bots),
-            versions=tuple(bot.version for bot in pick.bots),
+            seed=bytes.fromhex(chosen.active.schedule.seed(chosen.number)),
+            bots=tuple(bot.id for bot in chosen.bots),
+            versions=tuple(bot.version for bot in chosen.bots),
             started_ms=int(played.started_at * 1000),
             took_ms=max(0, int((played.finished_at - played.started_at) * 1000)),
             rated=self._is_rated,
@@ -87,22 +87,22 @@ class _Writes:
         )
 
     def _index(self, bot: int | None, result: str | None) -> None:
-        self.plan["lists"][keys.game_index(self._tournament.id, bot, result)] = str(self._pick.number)
+        self.plan["lists"][keys.game_index(self._tournament.id, bot, result)] = str(self._chosen.number)
         if bot:
-            self.plan["lists"][keys.game_index(None, bot, result)] = self._pick.id
+            self.plan["lists"][keys.game_index(None, bot, result)] = self._chosen.id
 
     def _add_results(self, outcome: Outcome) -> None:
-        bots = self._pick.bots
+        bots = self._chosen.bots
         for seat, bot in enumerate(bots):
             self._index(bot.id, placing(outcome.result.ranks, seat))
-            if bot.id in self._pick.called:
+            if bot.id in self._chosen.called:
                 self.plan["forfeited"][bot.id] = seat in outcome.result.forfeits
         for report in outcome.faults:
             self._index(bots[report.seat].id, "fault")
             self._index(None, "fault")
 
     def _add_tallies(self, outcome: Outcome) -> None:
-        bots, sums = self._pick.bots, self.plan["sums"]
+        bots, sums = self._chosen.bots, self.plan["sums"]
         tally = count_game([str(bot.id) for bot in bots], outcome.moves, outcome.result)
         sums[keys.tournament_tally(self._tournament.id)] = tally
         for bot in bots:
@@ -116,7 +116,7 @@ class _Writes:
             sums[keys.SERIALS] = {f"rated:{len(bots)}": 1}
 
     def _add_details(self, outcome: Outcome) -> None:
-        bots = self._pick.bots
+        bots = self._chosen.bots
         notes: dict[int, dict[int, str]] = {}
         for place, move in enumerate(outcome.moves):
             if move.note:
@@ -124,21 +124,21 @@ class _Writes:
         for seat, written in notes.items():
             self.plan["notes"][keys.bot_notes(bots[seat].id)] = self._blob(written)
         for report in outcome.faults:
-            blob = self._blob(StoredFault(self._pick.id, self._played.finished_at, report))
+            blob = self._blob(StoredFault(self._chosen.id, self._played.finished_at, report))
             self.plan["faults"].append((keys.bot_faults(bots[report.seat].id), blob))
 
     def _blob(self, value: object) -> int:
-        self.blobs.append(squeeze(value))
+        self.blobs.append(compress(value))
         return len(self.blobs)
 
 
-def _is_rated(pick: Pick) -> bool:
-    tournament = pick.entry.tournament
-    owners = [bot.owner_id for bot in pick.bots if bot.owner_id != ADMIN.id]
+def _is_rated(chosen: ChosenGame) -> bool:
+    tournament = chosen.active.tournament
+    owners = [bot.owner_id for bot in chosen.bots if bot.owner_id != ADMIN.id]
     has_teammates = len(set(owners)) < len(owners)
     return (
         tournament.rated
-        and len(pick.called) == len(pick.bots)
+        and len(chosen.called) == len(chosen.bots)
         and (tournament.rates_teammates or not has_teammates)
     )
 

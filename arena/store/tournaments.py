@@ -8,15 +8,15 @@ from hashlib import sha256
 from msgspec import json
 
 from arena.core.errors import Invalid, NotFound, TooMany
-from arena.core.model import Page, Progress, Status, Tournament
+from arena.core.model import Page, Progress, Status, StoredTournament
 from arena.store import keys
-from arena.store.database import DAY_S, Client, Database, today
+from arena.store.database import DAY_S, Database, RedisClient, today
 
 _UNKNOWN = "There is no tournament with this id. GET /api/v1/tournaments lists them."
 
 
 @dataclass(frozen=True)
-class Request:
+class IdempotentRequest:
     """A request that may be sent again: its `Idempotency-Key`, and a digest of what it asks for."""
 
     owner: int
@@ -28,22 +28,22 @@ class Request:
         return keys.idempotency(self.owner, sha256(self.key.encode()).hexdigest())
 
 
-class Tournaments:
+class TournamentStore:
     def __init__(self, database: Database) -> None:
         self._database = database
         self.get = lru_cache(maxsize=4096)(self._read)
 
     def create(
         self,
-        tournament: Tournament,
+        tournament: StoredTournament,
         most_unfinished: int | None = None,
-        request: Request | None = None,
+        request: IdempotentRequest | None = None,
         ladder_games: Counter[int] | None = None,
-    ) -> Tournament:
+    ) -> StoredTournament:
         """Gives the earlier tournament instead, if this request has already made one."""
         id, unfinished = tournament.id, keys.account_tournaments(tournament.owner_id)
 
-        def change(pipe: Client) -> Tournament:
+        def change(pipe: RedisClient) -> StoredTournament:
             if request and (earlier := self.made_by(request)):
                 return earlier
             if most_unfinished and pipe.scard(unfinished) >= most_unfinished:
@@ -70,7 +70,7 @@ class Tournaments:
             pipe.sadd(unfinished, id)
             pipe.setbit(keys.begun(id), tournament.games_total, 0)
             pipe.hset(
-                keys.BOARD, id, json.encode({"left": tournament.games_total, "playing": 0, "cursor": 0})
+                keys.QUEUE, id, json.encode({"left": tournament.games_total, "playing": 0, "cursor": 0})
             )
             if request:
                 pipe.set(request.stored_at, f"{request.fingerprint} {id}", ex=DAY_S)
@@ -81,7 +81,7 @@ class Tournaments:
         everything = keys.tournament_list(tournament.ladder, None)
         return self._database.transact(change, everything)
 
-    def made_by(self, request: Request) -> Tournament | None:
+    def made_by(self, request: IdempotentRequest) -> StoredTournament | None:
         stored = self._database.redis.get(request.stored_at)
         if stored is None:
             return None
@@ -112,7 +112,9 @@ class Tournaments:
             versions={bot: int(version) for bot, version in by_bot("version").items()},
         )
 
-    def page(self, ladder: bool, status: Status | None, limit: int, cursor: int | None) -> Page[Tournament]:
+    def page(
+        self, ladder: bool, status: Status | None, limit: int, cursor: int | None
+    ) -> Page[StoredTournament]:
         """The newest first."""
         found = self._database.redis.zrevrangebyscore(
             keys.tournament_list(ladder, status), cursor or "+inf", 0, start=0, num=limit + 1, withscores=True
@@ -135,7 +137,7 @@ class Tournaments:
     def wait_for(self, id: str, bot: int, seconds: float) -> float:
         """Add to the time that the tournament has waited for a bot, and give the sum."""
 
-        def change(pipe: Client) -> None:
+        def change(pipe: RedisClient) -> None:
             pipe.multi()
             pipe.hincrbyfloat(keys.tournament(id), f"waited:{bot}", seconds)
 
@@ -153,9 +155,9 @@ class Tournaments:
         """Take it off the board, if it has no game in play or to begin."""
         self._database.run("close", id)
 
-    def _read(self, id: str) -> Tournament:
+    def _read(self, id: str) -> StoredTournament:
         is_id = id.isascii() and id.isalnum()
         document = self._database.redis.hget(keys.tournament(id), "json") if is_id else None
         if document is None:
             raise NotFound(_UNKNOWN)
-        return json.decode(document, type=Tournament)
+        return json.decode(document, type=StoredTournament)

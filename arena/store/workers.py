@@ -16,7 +16,7 @@ class Heartbeat(Struct):
     lag_s: float
 
 
-class Workers:
+class WorkerStore:
     """RQ keeps a list of workers too, but a killed one stays on it for minutes."""
 
     def __init__(self, database: Database) -> None:

@@ -3,13 +3,13 @@
 from contextlib import AsyncExitStack
 from typing import Self
 
-from arena.core.model import Bot
+from arena.core.model import StoredBot
 from arena.core.network import NetworkPolicy
 from sdk.referee.player import Player
 from sdk.transports.http.client import HttpClient
 
 
-class Switchboard:
+class BotConnections:
     """House bots have connections of their own, so that calling them opens no address to other bots."""
 
     def __init__(self, policy: NetworkPolicy) -> None:
@@ -28,7 +28,7 @@ class Switchboard:
     def lag_s(self) -> float:
         return self._guarded.clock.lag
 
-    def player(self, bot: Bot) -> Player:
+    def player(self, bot: StoredBot) -> Player:
         if not bot.house:
             return self._guarded.player(bot.url, bot.secret)
         if self._house is None:

@@ -3,7 +3,7 @@
 from flask import Blueprint, Response
 from msgspec.structs import fields
 
-from arena.core.model import Bot, Options
+from arena.core.model import StoredBot, TournamentOptions
 from arena.http.context import arena
 from arena.web.layout import render
 
@@ -15,6 +15,6 @@ def show() -> Response:
     return render(
         "account.html",
         needs_invite=bool(arena().settings.invite),
-        defaults=Options(),
-        bot_defaults={field.name: field.default for field in fields(Bot)},
+        defaults=TournamentOptions(),
+        bot_defaults={field.name: field.default for field in fields(StoredBot)},
     )

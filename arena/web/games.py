@@ -6,7 +6,7 @@ from flask import Blueprint, Response
 from markupsafe import Markup
 
 from arena.core.errors import Conflict
-from arena.core.model import Bot
+from arena.core.model import StoredBot
 from arena.http.context import arena
 from arena.service import bots, games
 from arena.web import query
@@ -20,7 +20,7 @@ routes = Blueprint("game_page", __name__)
 
 
 class AskedGames(NamedTuple):
-    bot: Bot | None
+    bot: StoredBot | None
     result: str | None
     limit: int
     cursor: int | None

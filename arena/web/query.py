@@ -18,7 +18,7 @@ _TEXT = fields.String(validate=validate.Length(max=200))
 
 
 @dataclass(frozen=True)
-class Sheet(Generic[T]):
+class NumberedPage(Generic[T]):
     """One numbered page of a list."""
 
     rows: Sequence[T]
@@ -28,11 +28,11 @@ class Sheet(Generic[T]):
     parameter: str
 
 
-def sheet(rows: Sequence[T], size: int, parameter: str = "page") -> Sheet[T]:
+def sheet(rows: Sequence[T], size: int, parameter: str = "page") -> NumberedPage[T]:
     """A list may have shrunk since a link was made, so a page past its end is its last."""
     last = max(1, -(-len(rows) // size))
     number = min(place(parameter) or 1, last)
-    return Sheet(rows[(number - 1) * size : number * size], len(rows), number, last, parameter)
+    return NumberedPage(rows[(number - 1) * size : number * size], len(rows), number, last, parameter)
 
 
 def place(name: str) -> int | None:

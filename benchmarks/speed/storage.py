@@ -11,7 +11,7 @@ from statistics import quantiles
 
 import numpy as np
 
-from arena.core.queue import Played
+from arena.core.queue import PlayedGame
 from arena.store import Store
 from benchmarks.markdown import Table
 from benchmarks.speed.rig import by_turns, endless_tournament, open_stage
@@ -106,11 +106,11 @@ def _fill(stage: Stage, outcomes: list[Outcome], games: int) -> str:
     stage.redis.client.config_set("appendfsync", "no")
     outcome = cycle(outcomes)
     for _ in range(games // 100):
-        store.board.open_lease("fill")
-        board = store.board.read()
-        picks = choose(board, 100, store.board.unbegun, "fill", 100)
-        for pick in store.board.claim("fill", board, picks, board.entries):
-            store.recorder.record("fill", Played(pick, time.time(), time.time() + 6, next(outcome)))
+        store.queue.open_lease("fill")
+        snapshot = store.queue.read()
+        chosen_games = choose(snapshot, 100, store.queue.unbegun, "fill", 100)
+        for chosen in store.queue.claim("fill", snapshot, chosen_games, snapshot.tournaments):
+            store.recorder.record("fill", PlayedGame(chosen, time.time(), time.time() + 6, next(outcome)))
     store.ratings.refit(2)
     assert stage.admin.played(id) == games
     return str(id)

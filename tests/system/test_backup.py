@@ -219,7 +219,7 @@ def test_house_bots_stay_where_they_are_served_now(arena, database):
     file = backup_of(database)
     register_house_bots(arena, "http://now.invalid")
     restore(database, file, may_replace=True)
-    assert arena.store.bots.roster().named("random").url == "http://now.invalid/random"
+    assert arena.store.bots.directory().named("random").url == "http://now.invalid/random"
 
 
 @pytest.mark.parametrize(

@@ -166,13 +166,13 @@ def test_a_worker_stopped_in_a_fit_skips_the_exit_handlers_where_blas_can_hang(s
 
 
 BUGGY_HEAT = """
-import workers.clerk
+import workers.claims
 
-def choose(*arguments, choose=workers.clerk.choose):
-    workers.clerk.choose = choose
+def choose(*arguments, choose=workers.claims.choose):
+    workers.claims.choose = choose
     raise ZeroDivisionError
 
-workers.clerk.choose = choose
+workers.claims.choose = choose
 """
 
 

@@ -14,11 +14,11 @@ def arena():
 @pytest.mark.parametrize("size", [2, 3, 4])
 def test_every_game_is_played_once_and_no_bot_passes_its_max_games(arena, size):
     bots = [*arena.add_bots(2, max_games=1), *arena.add_bots(4, max_games=3)]
-    entries = [arena.start(bots, table_size=size, rounds=2), arena.start(bots, rounds=3)]
-    for entry in entries:
-        arena.finish(entry)
-        numbers = sorted(pick.number for pick in arena.played if pick.entry is entry)
-        assert numbers == list(range(entry.tournament.games_total))
+    tournaments = [arena.start(bots, table_size=size, rounds=2), arena.start(bots, rounds=3)]
+    for active in tournaments:
+        arena.finish(active)
+        numbers = sorted(chosen.number for chosen in arena.played if chosen.active is active)
+        assert numbers == list(range(active.tournament.games_total))
     assert [arena.most_at_once[bot] for bot in bots] == [1, 1, 3, 3, 3, 3]
 
 
@@ -51,7 +51,7 @@ def test_all_the_ladders_tournaments_share_what_one_of_a_persons_gets(arena):
         arena.start(bots, rounds=100, ladder=True)
     own = arena.start(bots, rounds=100)
     arena.run(20)
-    assert 0.4 < sum(pick.entry is own for pick in arena.played) / len(arena.played) < 0.6
+    assert 0.4 < sum(chosen.active is own for chosen in arena.played) / len(arena.played) < 0.6
 
 
 @pytest.mark.parametrize("odd_one", [{"down": True}, {"slowness": 100, "max_games": 256}])
@@ -61,7 +61,7 @@ def test_a_down_or_slow_bot_leaves_the_others_games_going(odd_one):
         others, [odd] = arena.add_bots(15), arena.add_bots(**last)
         arena.start([*others, odd], rounds=100)
         arena.run(30)
-        return sum(odd not in pick.called for pick in arena.played)
+        return sum(odd not in chosen.called for chosen in arena.played)
 
     assert games_among_the_others(**odd_one) >= 0.8 * games_among_the_others()
 
@@ -104,14 +104,14 @@ def test_an_accounts_slow_games_leave_room_on_a_worker(timeout_ms):
 
 
 def test_a_bot_with_one_seat_can_still_be_entered_by_others(arena):
-    entry = arena.start([*arena.add_bots(owner=2), *arena.add_bots(max_games=1)], owner=2, timeout_ms=30_000)
-    arena.finish(entry)
+    active = arena.start([*arena.add_bots(owner=2), *arena.add_bots(max_games=1)], owner=2, timeout_ms=30_000)
+    arena.finish(active)
     assert len(arena.played) == 20
 
 
 def test_a_bot_that_has_forfeited_stakes_only_the_games_that_would_show_it_down(arena):
     bots = arena.add_bots(2, max_games=16)
-    arena.board.streaks = {bots[0]: 1}
+    arena.snapshot.streaks = {bots[0]: 1}
     arena.finish(arena.start(bots))
     assert arena.most_at_once[bots[0]] == 2
 
@@ -119,7 +119,7 @@ def test_a_bot_that_has_forfeited_stakes_only_the_games_that_would_show_it_down(
 @pytest.mark.parametrize(("size", "called"), [(2, {0: 6, 2: 6}), (3, {2: 9, 3: 3})])
 def test_a_withdrawn_bots_games_call_the_others_only_if_two_remain(arena, size, called):
     [gone] = arena.add_bots(down=True)
-    entry = arena.start([gone, *arena.add_bots(3)], table_size=size, rounds=1)
-    entry.withdrawn = frozenset([gone])
-    arena.finish(entry)
-    assert Counter(len(pick.called) for pick in arena.played) == called
+    active = arena.start([gone, *arena.add_bots(3)], table_size=size, rounds=1)
+    active.withdrawn = frozenset([gone])
+    arena.finish(active)
+    assert Counter(len(chosen.called) for chosen in arena.played) == called

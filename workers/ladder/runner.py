@@ -9,14 +9,14 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from arena.core.errors import Refusal
-from arena.core.model import ADMIN, Bot, Options, Tournament
-from arena.core.queue import Board
+from arena.core.model import ADMIN, StoredBot, StoredTournament, TournamentOptions
+from arena.core.queue import QueueSnapshot
 from arena.service import freeze, tournaments
 from arena.service.context import Arena
 from arena.service.leaderboard import leaderboard
-from arena.store.database import TROUBLE
+from arena.store.database import REDIS_ERRORS
 from sdk.stats.standings import Row
-from workers.absences import Absences
+from workers.bot_monitor import BotMonitor
 from workers.ladder.planner import Candidate, Match, games_for, plan
 
 PLAN_EVERY_S = 1.0
@@ -28,14 +28,14 @@ DRAGGING_S = 30
 
 
 class Ladder:
-    def __init__(self, arena: Arena, absences: Absences) -> None:
+    def __init__(self, arena: Arena, monitor: BotMonitor) -> None:
         self._arena = arena
-        self._absences = absences
+        self._monitor = monitor
         self._random = random.Random()
         self._plan_at = 0.0
         self._starting: dict[asyncio.Task[None], Counter[int]] = {}
 
-    def attend(self, board: Board) -> None:
+    def update(self, snapshot: QueueSnapshot) -> None:
         settings = self._arena.settings
         if not settings.ladder or time.monotonic() < self._plan_at:
             return
@@ -44,25 +44,25 @@ class Ladder:
             return
         same_owner = _are_teammates if settings.rated == "admin" else None
         for table_size in settings.ladder_tables:
-            room = AT_ONCE - sum(not _is_dragging(t) for t in _tournaments(board)) - len(self._starting)
+            room = AT_ONCE - sum(not _is_dragging(t) for t in _tournaments(snapshot)) - len(self._starting)
             for match in plan(
-                self._candidates(board, table_size), table_size, self._random, room, same_owner
+                self._candidates(snapshot, table_size), table_size, self._random, room, same_owner
             ):
                 games = Counter(games_for(match, table_size))
                 starting = asyncio.create_task(self._start(match, table_size, games))
                 self._starting[starting] = games
                 starting.add_done_callback(self._starting.pop)
 
-    def _candidates(self, board: Board, table_size: int) -> list[Candidate]:
+    def _candidates(self, snapshot: QueueSnapshot, table_size: int) -> list[Candidate]:
         fit = leaderboard(self._arena, table_size).by_version
         spent, busy = self._arena.store.tournaments.ladder_games_today(), Counter[int]()
-        for tournament in _tournaments(board):
+        for tournament in _tournaments(snapshot):
             busy.update(_kept_busy(tournament, fit))
         for games in self._starting.values():
             spent.update(games)
             busy.update(games.keys())
         candidates = []
-        for bot in filter(_can_play, board.bots.values()):
+        for bot in filter(_can_play, snapshot.bots.values()):
             row = fit.get((bot.id, bot.version))
             rating, margin = (row.rating, row.rating - row.rating_low) if row else (None, None)
             budget = self._arena.settings.ladder_games - spent[bot.id]
@@ -71,18 +71,18 @@ class Ladder:
 
     async def _start(self, match: Match, table_size: int, games: Counter[int]) -> None:
         store = self._arena.store
-        with suppress(Refusal, *TROUBLE):  # It will be planned again.
+        with suppress(Refusal, *REDIS_ERRORS):  # It will be planned again.
             idle = [id for id in match.bots if store.health.seen_at(id) < time.time() - IDLE_S]
             are_awake = await asyncio.gather(
-                *(self._absences.probe(store.bots.roster().bots[id]) for id in idle)
+                *(self._monitor.probe(store.bots.directory().bots[id]) for id in idle)
             )
-            bots = [store.bots.roster().bots[id] for id in match.bots]
+            bots = [store.bots.directory().bots[id] for id in match.bots]
             if all(are_awake) and all(map(_can_play, bots)) and not freeze.in_force(self._arena):
-                options = Options(table_size=table_size, format=match.format, rounds=match.rounds)
+                options = TournamentOptions(table_size=table_size, format=match.format, rounds=match.rounds)
                 tournaments.start_for_ladder(self._arena, options, bots, games)
 
 
-def _kept_busy(tournament: Tournament, fit: Mapping[tuple[int, int], Row]) -> list[int]:
+def _kept_busy(tournament: StoredTournament, fit: Mapping[tuple[int, int], Row]) -> list[int]:
     def slowness(bot: int) -> float:
         row = fit.get((bot, tournament.entrants[bot]))
         return row.latency_ms.p95 if row else math.inf
@@ -90,15 +90,15 @@ def _kept_busy(tournament: Tournament, fit: Mapping[tuple[int, int], Row]) -> li
     return [max(tournament.entrants, key=slowness)] if _is_dragging(tournament) else list(tournament.entrants)
 
 
-def _tournaments(board: Board) -> list[Tournament]:
-    return [entry.tournament for entry in board.entries if entry.tournament.ladder]
+def _tournaments(snapshot: QueueSnapshot) -> list[StoredTournament]:
+    return [active.tournament for active in snapshot.tournaments if active.tournament.ladder]
 
 
-def _is_dragging(tournament: Tournament) -> bool:
+def _is_dragging(tournament: StoredTournament) -> bool:
     return time.time() > tournament.created_at + DRAGGING_S
 
 
-def _can_play(bot: Bot) -> bool:
+def _can_play(bot: StoredBot) -> bool:
     return bot.joins_ladder and bot.status == "active"
 
 

@@ -3,7 +3,7 @@
 -- A script that fails halfway keeps its writes, so each checks first and writes last. A full Redis refuses
 -- a script only at its first write, and never for a removal: those that must go on start with one.
 
-local BOARD, IN_PLAY, LEASES = 'arena:board', 'arena:in-play', 'arena:leases'
+local QUEUE, IN_PLAY, LEASES = 'arena:board', 'arena:in-play', 'arena:leases'
 local SERIALS, STREAKS, PROBES, SEEN = 'arena:serials', 'arena:streaks', 'arena:probes', 'arena:seen'
 local WORKERS, UPKEEP, HELD = 'arena:live:workers', 'arena:live:upkeep', 'arena:live:held'
 local FORFEITS_TO_GO_DOWN = 3
@@ -31,12 +31,12 @@ local function has_lease(heat)
 end
 
 local function get_entry(id)
-  local json = redis.call('HGET', BOARD, id)
+  local json = redis.call('HGET', QUEUE, id)
   return json and cjson.decode(json)
 end
 
 local function put_entry(id, entry)
-  redis.call('HSET', BOARD, id, cjson.encode(entry))
+  redis.call('HSET', QUEUE, id, cjson.encode(entry))
 end
 
 local function set_status(id, status)

@@ -74,7 +74,7 @@ class Client:
 
     def put_down(self, name):
         """As three forfeits in a row would."""
-        self.arena.store.health.mark(self.arena.store.bots.roster().named(name).id, is_up=False)
+        self.arena.store.health.mark(self.arena.store.bots.directory().named(name).id, is_up=False)
 
     def start(self, **settings):
         return self.post("/tournaments", 202, **settings)

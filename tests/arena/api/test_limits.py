@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from arena.core.errors import TooMany
-from arena.service.gate import Gate
+from arena.service.concurrency import ConcurrencyLimit
 from tests.arena.api.client import with_settings
 from tests.bad_bots import answers
 from tests.waiting import wait_until
@@ -105,7 +105,7 @@ def test_the_admin_has_no_rate_limit_or_quota(admin, bot):
 
 
 def test_a_gate_admits_so_many_for_each_and_in_all_and_frees_a_place_after_an_error():
-    gate = Gate("jobs", each=1, in_all=2)
+    gate = ConcurrencyLimit("jobs", each=1, in_all=2)
     with pytest.raises(KeyError), gate.admit("ann"):
         raise KeyError
     with gate.admit("ann"):

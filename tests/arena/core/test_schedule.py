@@ -3,14 +3,14 @@ from itertools import combinations
 
 import pytest
 
-from arena.core.model import Options
+from arena.core.model import TournamentOptions
 from arena.core.schedule import Schedule
 
 FORMATS = ["round_robin", "gauntlet", "sampled"]
 
 
 def schedule(bots, seed=1, **options):
-    return Schedule(range(101, 101 + bots), Options(**options), seed)
+    return Schedule(range(101, 101 + bots), TournamentOptions(**options), seed)
 
 
 def games(schedule):

@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 
 from arena.core.errors import CannotStart
-from arena.core.model import ADMIN, Options
-from arena.core.queue import Played
+from arena.core.model import ADMIN, TournamentOptions
+from arena.core.queue import PlayedGame
 from arena.core.settings import Settings
 from arena.service import games, tournaments
 from arena.service.context import Arena
@@ -23,28 +23,28 @@ def arena(redis_url):
     for name in ("rocky", "bandit"):
         arena.store.bots.create(ADMIN, name, {"url": "http://bot.invalid", "max_games": 2}, None)
     for heat in ("one", "two"):
-        arena.store.board.open_lease(heat)
+        arena.store.queue.open_lease(heat)
     return arena
 
 
 @pytest.fixture
 def store(arena):
-    tournaments.start(arena, ADMIN, Options(rounds=50))
+    tournaments.start(arena, ADMIN, TournamentOptions(rounds=50))
     return arena.store
 
 
 def chosen(store, room=1):
-    board = store.board.read()
-    return board, choose(board, room, store.board.unbegun, "heat", 100)
+    board = store.queue.read()
+    return board, choose(board, room, store.queue.unbegun, "heat", 100)
 
 
 def claim(store, heat, room=1):
     board, picks = chosen(store, room)
-    return store.board.claim(heat, board, picks, board.entries)
+    return store.queue.claim(heat, board, picks, board.tournaments)
 
 
 def played(pick, script=None):
-    return Played(pick, 1, 2, play(Scripted(script), Scripted(), setup=pick.setup))
+    return PlayedGame(pick, 1, 2, play(Scripted(script), Scripted(), setup=pick.setup))
 
 
 def contents(store):
@@ -54,21 +54,21 @@ def contents(store):
 
 def test_of_two_heats_that_choose_alike_only_one_gets_the_game(store):
     board, picks = chosen(store)
-    assert store.board.claim("one", board, picks, []) == picks
-    assert store.board.claim("two", board, picks, []) == []
+    assert store.queue.claim("one", board, picks, []) == picks
+    assert store.queue.claim("two", board, picks, []) == []
 
 
 def test_seats_are_counted_again_as_they_are_taken(store):
     board, [pick] = chosen(store)
     assert len(claim(store, "one", room=2)) == 2
     later = replace(pick, number=50)
-    assert store.board.claim("two", board, [later], []) == []
+    assert store.queue.claim("two", board, [later], []) == []
 
 
 def test_a_choice_made_before_a_bot_changed_is_refused(store):
     board, picks = chosen(store)
     store.bots.update(1, {"retired": True})
-    assert store.board.claim("one", board, picks, []) == []
+    assert store.queue.claim("one", board, picks, []) == []
 
 
 def test_recording_twice_changes_nothing(store):
@@ -77,28 +77,28 @@ def test_recording_twice_changes_nothing(store):
     once = contents(store)
     assert not store.recorder.record("one", played(pick))
     assert contents(store) == once
-    assert not store.board.read().in_play
+    assert not store.queue.read().in_play
 
 
 def test_a_heat_that_lost_its_lease_records_and_claims_nothing(store):
     [pick] = claim(store, "one")
-    store.board.end_lease("one")
+    store.queue.end_lease("one")
     [again] = claim(store, "two")
     assert again.id == pick.id
     before = contents(store)
     assert not store.recorder.record("one", played(pick))
-    assert not store.board.renew_lease("one")
+    assert not store.queue.renew_lease("one")
     assert claim(store, "one") == []
     assert contents(store) == before
 
 
 def test_a_cancelled_tournaments_lost_games_are_not_begun_again(store):
     [pick] = claim(store, "one")
-    store.tournaments.cancel(pick.entry.tournament.id)
-    store.board.end_lease("one")
+    store.tournaments.cancel(pick.active.tournament.id)
+    store.queue.end_lease("one")
     assert claim(store, "two") == []
-    store.tournaments.close(pick.entry.tournament.id)
-    assert store.board.read().entries == []
+    store.tournaments.close(pick.active.tournament.id)
+    assert store.queue.read().tournaments == []
 
 
 def test_a_stored_game_gives_back_every_move(arena, store):

@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 import requests
 
-from arena.core.model import ADMIN, Options
+from arena.core.model import ADMIN, TournamentOptions
 from arena.core.settings import Settings
 from arena.server.app import create_app
 from arena.service import tournaments
@@ -55,7 +55,7 @@ def test_an_empty_arena_says_how_to_begin(read):
 
 def test_a_bot_and_a_tournament_have_pages_before_any_game(arena, read):
     add_bots(arena, 2)
-    id = tournaments.start(arena, ADMIN, Options(seed="kept-back")).id
+    id = tournaments.start(arena, ADMIN, TournamentOptions(seed="kept-back")).id
     assert "No game has ended yet" in read("/bots/bot0")
     assert "No worker is running" in read(f"/tournaments/{id}")
     assert "kept-back" not in read(f"/tournaments/{id}")
@@ -63,9 +63,9 @@ def test_a_bot_and_a_tournament_have_pages_before_any_game(arena, read):
 
 def test_the_ladders_tournaments_are_listed_apart_from_peoples(arena, read):
     bots = add_bots(arena, 2)
-    tournaments.start(arena, ADMIN, Options(), name="Class final")
+    tournaments.start(arena, ADMIN, TournamentOptions(), name="Class final")
     for _ in range(30):
-        tournaments.start_for_ladder(arena, Options(), bots, Counter())
+        tournaments.start_for_ladder(arena, TournamentOptions(), bots, Counter())
     for path in ("/", "/tournaments"):
         assert "Class final" in read(path)
         assert "Ladder games" not in read(path)
@@ -74,7 +74,7 @@ def test_the_ladders_tournaments_are_listed_apart_from_peoples(arena, read):
 
 def test_500_bots_come_a_page_at_a_time_and_none_is_lost(arena, read):
     names = sorted(bot.name for bot in add_bots(arena, 500))
-    id = tournaments.start(arena, ADMIN, Options(format="sampled")).id
+    id = tournaments.start(arena, ADMIN, TournamentOptions(format="sampled")).id
     for path, pages in (("/bots", 10), (f"/tournaments/{id}", 21)):
         texts = [read(f"{path}?page={number}") for number in range(1, pages + 1)]
         assert sorted(re.findall(r'href="/bots/(\w+)"', "".join(texts))) == names

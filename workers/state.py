@@ -8,7 +8,7 @@ from arena.service.context import Arena
 
 
 @dataclass
-class Shift:
+class WorkerState:
     arena: Arena
     name: str = field(default_factory=lambda: uuid.uuid4().hex[:12])
     stopping: threading.Event = field(default_factory=threading.Event)
@@ -17,17 +17,17 @@ class Shift:
     lag_s: float = 0
 
 
-_shift: Shift | None = None
+_state: WorkerState | None = None
 
 
-def begin_shift(arena: Arena) -> Shift:
+def create_state(arena: Arena) -> WorkerState:
     """RQ hands a job only JSON, so a job finds the shift through `current_shift`."""
-    global _shift
-    _shift = Shift(arena)
-    return _shift
+    global _state
+    _state = WorkerState(arena)
+    return _state
 
 
-def current_shift() -> Shift:
-    if _shift is None:
+def current_state() -> WorkerState:
+    if _state is None:
         raise RuntimeError("Heats run only under `arena-worker`.")
-    return _shift
+    return _state

@@ -2,7 +2,7 @@
 return {
   redis.call('HGET', SERIALS, 'roster'),
   redis.call('ZCOUNT', LEASES, now(), '+inf'),
-  redis.call('HGETALL', BOARD),
+  redis.call('HGETALL', QUEUE),
   redis.call('HGETALL', IN_PLAY),
   redis.call('HGETALL', STREAKS),
 }

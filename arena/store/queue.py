@@ -6,12 +6,12 @@ from functools import lru_cache
 
 from msgspec import Struct, field, json
 
-from arena.core.queue import Board, Entry, Pick
+from arena.core.queue import ActiveTournament, ChosenGame, QueueSnapshot
 from arena.core.schedule import Schedule
 from arena.store import keys
-from arena.store.bots import Bots
+from arena.store.bots import BotStore
 from arena.store.database import Database
-from arena.store.tournaments import Tournaments
+from arena.store.tournaments import TournamentStore
 
 LEASE_S = 10.0
 
@@ -30,54 +30,54 @@ class _StoredEntry(Struct):
 _decode_entry = json.Decoder(_StoredEntry).decode
 
 
-class Boards:
-    def __init__(self, database: Database, bots: Bots, tournaments: Tournaments) -> None:
+class GameQueue:
+    def __init__(self, database: Database, bots: BotStore, tournaments: TournamentStore) -> None:
         self._database = database
         self._bots = bots
         self._tournaments = tournaments
         self._schedule = lru_cache(maxsize=4096)(self._make_schedule)
 
-    def read(self) -> Board:
-        serial, heats, stored, in_play, streaks = self._database.run("board")
-        roster = self._bots.roster(int(serial or 0))
-        entries = []
+    def read(self) -> QueueSnapshot:
+        serial, heats, stored, in_play, streaks = self._database.run("snapshot")
+        directory = self._bots.directory(int(serial or 0))
+        tournaments = []
         for id, document in _pairs(stored):
             at = _decode_entry(document)
             tournament, schedule = self._tournaments.get(id), self._schedule(id)
-            entries.append(
-                Entry(
+            tournaments.append(
+                ActiveTournament(
                     tournament, schedule, at.left, at.playing, at.cursor, at.wanted, frozenset(at.withdrawn)
                 )
             )
-        return Board(
-            entries,
-            roster.bots,
+        return QueueSnapshot(
+            tournaments,
+            directory.bots,
             Counter({name: int(games) for name, games in _pairs(in_play)}),
             {int(bot): int(streak) for bot, streak in _pairs(streaks)},
-            roster.serial,
+            directory.serial,
             heats,
         )
 
     def playing(self, tournament: str) -> int:
-        document = self._database.redis.hget(keys.BOARD, tournament)
+        document = self._database.redis.hget(keys.QUEUE, tournament)
         return _decode_entry(document).playing if document else 0
 
-    def unbegun(self, entry: Entry) -> Iterator[int]:
+    def unbegun(self, active: ActiveTournament) -> Iterator[int]:
         """Some games not yet begun, from the cursor on and round to it again."""
-        cursor, total = entry.cursor, entry.tournament.games_total
+        cursor, total = active.cursor, active.tournament.games_total
         for start, end in ((cursor, total), (0, cursor)):
             if start == end:
                 continue
             offset, bits = self._database.run(
-                "unbegun", keys.begun(entry.tournament.id), start, _WINDOW_BYTES
+                "unbegun", keys.begun(active.tournament.id), start, _WINDOW_BYTES
             )
             for place, byte in enumerate(bits, offset):
                 for bit in _CLEAR_BITS[byte]:
                     if start <= place * 8 + bit < end:
                         yield place * 8 + bit
             if (offset + len(bits)) * 8 < end and bits:
-                if entry.cursor == cursor:
-                    entry.cursor = (offset + len(bits)) * 8
+                if active.cursor == cursor:
+                    active.cursor = (offset + len(bits)) * 8
                 return
 
     def open_lease(self, heat: str) -> None:
@@ -100,21 +100,29 @@ class Boards:
             games += swept
         return games
 
-    def claim(self, heat: str, board: Board, picks: Sequence[Pick], moved: Sequence[Entry]) -> list[Pick]:
+    def claim(
+        self,
+        heat: str,
+        snapshot: QueueSnapshot,
+        chosen_games: Sequence[ChosenGame],
+        moved: Sequence[ActiveTournament],
+    ) -> list[ChosenGame]:
         """Those picks that were still to be had. The cursors and wanted games of `moved` are stored too."""
         games = [
             {
-                "id": pick.id,
-                "tournament": pick.entry.tournament.id,
-                "number": pick.number,
-                "bots": pick.called,
-                "limits": pick.limits,
+                "id": chosen.id,
+                "tournament": chosen.active.tournament.id,
+                "number": chosen.number,
+                "bots": chosen.called,
+                "limits": chosen.limits,
             }
-            for pick in picks
+            for chosen in chosen_games
         ]
-        marks = {entry.tournament.id: {"cursor": entry.cursor, "wanted": entry.wanted} for entry in moved}
-        taken = self._database.run("claim", heat, board.roster_serial, json.encode(games), json.encode(marks))
-        return [picks[place - 1] for place in taken]
+        marks = {active.tournament.id: {"cursor": active.cursor, "wanted": active.wanted} for active in moved}
+        taken = self._database.run(
+            "claim", heat, snapshot.bots_serial, json.encode(games), json.encode(marks)
+        )
+        return [chosen_games[place - 1] for place in taken]
 
     def claimed_by(self, heat: str) -> set[str]:
         return {id.decode() for id in self._database.redis.hkeys(keys.claims(heat))}

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from arena.core.errors import TooMany
 
 
-class Gate:
+class ConcurrencyLimit:
     def __init__(self, work: str, each: int, in_all: int) -> None:
         self._work, self._each, self._in_all = work, each, in_all
         self._inside: Counter[Hashable] = Counter()

@@ -13,15 +13,15 @@ from arena.core.settings import Settings
 from arena.local.folder import DataFolder
 from arena.local.parts import redis_part
 from arena.local.redis_server import redis_server
-from arena.local.supervisor import Part, Supervisor, end_leftovers
+from arena.local.supervisor import ChildCommand, Supervisor, end_leftovers
 from arena.service.context import Arena
-from arena.store.database import TROUBLE
+from arena.store.database import REDIS_ERRORS
 from sdk.serving.server import listen, url_of
 
 _FAILED_STARTS = 3
 
 
-class Site:
+class LocalArena:
     def __init__(self, data: Path, settings: Settings, is_shared: bool, checks_format: bool = True) -> None:
         """A shared site runs beside others on the same folder."""
         self._checks_format = checks_format
@@ -56,7 +56,7 @@ class Site:
         self._supervisor.stop()
         self.folder.unlock()
 
-    def start(self, part: Part) -> None:
+    def start(self, part: ChildCommand) -> None:
         self._supervisor.start(replace(part, environment=self.environment))
 
     def wait_until(self, is_done: Callable[[], object]) -> None:
@@ -74,14 +74,14 @@ class Site:
     def _redis_answers(self) -> bool:
         try:
             return bool(self.arena.store.database.redis.ping())
-        except TROUBLE:
+        except REDIS_ERRORS:
             return False
 
 
 def require_redis(arena: Arena) -> None:
     try:
         arena.store.database.redis.ping()
-    except TROUBLE as error:
+    except REDIS_ERRORS as error:
         raise CannotStart(
             f"The Redis at ARENA_REDIS_URL can't be used: {error}\n"
             "Start it, or unset ARENA_REDIS_URL, and the arena runs one of its own."

@@ -5,12 +5,12 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 
-from arena.core.model import Bot
-from arena.core.queue import Board, Entry
+from arena.core.model import StoredBot
+from arena.core.queue import ActiveTournament, QueueSnapshot
 from arena.service.context import Arena
-from arena.store.database import TROUBLE
+from arena.store.database import REDIS_ERRORS
 from arena.store.health import Probes
-from arena.transports.connections import Switchboard
+from arena.transports.connections import BotConnections
 from sdk.referee.check import probe
 from sdk.referee.player import RefereeError
 
@@ -32,34 +32,34 @@ def probe_delay_s(failed: int, is_waited_for: bool, is_on_ladder: bool) -> float
     return None
 
 
-class Absences:
-    def __init__(self, arena: Arena, switchboard: Switchboard) -> None:
+class BotMonitor:
+    def __init__(self, arena: Arena, connections: BotConnections) -> None:
         self._store = arena.store
-        self._has_ladder = arena.core.settings.ladder
-        self._switchboard = switchboard
+        self._has_ladder = arena.settings.ladder
+        self._connections = connections
         self._probes: dict[int, asyncio.Task[bool]] = {}
         self._counted_at = 0.0
         self._uncharged_s: dict[tuple[str, int], float] = {}
         """For each tournament and each bot that it waits for, the wait that is not yet stored."""
-        self._roster_serial = 0
+        self._bots_serial = 0
 
-    def attend(self, board: Board) -> None:
+    def update(self, snapshot: QueueSnapshot) -> None:
         since_s = time.monotonic() - self._counted_at
-        if since_s < _COUNT_EVERY_S and board.roster_serial == self._roster_serial:
+        if since_s < _COUNT_EVERY_S and snapshot.bots_serial == self._bots_serial:
             return
-        self._counted_at, self._roster_serial = time.monotonic(), board.roster_serial
+        self._counted_at, self._bots_serial = time.monotonic(), snapshot.bots_serial
         probes = self._store.health.probes()
         # A longer gap is the arena's own absence, which no bot is charged for.
-        self._count_waiting(board, probes, min(since_s, 2 * _COUNT_EVERY_S))
-        self._probe_the_down(board, probes)
+        self._count_waiting(snapshot, probes, min(since_s, 2 * _COUNT_EVERY_S))
+        self._probe_the_down(snapshot, probes)
 
-    def probe(self, bot: Bot) -> asyncio.Task[bool]:
+    def probe(self, bot: StoredBot) -> asyncio.Task[bool]:
         """Whether it answers, which also marks it up or down. A bot has one probe at a time."""
         if bot.id not in self._probes:
             self._probes[bot.id] = asyncio.create_task(self._probe(bot))
         return self._probes[bot.id]
 
-    def _count_waiting(self, board: Board, probes: Mapping[int, Probes], seconds: float) -> None:
+    def _count_waiting(self, snapshot: QueueSnapshot, probes: Mapping[int, Probes], seconds: float) -> None:
         """A wait is forgotten if the bot answers its first probe.
 
         Anyone can put a bot down, again and again, by giving it too little time in a tournament of their
@@ -67,27 +67,27 @@ class Absences:
         """
         tournaments = self._store.tournaments
         before, self._uncharged_s = self._uncharged_s, {}
-        for entry in board.entries:
-            id, grace_s = entry.tournament.id, entry.tournament.options.grace_s
-            for bot in self._missed_by(entry, board):
+        for active in snapshot.tournaments:
+            id, grace_s = active.tournament.id, active.tournament.options.grace_s
+            for bot in self._missed_by(active, snapshot):
                 wait_s = before[id, bot.id] + seconds if (id, bot.id) in before else 0
                 charge_s = wait_s if bot.id in probes else 0
                 uncharged_s = self._uncharged_s[id, bot.id] = wait_s - charge_s
                 if bot.has_left or tournaments.wait_for(id, bot.id, charge_s) + uncharged_s >= grace_s:
                     tournaments.withdraw(id, bot.id)
 
-    def _missed_by(self, entry: Entry, board: Board) -> list[Bot]:
+    def _missed_by(self, active: ActiveTournament, snapshot: QueueSnapshot) -> list[StoredBot]:
         """The tournament's bots that can't play, and have games to."""
         return [
-            board.bots[id]
-            for id in (entry.tournament.entrants if entry.left else ())
-            if board.bots[id].status != "active"
-            and id not in entry.withdrawn
-            and self._store.games.count(entry.tournament.id, id) < entry.schedule.games_of(id)
+            snapshot.bots[id]
+            for id in (active.tournament.entrants if active.left else ())
+            if snapshot.bots[id].status != "active"
+            and id not in active.withdrawn
+            and self._store.games.count(active.tournament.id, id) < active.schedule.games_of(id)
         ]
 
-    def _probe_the_down(self, board: Board, probes: Mapping[int, Probes]) -> None:
-        down = [board.bots[id] for id in board.streaks if board.bots[id].status == "down"]
+    def _probe_the_down(self, snapshot: QueueSnapshot, probes: Mapping[int, Probes]) -> None:
+        down = [snapshot.bots[id] for id in snapshot.streaks if snapshot.bots[id].status == "down"]
         waited_for = {bot for _, bot in self._uncharged_s}
         for bot in down:
             failed, last_at = probes.get(bot.id, Probes())
@@ -95,12 +95,12 @@ class Absences:
             if delay_s is not None and time.time() >= last_at + delay_s:
                 self.probe(bot)
 
-    async def _probe(self, bot: Bot) -> bool:
+    async def _probe(self, bot: StoredBot) -> bool:
         try:
-            with suppress(RefereeError, *TROUBLE):
-                finding = await probe(self._switchboard.player(bot))
+            with suppress(RefereeError, *REDIS_ERRORS):
+                finding = await probe(self._connections.player(bot))
                 # Its owner may have moved it meanwhile, and then this says nothing of it.
-                if self._store.bots.roster().bots[bot.id].url == bot.url:
+                if self._store.bots.directory().bots[bot.id].url == bot.url:
                     self._store.health.mark(bot.id, finding.ok)
                     return finding.ok
             return False

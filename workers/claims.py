@@ -1,0 +1,145 @@
+"""A heat's dealings with the store: keeping its lease, recording what has ended, claiming what is next."""
+
+import logging
+import math
+import time
+import uuid
+from collections import deque
+from collections.abc import Iterator, Sequence
+
+from arena.core.queue import ActiveTournament, ChosenGame, PlayedGame, QueueSnapshot
+from arena.service.context import Arena
+from arena.store.database import REDIS_ERRORS, explain
+from arena.store.queue import LEASE_S
+from workers.dispatch import choose
+from workers.game import EndedGame, Lease
+
+CRASHES_TO_VOID = 3
+
+_RENEW_EVERY_S = 2.0
+_DEFER_S = 0.15
+_REST_S = 0.005
+
+log = logging.getLogger(__name__)
+
+
+class GameClaims:
+    def __init__(self, arena: Arena, lease: Lease) -> None:
+        self._store = arena.store
+        self._capacity = arena.settings.worker_games
+        self._lease = lease
+        self._heat = uuid.uuid4().hex[:12]
+        self._held: set[str] = set()
+        self._unrecorded: deque[EndedGame] = deque()
+        self._has_warned = False
+        self._ahead_since = math.inf
+        self._resting: dict[str, float] = {}
+
+    def step(self, ended: Sequence[EndedGame], room: int) -> list[ChosenGame] | None:
+        """The games to begin now, or None if the heat is over: there is no work, or the lease is lost."""
+        self._unrecorded += ended
+        try:
+            if self._keep_lease():
+                self._record_ended()
+                return self._claim(room) if room > 0 else []
+        except REDIS_ERRORS as error:
+            if not self._has_warned:
+                log.warning("%s (%s)", explain(error), type(error).__name__)
+            self._has_warned = True
+            if time.monotonic() < self._lease.good_until:
+                return []
+        log.warning("This worker's lease lapsed, so its %d games will be played again.", len(self._held))
+        return None
+
+    def close(self, ended: Sequence[EndedGame]) -> None:
+        """Record what has ended, and hand back the rest."""
+        self._unrecorded += ended
+        self._record_ended()
+        self._store.queue.end_lease(self._heat)
+
+    def _keep_lease(self) -> bool:
+        now = time.monotonic()
+        if now < self._lease.good_until - LEASE_S + _RENEW_EVERY_S:
+            return True
+        if not self._lease.good_until:
+            self._store.queue.open_lease(self._heat)
+        elif not self._store.queue.renew_lease(self._heat):
+            return False
+        self._lease.good_until = now + LEASE_S
+        self._release_strays()
+        return True
+
+    def _record_ended(self) -> None:
+        while self._unrecorded:
+            ended = self._unrecorded[0]
+            try:
+                self._record_one(ended)
+            except REDIS_ERRORS:
+                raise
+            except Exception:
+                if ended.outcome is None:
+                    raise
+                log.exception("Our own code failed in recording game %s.", ended.chosen.id)
+                ended.outcome, ended.crashed = None, True
+                continue
+            self._held.discard(self._unrecorded.popleft().chosen.id)
+
+    def _record_one(self, ended: EndedGame) -> None:
+        chosen, queue = ended.chosen, self._store.queue
+        if ended.crashed and not ended.crashes:  # Filing may take many tries, as during a backup.
+            ended.crashes = queue.count_crash(chosen.active.tournament.id, chosen.number)
+        is_void = ended.crashes >= CRASHES_TO_VOID
+        if is_void:
+            log.error("Game %s is void: our own code failed in it %d times.", chosen.id, CRASHES_TO_VOID)
+        if ended.outcome or is_void:
+            self._store.recorder.record(
+                self._heat, PlayedGame(chosen, ended.started_at, ended.finished_at, ended.outcome)
+            )
+        else:
+            queue.release(self._heat, chosen.id)
+
+    def _release_strays(self) -> None:
+        """A claim may have gone through though its reply was lost, and even after we had given it up."""
+        for game in self._store.queue.claimed_by(self._heat) - self._held:
+            self._store.queue.release(self._heat, game)
+
+    def _claim(self, room: int) -> list[ChosenGame] | None:
+        snapshot = self._store.queue.read()
+        if not self._held and not any(active.left for active in snapshot.tournaments):
+            return None
+        marks = [(active, active.cursor, active.wanted) for active in snapshot.tournaments]
+        is_ahead = len(self._held) * snapshot.heats > sum(active.playing for active in snapshot.tournaments)
+        chosen_games = choose(
+            snapshot, room, lambda active: self._unbegun(snapshot, active), self._heat, self._capacity
+        )
+        if self._leaves_to_others(chosen_games, is_ahead):
+            return []
+        for chosen in chosen_games:
+            self._resting.pop(chosen.active.tournament.id, None)
+        moved = [active for active, *mark in marks if mark != [active.cursor, active.wanted]]
+        claimed = (
+            self._store.queue.claim(self._heat, snapshot, chosen_games, moved)
+            if chosen_games or moved
+            else []
+        )
+        self._held.update(chosen.id for chosen in claimed)
+        self._has_warned = False
+        return claimed
+
+    def _leaves_to_others(self, chosen_games: list[ChosenGame], is_ahead: bool) -> bool:
+        """Whoever frees a seat sees it first. With more than our share, we give the others time to see it."""
+        if not (chosen_games and is_ahead):
+            self._ahead_since = math.inf
+            return False
+        self._ahead_since = min(self._ahead_since, time.monotonic())
+        return time.monotonic() < self._ahead_since + _DEFER_S
+
+    def _unbegun(self, snapshot: QueueSnapshot, active: ActiveTournament) -> Iterator[int]:
+        """A tournament whose games we searched in vain rests a little, the longer the more there are."""
+        id, now = active.tournament.id, time.monotonic()
+        if now < self._resting.get(id, 0):
+            return iter(())
+        if len(self._resting) > 2 * len(snapshot.tournaments):
+            self._resting.clear()
+        self._resting[id] = now + _REST_S * (len(snapshot.tournaments) - 1)
+        return self._store.queue.unbegun(active)
