@@ -22,11 +22,17 @@ STYLESHEETS = (
 )
 
 
-def viewer_markup(replay: Replay) -> str:
-    """Safe HTML, for a page that links theme.css, the STYLESHEETS and viewer.js. A page can hold one."""
+def viewer_markup(replay: Replay, seat: int | None = None) -> str:
+    """Render the viewer as safe HTML, for a page that links theme.css, the STYLESHEETS and viewer.js.
+
+    A page can hold one viewer. It opens on the view of `seat`, unless its address names another.
+    """
+    if seat is not None and not 0 <= seat < len(replay.players):
+        raise ValueError(f"This game has seats 0 to {len(replay.players) - 1}, and no seat {seat}.")
     template = _templates().get_template("viewer.html")
     return template.render(
         film=make_film(replay),
+        opening_seat=seat,
         deck=Rules.from_dict(replay.rules).deck,
         card_names=CARD_NAMES,
         token_names=TOKEN_NAMES,
@@ -34,14 +40,17 @@ def viewer_markup(replay: Replay) -> str:
     )
 
 
-def standalone_html(replay: Replay) -> str:
-    """A page that needs no other file and can reach no host. Save it as UTF-8."""
+def standalone_html(replay: Replay, seat: int | None = None) -> str:
+    """Render the viewer as a page that needs no other file and can reach no host. Save it as UTF-8.
+
+    It opens on the view of `seat`. The file still holds the whole game, and its reader can switch views.
+    """
     style = "".join(map(_static, ("theme.css", "standalone.css", *STYLESHEETS)))
     script = _static("viewer.js")
     template = _templates().get_template("standalone.html")
     return template.render(
         title=" vs ".join(seat_names(replay)),
-        viewer=viewer_markup(replay),
+        viewer=viewer_markup(replay, seat),
         style=style,
         style_hash=_hash(style),
         script=script,

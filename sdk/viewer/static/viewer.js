@@ -280,6 +280,8 @@
       this.film = JSON.parse(this.find(".tp-film").textContent);
       this.table = new Table(root);
       this.story = new Story(root);
+      const opening = this.find(".tp-watcher [selected]");
+      this.openingSeat = opening && Number(opening.value);
       this.playing = false;
       this.commands = {
         play: () => (this.playing ? this.pause() : this.play()),
@@ -328,7 +330,7 @@
       });
       document.addEventListener("keydown", (event) => this.press(event));
       addEventListener("hashchange", () => {
-        if (/^$|\b(step|seat|decision)=/.test(location.hash)) this.readAddress();
+        if (/^$|\b(step=|seat=|decision=|fault\b)/.test(location.hash)) this.readAddress();
       });
     }
 
@@ -413,22 +415,28 @@
       this.find(".tp-caption").ariaLive = playing ? "off" : "polite";
     }
 
+    /**
+     * Shows what the address names. `seat=N` or `seat=all` chooses the view. The moment is `step=N`,
+     * `step=end`, `decision=N`, `fault` for the first fault, or `fault=N` for seat N's first.
+     */
     readAddress() {
       const fields = new URLSearchParams(location.hash.slice(1));
       const number = (name) => (/^\d+$/.test(fields.get(name)) ? Number(fields.get(name)) : null);
       clearTimeout(this.addressTimer);
       this.pause();
-      this.watch(number("seat") < this.film.names.length ? number("seat") : null);
-      const asked = this.frames.findIndex((frame) => frame.number && frame.number === number("decision"));
-      this.show(fields.get("step") === "end" ? this.last : (number("step") ?? Math.max(0, asked)));
+      // A seat's view leaves out the others' faults, so a link to a fault doesn't use the opening seat.
+      const seat = fields.has("seat") || fields.has("fault") ? number("seat") : this.openingSeat;
+      this.watch(seat < this.film.names.length ? seat : null);
+      const isWanted = fields.has("fault")
+        ? (frame) => frame.decision?.fault && [null, frame.seat].includes(number("fault"))
+        : (frame) => frame.number && frame.number === number("decision");
+      const step = fields.get("step") === "end" ? this.last : number("step");
+      this.show(step ?? this.frames.findIndex(isWanted));
     }
 
     writeAddress() {
-      history.replaceState(
-        null,
-        "",
-        `#step=${this.step}${this.watcher === null ? "" : `&seat=${this.watcher}`}`,
-      );
+      const seat = this.watcher ?? (this.openingSeat === null ? null : "all");
+      history.replaceState(null, "", `#step=${this.step}${seat === null ? "" : `&seat=${seat}`}`);
     }
 
     writeAddressSoon() {

@@ -36,9 +36,9 @@ def replay():
 
 @pytest.fixture
 def show(page, tmp_path):
-    def show(replay, fragment=""):
+    def show(replay, fragment="", seat=None):
         file = tmp_path / "game.html"
-        file.write_text(standalone_html(replay), encoding="utf-8")
+        file.write_text(standalone_html(replay, seat), encoding="utf-8")
         page.goto(file.as_uri() + fragment)
 
     return show
@@ -165,6 +165,30 @@ def test_a_moves_time_note_and_fault_are_shown(page, show):
 def test_a_link_can_name_a_seats_decision_as_its_request_numbered_it(page, show, replay):
     show(replay, "#seat=1&decision=4")
     expect(page.locator(".tp-decision > *")).to_have_text(["Decision 4 ·", "11 ms", "thought 4 of seat 1"])
+
+
+def test_a_link_can_name_the_first_fault_or_a_seats_first(page, show):
+    replay = refereed([Scatterbrain(0, faults=(2, 3)), Scatterbrain(1, faults=(20,)), Scatterbrain(2)])
+    frames = frames_for(replay)
+    first, _, third = [step for step, frame in enumerate(frames) if "fault" in frame.get("decision", {})]
+    for fragment, step in [("#fault", first), ("#fault=1", third), ("#fault=0", first), ("#fault=2", 0)]:
+        show(replay, fragment, seat=2)
+        expect_step(page, frames, step)
+    show(replay, "#fault=1&seat=1")
+    expect(page.locator(".tp-decision")).to_contain_text(re.compile("Decision 20 .*Bad reply"))
+
+
+def test_a_file_opens_on_its_seat_until_the_reader_chooses_another_view(page, show, replay):
+    show(replay, "#step=5", seat=0)
+    view = page.get_by_role("combobox", name="See")
+    expect(view).to_have_value("0")
+    expect_step(page, frames_for(replay, 0), 5)
+    view.select_option(label="everything")
+    expect(page).to_have_url(re.compile("&seat=all$"))
+    page.reload()
+    expect(view).to_have_value("")
+    with pytest.raises(ValueError, match="seats 0 to 2, and no seat 3"):
+        standalone_html(replay, seat=3)
 
 
 def test_names_and_notes_stay_text(page, show):
