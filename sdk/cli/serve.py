@@ -2,12 +2,14 @@
 
 import errno
 import socket
+from contextlib import nullcontext
 
 import click
 
 from sdk.cli import options
 from sdk.cli.errors import plain_errors
 from sdk.cli.terminal import plain_text
+from sdk.local.bot_files import BotFiles
 from sdk.local.entrants import parse_entrant
 from sdk.serving.server import listen, url_of
 from sdk.serving.supervisor import serve_loaded, supervise
@@ -26,7 +28,7 @@ from sdk.serving.supervisor import serve_loaded, supervise
     show_default=True,
     help="More use more cores, but share no history or attributes: only `memory`.",
 )
-@click.option("--reload", is_flag=True, help="Start again when a Python file in the bot's folder changes.")
+@click.option("--reload", is_flag=True, help="Start again when you change a file in the bot's folder.")
 @options.secret
 @plain_errors()
 def serve(bot: str, host: str, port: int, processes: int, reload: bool, secret: str | None) -> None:
@@ -45,9 +47,8 @@ def serve(bot: str, host: str, port: int, processes: int, reload: bool, secret: 
         if processes == 1 and not reload:
             serve_loaded(loaded, listener, secret)
         else:
-            supervise(
-                entrant, listener, secret, processes, loaded.folder.path if reload and loaded.folder else None
-            )
+            with BotFiles(loaded.folder.path) if reload and loaded.folder else nullcontext() as files:
+                supervise(entrant, listener, secret, processes, files)
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -5,6 +5,7 @@ import gc
 import socket
 import sys
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 
 from aiohttp import web
 
@@ -17,6 +18,8 @@ from sdk.serving.threads import Threads
 
 ANY_PATH = "/{path:.*}"
 BACKLOG = 1024  # A bot's 256 games may all connect at once.
+_OPEN_FILES = 10_240  # macOS refuses more, whatever its hard limit says.
+_WAKE_EVERY_S = 0.2
 
 
 def make_app(
@@ -46,6 +49,7 @@ def serve(
     """Serve until SIGINT or SIGTERM. Call it in the main thread."""
     # What is loaded by now stays. Were the collector to walk it, the pause would be charged to the bot.
     gc.freeze()
+    _raise_open_file_limit()
     web.run_app(
         make_app(bots, secret, quick),
         sock=listener,
@@ -58,7 +62,7 @@ def serve(
 
 
 def listen(host: str, port: int) -> socket.socket:
-    """A socket for `serve`, which several processes can share. Port 0 takes a free one."""
+    """Open a socket for `serve`, which several processes can share. Port 0 takes a free one."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     return socket.create_server((host, port), family=family, backlog=BACKLOG)
 
@@ -71,10 +75,29 @@ def url_of(host: str, port: int) -> str:
 
 def _new_loop() -> asyncio.AbstractEventLoop:
     if sys.platform == "win32":
-        return asyncio.SelectorEventLoop()  # The default one can't share a socket with other processes.
+        loop = asyncio.SelectorEventLoop()  # The default one can't share a socket with other processes.
+        _wake_regularly(loop)
+        return loop
     import uvloop
 
     return uvloop.new_event_loop()
+
+
+def _wake_regularly(loop: asyncio.AbstractEventLoop) -> None:
+    """Let Python see Ctrl-C, which doesn't interrupt `select` on Windows."""
+    loop.call_later(_WAKE_EVERY_S, _wake_regularly, loop)
+
+
+def _raise_open_file_limit() -> None:
+    """Make room for a connection from every game. macOS starts with a limit of 256 open files."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(_OPEN_FILES, hard)
+        if soft != resource.RLIM_INFINITY and soft < wanted:
+            with suppress(ValueError, OSError):
+                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 class _Route:

@@ -4,12 +4,13 @@ import socket
 import time
 from contextlib import suppress
 
+import psutil
 import pytest
 import requests
 
 from engine import Game
 from sdk.referee.seat import GameSetup, Seat
-from tests.sdk.cli.terminal_session import panda, serving, write
+from tests.sdk.cli.terminal_session import PANDA, panda, running, serving, write
 
 REQUEST = Seat(GameSetup("game", "seed"), Game(), 0).ask()
 BOT = """
@@ -91,3 +92,40 @@ def test_a_port_in_use_is_named():
 
 def test_an_empty_secret_is_refused_rather_than_ignored():
     assert "--secret is empty" in panda("serve", "random", "--secret", "", status=2).stderr
+
+
+def test_reload_follows_a_data_file_but_not_one_that_the_bot_writes():
+    write("name.txt", "first")
+    write("tactics.py", "NAME = open('name.txt').read()\nprint(NAME, file=open('loads.txt', 'a'))")
+    with serving(write("bot.py", BOT), "--reload") as (process, url):
+        ask_until(url, lambda reply: reply["note"] == "first")
+        write("name.txt", "second")
+        ask_until(url, lambda reply: reply["note"] == "second")
+        process.terminate()
+        assert [line for line in process.stdout if "reloading" in line] == [
+            "'name.txt' has changed: reloading.\n"
+        ]
+
+
+def serving_after(code):
+    return running(*PANDA[:-1], f"{code}\n{PANDA[-1]}", "serve", "random", "--port", "0")
+
+
+def test_the_limit_of_256_open_files_that_macos_starts_with_is_raised():
+    with serving_after("import resource as r; r.setrlimit(r.RLIMIT_NOFILE, (256, 2000))") as (process, url):
+        requests.get(url, timeout=60)
+        assert psutil.Process(process.pid).rlimit(psutil.RLIMIT_NOFILE) == (2000, 2000)
+
+
+def test_a_ctrl_c_that_wakes_no_loop_as_on_windows_still_ends_the_server():
+    as_on_windows = """
+import _thread, asyncio, signal, threading, types, sdk.serving.server
+sdk.serving.server.sys = types.SimpleNamespace(platform="win32")
+asyncio.SelectorEventLoop.add_signal_handler = asyncio.AbstractEventLoop.add_signal_handler
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
+threading.Thread(target=lambda: (signal.sigwait([signal.SIGUSR1]), _thread.interrupt_main())).start()
+"""
+    with serving_after(as_on_windows) as (process, url):
+        requests.get(url, timeout=60)
+        process.send_signal(signal.SIGUSR1)
+        assert process.wait(30) == 0
