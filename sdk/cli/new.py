@@ -1,5 +1,6 @@
 """`panda new`"""
 
+import os
 import re
 import sys
 from importlib.resources import files
@@ -45,7 +46,7 @@ def new(name: str) -> None:
     _refuse_bad_name(path.name)
     bot, test = path.with_name(f"{path.name}.py"), path.with_name(f"test_{path.name}.py")
     for file in (bot, test):
-        if file.exists():
+        if os.path.lexists(file):
             raise click.ClickException(f"{file} exists already, and is left as it is. Choose another name.")
     bot.parent.mkdir(parents=True, exist_ok=True)
     bot.write_bytes(files("sdk.cli").joinpath("starter.py").read_bytes())

@@ -1,13 +1,15 @@
 """The options that the commands share."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
+from sdk.cli.terminal import plain_text
 from sdk.local.entrants import Entrant
+from sdk.local.output_files import is_game_page, is_replay_file
 from sdk.local.processes import cores
 from sdk.protocol import wire
 
@@ -21,7 +23,7 @@ BOT_HELP = (
 
 
 class Whole(click.IntRange):
-    """In --help, `N` reads better than `INTEGER RANGE`."""
+    """A whole number in a range, shown in --help as `N`."""
 
     name = "whole number"
 
@@ -30,30 +32,38 @@ class Whole(click.IntRange):
 
 
 class _OutputFile(click.Path):
-    """Refused before the work is done, not after."""
+    """A file to write. It is refused before the work is done if writing would fail, or lose another file."""
+
+    def __init__(self, kind: str, is_of_kind: Callable[[Path], bool]) -> None:
+        super().__init__(dir_okay=False, readable=False, writable=True)
+        self._kind, self._is_of_kind = kind, is_of_kind
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Path:
         path = Path(os.fsdecode(super().convert(value, param, ctx)))
         if not path.parent.is_dir():
-            self.fail(f"There is no folder {path.parent}.", param, ctx)
+            self.fail(f"There is no folder {plain_text(path.parent)}.", param, ctx)
+        if path.is_file() and path.stat().st_size and not self._is_of_kind(path):
+            advice = "It is left as it is. Give this option the name of a new file."
+            self.fail(f"{plain_text(path)} exists, and is not {self._kind}. {advice}", param, ctx)
         return path
 
 
 def _text(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:
-    """Python hands over a shell's stray bytes as surrogates, which can't be encoded."""
+    """Refuse a shell's stray bytes, which Python hands over as surrogates that can't be encoded."""
     if value and any("\ud800" <= char <= "\udfff" for char in value):
         raise click.BadParameter("It has bytes that are not text. Type it again, in UTF-8.")
     return value
 
 
-OUTPUT_FILE = _OutputFile(dir_okay=False, writable=True)
+REPLAY_FILE = _OutputFile("a replay", is_replay_file)
+PAGE_FILE = _OutputFile("a page that panda wrote", is_game_page)
 GAMES_AT_ONCE = Whole(1, wire.MOST_GAMES_AT_ONCE)
 TABLE_SIZE = Whole(2, 4)
 TIMEOUT_MS = Whole(wire.MIN_TIMEOUT_MS, wire.MAX_TIMEOUT_MS)
 RESERVE_MS = Whole(0, wire.MAX_RESERVE_MS)
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the results as JSON.")
-html = click.option("--html", type=OUTPUT_FILE, help="Write the game as a page that opens offline.")
+html = click.option("--html", type=PAGE_FILE, help="Write the game as a page that opens offline.")
 seed = click.option(
     "--seed", callback=_text, help="Any text. The same seed gives the same games.  [default: random]"
 )
@@ -86,6 +96,6 @@ reserve_ms = click.option(
 
 
 def default_jobs(entrants: Sequence[Entrant]) -> int:
-    """A bot behind a URL gets as many games at once as an arena would give it."""
+    """How many games to play at once: one a core, or with a URL as many as an arena would."""
     has_url = any(entrant.kind == "url" for entrant in entrants)
     return wire.DEFAULT_MAX_GAMES if has_url else min(cores(), MAX_PROCESSES)

@@ -1,5 +1,6 @@
 """`panda play`"""
 
+import os
 from collections.abc import Generator, Iterable, Sequence
 from contextlib import ExitStack, closing
 from itertools import islice
@@ -26,7 +27,7 @@ from sdk.referee.replay import Replay
 @click.argument("bots", nargs=-1, required=True, metavar="BOT BOT [BOT [BOT]]")
 @click.option("--games", type=options.Whole(1, options.MAX_GAMES), default=1, show_default=True)
 @options.seed
-@click.option("--replay", type=options.OUTPUT_FILE, help="Write each game's replay, one a line.")
+@click.option("--replay", type=options.REPLAY_FILE, help="Write each game's replay, one a line.")
 @options.html
 @options.as_json
 @options.jobs
@@ -53,6 +54,8 @@ def play(
     entrants = parse_entrants(bots)
     humans = sum(entrant.kind == "human" for entrant in entrants)
     _refuse_the_impossible(len(entrants), humans, games, html)
+    if html and replay and _is_one_file(html, replay):
+        raise click.UsageError("--html and --replay name the same file. Give each its own.")
     run, results = (
         new_setup(seed, timeout_ms, reserve_ms),
         MatchResults([entrant.label for entrant in entrants]),
@@ -67,7 +70,8 @@ def play(
     if html:
         write_page(Replay.from_json(last.replay), html)
     if as_json:
-        print_json({"games": results.games, "decisions": results.decisions, "items": results.rows()})
+        totals = {"games": results.games, "decisions": results.decisions}
+        print_json({**totals, "seed": run.seed, "items": results.rows()})
         return
     if games > 1:
         print_standings(results.rows())
@@ -87,6 +91,14 @@ def _refuse_the_impossible(players: int, humans: int, games: int, html: Path | N
         raise click.UsageError(
             "--html shows one game. Use --replay FILE, then: panda replay FILE --game N --html PAGE"
         )
+
+
+def _is_one_file(first: Path, second: Path) -> bool:
+    """Whether writing one would replace the other. A device, such as /dev/null, can take both."""
+    if first.exists() and second.exists():
+        return first.is_file() and first.samefile(second)
+    # Windows and macOS take names that differ only in case for the same.
+    return os.path.realpath(first).casefold() == os.path.realpath(second).casefold()
 
 
 def _play_here(

@@ -46,19 +46,21 @@ def replay(
     if (bot is None) != (decision is None):
         raise click.UsageError("--bot and --decision go together. Leave both out to see the numbers.")
     try:
-        record = read_replay(source, game)
+        record, total = read_replay(source, game)
     except ReplayError as error:
         raise click.ClickException(plain_text(error)) from None
     if seat is not None and seat >= len(record.players):
         raise click.UsageError(f"This game has seats 0 to {len(record.players) - 1}.")
     if html:
-        write_page(record, html)
+        write_page(record, html, seat)
     if bot is not None and decision is not None:
         _ask(record, bot, decision, seat, secret, as_json)
     elif as_json:
         print_json(record)
     elif not html:
         retell(record, seat)
+    if total:
+        click.echo(f"This is game {game:,} of {total}. Choose another with --game N.", err=True)
 
 
 def _ask(record: Replay, bot: str, number: int, seat: int | None, secret: str | None, as_json: bool) -> None:

@@ -14,22 +14,44 @@ from sdk.referee.replay import Replay, ReplayError
 
 MAX_REPLAY_CHARS = 16 * 1024 * 1024
 _TIMEOUT_S = 30
-_URL = re.compile(r"(?i)https?://|(localhost|[\w.-]+:\d+|[\w-]+(\.[\w-]+)+)/(api/v1/)?(games|tournaments)/")
+_COUNTED_IN_FILE, _COUNTED_IN_DOWNLOAD = 10_000, 200
+_URL = re.compile(
+    r"(?i)https?://|(localhost|[\w.-]+:\d+|[\w-]+(\.[\w-]+)+)/(api/v1/)?(games|tournaments|bots)/"
+)
+_BOT_ADDRESS = re.compile(r"[^/]/bots/[^/?#.]+(/games)?/?([?#].*)?$")
+_WHAT_TO_GIVE = "Give the address of one game (it ends in /games/ID), or a file that --replay wrote."
 
 
-def read_replay(source: str, game: int) -> Replay:
-    """`game` counts from 1."""
+def read_replay(source: str, game: int) -> tuple[Replay, str]:
+    """Read game number `game`, from 1, and say in words how many there are, unless it is the only one."""
     is_url = _URL.match(source)
+    if is_url and _BOT_ADDRESS.search(source):
+        raise ReplayError(f"This is the address of a bot, not of a game. {_WHAT_TO_GIVE}")
     with _download(with_scheme(source)) if is_url else _file(source).open("rb") as stream:
         # Windows shells save a download as UTF-16.
-        text = io.TextIOWrapper(stream, json.detect_encoding(stream.peek(4)[:4]))
+        documents = _documents(io.TextIOWrapper(stream, json.detect_encoding(stream.peek(4)[:4])))
         try:
-            document = next(islice(_documents(text), game - 1, None), None)
+            before = sum(1 for _ in islice(documents, game - 1))
+            document = next(documents, None)
         except UnicodeError:
             raise ReplayError("This replay can't be read: it is not text in UTF-8 or UTF-16.") from None
-    if document is None:
-        raise ReplayError(f"There is no game {game} in it: it has fewer, or is empty.")
-    return Replay.from_json(document)
+        if document is None:
+            raise ReplayError(f"There is no game {game} in it: it has {before or 'none'}.")
+        if document.lstrip().startswith("<"):
+            raise ReplayError(f"This is a web page, not a replay. {_WHAT_TO_GIVE}")
+        replay = Replay.from_json(document)
+        return replay, _total(game, documents, _COUNTED_IN_DOWNLOAD if is_url else _COUNTED_IN_FILE)
+
+
+def _total(read: int, rest: Iterator[str], most: int) -> str:
+    """Count at most `most` further games, since a tournament's may take minutes to fetch."""
+    try:
+        more = sum(1 for _ in islice(rest, most + 1))
+    except (UnicodeError, ReplayError):
+        return "several"
+    if more > most:
+        return f"more than {read + most:,}"
+    return f"{read + more:,}" if read + more > 1 else ""
 
 
 def _file(source: str) -> Path:

@@ -42,8 +42,9 @@ def run_pytest(file):
 
 def post_to_wsgi(module):
     code = (
-        f"import werkzeug.test, {module}; from engine import Game; from sdk.referee.seat import Seat, Terms;"
-        f"print(werkzeug.test.Client({module}.app).post(data=Seat(Terms('a', ''), Game(), 0).ask()).status)"
+        f"import werkzeug.test, {module}; from engine import Game; from sdk.referee import seat;"
+        "request = seat.Seat(seat.GameSetup('a', ''), Game(), 0).ask();"
+        f"print(werkzeug.test.Client({module}.app).post(data=request).status)"
     )
     return subprocess.check_output([sys.executable, "-c", code], text=True).strip()
 

@@ -58,7 +58,8 @@ def test_a_seed_gives_the_same_games_on_any_number_of_cores():
     games = games_in("1.jsonl")
     assert games == games_in("2.jsonl")
     assert len({json.dumps(players) for players, _ in games}) == 6
-    assert list(results) == ["games", "decisions", "items"]
+    assert list(results) == ["games", "decisions", "seed", "items"]
+    assert results["seed"] == "7"
     assert (results["games"], results["decisions"]) == (6, sum(len(actions) for _, actions in games))
     assert {row["bot"]: row["games"] for row in results["items"]} == {"bot": 6, "bot#2": 6, "cautious": 6}
 
@@ -114,10 +115,11 @@ def test_a_bot_that_hangs_times_out(source, message):
     ("source", "message"), [("import os\nos._exit(1)", "process died"), ("1 / 0", "ZeroDivisionError")]
 )
 def test_a_process_that_cannot_play_ends_the_run_and_spares_an_earlier_replay(source, message):
-    write("kept.json", "earlier")
+    panda("play", "random", "random", "--replay", "kept.json")
+    earlier = Path("kept.json").read_text()
     options = ["--games", 9, "--jobs", 1, "--replay", "kept.json"]
     assert message in panda("play", write("bot.py", source), "random", *options, status=1).stderr
-    assert Path("kept.json").read_text() == "earlier"
+    assert Path("kept.json").read_text() == earlier
 
 
 def test_a_url_with_nothing_behind_it_is_an_error():
@@ -155,3 +157,35 @@ def test_no_process_outlives_the_command(ending):
         os.kill(process.pid, ending)
         # The pipe ends only when every process that inherited it has.
         assert "Traceback" not in process.stderr.read()
+
+
+@pytest.mark.parametrize("option", ["--html", "--replay"])
+@pytest.mark.parametrize("mine", [FIRST, "<!doctype html><title>Me</title>", '{"format": 1}', "\0\xff"])
+def test_a_file_of_another_kind_is_never_written_over(option, mine):
+    write("mine", mine)
+    assert "left as it is" in panda("play", option, "mine", "cautious", "random", status=2).stderr
+    assert Path("mine").read_bytes() == mine.encode()
+
+
+def test_a_page_replaces_only_a_page_and_a_replay_only_a_replay():
+    write("page", "")
+    for seed in ("first", "second"):
+        panda("play", "random", "random", "--seed", seed, "--html", "page", "--replay", "game")
+        write("game", json.dumps(json.loads(Path("game").read_bytes()), indent=2).encode("utf-16"))
+    panda("play", "random", "random", "--html", "game", status=2)
+    panda("play", "random", "random", "--replay", "page", status=2)
+    panda("replay", "game", "--html", "game", status=2)
+    assert panda_json("replay", "game")["seed"] == "second-1"
+    panda("play", "random", "random", "--html", os.devnull, "--replay", os.devnull)
+
+
+@pytest.mark.parametrize("other", ["out", "./out", "link"])
+def test_a_page_and_a_replay_cannot_share_a_file(other):
+    Path("link").symlink_to("out")
+    error = panda("play", "random", "random", "--html", "out", "--replay", other, status=2).stderr
+    assert "the same file" in error
+
+
+def test_no_one_wins_a_game_that_everyone_forfeits():
+    told = panda("play", write("bot.py", "decide = lambda decision: 'no'"), "bot.py").stdout
+    assert "Everyone forfeited, so no one wins." in told

@@ -1,3 +1,4 @@
+import asyncio
 import gzip
 import json
 import re
@@ -9,6 +10,10 @@ import pytest
 from werkzeug import Request, Response
 from werkzeug.serving import make_server
 
+from sdk.referee.game import play_game
+from sdk.referee.replay import Replay, ReplayPlayer, make_replay
+from sdk.referee.seat import GameSetup
+from sdk.viewer import standalone_html
 from tests.sdk.cli.terminal_session import panda, panda_json, write
 
 BOT = """
@@ -50,7 +55,9 @@ def test_a_seats_retelling_hides_what_it_did_not_see(told):
 def test_a_game_is_picked_from_many(replay):
     write("many.jsonl", "".join(json.dumps(replay | {"id": name}) + "\n" for name in "abc"))
     assert panda_json("replay", "many.jsonl", "--game", 2)["id"] == "b"
-    assert "no game 4" in panda("replay", "many.jsonl", "--game", 4, status=1).stderr
+    assert "game 1 of 3. Choose another with --game" in panda("replay", "many.jsonl").stderr
+    assert panda("replay", "game.json").stderr == ""
+    assert "no game 4 in it: it has 3" in panda("replay", "many.jsonl", "--game", 4, status=1).stderr
 
 
 def test_a_bot_asked_again_is_just_as_it_was_by_either_numbering(told):
@@ -93,6 +100,8 @@ def test_a_replay_is_fetched_from_a_games_page_or_the_api(replay):
     [
         (["gone.json"], 1, "gone.json: No such file"),
         (["~$game.json"], 1, "No such file"),
+        (["http://arena.invalid/bots/rocky"], 1, "address of a bot, not of a game"),
+        (["arena.invalid/api/v1/bots/rocky/games"], 1, "address of a bot, not of a game"),
         (["bot.py"], 1, "can't be read"),
         (["game.json", "--bot", "bot.py"], 2, "go together"),
         (["game.json", "--bot", "bot.py", "--decision", 9999], 1, "has decisions 1 to"),
@@ -101,3 +110,20 @@ def test_a_replay_is_fetched_from_a_games_page_or_the_api(replay):
 )
 def test_what_cannot_be_replayed_says_why(told, args, status, message):
     assert message in panda("replay", *args, status=status).stderr
+
+
+def test_a_page_opens_on_the_seat_given_and_is_not_taken_for_a_replay(told):
+    panda("replay", "game.json", "--seat", 1, "--html", "game.html")
+    replay = Replay.from_json(Path("game.json").read_bytes())
+    page = Path("game.html").read_text(encoding="utf-8")
+    assert page == standalone_html(replay, seat=1) != standalone_html(replay)
+    assert "a web page, not a replay" in panda("replay", "game.html", status=1).stderr
+
+
+def test_a_withdrawn_bots_game_is_told_as_not_played():
+    setup = GameSetup("game", "seed")
+    outcome = asyncio.run(play_game(setup, [None, object()]))
+    players = [ReplayPlayer("gone"), ReplayPlayer("here")]
+    write("game.json", make_replay(setup, players, outcome.moves, outcome.result).to_json())
+    told = panda("replay", "game.json").stdout
+    assert told == "gone had been withdrawn, and forfeited.\nThe game was not played.\nhere wins.\n"
