@@ -3,6 +3,7 @@
 import importlib
 import io
 import sys
+from typing import Any
 
 import click
 
@@ -14,6 +15,14 @@ _COMMANDS = (
 
 
 class _Panda(click.Group):
+    def main(self, *args: Any, **options: Any) -> Any:
+        """Run the command with its arguments as they were typed.
+
+        On Windows, click would expand `$NAME`, `%NAME%`, `~` and `*` in every one, secrets and URLs included.
+        """
+        options["windows_expand_args"] = False
+        return super().main(*args, **options)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
 

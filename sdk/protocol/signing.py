@@ -1,4 +1,4 @@
-"""Signatures as the Standard Webhooks specification has them."""
+"""Signs requests and checks signatures, as the Standard Webhooks specification says."""
 
 import base64
 import hmac
@@ -10,7 +10,7 @@ TOLERANCE_S = 300
 
 
 def signing_key(secret: str) -> bytes:
-    """A secret of the form `whsec_<base64>` is decoded; any other is its UTF-8 bytes."""
+    """Return a secret's key: the decoded base64 of `whsec_<base64>`, or the UTF-8 bytes of any other."""
     encoded = secret.removeprefix("whsec_")
     if encoded != secret:
         try:
@@ -21,7 +21,7 @@ def signing_key(secret: str) -> bytes:
 
 
 def sign(key: bytes, body: bytes) -> dict[str, str]:
-    """The headers for a request with this body."""
+    """Return the signature headers for a request with this body."""
     message_id, timestamp = f"msg_{secrets.token_hex(12)}", str(int(time.time()))
     return {
         "webhook-id": message_id,

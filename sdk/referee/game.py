@@ -1,10 +1,11 @@
-"""One game among players, with the faults, defaults and forfeits of the protocol."""
+"""Plays one game among players, with the faults, defaults and forfeits of the protocol."""
 
 import asyncio
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from engine import Action, Game, Result
 from engine.actions import ACTIONS
@@ -15,6 +16,12 @@ from sdk.referee.player import Answer, Player, RefereeError
 from sdk.referee.seat import GameSetup, Seat
 
 REPLY_EXCERPT_BYTES = 1000
+MAX_OUTAGE_MS = 15_000
+"""How long in a row a seat is tried again at most, so that a long timeout doesn't keep a dead bot playing."""
+
+_FIRST_PAUSE_MS = 50
+_LONGEST_PAUSE_MS = 400
+_LAST_TRY_MS = 50  # The time that is kept for the last try itself.
 
 
 class Move(Struct, gc=False):
@@ -30,7 +37,7 @@ class Move(Struct, gc=False):
 
 
 class GameResult(Struct):
-    """By seat. Unlike the engine's, these ranks put the seats that forfeited last."""
+    """The scores and ranks, by seat. Unlike the engine's, these ranks put the seats that forfeited last."""
 
     scores: tuple[int, ...]
     ranks: tuple[int, ...]
@@ -55,7 +62,10 @@ class Outcome(Struct):
 
 
 async def play_game(setup: GameSetup, players: Sequence[Player | None]) -> Outcome:
-    """A player of None has been withdrawn, and forfeits. If that leaves fewer than two, no one is called."""
+    """Play a game to its end, with one player for each seat.
+
+    A player of None has been withdrawn, and forfeits. If that leaves fewer than two, no one is called.
+    """
     game = Game(len(players), setup.seed, setup.rules)
     seats = [Seat(setup, game, index) for index in range(len(players))]
     forfeits = {index for index, player in enumerate(players) if player is None}
@@ -71,6 +81,8 @@ async def play_game(setup: GameSetup, players: Sequence[Player | None]) -> Outco
         else:
             request = seat.ask()
             answer = await player.call(request, seat.limit_ms)
+            if answer.fault is Fault.UNREACHABLE:
+                answer = await _retry(player, seat, request, answer)
             choice = judge(answer, legal, seat.limit_ms)
             move = Move(seat.index, action.id, round(answer.ms), answer.fault)
             seat.answered(move.ms, move.fault)
@@ -96,8 +108,30 @@ async def play_game(setup: GameSetup, players: Sequence[Player | None]) -> Outco
     return Outcome(moves, choices, faults, result)
 
 
+async def _retry(player: Player, seat: Seat, request: bytes, failure: Answer) -> Answer:
+    """Send the request again until the bot is reached or its time is spent, since it may be restarting.
+
+    The answer's `ms` counts every try and pause. A pause counts as planned, even if we wake late from it.
+    """
+    last_try_at_ms = min(seat.limit_ms - _LAST_TRY_MS, MAX_OUTAGE_MS - seat.outage_ms)
+    spent_ms, pause_ms = failure.ms, _FIRST_PAUSE_MS
+    while spent_ms < last_try_at_ms and not failure.is_final:
+        wait_ms = min(pause_ms, last_try_at_ms - spent_ms)
+        await asyncio.sleep(wait_ms / 1000)
+        answer = await player.call(request, seat.limit_ms - spent_ms - wait_ms)
+        spent_ms += wait_ms + answer.ms
+        if answer.fault is Fault.UNREACHABLE:
+            failure = answer
+        elif answer.fault is not Fault.TIMEOUT:  # A try that the outage left too little time is no new fault.
+            return replace(answer, ms=spent_ms)
+        else:
+            break
+        pause_ms = min(2 * pause_ms, _LONGEST_PAUSE_MS)
+    return replace(failure, ms=spent_ms)
+
+
 def judge(answer: Answer, legal: Sequence[Action], limit_ms: float) -> Choice | None:
-    """The bot's choice if it is a legal one, made in time. If not, the answer is marked with its fault."""
+    """Return the bot's choice if it is legal and in time. If not, mark the answer with its fault."""
     if answer.fault:
         return None
     if answer.ms > limit_ms:

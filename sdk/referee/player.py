@@ -1,4 +1,4 @@
-"""What the referee needs of whoever sits in a seat."""
+"""The interface between the referee and a transport: `Player`, its `Answer`, and the errors of a call."""
 
 from typing import Protocol
 
@@ -8,17 +8,19 @@ from sdk.protocol.wire import Fault
 
 
 class Answer(Struct):
-    """What came of one request, before its body is read as a reply."""
+    """The result of one request, before its body is read as a reply."""
 
     body: bytes
     ms: float
     fault: Fault | None = None
     detail: str = ""
+    is_final: bool = False
+    """Set on an `unreachable` fault that waiting won't mend, so that the referee doesn't try again."""
 
 
 class Player(Protocol):
     async def call(self, request: bytes, limit_ms: float) -> Answer:
-        """Whatever the bot does comes back as an Answer. Only our own trouble is raised."""
+        """Send one request. Whatever the bot does is an Answer; only our own failure raises RefereeError."""
 
 
 class RefereeError(Exception):
@@ -28,6 +30,7 @@ class RefereeError(Exception):
 class BotFault(Exception):
     """A call failed by the bot's fault. The detail is for its owner, and never holds the URL."""
 
-    def __init__(self, fault: Fault, detail: str) -> None:
+    def __init__(self, fault: Fault, detail: str, *, is_final: bool = False) -> None:
         super().__init__(detail)
         self.fault = fault
+        self.is_final = is_final

@@ -1,4 +1,4 @@
-"""One seat's side of a game: what it has been told, and what it has left."""
+"""One seat's side of a game: builds its requests, and keeps its memory, faults and reserve of time."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -17,7 +17,7 @@ _encode = msgspec.json.Encoder().encode
 
 @dataclass(frozen=True, slots=True)
 class GameSetup:
-    """All that fixes a game, but for its players."""
+    """Everything that defines a game, except its players."""
 
     id: str
     seed: str
@@ -31,6 +31,8 @@ class Seat:
         self.index = index
         self.asked = 0
         self.faults = 0
+        self.outage_ms = 0
+        """The time spent on failing to reach the bot since it was last reached."""
         self.memory = wire.NULL
         self._game = game
         self._info = wire.WireGameInfo(setup.id, game.players, setup.timeout_ms, _rules_json(setup.rules))
@@ -47,7 +49,7 @@ class Seat:
         return self.faults >= FAULTS_TO_FORFEIT
 
     def ask(self) -> bytes:
-        """The request for the decision that the game is at."""
+        """Build the request for the game's current decision."""
         game = self._game
         view = game.view(self.index, since=self._events_told)
         self.asked += 1
@@ -72,7 +74,9 @@ class Seat:
             self._reserve_ms = max(0, self.limit_ms - ms)
         if fault:
             self.faults += 1
+            self.outage_ms = self.outage_ms + ms if fault is Fault.UNREACHABLE else 0
         else:
+            self.outage_ms = 0
             self._events_told = len(self._game.events)
 
     def game_over(self, result: Result) -> bytes:

@@ -1,43 +1,50 @@
 """The clock that bots are timed by."""
 
 import asyncio
+import sys
 import time
 from collections.abc import Callable
 
 TICK_S = 0.01
 PAUSE_S = 1.0
-_JITTER_S = 0.002  # An idle loop's timers are up to this late, too.
+
+
+def _timer_slack_s() -> float:
+    """Return how late a timer may fire on an idle loop. Windows looks at its timers only every 15.6 ms."""
+    return 0.018 if sys.platform == "win32" else 0.002
 
 
 class BotClock:
-    """Runs only while our event loop keeps up, so that our own delays are never charged to a bot.
+    """A clock that runs only while our event loop keeps up, so that our delays are never charged to a bot.
 
     A timer ticks steadily. From the moment that a tick is overdue until it happens, the clock stands still.
+    It reads `perf_counter`, because on Windows `monotonic` moves in steps of 15.6 ms before Python 3.13.
     """
 
     def __init__(self) -> None:
         self.lag = 0.0
         """How late the loop has lately been, in seconds."""
         self._pauses = 0
+        self._slack_s = _timer_slack_s()
         self._loop = asyncio.get_running_loop()
-        self._stood = 0.0
+        self._stopped_s = 0.0
         self._alarms: dict[Callable[[], object], float] = {}
-        self._wind()
+        self._schedule_tick()
 
     @property
     def pauses(self) -> int:
         """How often the loop has stood still for over PAUSE_S, counting one that no tick has seen yet."""
-        return self._pauses + (time.monotonic() - self._overdue_at > PAUSE_S)
+        return self._pauses + (time.perf_counter() - self._overdue_at > PAUSE_S)
 
     def now(self) -> float:
-        return min(time.monotonic(), self._overdue_at) - self._stood
+        return min(time.perf_counter(), self._overdue_at) - self._stopped_s
 
-    def set_alarm(self, when: float, ring: Callable[[], object]) -> None:
-        """Call `ring` at the first tick past `when`. This is far cheaper than a timer for each call."""
-        self._alarms[ring] = when
+    def set_alarm(self, when: float, callback: Callable[[], object]) -> None:
+        """Call `callback` at the first tick past `when`. This is far cheaper than a timer for each call."""
+        self._alarms[callback] = when
 
-    def clear_alarm(self, ring: Callable[[], object]) -> None:
-        self._alarms.pop(ring, None)
+    def clear_alarm(self, callback: Callable[[], object]) -> None:
+        self._alarms.pop(callback, None)
 
     def paused_since(self, pauses: int) -> bool:
         return self.pauses > pauses
@@ -45,24 +52,24 @@ class BotClock:
     def close(self) -> None:
         self._timer.cancel()
 
-    def _wind(self) -> None:
-        self._overdue_at = time.monotonic() + TICK_S + _JITTER_S
+    def _schedule_tick(self) -> None:
+        self._overdue_at = time.perf_counter() + TICK_S + self._slack_s
         self._timer = self._loop.call_later(TICK_S, self._tick)
 
     def _tick(self) -> None:
-        late = max(0.0, time.monotonic() - self._overdue_at)
-        self._stood += late
+        late = max(0.0, time.perf_counter() - self._overdue_at)
+        self._stopped_s += late
         self.lag += (min(late, PAUSE_S) - self.lag) / 8
         self._pauses += late > PAUSE_S
-        self._wind()
+        self._schedule_tick()
         now = self.now()
-        for ring in [ring for ring, when in self._alarms.items() if when < now]:
-            del self._alarms[ring]
-            ring()
+        for callback in [callback for callback, when in self._alarms.items() if when < now]:
+            del self._alarms[callback]
+            callback()
 
 
 class Deadline:
-    """`asyncio.timeout` by a BotClock, at a fraction of its cost."""
+    """Raises TimeoutError in a `with` block at a BotClock's time: a cheaper `asyncio.timeout`."""
 
     __slots__ = ("_clock", "_has_passed", "_task", "_when")
 

@@ -1,4 +1,4 @@
-"""The one way in which a bot is called over HTTP. It keeps no cookies and follows no proxy or redirect."""
+"""Calls bots over HTTP. It keeps no cookies, and follows no proxy or redirect."""
 
 import asyncio
 import zlib
@@ -19,6 +19,11 @@ from sdk.transports.http.connection import HttpConnection, HttpResponse, StaleCo
 from sdk.transports.http.dialer import Dialer, Guard, Origin
 
 KEEP_IDLE_S = 15.0
+MAX_GZIP_MEMBERS = 256
+
+_GZIP_MAGIC = b"\x1f\x8b"
+_GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
+_RAW_DEFLATE = -zlib.MAX_WBITS
 
 _HEADERS = {
     "User-Agent": "trash-pandas-arena",
@@ -52,7 +57,7 @@ class HttpClient:
         return HttpPlayer(self, url, secret)
 
     async def exchange(self, origin: Origin, request: bytes) -> HttpResponse:
-        """It never waits for a free connection, since that would count against the bot."""
+        """Send a request and read its reply. It never waits for a free connection: the bot's clock runs."""
         connection = self._take_idle(origin) or await self._dial(origin)
         try:
             try:
@@ -95,34 +100,36 @@ class HttpClient:
 
 
 class HttpPlayer:
-    def __init__(self, caller: HttpClient, url: str, secret: str | None) -> None:
+    """The `Player` for the bot at one URL. With a secret, it signs each request."""
+
+    def __init__(self, client: HttpClient, url: str, secret: str | None) -> None:
         exact = exact_url(url)
         assert exact.raw_host and exact.port
-        self._caller = caller
+        self._client = client
         self._origin = Origin(exact.raw_host, exact.port, exact.scheme == "https")
         self._head = _head(exact)
         self._key = signing_key(secret) if secret else None
 
     async def call(self, request: bytes, limit_ms: float) -> Answer:
-        clock = self._caller.clock
+        clock = self._client.clock
         signature = _lines(sign(self._key, request)) if self._key else b""
         message = b"%b%bContent-Length: %d\r\n\r\n%b" % (self._head, signature, len(request), request)
         pauses, started = clock.pauses, clock.now()
-        body, fault, detail = b"", None, ""
+        body, fault, detail, is_final = b"", None, "", False
 
         try:
             with Deadline(clock, started + limit_ms / 1000):
-                response = await self._caller.exchange(self._origin, message)
-            body = _decompressed(response) if response.is_compressed else response.body
+                response = await self._client.exchange(self._origin, message)
+            body = _decompressed(response) if response.is_compressed else bytes(response.body)
             if response.status != 200:
                 fault, detail = Fault.BAD_STATUS, _describe_status(response.status)
-        except BotFault as trouble:
-            fault, detail = trouble.fault, str(trouble)
+        except BotFault as error:
+            fault, detail, is_final = error.fault, str(error), error.is_final
         except TimeoutError:
             fault, detail = Fault.TIMEOUT, f"No whole reply came within {limit_ms:.0f} ms."
         if fault and clock.paused_since(pauses):
             raise RefereeError("This process was paused during a call.")
-        return Answer(body, (clock.now() - started) * 1000, fault, detail)
+        return Answer(body, (clock.now() - started) * 1000, fault, detail, is_final)
 
 
 def _head(url: URL) -> bytes:
@@ -138,15 +145,35 @@ def _lines(headers: dict[str, str]) -> bytes:
 
 
 def _decompressed(response: HttpResponse) -> bytes:
-    """As far as one byte past the limit."""
-    gunzip = zlib.decompressobj(zlib.MAX_WBITS | 32)
-    try:
-        body = gunzip.decompress(response.body, MAX_REPLY_BYTES + 1)
-    except zlib.error:
-        body = b""
-    if response.status == 200 and not gunzip.eof and len(body) <= MAX_REPLY_BYTES:
-        raise BotFault(Fault.BAD_REPLY, "The reply says that it is compressed, but is not valid gzip.")
+    """Decompress a gzip, zlib or raw deflate body, as far as one byte past the limit. Raises BotFault."""
+    if len(response.body) > MAX_REPLY_BYTES and response.status == 200:
+        raise BotFault(Fault.BAD_REPLY, f"The reply is over {MAX_REPLY_BYTES // 1024} KiB.")
+    # Servers send `deflate` with zlib's header or with none, so the label doesn't tell which.
+    body, is_valid = _inflate(bytes(response.body), _GZIP_OR_ZLIB)
+    if not is_valid and not body:
+        body, is_valid = _inflate(bytes(response.body), _RAW_DEFLATE)
+    if not is_valid and response.status == 200:
+        raise BotFault(
+            Fault.BAD_REPLY, "The reply says that it is compressed, but is not valid gzip or deflate."
+        )
     return body
+
+
+def _inflate(data: bytes, window_bits: int) -> tuple[bytes, bool]:
+    """Return what the data decompresses to, and whether it was valid. Gzip may have several members."""
+    body = b""
+    for _ in range(MAX_GZIP_MEMBERS):
+        member = zlib.decompressobj(window_bits)
+        try:
+            body += member.decompress(data, MAX_REPLY_BYTES + 1 - len(body))
+        except zlib.error:
+            break
+        data = member.unused_data
+        if len(body) > MAX_REPLY_BYTES:
+            return body, True
+        if not data.startswith(_GZIP_MAGIC):
+            return body, member.eof
+    return body, False
 
 
 def _describe_status(status: int) -> str:

@@ -8,6 +8,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from ipaddress import ip_address
+from pathlib import Path
 from typing import NamedTuple
 
 from aiohappyeyeballs import AddrInfoType, start_connection
@@ -21,8 +22,20 @@ Guard = Callable[[str], str | None]
 
 _OUT_OF_RESOURCES = {errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM}
 _NEXT_ADDRESS_AFTER_S = 0.25
-# Made now, since later there may be no file descriptor to read its roots with.
-_TLS = ssl.create_default_context()
+
+
+def tls_context() -> ssl.SSLContext:
+    """Trust the system's certificate authorities, or certifi's where Python has none, as on macOS."""
+    context = ssl.create_default_context()
+    folder = ssl.get_default_verify_paths().capath  # Its certificates are read only when they are needed.
+    if not context.cert_store_stats()["x509"] and not (folder and any(Path(folder).glob("*"))):
+        import certifi
+
+        context.load_verify_locations(certifi.where())
+    return context
+
+
+_TLS = tls_context()  # Made now, since later there may be no file descriptor to read its roots with.
 
 
 class Origin(NamedTuple):
@@ -32,32 +45,43 @@ class Origin(NamedTuple):
 
 
 class Dialer:
+    """Opens connections, and says of each failure whether it is worth trying again.
+
+    Only an arena has a guard, and its bots all answered when they were registered, so they may come back.
+    With no guard the URL was just typed: if it has never been reached, its author should hear so at once.
+    """
+
     def __init__(self, guard: Guard | None) -> None:
         self._guard = guard
         self._resolver = HostResolver()
         self._shortages = 0
+        self._reached: set[Origin] = set()
 
     async def dial(self, origin: Origin) -> HttpConnection:
-        """Raises BotFault or RefereeError."""
+        """Open a connection. Raises BotFault, or RefereeError if this process is short of resources."""
         shortages = self._shortages
         try:
-            return await self._connect(origin, self._allowed(await self._resolver.resolve(*origin[:2])))
+            opened = await self._connect(origin, self._allowed(await self._resolver.resolve(*origin[:2])))
         except OSError as error:
             # Without a file descriptor, a lookup fails just as it does for a name that doesn't exist.
             if self._shortages > shortages or self._is_short_of_sockets():
                 raise RefereeError(
                     "This process has no file descriptors left; raise its limit (ulimit -n)."
                 ) from None
-            raise BotFault(Fault.UNREACHABLE, _describe(error)) from None
+            may_come_back = self._guard is not None or origin in self._reached
+            raise BotFault(Fault.UNREACHABLE, _describe(error), is_final=not may_come_back) from None
+        if self._guard is None:
+            self._reached.add(origin)
+        return opened
 
     def close(self) -> None:
         self._resolver.close()
 
     def _allowed(self, addresses: list[AddrInfoType]) -> list[AddrInfoType]:
-        """These very addresses are then dialled, so no name can be re-pointed after the check."""
+        """Return the addresses that the guard allows. Only these are dialled, with no second lookup."""
         refusals = [self._guard(str(address[0])) if self._guard else None for *_, address in addresses]
         if all(refusals):
-            raise BotFault(Fault.UNREACHABLE, str(refusals[0]))
+            raise BotFault(Fault.UNREACHABLE, str(refusals[0]), is_final=True)
         return [address for address, refusal in zip(addresses, refusals, strict=True) if not refusal]
 
     async def _connect(self, origin: Origin, addresses: list[AddrInfoType]) -> HttpConnection:
@@ -92,7 +116,7 @@ class Dialer:
 
 
 def _describe(error: OSError) -> str:
-    """In words of our own, since the system's may hold the address."""
+    """Explain a failure to connect. The system's own message is not used, since it may hold the address."""
     if isinstance(error, ssl.SSLCertVerificationError):
         return f"The TLS certificate was refused: {error.verify_message}."
     if isinstance(error, ssl.SSLError):
@@ -103,19 +127,19 @@ def _describe(error: OSError) -> str:
 
 
 MAX_ADDRESSES = 4
-"""For each family. Every address that doesn't answer holds a socket until the call ends."""
+"""How many addresses of each family are tried. One that doesn't answer holds a socket until the call ends."""
 
 _REMEMBER_S = 10
 
 
 class HostResolver:
-    """Each host's lookup has a thread: in a shared pool, a few names that hang would make every bot late."""
+    """Looks up hosts, each in its own thread: in a shared pool, names that hang would make every bot late."""
 
     def __init__(self) -> None:
         self._lookups: dict[tuple[str, int], asyncio.Future[list[AddrInfoType]]] = {}
 
     async def resolve(self, host: str, port: int) -> list[AddrInfoType]:
-        """Raises OSError if the name has no address."""
+        """Return the host's addresses. Raises OSError if it has none."""
         try:
             family = socket.AF_INET if ip_address(host).version == 4 else socket.AF_INET6
         except ValueError:
@@ -123,7 +147,7 @@ class HostResolver:
         return [(family, socket.SOCK_STREAM, 0, "", (host, port))]
 
     def close(self) -> None:
-        """The threads are daemons, and end by themselves."""
+        """Stop waiting for lookups. Their threads are daemons, and end by themselves."""
         for lookup in self._lookups.values():
             lookup.cancel()
 

@@ -1,13 +1,16 @@
 """`signup`, `submit`, `tournament` and `leaderboard`, against a real arena."""
 
+import os
 import re
 import signal
 import stat
 import subprocess
+from types import SimpleNamespace
 
 import pytest
 
 from sdk import ArenaClient
+from sdk.cli import main
 from sdk.client import Key
 from sdk.client.keys import keys_file, save_key
 from tests.sdk.cli.terminal_session import FIRST, PANDA, panda, panda_json, serving, write
@@ -162,3 +165,12 @@ def test_a_tournament_outlives_ctrl_c_until_it_is_cancelled(pair, crowd):
 def test_an_empty_leaderboard_says_how_to_fill_it():
     assert "panda tournament --table-size 4" in panda("leaderboard", "--table-size", 4).stdout
     assert panda_json("leaderboard", "--table-size", 4) == {"items": []}
+
+
+def test_on_windows_arguments_arrive_as_they_were_typed(monkeypatch, capsys):
+    monkeypatch.setattr("click.core.os", SimpleNamespace(**vars(os) | {"name": "nt"}))
+    monkeypatch.setenv("word", "expanded")
+    monkeypatch.setattr("sys.argv", ["panda", "pa$word"])
+    with pytest.raises(SystemExit):
+        main()
+    assert "'pa$word'" in capsys.readouterr().err

@@ -1,5 +1,9 @@
 import base64
+import re
+import subprocess
+import sys
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 from standardwebhooks import Webhook, WebhookVerificationError
@@ -26,6 +30,18 @@ def test_the_standard_library_verifies_what_we_sign(ours, theirs):
     assert Webhook(theirs).verify(BODY, headers) == {"note": "é"}
     with pytest.raises(WebhookVerificationError):
         Webhook(theirs).verify(BODY + b" ", headers)
+
+
+def test_the_secret_that_the_docs_teach_works_in_the_standard_library_as_it_is():
+    page = (Path(__file__).parents[3] / "docs/protocol.md").read_text(encoding="utf-8")
+    code = re.search(r'python -c "(.*whsec_.*)"', page)[1]
+    secret = subprocess.check_output([sys.executable, "-c", code], text=True).strip()
+    assert Webhook(secret).verify(BODY, sign(signing_key(secret), BODY)) == {"note": "é"}
+
+
+def test_the_standard_library_misreads_a_plain_secret_given_as_a_string():
+    with pytest.raises(WebhookVerificationError):
+        Webhook("password").verify(BODY, sign(signing_key("password"), BODY))
 
 
 def test_we_verify_what_the_standard_library_signs():

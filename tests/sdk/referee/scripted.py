@@ -14,6 +14,7 @@ class Scripted:
     """`script[n]` is for request n, from 1: keys to add to the reply, an Answer, or an exception.
 
     Otherwise it plays the legal actions in turn, so that games are varied, and the same every time.
+    An `unreachable` answer is final, so that each decision takes one line of the script.
     """
 
     def __init__(self, script=None):
@@ -28,7 +29,7 @@ class Scripted:
         if isinstance(line, Exception):
             raise line
         if isinstance(line, Answer):
-            return Answer(line.body, line.ms, line.fault, line.detail)
+            return Answer(line.body, line.ms, line.fault, line.detail, is_final=True)
         legal = self.requests[-1].get("legal_actions", ["none"])
         reply = {"action": legal[len(self.requests) % len(legal)]} | line
         return Answer(json.dumps(reply).encode(), reply.get("ms", 1))

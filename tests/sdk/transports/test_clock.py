@@ -1,4 +1,5 @@
 import asyncio
+import math
 from types import SimpleNamespace
 
 import pytest
@@ -13,9 +14,12 @@ class Loop:
     def __init__(self):
         self.time = 100.0
         self.tick = None
+        self.timer_step = None
 
     def call_later(self, delay, tick):
         self.due, self.tick = self.time + delay, tick
+        if self.timer_step:
+            self.due = math.ceil(self.due / self.timer_step) * self.timer_step
         return SimpleNamespace(cancel=lambda: setattr(self, "tick", None))
 
     def block(self, seconds):
@@ -36,7 +40,7 @@ def loop():
 
 @pytest.fixture
 def clock(loop, monkeypatch):
-    monkeypatch.setattr(clock_module, "time", SimpleNamespace(monotonic=lambda: loop.time))
+    monkeypatch.setattr(clock_module, "time", SimpleNamespace(perf_counter=lambda: loop.time))
     monkeypatch.setattr(clock_module, "asyncio", SimpleNamespace(get_running_loop=lambda: loop))
     return BotClock()
 
@@ -46,6 +50,16 @@ def test_it_keeps_time_while_the_loop_keeps_up(loop, clock):
     loop.idle(3)
     assert clock.now() - started == pytest.approx(3)
     assert (clock.lag, clock.pauses) == (0, 0)
+
+
+@pytest.mark.parametrize(("platform", "rate"), [("win32", 1), ("linux", 0.77)])
+def test_it_allows_for_the_coarse_timers_of_windows_only_there(loop, clock, monkeypatch, platform, rate):
+    monkeypatch.setattr(clock_module, "sys", SimpleNamespace(platform=platform))
+    loop.timer_step = 0.015625
+    coarse = BotClock()
+    started = coarse.now()
+    loop.idle(10)
+    assert (coarse.now() - started) / 10 == pytest.approx(rate, abs=0.005)
 
 
 def test_it_stands_still_while_the_loop_is_blocked_and_never_catches_up(loop, clock):

@@ -23,7 +23,7 @@ from sdk.referee.game import judge, play_game
 from sdk.referee.player import RefereeError
 from sdk.referee.seat import GameSetup
 from sdk.transports.http.client import HttpClient
-from sdk.transports.http.dialer import MAX_ADDRESSES, HostResolver
+from sdk.transports.http.dialer import MAX_ADDRESSES, HostResolver, tls_context
 from tests import bad_bots
 from tests.bad_bots import FAULTY, HARMLESS, RawBot, answers, never_answers, response
 
@@ -39,7 +39,7 @@ def request(action="stop", game="1"):
 
 @pytest.fixture(params=["asyncio", "uvloop"])
 def run(request):
-    """Runs `scenario(caller)`, and fails if anything reaches the loop's exception handler."""
+    """Runs `scenario(client)`, and fails if anything reaches the loop's exception handler."""
     loops = pytest.importorskip(request.param)
 
     def run(scenario, **options):
@@ -47,8 +47,8 @@ def run(request):
 
         async def main():
             asyncio.get_running_loop().set_exception_handler(lambda _, context: unhandled.append(context))
-            async with HttpClient(**options) as caller:
-                return await scenario(caller)
+            async with HttpClient(**options) as client:
+                return await scenario(client)
 
         result = loops.run(main())
         assert not unhandled
@@ -80,8 +80,8 @@ def names(monkeypatch):
     released.set()
 
 
-async def ask(caller, url, limit_ms=PATIENT_MS, action="stop", secret=None):
-    answer = await caller.player(url, secret).call(request(action), limit_ms)
+async def ask(client, url, limit_ms=PATIENT_MS, action="stop", secret=None):
+    answer = await client.player(url, secret).call(request(action), limit_ms)
     judge(answer, [Action.from_id(action)], limit_ms)
     return answer
 
@@ -108,15 +108,15 @@ def test_a_bad_bot_gets_its_fault_in_bounded_memory_and_the_next_call_is_clean(r
     limit_ms = 100 if FAULTY[behaviour] == "timeout" else PATIENT_MS
     bad_bots.gzip_bomb()
 
-    async def scenario(caller):
+    async def scenario(client):
         tracemalloc.start()
         try:
-            bad = await ask(caller, f"{bot.url}/?token=hush", limit_ms)
+            bad = await ask(client, f"{bot.url}/?token=hush", limit_ms)
             peak = tracemalloc.get_traced_memory()[1]
         finally:
             tracemalloc.stop()
         bot.behaviour = answers
-        return bad, peak, await ask(caller, bot.url, action="roll")
+        return bad, peak, await ask(client, bot.url, action="roll")
 
     bad, peak, good = run(scenario)
     assert bad.fault == FAULTY[behaviour]
@@ -129,8 +129,8 @@ def test_a_bad_bot_gets_its_fault_in_bounded_memory_and_the_next_call_is_clean(r
 def test_an_odd_but_valid_bot_gets_no_fault(run, serve, behaviour):
     bot = serve(behaviour)
 
-    async def scenario(caller):
-        return [await ask(caller, bot.url, action=action) for action in ["roll", "stop"] * 10]
+    async def scenario(client):
+        return [await ask(client, bot.url, action=action) for action in ["roll", "stop"] * 10]
 
     assert [answer.fault for answer in run(scenario)] == [None] * 20
 
@@ -157,8 +157,8 @@ def test_no_mangled_reply_makes_a_call_raise_or_hang(run, serve):
 
     bot = serve(mangles)
 
-    async def scenario(caller):
-        player = caller.player(bot.url)
+    async def scenario(client):
+        player = client.player(bot.url)
         return {(await player.call(request(game=rng.random()), PATIENT_MS)).fault for _ in range(500)}
 
     assert run(scenario) == {None, "bad_reply", "bad_status", "unreachable"}
@@ -167,26 +167,59 @@ def test_no_mangled_reply_makes_a_call_raise_or_hang(run, serve):
 def test_a_bad_bot_costs_only_its_own_seat(run, serve):
     bad, good = serve(bad_bots.resets_in_mid_reply), serve(answers)
     outcome = run(
-        lambda caller: play_game(GameSetup("1", "1"), [caller.player(bad.url), caller.player(good.url)])
+        lambda client: play_game(
+            GameSetup("1", "1", timeout_ms=500, reserve_ms=0),
+            [client.player(bad.url), client.player(good.url)],
+        )
     )
     assert [(report.seat, report.fault) for report in outcome.faults] == [(0, "unreachable")] * 3
     assert (outcome.result.ranks, outcome.result.forfeits) == ((2, 1), (0,))
     assert len(good.calls) > 10 and len(good.connections) == 1
 
 
+@pytest.mark.parametrize(
+    ("guard", "was_reached", "is_final"),
+    [
+        (None, False, True),
+        (None, True, False),
+        (lambda _: None, False, False),
+        (lambda _: "No.", False, True),
+    ],
+    ids=["just typed", "reached before", "registered", "refused by the guard"],
+)
+def test_only_a_bot_that_may_come_back_is_worth_trying_again(run, guard, was_reached, is_final):
+    async def scenario(client):
+        with socket.create_server(("127.0.0.1", 0)) as listener:
+            url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+            if was_reached:
+                await ask(client, url, limit_ms=100)
+        return await ask(client, url)
+
+    answer = run(scenario, guard=guard)
+    assert (answer.fault, answer.is_final) == ("unreachable", is_final)
+
+
+def test_certifi_is_trusted_only_where_python_has_no_roots(monkeypatch, tmp_path):
+    monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path / "missing"))
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "roots.pem"))
+    assert tls_context().cert_store_stats()["x509_ca"] > 50
+    trustme.CA().cert_pem.write_to_path(tmp_path / "roots.pem")
+    assert tls_context().cert_store_stats()["x509_ca"] == 1
+
+
 def test_a_bad_bot_passes_its_check(run, serve):
     bot = serve(never_answers)
-    assert run(lambda caller: caller.player(bot.url).call(request(game="check"), PATIENT_MS)).body == STOP
+    assert run(lambda client: client.player(bot.url).call(request(game="check"), PATIENT_MS)).body == STOP
 
 
 def test_a_long_limit_is_timed_by_the_bot_clock_and_not_rounded_up(run, serve):
     bot = serve(never_answers)
 
-    async def scenario(caller):
-        started = caller.clock.now()
-        call = asyncio.create_task(ask(caller, bot.url, limit_ms=5001))
+    async def scenario(client):
+        started = client.clock.now()
+        call = asyncio.create_task(ask(client, bot.url, limit_ms=5001))
         await until(lambda: bot.calls)
-        caller.clock._stood -= started + 4.9 - caller.clock.now()  # Skips most of the wait.
+        client.clock._stopped_s -= started + 4.9 - client.clock.now()  # Skips most of the wait.
         return await call
 
     answer = run(scenario)
@@ -195,7 +228,7 @@ def test_a_long_limit_is_timed_by_the_bot_clock_and_not_rounded_up(run, serve):
 
 def test_a_timeout_is_charged_at_the_limit(run, serve):
     bot = serve(bad_bots.drips)
-    assert 150 <= run(lambda caller: ask(caller, bot.url, limit_ms=150)).ms < 250
+    assert 150 <= run(lambda client: ask(client, bot.url, limit_ms=150)).ms < 250
 
 
 def test_an_error_page_is_kept_though_it_comes_after_the_headers(run, serve, monkeypatch):
@@ -207,7 +240,7 @@ def test_an_error_page_is_kept_though_it_comes_after_the_headers(run, serve, mon
         call.send(b"KeyError")
 
     bot = serve(writes_twice)
-    answer = run(lambda caller: ask(caller, bot.url))
+    answer = run(lambda client: ask(client, bot.url))
     assert (answer.fault, answer.body) == ("bad_status", b"KeyError")
 
 
@@ -225,8 +258,8 @@ def test_a_late_reply_is_never_the_next_answer(run, serve):
 
     bot = serve(lambda call: (is_late if b"stop" in call.body else lets_the_late_one_go_first)(call))
 
-    async def scenario(caller):
-        return await ask(caller, bot.url, limit_ms=100), await ask(caller, bot.url, action="roll")
+    async def scenario(client):
+        return await ask(client, bot.url, limit_ms=100), await ask(client, bot.url, action="roll")
 
     late, following = run(scenario)
     assert (late.fault, following.fault, following.body) == ("timeout", None, b'{"action": "roll"}')
@@ -247,11 +280,11 @@ def test_replies_on_an_idle_connection_close_it_and_answer_nothing(run, serve, c
 
     bot = serve(in_turn(goes_on_replying))
 
-    async def scenario(caller):
-        await ask(caller, bot.url)
+    async def scenario(client):
+        await ask(client, bot.url)
         idle.set()
         await until(dropped.is_set)
-        return await ask(caller, bot.url)
+        return await ask(client, bot.url)
 
     assert run(scenario).body == STOP
 
@@ -267,8 +300,8 @@ def says_408_and_closes(call):
 def test_a_kept_alive_connection_that_closes_as_it_is_used_is_retried_on_a_new_one(run, serve, closing):
     bot = serve(in_turn(answers, closing))
 
-    async def scenario(caller):
-        return [(await ask(caller, bot.url)).fault for _ in range(2)]
+    async def scenario(client):
+        return [(await ask(client, bot.url)).fault for _ in range(2)]
 
     assert run(scenario) == [None, None]
     assert [call.connection for call in bot.calls] == [0, 0, 1]
@@ -277,10 +310,10 @@ def test_a_kept_alive_connection_that_closes_as_it_is_used_is_retried_on_a_new_o
 def test_a_pool_of_closed_connections_gives_no_fault(run, serve):
     bot = serve(answers)
 
-    async def scenario(caller):
-        await asyncio.gather(*(ask(caller, bot.url) for _ in range(8)))
+    async def scenario(client):
+        await asyncio.gather(*(ask(client, bot.url) for _ in range(8)))
         bot.close_connections()
-        return await ask(caller, bot.url)
+        return await ask(client, bot.url)
 
     assert run(scenario).fault is None
 
@@ -297,8 +330,8 @@ def test_a_pool_of_closed_connections_gives_no_fault(run, serve):
 def test_only_a_stale_connection_is_retried_and_only_once(run, serve, behaviours, faults, calls):
     bot = serve(in_turn(*behaviours))
 
-    async def scenario(caller):
-        return [(await ask(caller, bot.url)).fault for _ in faults]
+    async def scenario(client):
+        return [(await ask(client, bot.url)).fault for _ in faults]
 
     assert (run(scenario), len(bot.calls)) == (faults, calls)
 
@@ -307,10 +340,10 @@ def test_a_connection_left_idle_is_closed(run, serve, monkeypatch):
     monkeypatch.setattr("sdk.transports.http.client.KEEP_IDLE_S", 0.03)
     bot = serve(answers)
 
-    async def scenario(caller):
-        await ask(caller, bot.url)
+    async def scenario(client):
+        await ask(client, bot.url)
         await until(lambda: bot.connections[0].fileno() == -1)
-        return await ask(caller, bot.url)
+        return await ask(client, bot.url)
 
     assert run(scenario).fault is None
 
@@ -318,7 +351,7 @@ def test_a_connection_left_idle_is_closed(run, serve, monkeypatch):
 def test_a_closed_port_is_unreachable(run):
     with socket.socket() as bound:
         bound.bind(("127.0.0.1", 0))
-        answer = run(lambda caller: ask(caller, f"http://127.0.0.1:{bound.getsockname()[1]}"))
+        answer = run(lambda client: ask(client, f"http://127.0.0.1:{bound.getsockname()[1]}"))
     assert answer.fault == "unreachable" and "Is the bot running" in answer.detail
 
 
@@ -330,32 +363,32 @@ def tls_for(authority, name):
 
 def test_a_bad_certificate_is_unreachable(run, serve):
     bot = serve(answers, tls=tls_for(trustme.CA(), "127.0.0.1"))
-    answer = run(lambda caller: ask(caller, bot.url))
+    answer = run(lambda client: ask(client, bot.url))
     assert answer.fault == "unreachable" and "certificate was refused" in answer.detail
     assert not bot.calls
 
 
 def test_https_to_a_plain_bot_is_unreachable(run, serve):
     bot = serve(answers)
-    assert run(lambda caller: ask(caller, bot.url.replace("http", "https"))).fault == "unreachable"
+    assert run(lambda client: ask(client, bot.url.replace("http", "https"))).fault == "unreachable"
 
 
 def test_a_name_that_does_not_resolve_is_unreachable(run, names):
-    answer = run(lambda caller: ask(caller, "http://missing.test"))
+    answer = run(lambda client: ask(client, "http://missing.test"))
     assert (answer.fault, answer.detail) == ("unreachable", "The host's name could not be resolved.")
 
 
 def test_a_slow_name_is_a_timeout(run, names):
-    assert run(lambda caller: ask(caller, "http://slow.test", limit_ms=50)).fault == "timeout"
+    assert run(lambda client: ask(client, "http://slow.test", limit_ms=50)).fault == "timeout"
 
 
 def test_slow_names_do_not_delay_other_bots(run, serve, names):
     bot = serve(answers)
 
-    async def scenario(caller):
-        slow = [asyncio.create_task(ask(caller, f"http://slow{n}.test", 60_000)) for n in range(64)]
+    async def scenario(client):
+        slow = [asyncio.create_task(ask(client, f"http://slow{n}.test", 60_000)) for n in range(64)]
         await asyncio.sleep(0)
-        answer = await ask(caller, f"http://bot.test:{bot.port}")
+        answer = await ask(client, f"http://bot.test:{bot.port}")
         assert all(call.cancel() for call in slow)
         await asyncio.wait(slow)
         return answer
@@ -367,7 +400,7 @@ def test_calls_to_one_host_share_its_lookup(run, serve, names, monkeypatch):
     bot, hosts, look_up = serve(answers), [], socket.getaddrinfo
     monkeypatch.setattr(socket, "getaddrinfo", lambda host, *rest: hosts.append(host) or look_up(host, *rest))
     calls = run(
-        lambda caller: asyncio.gather(*(ask(caller, f"http://bot.test:{bot.port}") for _ in range(8)))
+        lambda client: asyncio.gather(*(ask(client, f"http://bot.test:{bot.port}") for _ in range(8)))
     )
     assert ({answer.fault for answer in calls}, hosts) == ({None}, ["bot.test"])
 
@@ -380,14 +413,14 @@ def test_a_name_with_many_addresses_gets_only_a_few_sockets(monkeypatch):
     assert [address[0] for *_, address in addresses] == ["::1"] * MAX_ADDRESSES + ["127.0.0.1"]
 
 
-def test_having_no_thread_for_a_lookup_is_our_own_trouble(run, names, monkeypatch):
+def test_having_no_thread_for_a_lookup_is_our_own_failure(run, names, monkeypatch):
     def refuse(_):
         raise RuntimeError("can't start new thread")
 
-    async def scenario(caller):
+    async def scenario(client):
         with monkeypatch.context() as patch, pytest.raises(RefereeError, match="threads"):
             patch.setattr(threading.Thread, "start", refuse)
-            await ask(caller, "http://bot.test")
+            await ask(client, "http://bot.test")
 
     run(scenario)
 
@@ -397,7 +430,7 @@ def test_having_no_thread_for_a_lookup_is_our_own_trouble(run, names, monkeypatc
 )
 def test_a_bot_is_called_at_exactly_its_url(run, serve, target):
     bot = serve(answers)
-    run(lambda caller: ask(caller, bot.url + target))
+    run(lambda client: ask(client, bot.url + target))
     [call] = bot.calls
     assert (call.target, call.body) == (target, request())
     assert call.headers["host"] == f"127.0.0.1:{bot.port}"
@@ -406,16 +439,16 @@ def test_a_bot_is_called_at_exactly_its_url(run, serve, target):
 
 def test_a_password_in_the_url_is_sent_as_basic_authentication(run, serve):
     bot = serve(answers)
-    run(lambda caller: ask(caller, bot.url.replace("//", "//rocky:p%40ss@")))
+    run(lambda client: ask(client, bot.url.replace("//", "//rocky:p%40ss@")))
     assert bot.calls[0].headers["authorization"] == "Basic " + base64.b64encode(b"rocky:p@ss").decode()
 
 
 def test_cookies_are_not_kept(run, serve, names):
     bot = serve(lambda call: call.reply(STOP, headers=b"Set-Cookie: seen=1\r\n"))
 
-    async def scenario(caller):
+    async def scenario(client):
         for _ in range(2):
-            await ask(caller, f"http://bot.test:{bot.port}")
+            await ask(client, f"http://bot.test:{bot.port}")
 
     run(scenario)
     assert ["cookie" in call.headers for call in bot.calls] == [False, False]
@@ -427,7 +460,7 @@ def test_proxies_in_the_environment_are_ignored(run, serve, monkeypatch):
         monkeypatch.setenv(name, proxy.url)
     for name in ("no_proxy", "NO_PROXY"):
         monkeypatch.delenv(name, raising=False)
-    run(lambda caller: ask(caller, bot.url))
+    run(lambda client: ask(client, bot.url))
     assert (len(bot.calls), len(proxy.connections)) == (1, 0)
 
 
@@ -439,7 +472,7 @@ def test_no_call_waits_for_a_free_connection(run, serve):
         answers(call)
 
     bot = serve(waits_for_everyone)
-    calls = run(lambda caller: asyncio.gather(*(ask(caller, bot.url) for _ in range(150))))
+    calls = run(lambda client: asyncio.gather(*(ask(client, bot.url) for _ in range(150))))
     assert {answer.fault for answer in calls} == {None}
 
 
@@ -448,7 +481,7 @@ def test_no_call_waits_for_a_free_connection(run, serve):
 def test_the_guard_sees_the_address_of_a_literal_and_of_a_name(run, serve, names, host, refusal):
     bot, seen = serve(answers), []
     answer = run(
-        lambda caller: ask(caller, f"http://{host}:{bot.port}"), guard=lambda ip: seen.append(ip) or refusal
+        lambda client: ask(client, f"http://{host}:{bot.port}"), guard=lambda ip: seen.append(ip) or refusal
     )
     assert seen == ["127.0.0.1"]
     assert (answer.fault, answer.detail) == (("unreachable", refusal) if refusal else (None, ""))
@@ -458,23 +491,23 @@ def test_the_guard_sees_the_address_of_a_literal_and_of_a_name(run, serve, names
 @pytest.mark.parametrize("host", ["127.1", "2130706433", "0x7f.0.0.1", "0177.0.0.1", "[::ffff:127.0.0.1]"])
 def test_no_spelling_of_an_address_gets_past_the_guard(run, serve, names, host):
     bot = serve(answers)
-    answer = run(lambda caller: ask(caller, f"http://{host}:{bot.port}"), guard=lambda _: "Refused.")
+    answer = run(lambda client: ask(client, f"http://{host}:{bot.port}"), guard=lambda _: "Refused.")
     assert (answer.fault, bot.connections) == ("unreachable", [])
 
 
 def test_the_guard_also_sees_the_retry(run, serve):
     bot, verdicts = serve(in_turn(answers, bad_bots.hangs_up)), iter([None, "Refused."])
 
-    async def scenario(caller):
-        return [(await ask(caller, bot.url)).detail for _ in range(2)]
+    async def scenario(client):
+        return [(await ask(client, bot.url)).detail for _ in range(2)]
 
     assert run(scenario, guard=lambda _: next(verdicts)) == ["", "Refused."]
 
 
 def test_a_request_is_signed_only_if_there_is_a_secret(run, serve):
     bot, secret = serve(answers), "whsec_" + base64.b64encode(b"k" * 24).decode()
-    run(lambda caller: ask(caller, bot.url, secret=secret))
-    run(lambda caller: ask(caller, bot.url))
+    run(lambda client: ask(client, bot.url, secret=secret))
+    run(lambda client: ask(client, bot.url))
     signed, plain = bot.calls
     assert Webhook(secret).verify(signed.body, signed.headers) == signed.request
     assert not any(name.startswith("webhook") for name in plain.headers)
@@ -483,9 +516,9 @@ def test_a_request_is_signed_only_if_there_is_a_secret(run, serve):
 def test_a_blocked_loop_is_not_charged_to_the_bot(run, serve):
     bot = serve(answers)
 
-    async def scenario(caller):
+    async def scenario(client):
         asyncio.get_running_loop().call_soon(time.sleep, 0.5)
-        return await ask(caller, bot.url, limit_ms=400)
+        return await ask(client, bot.url, limit_ms=400)
 
     assert run(scenario).fault is None
 
@@ -493,9 +526,9 @@ def test_a_blocked_loop_is_not_charged_to_the_bot(run, serve):
 def test_a_pause_before_the_call_does_not_excuse_the_bot(run, serve):
     bot = serve(bad_bots.crashes)
 
-    async def scenario(caller):
-        caller.clock._overdue_at -= 5  # As after a wait for a person's move.
-        return await ask(caller, bot.url)
+    async def scenario(client):
+        client.clock._overdue_at -= 5  # As after a wait for a person's move.
+        return await ask(client, bot.url)
 
     assert run(scenario).fault == "bad_status"
 
@@ -503,8 +536,8 @@ def test_a_pause_before_the_call_does_not_excuse_the_bot(run, serve):
 def test_a_cancelled_call_is_no_timeout_and_drops_its_connection(run, serve):
     bot = serve(never_answers)
 
-    async def scenario(caller):
-        call = asyncio.create_task(ask(caller, bot.url))
+    async def scenario(client):
+        call = asyncio.create_task(ask(client, bot.url))
         await until(lambda: bot.calls)
         call.cancel()
         await asyncio.wait([call])
@@ -522,13 +555,13 @@ from sdk.referee.player import RefereeError
 
 async def main():
     limits = resource.getrlimit(resource.RLIMIT_NOFILE)
-    async with HttpClient() as caller:
+    async with HttpClient() as client:
         {prepare}
         try:
-            answer = await caller.player(sys.argv[1]).call({request!r}, 20_000)
+            answer = await client.player(sys.argv[1]).call({request!r}, 20_000)
             print(answer.fault, answer.detail)
-        except RefereeError as trouble:
-            print("RefereeError", trouble)
+        except RefereeError as error:
+            print("RefereeError", error)
         resource.setrlimit(resource.RLIMIT_NOFILE, limits)
 
 {loops}.run(main())
@@ -545,24 +578,24 @@ def child(loops, url, prepare="", **env):
 @pytest.mark.parametrize(
     ("loops", "host"), [("asyncio", "127.0.0.1"), ("uvloop", "127.0.0.1"), ("uvloop", "localhost")]
 )
-def test_running_out_of_file_descriptors_is_our_own_trouble(serve, loops, host):
+def test_running_out_of_file_descriptors_is_our_own_failure(serve, loops, host):
     bot = serve(answers)
     starve = "resource.setrlimit(resource.RLIMIT_NOFILE, (3, limits[1]))"
-    with child(loops, f"http://{host}:{bot.port}", starve) as caller:
-        assert caller.stdout.read().startswith("RefereeError This process has no file descriptors")
+    with child(loops, f"http://{host}:{bot.port}", starve) as client:
+        assert client.stdout.read().startswith("RefereeError This process has no file descriptors")
 
 
 @posix_only
 @pytest.mark.parametrize("loops", ["asyncio", "uvloop"])
-def test_a_fault_while_we_were_paused_is_our_own_trouble(serve, loops):
-    def gives_up_on_a_paused_caller(call):
-        caller.send_signal(signal.SIGSTOP)
+def test_a_fault_while_we_were_paused_is_our_own_failure(serve, loops):
+    def gives_up_on_a_paused_client(call):
+        client.send_signal(signal.SIGSTOP)
         call.wait(1.2)
         call.socket.shutdown(socket.SHUT_RDWR)
-        caller.send_signal(signal.SIGCONT)
+        client.send_signal(signal.SIGCONT)
 
-    with child(loops, serve(gives_up_on_a_paused_caller).url) as caller:
-        assert caller.stdout.read().startswith("RefereeError This process was paused")
+    with child(loops, serve(gives_up_on_a_paused_client).url) as client:
+        assert client.stdout.read().startswith("RefereeError This process was paused")
 
 
 @posix_only
@@ -572,5 +605,5 @@ def test_a_fault_while_we_were_paused_is_our_own_trouble(serve, loops):
 def test_a_trusted_certificate_must_be_for_the_host(serve, name, said):
     authority = trustme.CA()
     bot = serve(answers, tls=tls_for(authority, name))
-    with authority.cert_pem.tempfile() as trusted, child("uvloop", bot.url, SSL_CERT_FILE=trusted) as caller:
-        assert caller.stdout.read().startswith(said)
+    with authority.cert_pem.tempfile() as trusted, child("uvloop", bot.url, SSL_CERT_FILE=trusted) as client:
+        assert client.stdout.read().startswith(said)
