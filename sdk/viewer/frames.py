@@ -1,4 +1,4 @@
-"""A replay as frames for the browser to draw, so that the browser needs to know no rules."""
+"""Turn a replay into frames for the browser to draw, so that the browser needs to know no rules."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from engine import Event, Game, Kind, Rules
 from sdk.referee.game import Move, with_forfeits
 from sdk.referee.replay import Replay
+from sdk.viewer.names import short_names
 from sdk.viewer.narration import describe, listed
 from sdk.viewer.table import VisibleTable
 
@@ -29,34 +30,34 @@ class _Moment(NamedTuple):
     kind: Kind | None = None
 
 
-def make_film(replay: Replay) -> dict[str, Any]:
-    """The frames for the watcher who sees everything, and then for each seat.
+def viewer_data(replay: Replay) -> dict[str, Any]:
+    """Build the data that viewer.js draws: a view that shows everything, and then one for each seat.
 
     A frame has `text`, `type`, `seat`, the `changes` to the table since the frame before, and where they
-    apply `flights` and a `decision`. Most frames look alike from every seat, so each is stored once, in
+    apply `transfers` and a `decision`. Most frames look alike from every seat, so each is stored once, in
     `frames`. A view lists its own by index, beside their `moments`: their places in the first view.
     """
-    names = seat_names(replay)
+    names = short_names(seat_names(replay))
     rules = Rules.from_dict(replay.rules)
     game = Game(len(names), replay.seed, rules)
     moments = list(_play_through(game, replay.actions))
     frames: list[Frame] = []
     places: dict[str, int] = {}
     views = []
-    for watcher in (None, *range(len(names))):
+    for viewpoint in (None, *range(len(names))):
         view: dict[str, list[int]] = {"frames": [], "moments": []}
-        for moment, frame in _Camera(replay, names, rules, watcher).film(game, moments):
+        for moment, frame in _FrameBuilder(replay, names, rules, viewpoint).build(game, moments):
             place = places.setdefault(repr(frame), len(frames))
             if place == len(frames):
                 frames.append(frame)
             view["frames"].append(place)
             view["moments"].append(moment)
         views.append(view)
-    return {"names": names, "frames": frames, "views": views}
+    return {"names": names, "frames": frames, "views": views, "played": _was_played(replay)}
 
 
 def seat_names(replay: Replay) -> list[str]:
-    """The bots' names, told apart by version or else by seat where one bot has several seats."""
+    """Name each seat by its bot. Where one bot has several seats, add its version, or else the seat."""
     bots = [player.bot.encode(errors="replace").decode() for player in replay.players]
     versions = [f"{bot} v{player.version}" for bot, player in zip(bots, replay.players, strict=True)]
     return [
@@ -65,8 +66,13 @@ def seat_names(replay: Replay) -> list[str]:
     ]
 
 
+def _was_played(replay: Replay) -> bool:
+    """Tell whether any bot was asked to move. If too many were withdrawn, the moves are all defaults."""
+    return not replay.result.forfeits or any(move.asked for move in replay.actions)
+
+
 def _play_through(game: Game, moves: Sequence[Move]) -> Iterator[_Moment]:
-    """Every moment after the deal, which has one event for each seat."""
+    """Apply the moves, and yield every moment after the deal, which has one event for each seat."""
     yield from map(_Moment, game.events[game.players :])
     for move in moves:
         told, kind = len(game.events), game.kind
@@ -76,26 +82,33 @@ def _play_through(game: Game, moves: Sequence[Move]) -> Iterator[_Moment]:
         yield from map(_Moment, events)
 
 
-class _Camera:
-    """Films a game for one watcher: a seat, or None for one who sees everything.
+class _FrameBuilder:
+    """Builds the frames of a game from one viewpoint: a seat, or None to show everything.
 
     A seat is shown no one else's moves. Even that a move was asked for would tell of a card in their hand.
     """
 
-    def __init__(self, replay: Replay, names: list[str], rules: Rules, watcher: int | None) -> None:
+    def __init__(self, replay: Replay, names: list[str], rules: Rules, viewpoint: int | None) -> None:
         self._names = names
-        self._watcher = watcher
-        self._table = VisibleTable(len(names), rules, watcher)
+        self._viewpoint = viewpoint
+        self._table = VisibleTable(len(names), rules, viewpoint)
         self._faults: Counter[int] = Counter()
+        self._played = _was_played(replay)
         self._forfeits = replay.result.forfeits
         self._last_asked = {move.seat: move for move in replay.actions if move.asked}
 
-    def film(self, game: Game, moments: list[_Moment]) -> Iterator[tuple[int, Frame]]:
+    def build(self, game: Game, moments: list[_Moment]) -> Iterator[tuple[int, Frame]]:
+        """Yield each frame with the number of its moment. `game` is the finished game."""
+        if not self._played:
+            yield 0, self._unplayed()
+            return
         yield 0, self._deal(game.events[: game.players])
         for number, (event, move, kind) in enumerate(moments, start=1):
             if move and not self._knows_of(move.seat):
                 move = None
             if event:
+                if event.scores:
+                    self._show_stashes(game)
                 frame = self._event(event)
             elif move and kind:
                 text = f"{self._names[move.seat]} {_DECLINES[kind]}."
@@ -107,10 +120,23 @@ class _Camera:
             yield number, frame
 
     def _knows_of(self, seat: int) -> bool:
-        return self._watcher in (None, seat)
+        return self._viewpoint in (None, seat)
 
     def _seen(self, event: Event) -> Event:
-        return event if self._watcher is None else event.seen_by(self._watcher)
+        return event if self._viewpoint is None else event.seen_by(self._viewpoint)
+
+    def _show_stashes(self, game: Game) -> None:
+        """Show every seat's face-down cards, as at the final scoring."""
+        for seat in range(game.players):
+            self._table.show_face_down(seat, game.view(seat, since=len(game.events)).face_down)
+
+    def _unplayed(self) -> Frame:
+        withdrawn = [self._names[seat] for seat in self._forfeits]
+        verb = "was" if len(withdrawn) == 1 else "were"
+        text = f"No game was played: {listed(withdrawn)} {verb} withdrawn."
+        changes = self._table.take_changes() | self._result((0,) * len(self._names))
+        changes |= {"scores": None, "ranks": None} | {f"status{seat}": "Withdrawn" for seat in self._forfeits}
+        return {"text": text, "type": "end", "seat": None, "changes": changes}
 
     def _deal(self, events: list[Event]) -> Frame:
         for event in events:
@@ -118,16 +144,16 @@ class _Camera:
         changes = self._table.take_changes()
         for seat in range(len(self._names)):
             if self._knows_of(seat) and seat in self._forfeits and seat not in self._last_asked:
-                changes[f"trouble{seat}"] = "Withdrawn"
+                changes[f"status{seat}"] = "Withdrawn"
         return {"text": "The cards are dealt.", "type": "deal", "seat": None, "changes": changes}
 
     def _event(self, event: Event) -> Frame:
         event = self._seen(event)
-        flights = self._table.follow(event)
+        transfers = self._table.follow(event)
         frame: Frame = {"text": describe(event, self._names), "type": event.type, "seat": event.seat}
         frame["changes"] = self._table.take_changes()
-        if flights:
-            frame["flights"] = flights
+        if transfers:
+            frame["transfers"] = transfers
         if event.scores:
             frame["changes"] |= self._result(event.scores)
         return frame
@@ -143,7 +169,7 @@ class _Camera:
             cost = ", and the game is forfeited" if forfeits else ""
             decision["fault"] = f"{move.fault.replace('_', ' ').capitalize()}: the default was played{cost}."
             tally = f"{faults} fault{'s' if faults > 1 else ''}"
-            frame["changes"][f"trouble{move.seat}"] = "Forfeited" if forfeits else tally
+            frame["changes"][f"status{move.seat}"] = "Forfeited" if forfeits else tally
         frame["decision"] = decision
 
     def _result(self, scores: tuple[int, ...]) -> dict[str, Any]:
@@ -156,7 +182,6 @@ class _Camera:
             verdict = f"{listed(winners)} share the win"
         else:
             verdict = f"{winners[0]} wins{' by forfeit' if len(playing) == 1 else ''}"
-        changes: dict[str, Any] = {"scores": scores, "ranks": result.ranks, "verdict": verdict}
-        if self._watcher is not None:
-            changes["points"] = None  # Those for the cards in sight would not add up to the true scores.
-        return changes | {f"trouble{seat}": "Forfeited" for seat in result.forfeits}
+        ranks = result.ranks if winners else None
+        changes = {"scores": scores, "ranks": ranks, "winners": winners, "verdict": verdict}
+        return changes | {f"status{seat}": "Forfeited" for seat in result.forfeits}

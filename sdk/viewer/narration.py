@@ -1,4 +1,4 @@
-"""A sentence for each event, for the terminal and the viewer alike."""
+"""Describe each event in a sentence, for the terminal and the viewer alike."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -34,14 +34,14 @@ _PLAYED_TO = {
 
 
 def describe(event: Event, names: Sequence[str]) -> str:
-    """One sentence of plain text. The names, one for each seat, go in as they are: escape the result."""
+    """Describe an event in a sentence of plain text. The seats' names go in unescaped."""
     if event.seat is None:
         return _end(event, names)
-    return f"{names[event.seat]} {_DEEDS[event.type](event, names)}."
+    return f"{names[event.seat]} {_PHRASES[event.type](event, names)}."
 
 
 def listed(items: Sequence[str]) -> str:
-    """As in a sentence: "a, b and c"."""
+    """Join items as in a sentence: "a, b and c"."""
     return " and ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
 
 
@@ -101,13 +101,13 @@ def _steal(event: Event, names: Sequence[str]) -> str:
 
 
 def _end(event: Event, names: Sequence[str]) -> str:
-    """It names no winner: forfeits, of which the engine knows nothing, can change the ranks."""
+    """Give the final scores. Name no winner, since the engine doesn't know of forfeits."""
     assert event.scores is not None
     scores = [f"{name} scores {points}" for name, points in zip(names, event.scores, strict=True)]
     return f"The game is over: {listed(scores)}."
 
 
-_DEEDS: dict[str, Callable[[Event, Sequence[str]], str]] = {
+_PHRASES: dict[str, Callable[[Event, Sequence[str]], str]] = {
     "draw": lambda event, _: f"draws {_cards(event)}",
     "turn": _turn,
     "roll": _roll,

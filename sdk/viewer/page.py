@@ -1,4 +1,4 @@
-"""The viewer as HTML: a fragment for the arena's pages, or a whole file that opens offline."""
+"""Render the viewer as HTML: a fragment for the arena's pages, or a whole file that opens offline."""
 
 from base64 import b64encode
 from functools import cache
@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 from engine import Rules
 from sdk.referee.replay import Replay
-from sdk.viewer.frames import make_film, seat_names
+from sdk.viewer.frames import seat_names, viewer_data
+from sdk.viewer.names import short_names, split_names
 from sdk.viewer.narration import CARD_NAMES, TOKEN_NAMES
 from sdk.viewer.table import SCORING
 
@@ -31,7 +32,8 @@ def viewer_markup(replay: Replay, seat: int | None = None) -> str:
         raise ValueError(f"This game has seats 0 to {len(replay.players) - 1}, and no seat {seat}.")
     template = _templates().get_template("viewer.html")
     return template.render(
-        film=make_film(replay),
+        data=viewer_data(replay),
+        name_parts=split_names(seat_names(replay)),
         opening_seat=seat,
         deck=Rules.from_dict(replay.rules).deck,
         card_names=CARD_NAMES,
@@ -50,6 +52,7 @@ def standalone_html(replay: Replay, seat: int | None = None) -> str:
     template = _templates().get_template("standalone.html")
     return template.render(
         title=" vs ".join(seat_names(replay)),
+        heading=" vs ".join(short_names(seat_names(replay))),
         viewer=viewer_markup(replay, seat),
         style=style,
         style_hash=_hash(style),

@@ -1,10 +1,11 @@
-// Draws the frames that sdk/viewer/frames.py makes. It knows no rules, and puts text in only as text.
+// Draws the frames that sdk/viewer/frames.py makes. It knows no rules, and never parses text as HTML.
 (() => {
   "use strict";
 
   const FRAME_MS = 1000;
   // Safari refuses more than a hundred changes of address in half a minute.
   const ADDRESS_DELAY_MS = 320;
+  const MEASURED_CAPTIONS = 12;
   const PLACES = ["1st", "2nd", "3rd", "4th"];
   const KEYS = { ArrowLeft: "back", ArrowRight: "forward", " ": "play", Home: "start", End: "end" };
   const SHIFTED_KEYS = { ArrowLeft: "previous-turn", ArrowRight: "next-turn" };
@@ -13,13 +14,13 @@
     return Object.assign(document.createElement(tag), { className, textContent: text });
   }
 
-  function shape(tag, attributes) {
+  function svgElement(tag, attributes) {
     const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
     for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
     return node;
   }
 
-  function mark(node, name, value) {
+  function setData(node, name, value) {
     if (value === null || value === undefined) delete node.dataset[name];
     else node.dataset[name] = value;
   }
@@ -32,13 +33,13 @@
   const showArt = (node, name) => node.querySelector("use").setAttribute("href", `#tp-${name}`);
   const total = (pile) => Object.values(pile).reduce((sum, count) => sum + count, 0);
 
-  /** One watcher's frames, each with the whole table as it then stands. */
-  function unroll(film, seat) {
-    const view = film.views[seat === null ? 0 : seat + 1];
+  /** Returns the frames of a seat's view, or of the full view for null, each with the whole table as it then stands. */
+  function framesFor(data, seat) {
+    const view = data.views[seat === null ? 0 : seat + 1];
     let table = {};
     let asked = 0;
     return view.frames.map((place, step) => {
-      const frame = film.frames[place];
+      const frame = data.frames[place];
       table = { ...table, ...frame.changes };
       // Decisions are numbered as `panda replay --decision` takes them.
       const number = typeof frame.decision?.ms === "number" ? ++asked : null;
@@ -56,26 +57,26 @@
     ].filter(Boolean);
   }
 
-  /** The felt, and all that lies on it. */
+  /** Draws the table: the seats, the piles, the die and the tokens. */
   class Table {
     constructor(root) {
-      this.felt = root.querySelector(".tp-table");
+      this.root = root.querySelector(".tp-table");
       this.drawn = {};
-      this.landings = [];
+      this.fadeIns = [];
       this.seats = [...root.querySelectorAll(".tp-seat")];
       const cards = [...root.querySelector(".tp-cards").content.children];
       this.cards = Object.fromEntries(cards.map((card) => [card.dataset.card, card]));
     }
 
     find(selector) {
-      return this.felt.querySelector(selector);
+      return this.root.querySelector(selector);
     }
 
     card(id) {
       return document.importNode(this.cards[id], true);
     }
 
-    spell(pile) {
+    describePile(pile) {
       const name = (id) => this.cards[id].textContent || "unseen";
       return (
         Object.entries(pile)
@@ -84,37 +85,38 @@
       );
     }
 
-    draw(table, watcher) {
-      mark(this.felt, "watcher", watcher);
-      this.find(".tp-air").replaceChildren();
-      for (const landing of this.landings.splice(0)) landing.cancel();
+    draw(table, viewpoint) {
+      setData(this.root, "viewpoint", viewpoint);
+      this.find(".tp-moving-cards").replaceChildren();
+      for (const destination of this.fadeIns.splice(0)) destination.cancel();
       const before = this.drawn;
       const changed = (pile) => table[pile] !== before[pile];
       this.drawn = table;
       this.drawDeck(table.deck);
       if (changed("discard")) this.drawDiscard(table.discard);
       this.drawDie(table);
-      for (const token of this.felt.querySelectorAll(".tp-token")) this.drawToken(token, table);
+      for (const token of this.root.querySelectorAll(".tp-token")) this.drawToken(token, table);
       this.seats.forEach((node, seat) => {
-        this.drawPlate(node, seat, table, watcher);
+        this.drawPlate(node, seat, table, viewpoint);
         if (changed(`hand${seat}`)) this.drawHand(node.querySelector(".tp-hand"), table[`hand${seat}`]);
         this.drawStash(node.querySelector(".tp-stash"), seat, table);
       });
-      this.felt.classList.toggle("tp-over", Boolean(table.verdict));
+      this.root.classList.toggle("tp-over", Boolean(table.verdict));
       this.find(".tp-verdict").hidden = !table.verdict;
+      this.find(".tp-verdict").classList.toggle("tp-no-winner", !table.winners?.length);
       this.find(".tp-verdict strong").textContent = table.verdict ?? "";
     }
 
     drawDeck(deck) {
       const left = total(deck);
-      mark(this.find(".tp-deck"), "left", left);
+      setData(this.find(".tp-deck"), "left", left);
       label(this.find(".tp-deck"), `Deck: ${left} left`);
       this.find(".tp-deck-count").textContent = left;
     }
 
     drawDiscard(pile) {
       const discard = this.find('[data-pile="discard"]');
-      label(discard, `Discard pile: ${this.spell(pile)}`);
+      label(discard, `Discard pile: ${this.describePile(pile)}`);
       const stacks = Object.entries(pile)
         .reverse()
         .map(([id, count]) => {
@@ -128,7 +130,7 @@
     drawDie(table) {
       const die = this.find(".tp-die");
       const face = table.die ? this.find(`.tp-token[data-token="${table.die}"]`).dataset.name : "not rolled";
-      mark(die, "token", table.die);
+      setData(die, "token", table.die);
       showArt(die, table.die ?? "raccoon");
       die.classList.toggle("tp-bust", table.bust);
       label(die, `Die: ${face}${table.bust ? ", a bust" : ""}`);
@@ -142,31 +144,32 @@
     drawToken(node, table) {
       const copies = table.tokens.filter((token) => token === node.dataset.token).length;
       const state = copies ? "held" : table.taken.includes(node.dataset.token) ? "used" : "free";
-      mark(node, "state", state);
+      setData(node, "state", state);
       node.querySelector(".tp-badge").textContent = copies > 1 ? `×${copies}` : state === "used" ? "✓" : "";
       node.setAttribute("aria-label", `${node.dataset.name} token: ${state}${copies > 1 ? " twice" : ""}`);
     }
 
-    drawPlate(node, seat, table, watcher) {
+    drawPlate(node, seat, table, viewpoint) {
       const rank = table.ranks?.[seat];
       node.setAttribute("aria-current", table.active === seat);
-      node.querySelector(".tp-trouble").textContent = table[`trouble${seat}`] ?? "";
+      node.querySelector(".tp-status").textContent = table[`status${seat}`] ?? "";
       node.querySelector(".tp-rank").textContent = rank ? PLACES[rank - 1] : "";
-      mark(node.querySelector(".tp-rank"), "rank", rank);
-      node.querySelector(".tp-score b").textContent = table.scores[seat];
-      node.querySelector(".tp-score small").textContent = watcher === null || rank ? "pts" : "pts in sight";
+      setData(node.querySelector(".tp-rank"), "rank", rank);
+      node.querySelector(".tp-score b").textContent = table.scores?.[seat] ?? "";
+      const unit = viewpoint === null || table.verdict ? "pts" : "pts in sight";
+      node.querySelector(".tp-score small").textContent = table.scores ? unit : "";
     }
 
     drawHand(node, hand) {
       const ids = Object.entries(hand).flatMap(([id, count]) => Array(count).fill(id));
       const slots = ids.map((id, at) => {
         const slot = element("span", "");
-        slot.style.setProperty("--lean", ids.length > 1 ? (2 * at) / (ids.length - 1) - 1 : 0);
+        slot.style.setProperty("--tilt", ids.length > 1 ? (2 * at) / (ids.length - 1) - 1 : 0);
         slot.append(this.card(id));
         return slot;
       });
       node.replaceChildren(...slots);
-      label(node, `Hand: ${this.spell(hand)}`);
+      label(node, `Hand: ${this.describePile(hand)}`);
     }
 
     drawStash(node, seat, table) {
@@ -176,16 +179,16 @@
         const id = stack.dataset.card;
         const count = (down[id] ?? 0) + (up[id] ?? 0);
         const points = table.points?.[seat][column];
-        mark(stack, "count", count);
+        setData(stack, "count", count);
         stack.querySelector(".tp-badge").textContent = count || "";
-        stack.querySelector(".tp-shown").hidden = !up[id];
-        stack.querySelector(".tp-shown span").textContent = up[id] ?? "";
+        stack.querySelector(".tp-face-up").hidden = !up[id];
+        stack.querySelector(".tp-face-up span").textContent = up[id] ?? "";
         stack.querySelector(".tp-points").textContent = points ? `+${points}` : "";
       });
-      label(node, `Stash, face down: ${this.spell(down)}. Face up: ${this.spell(up)}`);
+      label(node, `Stash, face down: ${this.describePile(down)}. Face up: ${this.describePile(up)}`);
     }
 
-    /** Shows how a frame that has just been drawn came about. */
+    /** Animates the roll, the moving cards or the result of a frame that has just been drawn. */
     animate(frame, duration) {
       if (matchMedia("(prefers-reduced-motion: reduce)").matches) return;
       const timing = { duration, easing: "ease-out" };
@@ -199,22 +202,22 @@
       }
       if (frame.type === "end")
         this.find(".tp-verdict").animate({ scale: [0.6, 1.04, 1], opacity: [0, 1, 1] }, timing);
-      for (const [source, target, cards] of frame.flights ?? []) {
+      for (const [source, target, cards] of frame.transfers ?? []) {
         cards.forEach((id, at) => {
-          const flight = { duration, delay: (at * duration) / 4, easing: "ease-in-out", fill: "backwards" };
-          const landing = this.place(target, id, cards.slice(0, at).filter((other) => other === id).length);
-          this.fly(id, this.place(source, id), landing, flight);
+          const motion = { duration, delay: (at * duration) / 4, easing: "ease-in-out", fill: "backwards" };
+          const destination = this.findCard(target, id, cards.slice(0, at).filter((other) => other === id).length);
+          this.moveCard(id, this.findCard(source, id), destination, motion);
           // A card that joins a hand is already drawn there, and must not show before it lands.
-          if (landing.closest(".tp-hand"))
-            this.landings.push(landing.animate({ opacity: [0, 0, 0, 1, 1] }, flight));
+          if (destination.closest(".tp-hand"))
+            this.fadeIns.push(destination.animate({ opacity: [0, 0, 0, 1, 1] }, motion));
         });
       }
     }
 
-    fly(id, from, to, timing) {
-      const air = this.find(".tp-air");
-      const card = air.appendChild(this.card(id));
-      const origin = air.getBoundingClientRect();
+    moveCard(id, from, to, timing) {
+      const layer = this.find(".tp-moving-cards");
+      const card = layer.appendChild(this.card(id));
+      const origin = layer.getBoundingClientRect();
       const over = (node) => {
         const box = node.getBoundingClientRect();
         const x = box.x - origin.x + (box.width - card.offsetWidth) / 2;
@@ -224,8 +227,8 @@
       card.animate(path, timing).onfinish = () => card.remove();
     }
 
-    /** Where a card of this kind lies in a pile, after skipping so many, or else the pile itself. */
-    place(name, id, skip = 0) {
+    /** Finds the last card of this kind in a pile, after skipping `skip` of them, or else the pile. */
+    findCard(name, id, skip = 0) {
       const pile = this.find(`[data-pile="${name}"]`) ?? this.seats[name.at(-1)].querySelector(".tp-stash");
       const lying = (kind) => [
         ...pile.querySelectorAll(`span:not([data-count="0"]) > .tp-card[data-card="${kind}"]`),
@@ -234,18 +237,18 @@
     }
   }
 
-  /** The game so far: a line of text for each frame, and a line on the chart for each seat. */
-  class Story {
+  /** Draws the game so far: a line of text for each frame, and a line on the chart for each seat. */
+  class GameLog {
     constructor(root) {
       this.log = root.querySelector(".tp-log");
       this.chart = root.querySelector(".tp-chart");
       this.title = root.querySelector(".tp-chart-title");
     }
 
-    restart(watcher) {
+    restart(viewpoint) {
       this.log.replaceChildren();
       this.title.textContent =
-        watcher === null ? "Points, if the game ended now" : "Points for the cards in sight";
+        viewpoint === null ? "Points, if the game ended now" : "Points for the cards in sight";
     }
 
     draw(frames, step) {
@@ -253,7 +256,10 @@
       while (this.log.children.length > told.length) this.log.lastChild.remove();
       this.log.append(...told.slice(this.log.children.length).map((frame) => this.line(frame)));
       this.log.scrollTop = this.log.scrollHeight;
+      if (frames.length > 1) this.drawChart(frames, told);
+    }
 
+    drawChart(frames, told) {
       const top = Math.max(10, ...told.map((frame) => Math.max(...frame.table.scores)));
       this.chart.setAttribute("viewBox", `0 0 ${frames.length - 1} ${top}`);
       [...this.chart.children].forEach((line, seat) => {
@@ -266,21 +272,21 @@
 
     line(frame) {
       const line = element("li", "", frame.text);
-      mark(line, "seat", frame.seat);
-      mark(line, "type", frame.type);
+      setData(line, "seat", frame.seat);
+      setData(line, "type", frame.type);
       line.append(...decisionParts(frame.decision));
       return line;
     }
   }
 
-  /** Which frame is shown and to whom: the controls, the keys and the address. */
-  class Player {
+  /** Chooses the frame and the viewpoint to show, from the controls, the keys and the address. */
+  class Playback {
     constructor(root) {
       this.root = root;
-      this.film = JSON.parse(this.find(".tp-film").textContent);
+      this.data = JSON.parse(this.find(".tp-film").textContent);
       this.table = new Table(root);
-      this.story = new Story(root);
-      const opening = this.find(".tp-watcher [selected]");
+      this.gameLog = new GameLog(root);
+      const opening = this.find(".tp-viewpoint [selected]");
       this.openingSeat = opening && Number(opening.value);
       this.playing = false;
       this.commands = {
@@ -318,20 +324,22 @@
         button.addEventListener("click", this.commands[button.dataset.command]);
       }
       this.find(".tp-slider").addEventListener("input", (event) => this.go(event.target.valueAsNumber));
-      this.find(".tp-watcher").addEventListener("change", ({ target }) => {
+      this.find(".tp-viewpoint").addEventListener("change", ({ target }) => {
         const { moment } = this.frames[this.step];
-        this.watch(target.value === "" ? null : Number(target.value));
+        this.setViewpoint(target.value === "" ? null : Number(target.value));
         this.show(this.frames.findLastIndex((frame) => frame.moment <= moment));
         this.writeAddressSoon();
       });
-      this.story.log.addEventListener("click", (event) => {
-        const step = [...this.story.log.children].indexOf(event.target.closest("li"));
+      this.gameLog.log.addEventListener("click", (event) => {
+        const step = [...this.gameLog.log.children].indexOf(event.target.closest("li"));
         if (step >= 0 && getSelection().isCollapsed) this.go(step);
       });
       document.addEventListener("keydown", (event) => this.press(event));
       addEventListener("hashchange", () => {
         if (/^$|\b(step=|seat=|decision=|fault\b)/.test(location.hash)) this.readAddress();
+        else this.writeAddress(); // A link such as "Skip to the content" has replaced the moment.
       });
+      addEventListener("resize", () => this.reserveCaptionHeight());
     }
 
     press(event) {
@@ -339,37 +347,57 @@
       const command = (event.shiftKey ? SHIFTED_KEYS : KEYS)[key];
       if (!command || event.altKey || event.ctrlKey || event.metaKey) return;
       const ours = target === document.body || this.root.contains(target) || target.contains(this.root);
-      if (!ours || target.matches(key === " " ? "select, button, summary" : "select")) return;
+      if (!ours || (key === " " && target.matches("select, button, summary"))) return;
+      // Left and Right step even in a menu, where they would change the seat. Up and Down still choose.
       event.preventDefault();
       this.commands[command]();
     }
 
-    watch(seat) {
-      this.watcher = seat;
-      this.frames = unroll(this.film, seat);
+    setViewpoint(seat) {
+      this.viewpoint = seat;
+      this.frames = framesFor(this.data, seat);
       this.turns = this.frames.flatMap((frame, step) => (frame.type === "turn" ? [step] : []));
-      this.story.restart(seat);
-      this.find(".tp-watcher").value = seat ?? "";
+      this.gameLog.restart(seat);
+      this.find(".tp-viewpoint").value = seat ?? "";
       this.find(".tp-slider").max = this.last;
       const marks = this.frames.flatMap((frame, step) => {
         const x = `${(100 * step) / this.last}%`;
-        if (frame.decision?.fault) return [shape("circle", { cx: x, cy: 4, r: 3 })];
+        if (frame.decision?.fault) return [svgElement("circle", { cx: x, cy: 4, r: 3 })];
         return frame.type === "turn"
-          ? [shape("line", { x1: x, x2: x, y1: 25, y2: 30, "data-seat": frame.seat })]
+          ? [svgElement("line", { x1: x, x2: x, y1: 25, y2: 30, "data-seat": frame.seat })]
           : [];
       });
       this.find(".tp-marks").replaceChildren(...marks);
+      this.reserveCaptionHeight();
+    }
+
+    /** Makes the caption as tall as this view's longest texts need, so that the controls stay still. */
+    reserveCaptionHeight() {
+      const caption = this.find(".tp-caption");
+      const length = ({ text, decision }) => (text + (decision?.note ?? decision?.fault ?? "")).length;
+      const longest = [...this.frames].sort((a, b) => length(b) - length(a)).slice(0, MEASURED_CAPTIONS);
+      const samples = longest.map((frame) => this.drawCaption(caption.cloneNode(true), frame));
+      for (const sample of samples) sample.style.minHeight = "";
+      caption.after(...samples);
+      const height = Math.max(...samples.map((sample) => sample.getBoundingClientRect().height));
+      for (const sample of samples) sample.remove();
+      caption.style.minHeight = `${Math.ceil(height)}px`;
+    }
+
+    drawCaption(caption, frame) {
+      setData(caption, "seat", frame.seat);
+      caption.querySelector(".tp-sentence").textContent = frame.text;
+      const number = frame.number ? [element("span", "tp-number", `Decision ${frame.number} ·`)] : [];
+      caption.querySelector(".tp-decision").replaceChildren(...number, ...decisionParts(frame.decision));
+      return caption;
     }
 
     show(step) {
       this.step = Math.max(0, Math.min(step, this.last));
       const frame = this.frames[this.step];
-      this.table.draw(frame.table, this.watcher);
-      this.story.draw(this.frames, this.step);
-      mark(this.find(".tp-caption"), "seat", frame.seat);
-      this.find(".tp-sentence").textContent = frame.text;
-      const number = frame.number ? [element("span", "tp-number", `Decision ${frame.number} ·`)] : [];
-      this.find(".tp-decision").replaceChildren(...number, ...decisionParts(frame.decision));
+      this.table.draw(frame.table, this.viewpoint);
+      this.gameLog.draw(this.frames, this.step);
+      this.drawCaption(this.find(".tp-caption"), frame);
       this.find(".tp-counter").textContent = `${this.step} / ${this.last}`;
       this.find(".tp-slider").value = this.step;
       this.find(".tp-slider").setAttribute("aria-valuetext", `Step ${this.step} of ${this.last}`);
@@ -422,11 +450,11 @@
     readAddress() {
       const fields = new URLSearchParams(location.hash.slice(1));
       const number = (name) => (/^\d+$/.test(fields.get(name)) ? Number(fields.get(name)) : null);
-      clearTimeout(this.addressTimer);
+      this.cancelAddressWrite();
       this.pause();
       // A seat's view leaves out the others' faults, so a link to a fault doesn't use the opening seat.
       const seat = fields.has("seat") || fields.has("fault") ? number("seat") : this.openingSeat;
-      this.watch(seat < this.film.names.length ? seat : null);
+      this.setViewpoint(seat < this.data.names.length ? seat : null);
       const isWanted = fields.has("fault")
         ? (frame) => frame.decision?.fault && [null, frame.seat].includes(number("fault"))
         : (frame) => frame.number && frame.number === number("decision");
@@ -435,13 +463,19 @@
     }
 
     writeAddress() {
-      const seat = this.watcher ?? (this.openingSeat === null ? null : "all");
+      this.cancelAddressWrite();
+      const seat = this.viewpoint ?? (this.openingSeat === null ? null : "all");
       history.replaceState(null, "", `#step=${this.step}${seat === null ? "" : `&seat=${seat}`}`);
     }
 
+    /** Writes the address after a delay, which later steps don't extend: fast play would never end it. */
     writeAddressSoon() {
+      this.addressTimer ??= setTimeout(() => this.writeAddress(), ADDRESS_DELAY_MS);
+    }
+
+    cancelAddressWrite() {
       clearTimeout(this.addressTimer);
-      this.addressTimer = setTimeout(() => this.writeAddress(), ADDRESS_DELAY_MS);
+      this.addressTimer = null;
     }
 
     async copyLink() {
@@ -459,7 +493,7 @@
 
   function start() {
     const root = document.querySelector(".tp-viewer");
-    if (root) new Player(root);
+    if (root) new Playback(root);
   }
 
   if (document.readyState === "loading") document.addEventListener("DOMContentLoaded", start);

@@ -10,13 +10,13 @@ from sdk.referee.game import play_game
 from sdk.referee.player import Answer
 from sdk.referee.replay import ReplayPlayer, make_replay
 from sdk.referee.seat import GameSetup
-from sdk.viewer.frames import make_film
+from sdk.viewer.frames import viewer_data
 
 NAMES = ("rocky", "bandit", "moonpie", "scraps")
 STANDARD = Rules()
 
 
-class Scatterbrain:
+class RandomPlayer:
     """Plays at random, with a note on each move, and with a bad reply at the decisions in `faults`."""
 
     def __init__(self, seed, faults=(), note=None):
@@ -35,9 +35,9 @@ class Scatterbrain:
 
 
 def refereed(players=2, seed=0, names=NAMES, rules=STANDARD):
-    """`players` is a number of seats, or who sits in them."""
+    """Play a game, and return its replay. `players` is a number of seats, or who sits in them."""
     if isinstance(players, int):
-        players = [Scatterbrain(f"{seed}/{seat}") for seat in range(players)]
+        players = [RandomPlayer(f"{seed}/{seat}") for seat in range(players)]
     setup = GameSetup("game", str(seed), rules)
     with ThreadPoolExecutor(1) as thread:  # Playwright may have an event loop running in this one.
         outcome = thread.submit(asyncio.run, play_game(setup, players)).result()
@@ -45,11 +45,11 @@ def refereed(players=2, seed=0, names=NAMES, rules=STANDARD):
     return make_replay(setup, entrants, outcome.moves, outcome.result)
 
 
-def frames_for(replay, watcher=None):
-    """A watcher's frames, each with the whole `table` as it then stands."""
-    film = make_film(replay)
+def frames_for(replay, viewpoint=None):
+    """Return the frames of a view, each with the whole `table` as it then stands."""
+    data = viewer_data(replay)
     table, frames = {}, []
-    for place in film["views"][0 if watcher is None else watcher + 1]["frames"]:
-        table = table | film["frames"][place]["changes"]
-        frames.append(film["frames"][place] | {"table": table})
+    for place in data["views"][0 if viewpoint is None else viewpoint + 1]["frames"]:
+        table = table | data["frames"][place]["changes"]
+        frames.append(data["frames"][place] | {"table": table})
     return frames

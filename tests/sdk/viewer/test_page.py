@@ -9,15 +9,40 @@ from playwright.sync_api import expect
 
 from engine import Rules
 from sdk.viewer import STATIC_DIR, STYLESHEETS, standalone_html, viewer_markup
-from tests.sdk.viewer.games import Scatterbrain, frames_for, refereed
+from tests.sdk.viewer.games import RandomPlayer, frames_for, refereed
 
 MARKUP = "</script><img src=x onerror=alert(1)><!--\"'&amp;"
 SITE_PAGE = f"""<!doctype html><meta charset="utf-8"><link rel="icon" href="/logo.svg">
 {"".join(f'<link rel="stylesheet" href="/{sheet}">' for sheet in ("theme.css", *STYLESHEETS))}
 <script src="/viewer.js"></script><body>"""
+LONG_NAMES = [f"cs101_autumn_trash_panda_agent_team_{team:02}" for team in (7, 8, 17, 27)]
+LONG_NOTE = ("Bust chance 33%: rolling is worth 3.1 points, and stopping 1.2. " * 4)[:200]
+NEXT_PAINT = "new Promise((done) => requestAnimationFrame(() => done()))"
+LAYOUT_FAULTS = """() => {
+  const all = (selector) => [...document.querySelectorAll(selector)];
+  const box = (node) => node.getBoundingClientRect();
+  const inside = (a, b) => a.left >= b.left - 1 && a.right <= b.right + 1 && a.bottom <= b.bottom + 1;
+  const isCut = (node) =>
+    node.scrollWidth > node.clientWidth + 1 || node.scrollHeight > node.clientHeight + 1;
+  const [slider, playback, stage] = [".tp-slider", ".tp-playback", ".tp-stage"].map((name) => all(name)[0]);
+  const faults = new Set();
+  for (let step = Number(slider.max); step >= 0; step -= 19) {
+    slider.value = step;
+    slider.dispatchEvent(new Event("input"));
+    if (all(".tp-table .tp-card").some((card) => box(card).bottom > box(playback).top))
+      faults.add("covered card");
+    if (box(stage).height > innerHeight) faults.add("taller than the window");
+    for (const node of all(".tp-caption, .tp-verdict strong, .tp-name > :last-child, .tp-status, .tp-rank"))
+      if (isCut(node)) faults.add(`cut: ${node.textContent}`);
+    for (const node of all(".tp-plate > *"))
+      if (box(node).width && !inside(box(node), box(node.parentNode)))
+        faults.add(`outside: ${node.className}`);
+  }
+  return [...faults];
+}"""
 BOXES_AT_EVERY_NINTH_STEP = """() => {
   const slider = document.querySelector(".tp-slider");
-  const fixed = ".tp-seat, .tp-fan, .tp-stash, .tp-token, .tp-dock, .tp-track, .tp-log, .tp-key";
+  const fixed = ".tp-seat, .tp-fan, .tp-stash, .tp-token, .tp-playback, .tp-track, .tp-log, .tp-key";
   const layouts = new Set();
   for (let step = Number(slider.max); step >= 0; step -= 9) {
     slider.value = step;
@@ -151,7 +176,7 @@ def test_seen_as_one_seat_the_page_shows_nothing_hidden(page, show, replay):
 
 
 def test_a_moves_time_note_and_fault_are_shown(page, show):
-    replay = refereed([Scatterbrain(0, faults=(2,)), Scatterbrain(1)])
+    replay = refereed([RandomPlayer(0, faults=(2,)), RandomPlayer(1)])
     first, second, *_ = [
         step for step, frame in enumerate(frames_for(replay)) if frame["seat"] == 0 and "decision" in frame
     ]
@@ -168,7 +193,7 @@ def test_a_link_can_name_a_seats_decision_as_its_request_numbered_it(page, show,
 
 
 def test_a_link_can_name_the_first_fault_or_a_seats_first(page, show):
-    replay = refereed([Scatterbrain(0, faults=(2, 3)), Scatterbrain(1, faults=(20,)), Scatterbrain(2)])
+    replay = refereed([RandomPlayer(0, faults=(2, 3)), RandomPlayer(1, faults=(20,)), RandomPlayer(2)])
     frames = frames_for(replay)
     first, _, third = [step for step, frame in enumerate(frames) if "fault" in frame.get("decision", {})]
     for fragment, step in [("#fault", first), ("#fault=1", third), ("#fault=0", first), ("#fault=2", 0)]:
@@ -192,7 +217,7 @@ def test_a_file_opens_on_its_seat_until_the_reader_chooses_another_view(page, sh
 
 
 def test_names_and_notes_stay_text(page, show):
-    replay = refereed([Scatterbrain(0, note=MARKUP), Scatterbrain(1)], names=[MARKUP, "a\ud800"])
+    replay = refereed([RandomPlayer(0, note=MARKUP), RandomPlayer(1)], names=[MARKUP, "a\ud800"])
     show(replay, "#step=end")
     expect(page.locator(".tp-name")).to_have_text([MARKUP, "a?"])
     expect(page.locator(".tp-log .tp-note").first).to_have_text(MARKUP)
@@ -202,12 +227,67 @@ def test_names_and_notes_stay_text(page, show):
 
 @pytest.mark.parametrize("players", [2, 3, 4])
 def test_nothing_jumps_or_overflows_as_a_game_plays(page, show, players):
-    wordy = [Scatterbrain(seat, faults=(5, 30, 31), note="W" * 200) for seat in range(players)]
+    wordy = [RandomPlayer(seat, faults=(5, 30, 31), note="W" * 200) for seat in range(players)]
     big_hands = Rules(deck={"doggo": {"count": 20}})
     show(refereed(wordy, names=["W" * 40] * 4, rules=big_hands))
     for width, height in [(375, 700), (800, 700), (1280, 900)]:
         page.set_viewport_size({"width": width, "height": height})
+        page.evaluate(NEXT_PAINT)
         assert page.evaluate(BOXES_AT_EVERY_NINTH_STEP) == [width]
+
+
+@pytest.mark.parametrize("players", [2, 3, 4])
+def test_no_control_covers_a_card_and_no_note_badge_or_end_of_a_name_is_cut(page, show, players):
+    faults = [(5, 9), (3, 4, 5), (), ()]
+    wordy = [RandomPlayer(seat, faults[seat], LONG_NOTE) for seat in range(players)]
+    show(refereed(wordy, names=LONG_NAMES), seat=0)
+    expect(page.locator(".tp-name > :last-child")).to_have_text([name[-8:] for name in LONG_NAMES[:players]])
+    for width, height in [(1280, 720), (375, 667), (1920, 1080)]:
+        page.set_viewport_size({"width": width, "height": height})
+        page.evaluate(NEXT_PAINT)
+        assert page.evaluate(LAYOUT_FAULTS) == [], (width, height)
+
+
+def test_the_arrows_step_after_a_choice_in_a_menu(page, show, replay):
+    show(replay)
+    for step, (name, value) in enumerate([("See", "1"), ("Speed", "2")], start=1):
+        menu = page.get_by_role("combobox", name=name)
+        menu.select_option(value)
+        for key in ("End", "Home", *["ArrowRight"] * (step + 1), "ArrowLeft"):
+            menu.press(key)
+            expect(menu).to_have_value(value)
+        expect_step(page, frames_for(replay, 1), step)
+    menu.press("ArrowDown")
+    expect(menu).to_have_value("4")
+
+
+def test_the_address_keeps_up_with_fast_play(page, show, replay):
+    page.clock.install(time=0)
+    show(replay)
+    page.clock.pause_at(3600)
+    page.get_by_label("Speed").select_option("8")
+    page.get_by_role("button", name="Play").click()
+    page.clock.run_for(2000)
+    expect(page).to_have_url(re.compile("#step=1[4-7]$"))
+
+
+def test_a_link_within_the_page_leaves_the_moment_in_the_address(page, show, replay):
+    show(replay, "#step=30&seat=1")
+    page.evaluate("new Promise((done) => { onhashchange = () => done(); location.hash = 'main'; })")
+    expect(page).to_have_url(re.compile("#step=30&seat=1$"))
+    expect_step(page, frames_for(replay, 1), 30)
+
+
+def test_a_game_that_was_not_played_shows_why_and_no_cards_scores_or_controls(page, show):
+    show(refereed([RandomPlayer(0), None]), "#step=40")
+    page.keyboard.press("Space")
+    expect(page.locator(".tp-sentence")).to_have_text("No game was played: bandit was withdrawn.")
+    expect(page.locator(".tp-plate")).to_have_text(["rocky", "bandit Withdrawn"])
+    expect(page.locator(".tp-card:visible, button:visible, select:visible")).to_have_count(0)
+
+
+def test_the_key_gives_the_rule_for_ties(replay):
+    assert "tie for a place each get its points less one" in viewer_markup(replay)
 
 
 def test_the_colours_follow_the_readers_system(page, show, replay):
@@ -227,6 +307,6 @@ def test_cards_fly_unless_the_reader_asks_for_less_motion(page, show, replay, mo
     page.emulate_media(reduced_motion=motion)
     step = next(step for step, frame in enumerate(frames_for(replay, 1)) if frame["type"] == "steal")
     show(replay, f"#step={step - 1}&seat=1")
-    step_forward = "(button) => (button.click(), document.querySelector('.tp-air').children.length)"
+    step_forward = "(button) => (button.click(), document.querySelector('.tp-moving-cards').children.length)"
     assert page.get_by_role("button", name="Step forward").evaluate(step_forward) == flying
-    expect(page.locator(".tp-air .tp-card")).to_have_count(0)
+    expect(page.locator(".tp-moving-cards .tp-card")).to_have_count(0)
