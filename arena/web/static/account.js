@@ -1,105 +1,137 @@
-// The account page: signing up, in and out, and registering a bot.
+// Runs the account page: signing up, in and out, and registering a bot.
 
-import { Refusal, call, forget, remember, signedIn } from "./api.js";
-import { attempt, fill, onSubmit, tell } from "./forms.js";
+import { Refusal, call, forgetAccount, rememberAccount, signedIn } from "./api.js";
+import { attempt, fillText, onSubmit, showOutcome } from "./forms.js";
 import { openPane, showBot, showBots } from "./my-bots.js";
-import { offerEntrants } from "./new-tournament.js";
+import { restoreTournamentForm, showEntrants } from "./new-tournament.js";
 
-const part = (id) => document.getElementById(id);
+const SIGN_OUT_QUESTION =
+  "Sign out? This browser forgets your key, and you need it to sign in again. " +
+  "If you have no other copy, cancel and choose “Show my key”.";
 
-function showView(id) {
-  for (const view of ["visitor", "member"]) part(view).hidden = view !== id;
+const byId = (id) => document.getElementById(id);
+
+/** Shows the signed-in half of the page or the visitor's half. */
+function showView() {
+  const me = signedIn();
+  byId("visitor").hidden = Boolean(me);
+  byId("member").hidden = !me;
+  fillText(byId("me"), { me: me?.name ?? "" });
+  byId("replace-key").hidden = Boolean(me?.admin);
 }
 
-async function enter(key) {
-  const me = await call("GET", "/me", { key });
-  remember({ ...me, key });
-  fill(part("member"), { me: me.name });
-  part("replace-key").hidden = me.admin;
-  showBots(me.bots);
-  showView("member");
-  part("me").focus();
-  await attempt(part("notices"), followLink);
+/** Shows the account's bots and forms. A refusal leaves the key in the browser, since it may be the only copy. */
+function loadAccount() {
+  showView();
+  return attempt(byId("account"), async () => {
+    const me = await call("GET", "/me").catch((refusal) => {
+      if (refusal.status === 401) refusal.message += " Sign out to use another key.";
+      throw refusal;
+    });
+    showBots(me.bots);
+    byId("workspace").hidden = false;
+  });
 }
 
-/** Other pages link to `#register`, `#tournament`, `#bot=NAME` and `#faults=NAME`. */
-async function followLink() {
-  const [[target, name] = []] = new URLSearchParams(location.hash.slice(1));
-  if (name) {
-    const bot = await call("GET", `/bots/${encodeURIComponent(name)}`);
-    if (!bot.url) throw new Refusal({ detail: `${bot.name} belongs to ${bot.owner}.` });
-    openPane(showBot(bot), target === "faults" ? "faults" : "edit").focus();
-  } else if (target === "register" || target === "tournament") {
-    part(target).scrollIntoView();
-    part(target).querySelector("input").focus({ preventScroll: true });
-  }
+async function signIn(account) {
+  rememberAccount(account);
+  showView();
+  byId(byId("key-banner").hidden ? "me" : "key-banner").focus();
+  await loadAccount();
+  if (!byId("workspace").hidden) await Promise.all([restoreTournamentForm(), followLink()]);
 }
 
-function showKey(key) {
-  fill(part("new-key"), { key }).hidden = !key;
-  part("copy-key").textContent = "Copy";
-}
-
-function leave() {
-  forget();
+function signOut() {
+  forgetAccount();
   showKey("");
   showBots([]);
   for (const form of document.forms) {
     form.reset();
-    tell(form, "");
+    showOutcome(form, "");
   }
-  offerEntrants();
-  showView("visitor");
+  showEntrants();
+  byId("workspace").hidden = true;
+  showView();
 }
 
-/** The key is shown before anything else can fail, since the arena will never give it again. */
-async function receiveKey({ name, key }) {
-  remember({ name, admin: false, key });
+/** Goes to what the address asks for. Other pages link to `#register`, `#tournament`, `#bot=NAME` and `#faults=NAME`. */
+async function followLink() {
+  if (byId("workspace").hidden) return;
+  const [[target, name] = []] = new URLSearchParams(location.hash.slice(1));
+  if (name) {
+    await attempt(byId("account"), async () => {
+      const bot = await call("GET", `/bots/${encodeURIComponent(name)}`);
+      if (!bot.url) throw new Refusal({ detail: `${bot.name} belongs to ${bot.owner}.` });
+      openPane(showBot(bot), target === "faults" ? "faults" : "edit").focus();
+    });
+  } else if ((target === "register" || target === "tournament") && byId("key-banner").hidden) {
+    byId(target).scrollIntoView();
+    byId(target).querySelector("input").focus({ preventScroll: true });
+  }
+}
+
+function showKey(key) {
+  fillText(byId("key-banner"), { key }).hidden = !key;
+  byId("copy-key").textContent = "Copy";
+  byId("show-key").textContent = key ? "Hide my key" : "Show my key";
+}
+
+onSubmit(byId("sign-up"), async (body) => {
+  const { name, key } = await call("POST", "/accounts", { body });
   showKey(key);
-  await enter(key);
-  part("new-key").focus();
-}
+  await signIn({ name, admin: false, key });
+});
 
-onSubmit(part("sign-up"), async (body) => receiveKey(await call("POST", "/accounts", { body })));
-
-onSubmit(part("sign-in"), async ({ key }) => {
+onSubmit(byId("sign-in"), async ({ key: typed }) => {
+  const key = typed.trim();
+  const aboutKey = (message) => new Refusal({ errors: { key: [message] } });
   // A browser refuses to send a header with other characters.
-  if (!/^[ -~]+$/.test(key.trim())) throw new Refusal({ detail: "That is not a key. Paste it again." });
-  await enter(key.trim());
+  if (!/^[ -~]+$/.test(key)) throw aboutKey("That is not a key. Paste it again.");
+  const me = await call("GET", "/me", { key }).catch((refusal) => {
+    throw refusal.status === 401 ? aboutKey(refusal.message) : refusal;
+  });
+  await signIn({ ...me, key });
 });
 
-onSubmit(part("register-form"), async (body) => {
-  const bot = await call("POST", "/bots", { body });
-  part("register-form").reset();
-  tell(part("register-form"), `${bot.name} answered, and is registered.`);
+onSubmit(byId("register-form"), async (body) => {
+  const bot = await call("POST", "/bots", { body }).catch((refusal) => {
+    // An earlier try may have registered it, though the reply was lost.
+    if (refusal.status === 409) loadAccount();
+    throw refusal;
+  });
+  byId("register-form").reset();
+  showOutcome(byId("register-form"), `${bot.name} answered, and is registered.`);
   showBot(bot);
-  offerEntrants();
+  showEntrants();
 });
 
-part("sign-out").addEventListener("click", () => {
-  if (!part("new-key").hidden && !confirm("Have you saved your key? It is the only way back in.")) return;
-  leave();
-  part("sign-in").elements.key.focus();
+byId("sign-out").addEventListener("click", () => {
+  if (!confirm(SIGN_OUT_QUESTION)) return;
+  signOut();
+  byId("sign-in").elements.key.focus();
 });
 
-part("replace-key").addEventListener("click", () => {
+byId("show-key").addEventListener("click", () => showKey(byId("key-banner").hidden ? signedIn().key : ""));
+
+byId("replace-key").addEventListener("click", () => {
   if (!confirm("Replace your key? The old one stops working at once.")) return;
-  attempt(part("notices"), async () => receiveKey(await call("POST", "/me/key")));
+  attempt(byId("account"), async () => {
+    const { key } = await call("POST", "/me/key");
+    rememberAccount({ ...signedIn(), key });
+    showKey(key);
+    byId("key-banner").focus();
+  });
 });
 
-part("copy-key").hidden = !navigator.clipboard;
-part("copy-key").addEventListener("click", async ({ target }) => {
-  await navigator.clipboard.writeText(part("new-key").querySelector("code").textContent);
+byId("copy-key").hidden = !navigator.clipboard;
+byId("copy-key").addEventListener("click", async ({ target }) => {
+  await navigator.clipboard.writeText(signedIn().key);
   target.textContent = "Copied";
 });
 
-addEventListener("hashchange", () => signedIn() && attempt(part("notices"), followLink));
+addEventListener("hashchange", followLink);
+// The Back button may bring the page back as it was left, with bots that have changed since.
+addEventListener("pageshow", ({ persisted }) => persisted && signedIn() && loadAccount().then(showEntrants));
 
-try {
-  if (signedIn()) await enter(signedIn().key);
-  else showView("visitor");
-} catch (refusal) {
-  if ([401, 403].includes(refusal.status)) forget();
-  showView("visitor");
-  tell(part("sign-in"), refusal.message, "bad");
-}
+if (signedIn()) await signIn(signedIn());
+else showView();

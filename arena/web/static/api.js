@@ -1,7 +1,9 @@
-// The arena's API, and who is signed in. The key stays in this browser: the server keeps no session.
+// Calls the arena's API, and remembers who is signed in. The key stays in this browser: the server keeps no session.
 
-const STORED = "trash-pandas-account";
+const ACCOUNT_ITEM = "trash-pandas-account";
+const UNANSWERED_ITEM = "trash-pandas-unanswered";
 
+/** A request that failed. `errors` has the messages about each field, and `status` is missing if no reply came. */
 export class Refusal extends Error {
   constructor({ status, detail, errors = {} }) {
     super(detail);
@@ -10,7 +12,7 @@ export class Refusal extends Error {
   }
 }
 
-/** A browser may refuse storage. Signing in then lasts for one page. */
+/** Gives `use(localStorage)`, or null if the browser refuses storage. Signing in then lasts for one page. */
 function withStorage(use) {
   try {
     return use(localStorage);
@@ -19,31 +21,37 @@ function withStorage(use) {
   }
 }
 
-let me = withStorage((storage) => JSON.parse(storage.getItem(STORED)));
+let me = withStorage((storage) => JSON.parse(storage.getItem(ACCOUNT_ITEM)));
 
-/** `{name, admin, key}`, or null. */
+/** The `Idempotency-Key` of each request that may have taken effect without a reply, by its path and body. */
+let unanswered = {};
+
+/** Gives `{name, admin, key}`, or null. */
 export const signedIn = () => me;
 
-export function remember({ name, admin, key }) {
+export function rememberAccount({ name, admin, key }) {
   me = { name, admin, key };
-  withStorage((storage) => storage.setItem(STORED, JSON.stringify(me)));
+  withStorage((storage) => storage.setItem(ACCOUNT_ITEM, JSON.stringify(me)));
 }
 
-export function forget() {
+export function forgetAccount() {
   me = null;
-  withStorage((storage) => storage.removeItem(STORED));
+  unanswered = {};
+  withStorage((storage) => [ACCOUNT_ITEM, UNANSWERED_ITEM].forEach((item) => storage.removeItem(item)));
 }
 
-// Neither another tab nor the Back button may leave a page that acts for someone who has signed out.
+/** Reloads the page if the account has changed in another tab, or before the Back button brought this page back. */
 function reloadIfOutdated() {
-  if (withStorage((storage) => (storage.getItem(STORED) ?? "null") !== JSON.stringify(me))) location.reload();
+  if (withStorage((storage) => (storage.getItem(ACCOUNT_ITEM) ?? "null") !== JSON.stringify(me))) location.reload();
 }
 addEventListener("storage", reloadIfOutdated);
 addEventListener("pageshow", ({ persisted }) => persisted && reloadIfOutdated());
 
-export async function call(method, path, { body, key = me?.key } = {}) {
-  const headers = { "Content-Type": "application/json", ...(key && { Authorization: `Bearer ${key}` }) };
-  const response = await fetch(`/api/v1${path}`, { method, headers, body: JSON.stringify(body) }).catch(() => {
+/** Sends a request, and gives the reply's JSON. Throws a Refusal if it fails. */
+export async function call(method, path, { body, key = me?.key, headers: extra } = {}) {
+  const headers = { "Content-Type": "application/json", ...(key && { Authorization: `Bearer ${key}` }), ...extra };
+  const request = { method, headers, body: JSON.stringify(body), cache: "no-store" };
+  const response = await fetch(`/api/v1${path}`, request).catch(() => {
     throw new Refusal({ detail: "The arena can't be reached. Try again in a moment." });
   });
   if (response.status === 204) return null;
@@ -53,8 +61,33 @@ export async function call(method, path, { body, key = me?.key } = {}) {
   throw new Refusal(reply?.detail ? reply : { status, detail: `The arena gave no answer (HTTP ${status}).` });
 }
 
-/** The items of all of a list's pages. */
-export async function everything(path) {
+/** Posts a request that takes effect once, even if its reply is lost and it is sent again after a reload. */
+export async function postOnce(path, body) {
+  const request = JSON.stringify([path, body]);
+  const idempotencyKey = changeUnanswered((keys) => (keys[request] ??= randomKey()));
+  const markAnswered = () => changeUnanswered((keys) => delete keys[request]);
+  try {
+    const reply = await call("POST", path, { body, headers: { "Idempotency-Key": idempotencyKey } });
+    markAnswered();
+    return reply;
+  } catch (refusal) {
+    if (refusal.status === 422) markAnswered();
+    throw refusal;
+  }
+}
+
+function changeUnanswered(change) {
+  unanswered = withStorage((storage) => JSON.parse(storage.getItem(UNANSWERED_ITEM))) ?? unanswered;
+  const result = change(unanswered);
+  withStorage((storage) => storage.setItem(UNANSWERED_ITEM, JSON.stringify(unanswered)));
+  return result;
+}
+
+/** Makes 128 random bits. `crypto.randomUUID` is missing where the arena is served over plain HTTP. */
+const randomKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+
+/** Gives the items of all of a list's pages. */
+export async function allItems(path) {
   const items = [];
   for (let query = "?limit=500"; query; ) {
     const page = await call("GET", path + query);

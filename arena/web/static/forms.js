@@ -1,83 +1,123 @@
-// Forms that talk to the API. A control's name is its field's, and the API alone judges the values.
+// Reads, writes and submits the account page's forms. A control's name is its field's name in the API,
+// and the API alone judges the values.
 
 import { Refusal } from "./api.js";
 
-/** Puts each value, as text, in the element whose `data-text` names it. */
-export function fill(root, values) {
+const lastWorkIn = new WeakMap();
+
+/** Puts each value, as text, in the elements whose `data-text` names it. */
+export function fillText(root, values) {
   for (const [name, value] of Object.entries(values)) {
     for (const slot of root.querySelectorAll(`[data-text="${name}"]`)) slot.textContent = value;
   }
   return root;
 }
 
-export function stamp(template, values = {}) {
-  return fill(document.getElementById(template).content.firstElementChild.cloneNode(true), values);
+/** Copies the <template> with this id, and fills in its text. */
+export function fromTemplate(id, values = {}) {
+  return fillText(document.getElementById(id).content.firstElementChild.cloneNode(true), values);
 }
 
-export function tell(root, message, tone = "good") {
-  const outcome = root.querySelector(".outcome");
-  outcome.className = `outcome notice ${tone}`;
-  outcome.textContent = message;
+/** Gives the value of each named control that is enabled. */
+export function readForm(form) {
+  const controls = [...form.elements].filter((control) => control.name && !control.disabled && "value" in control);
+  return Object.fromEntries(controls.map((control) => [control.name, valueOf(control)]));
 }
 
-/** Runs `work` unless `root` is already busy, and shows its refusal, if there is one. */
-export async function attempt(root, work) {
-  if (root.ariaBusy === "true") return;
-  root.ariaBusy = "true";
-  tell(root, "");
-  for (const control of root.querySelectorAll("[aria-invalid]")) control.ariaInvalid = null;
-  try {
-    await work();
-  } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
-    explain(root, error);
-  } finally {
-    root.ariaBusy = null;
-  }
-}
-
-export function onSubmit(form, send) {
-  form.addEventListener("invalid", ({ target }) => reveal(target), true);
-  form.addEventListener("submit", (event) => {
-    event.preventDefault();
-    attempt(form, () => send(read(form)));
-  });
-}
-
-export function write(form, values) {
+/** Sets the controls that `values` names. */
+export function writeForm(form, values) {
   for (const control of form.elements) {
     if (control.name in values) control[control.type === "checkbox" ? "checked" : "value"] = values[control.name];
   }
 }
 
-/** Empty boxes are left out, so that the API's defaults hold. */
-function read(form) {
-  const given = [...form.elements].filter((control) => control.name && !control.disabled && control.value !== "");
-  return Object.fromEntries(given.map((control) => [control.name, valueOf(control)]));
-}
-
 function valueOf(control) {
   if (control.type === "checkbox") return control.checked;
-  return control.type === "number" || "number" in control.dataset ? Number(control.value) : control.value;
+  const isNumber = control.type === "number" || "number" in control.dataset;
+  return isNumber && control.value ? Number(control.value) : control.value;
 }
 
-function explain(root, { message, errors }) {
-  const named = Object.keys(errors).map((name) => root.elements?.namedItem(name));
-  const controls = named.filter((control) => control && captionOf(control));
-  const lines = controls.map((control) => `${captionOf(control).textContent}: ${errors[control.name].join(" ")}`);
-  tell(root, lines.length && lines.length === named.length ? lines.join("\n") : message, "bad");
-  for (const control of controls) {
+/** Calls `send` with the form's values when it is submitted. Empty ones are left out, so the API's defaults hold. */
+export function onSubmit(form, send) {
+  form.addEventListener("invalid", ({ target }) => unfold(target), true);
+  // The arena may answer between the two halves of a double click.
+  form.querySelector('[type="submit"]').addEventListener("click", (event) => event.detail > 1 && event.preventDefault());
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    if (form.ariaBusy === "true") return;
+    const filled = Object.entries(readForm(form)).filter(([, value]) => value !== "");
+    attempt(form, () => send(Object.fromEntries(filled)));
+  });
+}
+
+/** Runs `work` once the earlier work in `root` has ended, and shows its refusal there, if it has one. */
+export function attempt(root, work) {
+  const attempted = whenIdle(root).then(async () => {
+    root.ariaBusy = "true";
+    showOutcome(root, "");
+    for (const control of root.querySelectorAll("[aria-invalid]")) control.ariaInvalid = null;
+    try {
+      await work();
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      showRefusal(root, error);
+    } finally {
+      root.ariaBusy = null;
+    }
+  });
+  lastWorkIn.set(root, attempted);
+  return attempted;
+}
+
+/** Waits until the work that has been started in `root` has ended. */
+export const whenIdle = (root) => Promise.allSettled([lastWorkIn.get(root)]);
+
+/** Shows how some work ended, in the `.outcome` that is a child of `root`. */
+export function showOutcome(root, message, tone = "good") {
+  const outcome = root.querySelector(":scope > .outcome");
+  outcome.className = `outcome notice ${tone}`;
+  outcome.replaceChildren(...withCode(message));
+}
+
+/** Turns a message into text and <code> elements, for the parts that it has in backticks. */
+export function withCode(message) {
+  const asCode = (textContent) => Object.assign(document.createElement("code"), { textContent });
+  return message.split(/`([^`\n]+)`/).map((piece, place) => (place % 2 ? asCode(piece) : piece));
+}
+
+/** Shows a refusal in the form's own words, and marks the controls that it is about. */
+function showRefusal(root, { message, errors }) {
+  const controls = Object.keys(errors).map((name) => labelledControl(root, name));
+  const isAboutControls = controls.length > 0 && controls.every(Boolean);
+  const lines = () => controls.map((control) => `${labelOf(control)}: ${errors[control.name].join(" ")}`);
+  showOutcome(root, withLabels(root, isAboutControls ? lines().join("\n") : message), "bad");
+  root.dispatchEvent(new Event("refused"));
+  for (const control of controls.filter(Boolean)) {
     control.ariaInvalid = "true";
-    reveal(control);
+    unfold(control);
   }
-  controls[0]?.focus();
+  controls.find(Boolean)?.focus();
 }
 
-/** An input's label, or a fieldset's legend. */
-function captionOf(control) {
-  return (control.labels?.[0] ?? control).querySelector("span, legend");
+/** Replaces the API's `field_name` with the label of that field's control, on this form or else on another. */
+function withLabels(root, message) {
+  return message.replace(/`(\w+)`/g, (quoted, name) => {
+    const control = [root, ...document.forms].map((form) => labelledControl(form, name)).find(Boolean);
+    return control ? `“${labelOf(control)}”` : quoted;
+  });
 }
 
-function reveal(control) {
+function labelledControl(form, name) {
+  const control = form.elements?.namedItem(name);
+  return control && labelOf(control) ? control : null;
+}
+
+/** Gives an input's label, or a fieldset's legend. */
+function labelOf(control) {
+  return (control.labels?.[0] ?? control).querySelector("span, legend")?.textContent;
+}
+
+/** Opens the <details> that hides a control. */
+function unfold(control) {
   control.closest("details")?.setAttribute("open", "");
 }

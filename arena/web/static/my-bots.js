@@ -1,144 +1,197 @@
-// The cards of one's own bots: checks, faults, versions and changes.
+// Draws a card for each of one's own bots, with panes to check it, read its faults, start a version and edit it.
 
-import { call } from "./api.js";
-import { attempt, fill, onSubmit, stamp, tell, write } from "./forms.js";
+import { Refusal, call, postOnce } from "./api.js";
+import { attempt, fillText, fromTemplate, onSubmit, readForm, showOutcome, whenIdle, withCode, writeForm } from "./forms.js";
+import { showEntrants } from "./new-tournament.js";
 
 const FAULTS_AT_ONCE = 10;
 const list = document.getElementById("my-bots");
-const none = document.getElementById("no-bots");
-const botOf = new WeakMap();
+const noBots = document.getElementById("no-bots");
 
-const pathOf = (card) => `/bots/${encodeURIComponent(botOf.get(card).name)}`;
+const pathOf = (name) => `/bots/${encodeURIComponent(name)}`;
 const spelled = (name) => name.replaceAll("_", " ");
+const cardOf = (name) => [...list.children].find((card) => card.dataset.bot === name);
+const paneOf = (card, name) => card.querySelector(`.pane[data-pane="${name}"]`);
 
+/** Shows these bots and no others. The cards that stay keep their panes, and what is typed in them. */
 export function showBots(bots) {
-  list.replaceChildren();
-  none.hidden = false;
+  for (const card of [...list.children]) {
+    if (!bots.some((bot) => bot.name === card.dataset.bot)) card.remove();
+  }
   bots.forEach(showBot);
+  noBots.hidden = bots.length > 0;
 }
 
-/** Gives its card, which is made if there is none yet. */
+/** Updates a bot's card, or makes one, and gives it. */
 export function showBot(bot) {
-  const card = [...list.children].find((card) => botOf.get(card).name === bot.name) ?? addCard();
-  botOf.set(card, bot);
-  card.ariaLabel = bot.name;
-  fill(card.querySelector("header"), bot);
-  card.querySelector("a.name").href = pathOf(card);
+  const card = cardOf(bot.name) ?? addCard(bot.name);
+  fillText(card.querySelector("header"), bot);
   card.querySelector(".badge").dataset.kind = bot.status;
+  card.dispatchEvent(new CustomEvent("botchange", { detail: bot }));
   return card;
 }
 
-/** Gives the button that opens it. */
+/** Opens one of a card's panes, with fresh contents, and gives the button that belongs to it. */
 export function openPane(card, name) {
-  closePane(card);
-  const [button, pane] = [card.querySelector(`[data-pane="${name}"]`), stamp(`${name}-pane`)];
-  button.ariaExpanded = "true";
-  card.append(pane);
-  PANES[name](card, pane);
-  return button;
+  showOutcome(card, "");
+  showOnlyPane(card, name);
+  paneOf(card, name).dispatchEvent(new Event("open"));
+  return card.querySelector(`button[data-pane="${name}"]`);
 }
 
-function closePane(card) {
-  card.querySelector(".pane")?.remove();
-  for (const button of card.querySelectorAll("[data-pane]")) button.ariaExpanded = "false";
-}
-
-function addCard() {
-  const card = stamp("bot-card");
-  for (const button of card.querySelectorAll("[data-pane]")) {
-    button.addEventListener("click", () => {
-      if (button.ariaExpanded === "true") closePane(card);
-      else openPane(card, button.dataset.pane);
-    });
+/** Hides the other panes. They stay in the page, so typed text and unanswered requests are not lost. */
+function showOnlyPane(card, name) {
+  for (const pane of card.querySelectorAll(".pane")) pane.hidden = pane.dataset.pane !== name;
+  for (const button of card.querySelectorAll("button[data-pane]")) {
+    button.ariaExpanded = String(button.dataset.pane === name);
   }
-  none.hidden = true;
+}
+
+function addCard(botName) {
+  const card = fromTemplate("bot-card");
+  card.ariaLabel = card.dataset.bot = botName;
+  card.querySelector("a.name").href = pathOf(botName);
+  for (const button of card.querySelectorAll("button[data-pane]")) {
+    const name = button.dataset.pane;
+    const pane = paneOf(card, name);
+    SET_UP_PANE[name](card, pane, pathOf(botName));
+    button.addEventListener("click", () => (pane.hidden ? openPane(card, name) : showOnlyPane(card, null)));
+    // A refused change must be seen, even if its owner has gone on to another pane.
+    if (pane.matches("form")) pane.addEventListener("refused", () => showOnlyPane(card, name));
+  }
+  noBots.hidden = true;
   list.prepend(card);
   return card;
 }
 
-function check(card, pane) {
-  attempt(pane, async () => {
-    const { checks } = await call("POST", `${pathOf(card)}/check`);
-    for (const { name, ok, latency_ms, detail } of checks) {
-      const verdict = ok ? "passed" : "failed";
-      const row = stamp("finding", { verdict, name: spelled(name), took: `${latency_ms || "<1"} ms`, detail });
-      row.querySelector(".badge").dataset.kind = verdict;
-      pane.querySelector(".findings").append(row);
-    }
+function setUpCheck(card, pane, path) {
+  const findings = pane.querySelector(".findings");
+
+  async function check() {
+    findings.replaceChildren();
+    const { checks } = await call("POST", `${path}/check`);
+    findings.append(...checks.map(findingRow));
     const failed = checks.filter((finding) => !finding.ok).length;
-    if (failed) tell(pane, `It failed ${failed} of ${checks.length} checks.`, "bad");
-    else tell(pane, `It passed all ${checks.length} checks.`);
-    showBot(await call("GET", pathOf(card)));
+    if (failed) showOutcome(pane, `It failed ${failed} of ${checks.length} checks.`, "bad");
+    else showOutcome(pane, `It passed all ${checks.length} checks.`);
+  }
+
+  pane.addEventListener("open", async () => {
+    if (pane.ariaBusy === "true") return;
+    await attempt(pane, check);
+    await refreshCard(card, path);
   });
 }
 
-function faults(card, pane) {
-  const older = pane.querySelector("button");
-  let query = `?limit=${FAULTS_AT_ONCE}`;
+/** Reads a card's bot again. If that fails the card stays as it is, and the next request says why. */
+async function refreshCard(card, path) {
+  const bot = await call("GET", path).catch(() => null);
+  if (bot?.url && card.isConnected) showBot(bot);
+}
 
-  async function readMore() {
-    const page = await call("GET", `${pathOf(card)}/faults${query}`);
+function findingRow({ name, ok, latency_ms, detail }) {
+  const verdict = ok ? "passed" : "failed";
+  const row = fromTemplate("finding", { verdict, name: spelled(name), took: `${latency_ms || "<1"} ms` });
+  row.querySelector(".badge").dataset.kind = verdict;
+  row.querySelector("p").append(...withCode(detail));
+  return row;
+}
+
+function setUpFaults(card, pane, path) {
+  const older = pane.querySelector("button");
+  let nextQuery;
+
+  async function readPage(query) {
+    const page = await call("GET", `${path}/faults${query}`);
     const rows = page.items.map(faultRow);
     older.before(...rows);
     if (!older.hidden) rows[0]?.querySelector("summary").focus();
-    if (!pane.querySelector(".fault")) tell(pane, "It has no faults on record.");
-    query = page.next && new URL(page.next).search;
-    older.hidden = !query;
+    if (!pane.querySelector(".fault")) showOutcome(pane, "It has no faults on record.");
+    nextQuery = page.next && new URL(page.next).search;
+    older.hidden = !nextQuery;
   }
 
-  older.addEventListener("click", () => attempt(pane, readMore));
-  attempt(pane, readMore);
+  function readNewest() {
+    for (const row of pane.querySelectorAll(".fault")) row.remove();
+    older.hidden = true;
+    return readPage(`?limit=${FAULTS_AT_ONCE}`);
+  }
+
+  older.addEventListener("click", () => attempt(pane, () => nextQuery && readPage(nextQuery)));
+  pane.addEventListener("open", () => attempt(pane, readNewest));
 }
 
 function faultRow({ game, seat, decision, fault, detail, request, reply, at }) {
-  const row = stamp("fault", {
+  const row = fromTemplate("fault", {
     fault: spelled(fault),
-    detail,
     decision,
     game,
     at: new Date(at).toLocaleString(),
     request: JSON.stringify(request, null, 2),
     reply: reply || "(nothing)",
   });
+  row.querySelector("bdi").append(...withCode(detail));
   row.querySelector("a").href = `/games/${game}#seat=${seat}&decision=${decision}`;
   return row;
 }
 
-function version(card, form) {
+function setUpNewVersion(card, form, path) {
   onSubmit(form, async (body) => {
-    const bot = await call("POST", `${pathOf(card)}/versions`, { body });
-    showBot(bot);
+    const bot = await postOnce(`${path}/versions`, body);
     form.reset();
-    tell(form, `Version ${bot.version} starts a new rating.`);
+    showBot(bot);
+    showOutcome(card, `Version ${bot.version} starts a new rating.`);
+    if (form.hidden) return;
+    // With the form closed, a second Enter can't start another version.
+    showOnlyPane(card, null);
+    card.querySelector('button[data-pane="version"]').focus();
   });
 }
 
-function edit(card, form) {
-  const unsign = form.querySelector("[data-unsign]");
+function setUpEdit(card, form, path) {
+  /** What the form would hold if nothing had been edited. */
+  let unedited = readForm(form);
 
-  function show(bot) {
-    write(form, { ...bot, secret: "", keep_version: false });
-    unsign.checked = false;
-    unsign.parentElement.hidden = !bot.signed;
+  const edits = () => Object.fromEntries(Object.entries(readForm(form)).filter(([name, value]) => value !== unedited[name]));
+
+  function showSettings(bot) {
+    const kept = edits();
+    writeForm(form, { ...bot, secret: "", keep_version: false, unsign: false });
+    unedited = readForm(form);
+    writeForm(form, kept);
+    form.elements.unsign.parentElement.hidden = !bot.signed;
   }
 
-  show(botOf.get(card));
-  onSubmit(form, async (given) => {
-    const body = { description: "", ...(unsign.checked && { secret: null }), ...given };
-    const bot = await call("PATCH", pathOf(card), { body });
+  /** Sends only the edited fields, so that changes made elsewhere are not undone. */
+  async function save() {
+    const sent = readForm(form);
+    const { unsign, ...body } = edits();
+    if (unsign && body.secret) throw new Refusal({ errors: { secret: ["Give a new one, or stop signing, but not both."] } });
+    if (unsign) body.secret = null;
+    // The API checks the bot with a new secret only if the URL comes with it.
+    if ("secret" in body) body.url ??= (await call("GET", path)).url;
+    const bot = await call("PATCH", path, { body });
+    unedited = sent;
     showBot(bot);
-    show(bot);
-    tell(form, "Saved.");
-  });
+    if (Object.keys(edits()).length) showOutcome(form, "Saved, but not what you have changed since.", "warn");
+    else showOutcome(form, "Saved.");
+  }
+
+  async function retire() {
+    await whenIdle(form);
+    await call("DELETE", path);
+    card.remove();
+    noBots.hidden = list.children.length > 0;
+    document.getElementById("me").focus();
+    showEntrants();
+  }
+
+  card.addEventListener("botchange", ({ detail: bot }) => showSettings(bot));
+  form.addEventListener("open", () => whenIdle(form).then(() => refreshCard(card, path)));
+  onSubmit(form, save);
   form.querySelector(".danger").addEventListener("click", () => {
-    if (!confirm(`Retire ${botOf.get(card).name}? Its games stay, and you can register its name again.`)) return;
-    attempt(form, async () => {
-      await call("DELETE", pathOf(card));
-      card.remove();
-      none.hidden = list.children.length > 0;
-      document.getElementById("me").focus();
-    });
+    if (confirm(`Retire ${card.dataset.bot}? Its games stay, and you can register its name again.`)) attempt(card, retire);
   });
 }
 
-const PANES = { check, faults, version, edit };
+const SET_UP_PANE = { check: setUpCheck, faults: setUpFaults, version: setUpNewVersion, edit: setUpEdit };

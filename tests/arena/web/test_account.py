@@ -2,10 +2,12 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.arena.web.world import INVITE, MARKUP, sign_in
 from tests.arena_process import User
+from tests.waiting import wait_until
 
 
 def fill(form, **values):
@@ -17,6 +19,39 @@ def press(part, button):
     part.get_by_role("button", name=button, exact=True).click()
 
 
+def hold(page, method):
+    """Keep the page's next request of this method from the arena, until the returned function is called."""
+    held = []
+    page.route(
+        "**/api/**", lambda route: held.append(route) if route.request.method == method else route.fallback()
+    )
+
+    def let_go():
+        wait_until(lambda: page.wait_for_timeout(0) or held)
+        held[0].continue_()
+        page.unroute("**/api/**")
+
+    return let_go
+
+
+def lose_reply(page, address):
+    """Let the next request to this address reach the arena, and drop its reply."""
+    page.route(address, lambda route: (route.fetch(), route.abort()), times=1)
+
+
+@pytest.fixture
+def owner(world):
+    return world.newcomer(bots=2)
+
+
+@pytest.fixture
+def card(page, visit, owner):
+    """The card of the owner's first bot, on their account page."""
+    sign_in(page, owner)
+    visit("/account")
+    return page.get_by_role("article", name=owner.bots[0])
+
+
 def test_a_visitor_signs_up_registers_and_checks_a_bot(page, visit, world, refused):
     visit("/account")
     form = page.get_by_role("form", name="Sign up")
@@ -26,7 +61,7 @@ def test_a_visitor_signs_up_registers_and_checks_a_bot(page, visit, world, refus
     fill(form, Invite=INVITE)
     press(form, "Sign up")
     expect(page.get_by_role("heading", level=1)).to_have_text("night-shift")
-    user = User(world.url, page.locator("#new-key code").inner_text())
+    user = User(world.url, page.locator("#key-banner code").inner_text())
 
     form = page.get_by_role("form", name="Register a bot")
     world.crowd["moonpie"].is_dead = True
@@ -148,8 +183,8 @@ def test_a_key_lasts_until_it_is_replaced_or_its_owner_signs_out_in_any_tab(page
     page.keyboard.press("Enter")
     page.on("dialog", lambda dialog: dialog.accept())
     press(page, "Replace my key")
-    expect(page.locator("#new-key")).to_be_focused()
-    assert User(world.url, page.locator("#new-key code").inner_text()).get("/me")["name"] == user.name
+    expect(page.locator("#key-banner")).to_be_focused()
+    assert User(world.url, page.locator("#key-banner code").inner_text()).get("/me")["name"] == user.name
 
     other_tab = page.context.new_page()
     other_tab.goto(page.url)
@@ -164,3 +199,126 @@ def test_a_key_lasts_until_it_is_replaced_or_its_owner_signs_out_in_any_tab(page
         press(form, "Sign in")
         expect(form.get_by_role("alert")).to_contain_text(refusal)
     refused(401)
+
+
+def test_signing_out_always_asks_and_the_key_can_be_read_first(page, visit, world):
+    user = world.newcomer()
+    sign_in(page, user)
+    visit("/account")
+    questions = []
+    page.once("dialog", lambda dialog: (questions.append(dialog.message), dialog.dismiss()))
+    press(page, "Sign out")
+    assert "Show my key" in questions[0]
+    assert user.key not in page.content()
+    press(page, "Show my key")
+    expect(page.locator("#key-banner code")).to_have_text(user.key)
+
+
+def test_a_key_that_the_arena_refuses_for_now_stays_in_the_browser(page, visit, world, refused):
+    user = world.newcomer()
+    sign_in(page, user)
+    world.admin.call("PATCH", f"/accounts/{user.name}", {"disabled": True})
+    visit("/account")
+    expect(page.get_by_role("alert")).to_contain_text("has been disabled")
+    assert user.key in page.evaluate("localStorage['trash-pandas-account']")
+    refused(403)
+
+
+def test_saving_keeps_what_was_changed_elsewhere(page, world, owner, card):
+    bot = f"/bots/{owner.bots[0]}"
+    with page.expect_response(f"**{bot}"):
+        press(card, "Edit")
+    moved = world.crowd.url(f"{owner.name}-moved")
+    owner.call("PATCH", bot, {"url": moved, "entry": "owner"})
+    fill(card, Description="Only this.", Secret="hush")
+    press(card, "Save")
+    expect(card.get_by_role("alert")).to_have_text("Saved.")
+    saved = [owner.get(bot)[name] for name in ("description", "signed", "url", "entry", "version")]
+    assert saved == ["Only this.", True, moved, "owner", 2]
+    expect(card.get_by_label(re.compile("^URL"))).to_have_value(moved)
+    expect(card.get_by_label(re.compile("^Secret"))).to_have_value("")
+
+
+def test_panes_keep_typed_text_and_a_refusal_brings_its_pane_back(page, card, refused):
+    press(card, "New version")
+    fill(card, Label="Half typed")
+    press(card, "Edit")
+    fill(card, Description="Kept.", Games_at_once=0)
+    let_go = hold(page, "PATCH")
+    press(card, "Save")
+    press(card, "New version")
+    expect(card.get_by_label(re.compile("^Label"))).to_have_value("Half typed")
+    let_go()
+    expect(card.get_by_role("alert")).to_contain_text("Games at once: Must be a whole number from 1 to")
+    expect(card.get_by_label("Description")).to_have_value("Kept.")
+    refused(422)
+
+
+def test_what_is_done_during_a_save_is_not_lost(page, owner, card):
+    form = page.get_by_role("form", name="Start a tournament")
+    form.get_by_label("Every active bot").uncheck()
+    expect(form.get_by_role("checkbox", name=owner.bots[0])).to_be_visible()
+    press(card, "Edit")
+    fill(card, Description="First.")
+    let_go = hold(page, "PATCH")
+    press(card, "Save")
+    fill(card, Description="Second.")
+    let_go()
+    expect(card.get_by_role("alert")).to_contain_text("not what you have changed since")
+    expect(card.get_by_label("Description")).to_have_value("Second.")
+
+    let_go = hold(page, "PATCH")
+    press(card, "Save")
+    page.once("dialog", lambda dialog: dialog.accept())
+    press(card, "Retire")
+    let_go()
+    expect(card).to_have_count(0)
+    expect(form.get_by_role("checkbox", name=owner.bots[0])).to_have_count(0)
+    bot = owner.get(f"/bots/{owner.bots[0]}")
+    assert (bot["description"], bot["status"]) == ("Second.", "retired")
+
+
+def test_a_double_click_starts_one_version(owner, card):
+    press(card, "New version")
+    card.get_by_role("button", name="Start the new version").dblclick(delay=100)
+    expect(card.get_by_role("alert")).to_contain_text("Version 2 starts")
+    assert owner.get(f"/bots/{owner.bots[0]}")["version"] == 2
+    press(card, "New version")
+    press(card, "Start the new version")
+    expect(card.get_by_role("alert")).to_contain_text("Version 3 starts")
+
+
+def test_a_gauntlet_starts_once_and_back_shows_its_form_and_the_bots_as_they_now_are(
+    page, world, owner, card, console_errors
+):
+    def started():
+        return [each["bots"] for each in owner.everything("/tournaments") if each["owner"] == owner.name]
+
+    def fill_in():
+        form.get_by_label("Format").select_option("gauntlet")
+        expect(form.get_by_role("checkbox", name=owner.bots[0])).to_be_visible()
+        expect(challenger).to_have_value("")
+        challenger.select_option(owner.bots[1])
+        form.get_by_role("checkbox", name=owner.bots[0]).check()
+        fill(form, Rounds=1)
+
+    form = page.get_by_role("form", name="Start a tournament")
+    challenger = form.get_by_label(re.compile("^Challenger"))
+    fill_in()
+    lose_reply(page, "**/api/v1/tournaments")
+    press(form, "Start")
+    expect(form.get_by_role("alert")).to_contain_text("can't be reached")
+    console_errors.clear()
+    page.reload()
+    fill_in()
+    form.get_by_role("button", name="Start").dblclick(delay=100)
+    page.wait_for_url("**/tournaments/*")
+    assert started() == [owner.bots[::-1]]
+
+    owner.register(f"{owner.name}-late", world.crowd.url(f"{owner.name}-late"))
+    page.go_back()
+    expect(page.get_by_role("article")).to_have_count(3)
+    expect(challenger).to_have_value(owner.bots[1])
+    press(form, "Start")
+    page.wait_for_url("**/tournaments/*")
+    assert started() == [owner.bots[::-1]] * 2
