@@ -1,4 +1,4 @@
-"""`panda leaderboard`"""
+"""`panda leaderboard`: prints an arena's ratings."""
 
 import click
 
@@ -25,5 +25,5 @@ def leaderboard(table_size: int, top: int | None, arena: str, as_json: bool) -> 
         print_standings(rows)
         click.echo("\nThe order is by the low end of each interval, which rises as a bot plays more games.")
     else:
-        command = "panda tournament" + f" --table-size {table_size}" * (table_size != 2)
+        command = "panda tournament" + f" --table-size {table_size}" * (table_size != 2) + " BOT BOT..."
         click.echo(f"No rated game has been played at tables of {table_size}. To play some: {command}")

@@ -1,4 +1,4 @@
-"""`panda submit`"""
+"""`panda submit`: registers a bot, or a new version of one."""
 
 import socket
 import time
@@ -9,12 +9,17 @@ import click
 from yarl import URL
 
 from sdk.authoring.loading import LoadError
+from sdk.bots import HOUSE_BOTS
 from sdk.cli import options, remote
 from sdk.cli.terminal import as_argument, plain_text, print_json, spinner
+from sdk.client import ArenaClient, ArenaError, RegisteredBot
 from sdk.client.address import is_local
 from sdk.local.entrants import parse_entrant
+from sdk.protocol.wire import DEFAULT_TIMEOUT_MS
 
 START_UP_S = 5
+SUGGESTED_OPPONENTS = 4
+SUGGESTED_ROUNDS = 5
 
 _HOW_TO_SERVE = """\
 An arena calls a bot at a URL, and takes no code. Serve yours, and leave that running:
@@ -55,8 +60,9 @@ def submit(name: str, url: str | None, no_secret: bool, arena: str, as_json: boo
     settings = remote.given(settings) | ({"secret": None} if no_secret else {})
     with remote.connected(arena) as client, spinner("The arena is calling your bot"):
         if is_local(url) and is_local(client.url):
-            _let_it_start(URL(url))
+            _wait_until_listening(URL(url))
         bot = client.submit(name, url, **settings)
+        opponents = [] if as_json else _opponents(client, bot)
     if "label" in settings and bot.version == 1:
         click.echo("A bot's first version has no label: --label is for the later ones.", err=True)
     if as_json:
@@ -64,7 +70,29 @@ def submit(name: str, url: str | None, no_secret: bool, arena: str, as_json: boo
         return
     click.echo(plain_text(f"{bot.name} answered the arena, and is registered as version {bot.version}."))
     click.echo(plain_text(f"Its page: {client.url}/bots/{bot.name}"))
-    click.echo("Keep it running. To have it play: panda tournament")
+    click.echo(plain_text(f"Keep it running. {_how_to_play(bot, opponents)}"))
+
+
+def _opponents(client: ArenaClient, bot: RegisteredBot) -> list[str]:
+    """Choose a few bots that this one may challenge, the house bots first."""
+    try:
+        names = [
+            other.name
+            for other in client.bots(status="active")
+            if other.name != bot.name and (other.entry == "anyone" or other.owner == bot.owner)
+            if other.min_timeout_ms <= DEFAULT_TIMEOUT_MS
+        ]
+    except ArenaError:  # The bot is registered, and a missing suggestion must not hide that.
+        return []
+    return sorted(names, key=lambda name: name not in HOUSE_BOTS)[:SUGGESTED_OPPONENTS]
+
+
+def _how_to_play(bot: RegisteredBot, opponents: list[str]) -> str:
+    names = " ".join(opponents) or "OTHER_BOT"
+    command = f"panda tournament {bot.name} {names} --format gauntlet --rounds {SUGGESTED_ROUNDS}"
+    if bot.min_timeout_ms > DEFAULT_TIMEOUT_MS:
+        command += f" --timeout-ms {bot.min_timeout_ms}"
+    return f"To have it play a few games: {command}"
 
 
 def _bots_url(name: str, typed: str | None) -> str:
@@ -88,8 +116,8 @@ def _bots_url(name: str, typed: str | None) -> str:
     raise click.ClickException(_HOW_TO_SERVE.format(bot=as_argument(plain_text(bot)), name=name))
 
 
-def _let_it_start(url: URL) -> None:
-    """After `panda serve my_bot.py &` in a script, the bot may not be listening yet."""
+def _wait_until_listening(url: URL) -> None:
+    """Wait briefly for the bot's port to open, as it must after `panda serve my_bot.py &` in a script."""
     deadline = time.monotonic() + START_UP_S
     while time.monotonic() < deadline:
         with suppress(OSError), socket.create_connection((url.host, url.port or 80), timeout=1):

@@ -20,7 +20,7 @@ _DIRECTION_MARKS = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u
 
 
 def plain_text(text: object) -> str:
-    """One line that can't move the cursor, change colours or turn what follows it round."""
+    """Return the text as one line that can't move the cursor, change colours or reverse what follows it."""
     return "".join(
         "\ufffd"
         if unicodedata.category(char) in ("Cc", "Cs", "Zl", "Zp") or char in _DIRECTION_MARKS
@@ -30,22 +30,22 @@ def plain_text(text: object) -> str:
 
 
 def as_argument(text: object) -> str:
-    """For a command to copy. Double quotes mean the same in every shell, on Windows too."""
+    """Quote text for a command that the user will copy. Double quotes work in every shell, on Windows too."""
     return f'"{text}"' if " " in str(text) else str(text)
 
 
 def print_json(document: object) -> None:
-    """In ASCII, which survives any terminal and any code page."""
+    """Print JSON in ASCII, which survives any terminal and any code page."""
     click.echo(json.dumps(msgspec.to_builtins(document), indent=2))
 
 
 def prints_aside(as_json: bool) -> AbstractContextManager[object]:
-    """Keeps what bots print out of the JSON."""
+    """Send what bots print to standard error if `as_json`, to keep it out of the JSON."""
     return redirect_stdout(sys.stderr) if as_json else nullcontext()
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], left: Collection[str]) -> None:
-    """Columns are aligned to the right, but for those whose headings are in `left`."""
+    """Print a table. Columns are aligned to the right, except those whose headings are in `left`."""
     lines = [[plain_text(cell) for cell in row] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(headings, *lines, strict=True)]
     console = Console()
@@ -68,7 +68,7 @@ def _padded(cell: str, width: int, is_left: bool) -> str:
 
 
 def spinner(label: str) -> AbstractContextManager[object]:
-    """For a wait of unknown length. Like the bar, it shows only in a terminal, and then goes."""
+    """Show a spinner on standard error, if that is a terminal, during a wait of unknown length."""
     return Console(stderr=True).status(Text(label)) if sys.stderr.isatty() else nullcontext()
 
 
@@ -78,7 +78,7 @@ class Report(Protocol):
 
 @contextmanager
 def progress(label: str, total: int | None) -> Iterator[Report]:
-    """A bar on standard error, if that is a terminal, which goes when the work is done."""
+    """Show a progress bar on standard error, if that is a terminal, until the work is done."""
     columns = (
         TextColumn("{task.description}", markup=False),
         BarColumn(),

@@ -1,5 +1,7 @@
-"""`panda tournament`"""
+"""`panda tournament`: starts, follows or cancels a tournament on an arena."""
 
+import sys
+from math import comb
 from typing import Any
 
 import click
@@ -9,6 +11,10 @@ from sdk.cli import options, remote
 from sdk.cli.standings import print_standings
 from sdk.cli.terminal import plain_text, print_json, progress
 from sdk.client import ArenaClient, Standings, Tournament
+from sdk.protocol.wire import DEFAULT_TIMEOUT_MS
+
+BIG_TOURNAMENT_GAMES = 1000
+_DEFAULT_ROUNDS = 10
 
 
 def _json_object(ctx: click.Context, param: click.Parameter, text: str | None) -> object:
@@ -52,7 +58,8 @@ def tournament(
     """Play a tournament on an arena, and show its standings.
 
     Each BOT is a name on that arena. With none, every active bot plays. Options that are left out have the
-    arena's defaults: 10 rounds of a round robin, at tables of 2.
+    arena's defaults: 10 rounds of a round robin, at tables of 2. With no BOT and no --rounds, a terminal
+    asks before it starts over 1,000 games.
     """
     settings = remote.given(settings)
     if (watch is not None) + (cancel is not None) + bool(bots or settings) > 1:
@@ -65,9 +72,10 @@ def tournament(
         elif cancel is not None:
             latest = client.cancel_tournament(cancel)
         else:
+            _announce_if_big(client, bots, settings, may_ask=not (as_json or no_wait))
             latest = client.start_tournament(bots or None, **settings)
         try:
-            _introduce(latest, client.url)
+            _print_heading(latest, client.url)
             latest = latest if no_wait else _follow(client, latest)
         except KeyboardInterrupt:
             click.echo(f"\n{_how_to_return(latest)}", err=True)
@@ -76,12 +84,50 @@ def tournament(
     if as_json:
         print_json(msgspec.structs.asdict(latest) | msgspec.structs.asdict(standings))
     elif latest.finished_at:
-        _tell(latest, standings)
+        _print_results(latest, standings)
     else:
         click.echo(_how_to_return(latest))
 
 
-def _introduce(tournament: Tournament, url: str) -> None:
+def _announce_if_big(
+    client: ArenaClient, bots: tuple[str, ...], settings: dict[str, Any], may_ask: bool
+) -> None:
+    """Show a big tournament's size before it starts. If a person left that size to the defaults, ask them."""
+    entrants = len(bots) or _count_entrants(client, settings)
+    games = _count_games(entrants, settings)
+    if games <= BIG_TOURNAMENT_GAMES:
+        return
+    click.echo(f"This is a big tournament: about {games:,} games among {entrants} bots.", err=True)
+    if bots or "rounds" in settings:
+        return
+    click.echo("To try one bot, name it first: panda tournament BOT OTHER... --format gauntlet", err=True)
+    if may_ask and all(stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr)):
+        click.confirm("Start it?", abort=True, err=True)
+
+
+def _count_entrants(client: ArenaClient, settings: dict[str, Any]) -> int:
+    """Estimate how many bots the arena will enter when none is named."""
+    me, timeout_ms = client.me(), settings.get("timeout_ms", DEFAULT_TIMEOUT_MS)
+    owners = [
+        bot.owner
+        for bot in client.bots(status="active")
+        if bot.min_timeout_ms <= timeout_ms and (bot.entry == "anyone" or bot.owner == me.name or me.admin)
+    ]
+    return len(set(owners) if settings.get("one_per_owner") else owners)
+
+
+def _count_games(entrants: int, settings: dict[str, Any]) -> int:
+    size: int = settings.get("table_size", 2)
+    rounds: int = settings.get("rounds", _DEFAULT_ROUNDS)
+    tables = {
+        "round_robin": comb(entrants, size),
+        "gauntlet": comb(max(0, entrants - 1), size - 1),
+        "sampled": entrants // size,
+    }
+    return tables[settings.get("format", "round_robin")] * size * rounds
+
+
+def _print_heading(tournament: Tournament, url: str) -> None:
     kind = "rated" if tournament.rated else "unrated"
     lines = [
         f"{tournament.name}: {tournament.games_total:,} {kind} games, at {url}/tournaments/{tournament.id}",
@@ -104,7 +150,7 @@ def _how_to_return(tournament: Tournament) -> str:
     )
 
 
-def _tell(tournament: Tournament, standings: Standings) -> None:
+def _print_results(tournament: Tournament, standings: Standings) -> None:
     print_standings(standings.items)
     ending = "It was cancelled after" if tournament.status == "cancelled" else "Finished:"
     click.echo(f"\n{ending} {tournament.games_played:,} games.", nl=False)

@@ -1,11 +1,14 @@
 """A bot that misbehaves, dies or leaves costs only its own seat."""
 
+import time
 from contextlib import ExitStack
 
 from tests.bad_bots import FAULTY, HARMLESS, RawBot, answers
 from tests.waiting import wait_until
 
 MB = 1024 * 1024
+QUICK = {"timeout_ms": 500, "reserve_ms": 0}
+"""A dead bot is tried again until this time is spent."""
 
 
 def status(stage, bot):
@@ -20,8 +23,9 @@ def test_each_bad_bot_gets_its_own_fault_and_odd_ones_get_none(stage):
         for behaviour in (*FAULTY, *HARMLESS):
             names[behaviour] = stage.name()
             stage.admin.register(names[behaviour], servers.enter_context(RawBot(behaviour)).url)
-            time = {"timeout_ms": 100 if FAULTY.get(behaviour) == "timeout" else 20_000, "reserve_ms": 0}
-            ids[behaviour] = stage.start([good, names[behaviour]], rounds=1, seed=1, **time)
+            timeout_ms = {"timeout": 100, "unreachable": 1000}.get(FAULTY.get(behaviour), 20_000)
+            limits = {"timeout_ms": timeout_ms, "reserve_ms": 0}
+            ids[behaviour] = stage.start([good, names[behaviour]], rounds=1, seed=1, **limits)
         for id in ids.values():
             stage.admin.finish(id)
     for behaviour, name in names.items():
@@ -46,10 +50,24 @@ def test_a_cold_start_of_four_seconds_is_no_fault(stage):
     assert stage.admin.standings(id)[name]["faults"] == 0
 
 
-def test_a_bot_that_restarts_is_waited_for_and_loses_few_games(stage):
+def test_a_bot_that_restarts_within_its_reserve_has_no_fault(stage):
+    stage.worker()
+    restarting, _ = bots = stage.bots(2, delay_s=0.002)
+    id = stage.start(bots, rules={}, rounds=6)
+    stage.wait_for_games(id, 1)
+    stage.crowd[restarting].is_dead = True
+    time.sleep(1.5)  # The outage itself.
+    stage.crowd[restarting].is_dead = False
+    stage.admin.finish(id)
+    assert stage.admin.standings(id)[restarting]["faults"] == 0
+    replays = [stage.admin.get(f"/games/{game['id']}/replay") for game in stage.games(id)]
+    assert max(move["ms"] for replay in replays for move in replay["actions"]) > 1000
+
+
+def test_a_bot_that_is_away_for_longer_is_waited_for_and_loses_few_games(stage):
     stage.worker()
     restarting, *others = bots = stage.bots(4, delay_s=0.002)
-    id = stage.start(bots, rules={}, rounds=6)
+    id = stage.start(bots, rules={}, rounds=6, reserve_ms=0)
     stage.wait_for_games(id, 4)
     stage.crowd[restarting].is_dead, checks = True, stage.crowd[restarting].checks
     wait_until(lambda: status(stage, restarting) == "down")
@@ -69,8 +87,8 @@ def test_a_bot_that_stays_down_is_withdrawn_and_the_rest_play_on(stage):
     dead, *others = bots = stage.bots(3, max_games=1)
     stage.crowd[dead].is_dead = True
     pairs, threes = (
-        stage.start(bots, grace_s=1, rounds=3),
-        stage.start(bots, grace_s=1, table_size=3, rounds=3),
+        stage.start(bots, grace_s=1, rounds=3, **QUICK),
+        stage.start(bots, grace_s=1, table_size=3, rounds=3, **QUICK),
     )
     for id in (pairs, threes):
         assert stage.admin.finish(id)["withdrawn"] == [dead]

@@ -1,10 +1,11 @@
-"""`signup`, `submit`, `tournament` and `leaderboard`, against a real arena."""
+"""`signup`, `login`, `submit`, `tournament` and `leaderboard`, against a real arena."""
 
 import os
 import re
 import signal
 import stat
 import subprocess
+from contextlib import suppress
 from types import SimpleNamespace
 
 import pytest
@@ -174,3 +175,78 @@ def test_on_windows_arguments_arrive_as_they_were_typed(monkeypatch, capsys):
     with pytest.raises(SystemExit):
         main()
     assert "'pa$word'" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("encoding", ["ascii", "utf-8-sig", "utf-16"])
+def test_login_keeps_a_piped_key_and_never_shows_it(encoding):
+    key = ArenaClient().sign_up(fresh("ann"))
+    told = panda("login", input=f" {key.key}\r\n".encode(encoding)).output
+    assert ArenaClient().me().name == key.name
+    assert key.name in told and key.key not in told
+
+
+@pytest.mark.parametrize(
+    ("typed", "message"), [("wrong", "ask the arena's admin"), ("", "No key was given"), ("é b", "no key")]
+)
+def test_a_refused_login_leaves_the_kept_key(ann, typed, message):
+    assert message in panda("login", input=typed, status=1).stderr
+    assert ArenaClient().me().name == ann
+
+
+def at_a_terminal(*args, prompt, answer, before=""):
+    """Types the answer at the prompt, and gives all that the terminal showed."""
+    ours, theirs = os.openpty()
+    command, shown = [*PANDA[:-1], before + PANDA[-1], *args], b""
+    with subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs, start_new_session=True):
+        os.close(theirs)
+        with (
+            open(ours, "r+b", buffering=0) as terminal,
+            suppress(OSError),
+        ):  # Reading fails once it has ended.
+            while prompt.encode() not in shown:
+                shown += terminal.read(4096)
+            terminal.write(f"{answer}\n".encode())
+            while more := terminal.read(4096):
+                shown += more
+    return shown.decode()
+
+
+def test_login_at_a_terminal_does_not_echo_the_key():
+    key = ArenaClient().sign_up(fresh("ann"))
+    shown = at_a_terminal("login", prompt="not shown):", answer=key.key)
+    assert f"Logged in as {key.name}" in shown and key.key not in shown
+
+
+def test_a_taken_name_points_to_login_and_the_admin():
+    told = panda("signup", ArenaClient().sign_up(fresh("ann")).name, status=1).stderr
+    assert "panda login" in told and "admin" in told
+
+
+def test_submit_suggests_a_short_gauntlet(pair, crowd):
+    told = panda("submit", pair[0], crowd.url(pair[0])).stdout
+    first, *opponents = re.search(r"panda tournament (.*) --format gauntlet --rounds 5$", told)[1].split()
+    assert first == pair[0] and first not in opponents and 1 <= len(opponents) <= 4
+    assert {ArenaClient().bot(name).status for name in opponents} == {"active"}
+
+
+def test_a_big_tournament_of_everyone_is_asked_about_at_a_terminal(ann, pair):
+    smaller = "import sdk.cli.tournament as t; t.BIG_TOURNAMENT_GAMES = 1; "
+    shown = at_a_terminal("tournament", prompt="Start it?", answer="n", before=smaller)
+    assert re.search(r"about [\d,]+ games among \d+ bots", shown) and "Aborted" in shown
+    assert ann not in [one.owner for one in ArenaClient().tournaments()]
+
+
+@pytest.mark.parametrize("format", ["round_robin", "sampled", "gauntlet"])
+def test_the_size_that_is_shown_first_is_the_arenas(pair, crowd, monkeypatch, format):
+    monkeypatch.setattr("sdk.cli.tournament.BIG_TOURNAMENT_GAMES", 1)
+    panda("submit", third := fresh("coon"), crowd.url(third))
+    told = panda("tournament", *pair, third, "--format", format, "--rounds", 1).stderr
+    assert re.search(r"about (\d+) games", told)[1] == re.search(r"(\d+) rated games", told)[1]
+
+
+def test_a_script_is_not_asked_about_a_big_tournament(pair, monkeypatch):
+    start = ArenaClient.start_tournament  # Other tests' bots are on this arena, and must stay out of it.
+    monkeypatch.setattr(ArenaClient, "start_tournament", lambda client, _: start(client, pair, rounds=1))
+    monkeypatch.setattr("sdk.cli.tournament.BIG_TOURNAMENT_GAMES", 1)
+    told = panda("tournament").output
+    assert "big tournament" in told and "Finished" in told and "Start it?" not in told
