@@ -14,22 +14,22 @@ from sdk.authoring.bot import BotLike
 from sdk.bots import HOUSE_BOTS
 
 BOTS = HOUSE_BOTS | THUMB_BOTS
-RUNGS = [
-    ("cautious", "random", 0.95),
-    ("counting", "cautious", 0.65),
-    *[("counting", name, 0.55) for name in THUMB_BOTS],
-    ("search", "counting", 0.55),
+PAIRS = [
+    ("cautious", "random"),
+    ("counting", "cautious"),
+    *[("counting", name) for name in THUMB_BOTS],
+    ("search", "counting"),
 ]
-"""A bot, its opponent, and the share of the points that it must score."""
+"""Each bot, and the opponent that it is measured against."""
 
 SEED = "ladder"
-"""Kept for these figures. Tune on others."""
+"""The seed for these figures. Tune the bots on other seeds."""
 Z_95 = 1.96
 
 
 def ladder(games: int) -> Table:
-    yield ["bot", "against", "won-drawn-lost", "score", "95% interval", "target", "faults"]
-    for name, opponent, target in RUNGS:
+    yield ["bot", "against", "won-drawn-lost", "score", "95% interval", "faults"]
+    for name, opponent in PAIRS:
         ours, theirs = play_match(BOTS[name], BOTS[opponent], games=games, seed=SEED)
         share = ours.points / games
         low, high = wilson_interval(share, games)
@@ -39,7 +39,6 @@ def ladder(games: int) -> Table:
             f"{ours.wins}-{ours.draws}-{ours.losses}",
             f"{share:.1%}",
             f"{low:.1%} to {high:.1%}",
-            f"{target:.0%}" if share >= target else f"{target:.0%}, missed",
             str(ours.faults + theirs.faults),
         ]
 
@@ -56,7 +55,7 @@ def speed(games: int) -> Table:
 
 
 def wilson_interval(share: float, games: int) -> tuple[float, float]:
-    """Draws only narrow the true spread, so this errs on the wide side."""
+    """Return Wilson's 95% interval. Draws narrow the true spread, so it errs on the wide side."""
     middle = (games * share + Z_95**2 / 2) / (games + Z_95**2)
     margin = Z_95 * sqrt(games * share * (1 - share) + Z_95**2 / 4) / (games + Z_95**2)
     return middle - margin, middle + margin

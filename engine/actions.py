@@ -28,7 +28,7 @@ class IllegalAction(ValueError):
 
 @dataclass(frozen=True, slots=True, eq=False, repr=False)
 class Action:
-    """There is one object for each id, so `is` and `==` agree. Get it with `Action.from_id`."""
+    """One thing that a seat can do. Get it with `Action.from_id`: each id has one object, so `is` works."""
 
     id: str
     type: str

@@ -23,7 +23,7 @@ class Chance:
         return tuple([card for _, card in sorted(zip(tags, cards, strict=True))])
 
     def rolls(self, turn: int, at_least: int) -> bytes:
-        """The faces, 0 to 5, that the die shows in a turn. Asking for more never changes the earlier ones."""
+        """Return the die's faces in a turn, from 0 to 5. Asking for more never changes the earlier ones."""
         stream = shake_256(b"%bdie %d" % (self._key, turn))
         size = at_least + 16
         while len(faces := stream.digest(size).translate(_FACES, _UNEVEN)) < at_least:
@@ -31,6 +31,6 @@ class Chance:
         return faces
 
     def pick(self, pile: Pile, turn: int, steal: int) -> Card:
-        """The card that a random steal takes. `steal` counts those made earlier in the turn."""
+        """Choose the card that a random steal takes. `steal` counts those made earlier in the turn."""
         number = int.from_bytes(shake_256(b"%bsteal %d %d" % (self._key, turn, steal)).digest(8))
         return pile[number % len(pile)]

@@ -25,7 +25,7 @@ HAND, FACE_DOWN, FACE_UP = Source
 
 @dataclass(frozen=True, repr=False)
 class Event:
-    """A field is None where it does not apply to the `type`, or where the seat may not see it."""
+    """One thing that happened. A field is None if the `type` lacks it, or if the seat may not see it."""
 
     type: str
     seat: int | None = None
@@ -77,7 +77,7 @@ def roll(seat: int, token: Token, bust: bool) -> Event:
 
 @cache
 def act(seat: int, action: Action) -> Event:
-    """The `stop`, `bust`, `play`, `resolve` or `skip` event. What is stashed has an event of its own."""
+    """Make the `stop`, `bust`, `play`, `resolve` or `skip` event. A stash has an event of its own."""
     return Event(
         action.type, seat, card=action.card, token=action.token, target=action.target, take=action.take
     )

@@ -1,10 +1,10 @@
-"""A game in play."""
+"""`Game`, through which a game is played, copied, sampled and played back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from random import Random
 from typing import Self
 
-from engine import events, plays, steals, tokens, turns
+from engine import effects, events, turns
 from engine.actions import ACTIONS, Action, IllegalAction, Kind
 from engine.chance import Chance
 from engine.events import Event
@@ -17,16 +17,16 @@ from engine.view import View, view_of
 
 
 class Game:
-    """A pure function of its rules, its seed and the actions applied.
+    """One game, which is fixed by its rules, its seed and the actions applied.
 
-    It plays on by itself wherever there is only one legal action, so it always rests at a real choice
+    It plays on by itself wherever there is only one legal action, so it always waits at a real choice
     or at the end. The seeds `7` and `"7"` are the same.
     """
 
     __slots__ = ("_position", "legal_actions")
 
     legal_actions: tuple[Action, ...]
-    """The default comes first. Empty once the game is over."""
+    """What the seat that is asked may do, the default first. Empty once the game is over."""
 
     def __init__(self, players: int = 2, seed: int | str = 0, rules: Rules = STANDARD) -> None:
         rules.check_table(players)
@@ -35,7 +35,7 @@ class Game:
 
     @classmethod
     def sample(cls, view: View, rng: Random) -> Self:
-        """A whole game that agrees with all that one seat knows, its events included.
+        """Make a whole game that agrees with all that one seat knows, its events included.
 
         The hidden cards and all chance to come are drawn from `rng`. An impossible view is a ValueError.
         """
@@ -58,12 +58,12 @@ class Game:
 
     @property
     def seat(self) -> int:
-        """Who is asked."""
+        """The seat that must decide."""
         return self._position.seat
 
     @property
     def kind(self) -> Kind:
-        """What they are asked."""
+        """The kind of decision that it must make."""
         return self._position.kind
 
     @property
@@ -85,13 +85,13 @@ class Game:
         self._play_on()
 
     def view(self, seat: int, since: int = 0) -> View:
-        """What a seat knows. `since` leaves out so many of the first events."""
+        """Return what a seat knows, leaving out the first `since` events."""
         if not 0 <= seat < len(self._position.hands):
             raise ValueError(f"There is no seat {seat} at a table of {self.players}.")
         return view_of(self._position, seat, since)
 
     def copy(self) -> "Game":
-        """A game that goes on apart from this one, with the same deck and the same dice to come."""
+        """Return an independent game, with the same deck and the same dice to come."""
         game = Game.__new__(Game)
         game._position = self._position.copy()
         game.legal_actions = self.legal_actions
@@ -117,11 +117,11 @@ def _bust(position: Position, action: Action) -> None:
 
 
 def _decline(position: Position, action: Action) -> None:
-    """Only holders of a card are asked about it, so declining must leave no event."""
+    """Pass. It leaves no event, which would show that this seat holds the card it was asked about."""
     if isinstance(position.pending, Steal):
-        steals.succeed(position, position.pending)
+        effects.complete_steal(position, position.pending)
     elif isinstance(position.pending, Mask):
-        tokens.offer_match(position, position.pending)
+        effects.offer_match(position, position.pending)
     else:
         turns.offer_yum_yum(position)
 
@@ -130,10 +130,23 @@ _STEPS: dict[str, Callable[[Position, Action], None]] = {
     "roll": lambda position, _: turns.roll(position),
     "stop": _stop,
     "bust": _bust,
-    "play": plays.play,
-    "resolve": tokens.resolve,
-    "skip": tokens.spend,
-    "match": tokens.match,
+    "play": effects.play_card,
+    "resolve": effects.resolve_token,
+    "skip": effects.spend_token,
+    "match": effects.match,
     "pass": _decline,
     "end_turn": lambda position, _: turns.end_turn(position),
 }
+
+
+def play_back(
+    players: int, seed: int | str, actions: Iterable[Action | str], rules: Rules = STANDARD
+) -> Game:
+    """Play a game again from its seed, and return it as it stands after these actions."""
+    game = Game(players, seed, rules)
+    for number, action in enumerate(actions, start=1):
+        try:
+            game.apply(action)
+        except IllegalAction as error:
+            raise IllegalAction(f"Action {number}: {error}") from None
+    return game

@@ -32,7 +32,7 @@ def owner_of(pile: int) -> int:
     return pile // 2
 
 
-def owners_other(pile: int) -> int:
+def other_pile_of(pile: int) -> int:
     """The face-down stash that goes with a hand, or the hand that goes with a stash."""
     return pile ^ 1
 

@@ -10,9 +10,9 @@ from engine.hidden_moves import (
     hand_of,
     hidden_moves,
     is_stash,
+    other_pile_of,
     out_of_sight,
     owner_of,
-    owners_other,
     sizes_before,
 )
 from engine.view import View
@@ -64,9 +64,9 @@ class _Tracker:
     def follow(self, move: HiddenMove) -> None:
         _, source, target, cards, card = move
         if card is None and source != OPEN:
-            self._shift(source, target, cards)
+            self._move_unseen(source, target, cards)
         elif card is not None and source != OPEN:
-            self._leave(source, card)
+            self._reveal(source, card)
         elif card is not None:
             for counts in (self.piles[target], self.owned[owner_of(target)], self.seen):
                 counts[card] = counts.get(card, 0) + 1
@@ -74,17 +74,17 @@ class _Tracker:
             self.sizes[target] += cards
         if source != OPEN:
             self.sizes[source] -= cards
-            self._place(owner_of(source))
+            self._infer_piles(owner_of(source))
 
-    def _leave(self, source: int, card: Card) -> None:
-        """A card comes into the open. It may be the very one that we knew of."""
+    def _reveal(self, source: int, card: Card) -> None:
+        """Follow a hidden card into the open. It may be the very one that we knew of."""
         if card in self.seen:
             _set(self.piles[source], card, self.piles[source].get(card, 0) - 1)
-            self._disown(source, card)
+            self._lower_owned(source, card)
             _set(self.seen, card, max(self.seen[card] - 1, sum(own.get(card, 0) for own in self.owned)))
 
-    def _shift(self, source: int, target: int, cards: int) -> None:
-        """Unnamed cards go between hidden piles. Known copies that outnumber those left must have gone."""
+    def _move_unseen(self, source: int, target: int, cards: int) -> None:
+        """Follow unseen cards between hidden piles. Known copies that can't all have stayed have moved."""
         pile, staying = self.piles[source], self.sizes[source] - cards
         movable = {card: count for card, count in pile.items() if card in STASHABLE or not is_stash(target)}
         staying -= sum(pile.values()) - sum(movable.values())
@@ -95,19 +95,19 @@ class _Tracker:
         if owner_of(source) != owner_of(target):
             self.owned[owner_of(target)] = _plus(self.owned[owner_of(target)], moved)
             for card in list(self.owned[owner_of(source)]):
-                self._disown(source, card)
+                self._lower_owned(source, card)
 
-    def _disown(self, source: int, card: Card) -> None:
+    def _lower_owned(self, source: int, card: Card) -> None:
         owned, placed = self.owned[owner_of(source)], self.piles[source].get(card, 0)
-        placed += self.piles[owners_other(source)].get(card, 0)
+        placed += self.piles[other_pile_of(source)].get(card, 0)
         _set(owned, card, max(owned.get(card, 0) - 1, placed))
 
-    def _place(self, seat: int) -> None:
-        """What a seat owns, and has no room for in one of its piles, is in the other."""
+    def _infer_piles(self, seat: int) -> None:
+        """Deduce where a seat's known cards are: what one of its piles has no room for is in the other."""
         for card, count in self.owned[seat].items():
             for pile in (hand_of(seat), face_down_of(seat)):
-                other = self.piles[owners_other(pile)]
-                room = self.sizes[owners_other(pile)] - sum(other.values()) + other.get(card, 0)
+                other = self.piles[other_pile_of(pile)]
+                room = self.sizes[other_pile_of(pile)] - sum(other.values()) + other.get(card, 0)
                 if count - room > self.piles[pile].get(card, 0):
                     self.piles[pile][card] = count - room
 

@@ -70,7 +70,10 @@ def _resolving(position: Position, hand: Pile) -> Actions:
 
 
 def _two_of_each(hand: Pile) -> Pile:
-    """All that `stash_two` needs of a hand. A cache of whole hands would lengthen each garbage collection."""
+    """Keep at most two of each stashable card, which is all that `stash_two` needs of a hand.
+
+    This keeps its cache small: one of whole hands would lengthen each garbage collection.
+    """
     two_before = (None, None, *hand)
     return tuple([card for at, card in enumerate(hand) if card != two_before[at] and card in STASHABLE])
 

@@ -45,7 +45,7 @@ class Mask:
 
 @dataclass(slots=True)
 class Position:
-    """Only the four lists are mutable, which is what makes `copy` cheap."""
+    """The whole state of a game. Only its four lists are changed in place, which makes `copy` cheap."""
 
     rules: Rules
     chance: Chance

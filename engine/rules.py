@@ -43,7 +43,7 @@ _STANDARD_DECK = {
 
 @dataclass(frozen=True, init=False, repr=False)
 class Rules:
-    """The standard rules, but for what is given: `Rules(deck={"shiny": {"count": 5}})`."""
+    """A game's options. What is left out is standard: `Rules(deck={"shiny": {"count": 5}})`."""
 
     bonus_turn: bool
     _deck: tuple[CardRule, ...]
@@ -77,7 +77,7 @@ class Rules:
         return tuple(card for card, rule in sorted(self.deck.items()) for _ in range(rule.count))
 
     def check_table(self, players: int) -> None:
-        """Raise RulesError unless so many can play."""
+        """Raise RulesError unless this many players can play with this deck."""
         if type(players) is not int or players not in TABLE_SIZES:
             raise RulesError(f"A game takes 2 to 4 players, not {players!r}.")
         cards, dealt = sum(rule.count for rule in self._deck), sum(HAND_SIZES[:players])

@@ -1,8 +1,7 @@
-"""A whole position that agrees with all that one seat knows.
+"""Samples a whole position that agrees with all that one seat knows.
 
 The seat's history is played again over blank cards. A blank gets its name when it is shown, and the moves
 that the seat couldn't see are guessed. When a later event contradicts a guess, one guess is made anew.
-The story is what the seat saw, and a telling is one such attempt to fill in the rest.
 """
 
 from collections import Counter
@@ -30,7 +29,7 @@ from engine.scoring import Result, rank, score
 from engine.view import View
 
 _MOST_TRIES = 20_000
-_STEP_BACK = 0.1
+_KEEP_WORSE_CHANCE = 0.1
 """How often a guess is kept though it fails sooner: some contradictions take two changes to mend."""
 _TRIES_AT_THE_SCORES = 150
 _IMPOSSIBLE = "No game leads to this view: its cards, sizes and events contradict one another."
@@ -49,20 +48,20 @@ class _Slot:
 
 
 def sample_position(view: View, rng: Random) -> Position:
-    """Raises ValueError if no game could have led to the view."""
-    story = _Story(view, rng)
-    telling = _Telling(story, {})
+    """Draw a position that agrees with the view. Raises ValueError if no game could have led to it."""
+    evidence = _Evidence(view, rng)
+    attempt = _Attempt(evidence, {})
     for _ in range(_MOST_TRIES):
-        if telling.is_whole:
-            return telling.position()
-        retelling = _Telling(story, telling.guesses_but_one())
-        if retelling.reached >= telling.reached or rng.random() < _STEP_BACK:
-            telling = retelling
+        if attempt.is_consistent:
+            return attempt.position()
+        retry = _Attempt(evidence, attempt.guesses_but_one())
+        if retry.reached >= attempt.reached or rng.random() < _KEEP_WORSE_CHANCE:
+            attempt = retry
     raise ValueError(_IMPOSSIBLE)
 
 
-class _Story:
-    """What every telling must agree with."""
+class _Evidence:
+    """What the seat saw, which every attempt must agree with."""
 
     def __init__(self, view: View, rng: Random) -> None:
         self.view, self.rng = view, rng
@@ -77,7 +76,7 @@ class _Story:
             raise ValueError(_IMPOSSIBLE)
         self.scores = view.events[-1].scores if view.events else None
         self.holders = self._holders() if view.kind is None and self.scores is None else []
-        """One of these seats holds its card, or the game would not be resting where it is."""
+        """One of these seats holds its card, or the game would not be waiting where it is."""
         for move in self.moves:
             if move.card:
                 self.names[move.card] += 1 if move.target == OPEN else -1
@@ -122,29 +121,32 @@ class _Story:
         return len(legal_actions(_position(view, Chance(""), (), hands, face_down, []))) > 1
 
 
-class _Telling:
-    """The history played over slots, as far as its first contradiction."""
+class _Attempt:
+    """One try at filling in the hidden cards: it follows the history as far as its first contradiction."""
 
-    def __init__(self, story: _Story, guesses: Guesses) -> None:
-        self._story, self._rng, self._guesses = story, story.rng, guesses
-        self._names = story.names.copy()
+    def __init__(self, evidence: _Evidence, guesses: Guesses) -> None:
+        self._evidence, self._rng, self._guesses = evidence, evidence.rng, guesses
+        self._names = evidence.names.copy()
         self._piles = [
-            [_Slot(None, is_stash(pile)) for _ in range(size)] for pile, size in enumerate(story.sizes)
+            [_Slot(None, is_stash(pile)) for _ in range(size)] for pile, size in enumerate(evidence.sizes)
         ]
         self._blanks = [slot for pile in self._piles for slot in pile]
         self._moved: dict[int, list[_Slot]] = {}
         self._free: list[tuple[int, int]] = []
         """The guesses that could have been otherwise."""
-        self._asked = story.view.active if story.view.kind is None else story.view.seat
+        self._asked = evidence.view.active if evidence.view.kind is None else evidence.view.seat
         self._deck: list[_Slot] = []
         self.reached = 0
-        self.is_whole = (
-            self._tell() and self._seat_a_holder() and self._name_the_rest() and self._meet_the_scores()
+        self.is_consistent = (
+            self._follow_moves()
+            and self._deal_to_a_holder()
+            and self._name_the_rest()
+            and self._match_the_scores()
         )
 
     def guesses_but_one(self) -> Guesses:
-        """The guess to drop is more often a late one, and one that touches the contradiction."""
-        moves, guesses = self._story.moves, self._guesses.copy()
+        """Return the guesses with one dropped: most often a late one that touches the contradiction."""
+        moves, guesses = self._evidence.moves, self._guesses.copy()
         if self._free:
             failed = moves[self.reached] if self.reached < len(moves) else None
             suspects = [key for key in self._free if failed and self._touches(key, failed)]
@@ -153,22 +155,22 @@ class _Telling:
         return guesses
 
     def position(self) -> Position:
-        view = self._story.view
+        view = self._evidence.view
         hands, face_down = self._cards(hand_of, view.hand), self._cards(face_down_of, view.face_down)
         chance = Chance(str(self._rng.getrandbits(128)))
         position = _position(view, chance, _names(self._deck), hands, face_down, self._events())
         if kind := _reaction(view):
             position.seat, position.kind = self._asked, kind
-        if scores := self._story.scores:
+        if scores := self._evidence.scores:
             position.result = Result(scores, rank(scores))
         return position
 
     def _touches(self, key: tuple[int, int], failed: HiddenMove) -> bool:
-        move = self._story.moves[key[0]]
+        move = self._evidence.moves[key[0]]
         return failed.source in (move.source, move.target) or self._guesses[key][0] == failed.card
 
-    def _tell(self) -> bool:
-        for move in self._story.moves:
+    def _follow_moves(self) -> bool:
+        for move in self._evidence.moves:
             for nth in range(move.cards):
                 if (slot := self._take(move, nth)) is None:
                     return False
@@ -191,7 +193,10 @@ class _Telling:
         return slot
 
     def _show(self, pile: list[_Slot], card: Card) -> _Slot | None:
-        """Naming as few blanks as we can, and the least free ones, never makes a later event impossible."""
+        """Find this card in the pile, or else give its name to a blank.
+
+        Naming as few blanks as we can, and the least free ones, never makes a later event impossible.
+        """
         for slot in pile:
             if slot.card == card:
                 return slot
@@ -215,8 +220,8 @@ class _Telling:
             self._free.append(key)
         return slot
 
-    def _seat_a_holder(self) -> bool:
-        holders = self._story.holders
+    def _deal_to_a_holder(self) -> bool:
+        holders = self._evidence.holders
         for seat, card in self._rng.sample(holders, len(holders)):
             if self._show(self._piles[hand_of(seat)], card):
                 self._asked = seat
@@ -225,7 +230,7 @@ class _Telling:
 
     def _name_the_rest(self) -> bool:
         self._blanks = [slot for slot in self._blanks if slot.card is None]
-        self._deck = [_Slot() for _ in range(self._story.view.deck)]
+        self._deck = [_Slot() for _ in range(self._evidence.view.deck)]
         stashed = [slot for slot in self._blanks if slot.was_stashed]
         others = [slot for slot in self._blanks if not slot.was_stashed] + self._deck
         stashable = [card for card in CARDS if card in STASHABLE for _ in range(self._names[card])]
@@ -238,38 +243,38 @@ class _Telling:
             slot.card = card
         return True
 
-    def _meet_the_scores(self) -> bool:
-        """At the end the scores are public too: swap the names of blanks until they come out."""
-        if self._story.scores is None:
+    def _match_the_scores(self) -> bool:
+        """Swap the names of blanks until a finished game has its real scores, which are public."""
+        if self._evidence.scores is None:
             return True
-        error = self._score_error(self._story.scores)
+        error = self._score_error(self._evidence.scores)
         for _ in range(_TRIES_AT_THE_SCORES if len(self._blanks) > 1 else 0):
             if not error:
                 break
             one, other = self._rng.sample(self._blanks, 2)
             if (one.was_stashed or other.was_stashed) and {one.card, other.card} <= STASHABLE:
                 one.card, other.card = other.card, one.card
-                if (after := self._score_error(self._story.scores)) <= error:
+                if (after := self._score_error(self._evidence.scores)) <= error:
                     error = after
                 else:
                     one.card, other.card = other.card, one.card
         return not error
 
     def _score_error(self, scores: tuple[int, ...]) -> int:
-        view = self._story.view
+        view = self._evidence.view
         piles = zip(self._cards(face_down_of, view.face_down), view.players, strict=True)
         stashes = [card_map(added(down, _pile(player.face_up))) for down, player in piles]
         return sum([abs(got - due) for got, due in zip(score(stashes, view.rules), scores, strict=True)])
 
     def _cards(self, pile_of: Callable[[int], int], own: dict[Card, int]) -> list[Pile]:
-        view = self._story.view
+        view = self._evidence.view
         piles = [tuple(sorted(_names(self._piles[pile_of(seat)]))) for seat in range(len(view.players))]
         piles[view.seat] = _pile(own)
         return piles
 
     def _events(self) -> list[Event]:
         """The history with its gaps filled, so that every seat's view of the sample has one."""
-        events = self._story.view.events[:]
+        events = self._evidence.view.events[:]
         for at, slots in self._moved.items():
             event, cards = events[at], _names(slots)
             if event.type == "steal":

@@ -14,7 +14,7 @@ class Result:
 
 
 def score(stashes: Sequence[Mapping[Card, int]], rules: Rules = STANDARD) -> tuple[int, ...]:
-    """Each seat's points, if the game ended with these stashes."""
+    """Return each seat's points, if the game ended with these stashes."""
     totals = [stash.get(BLAMMO, 0) for stash in stashes]
     for card, rule in rules.deck.items():
         counts = [stash.get(card, 0) for stash in stashes]
@@ -28,5 +28,5 @@ def score(stashes: Sequence[Mapping[Card, int]], rules: Rules = STANDARD) -> tup
 
 
 def rank(scores: Sequence[int]) -> tuple[int, ...]:
-    """The highest is 1, and equals share a rank: 1, 1, 3."""
+    """Rank the scores. The highest is 1, and equals share a rank: 1, 1, 3."""
     return tuple(1 + sum(other > own for other in scores) for own in scores)

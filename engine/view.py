@@ -20,7 +20,7 @@ class PlayerView:
 
 @dataclass(slots=True)
 class View:
-    """A snapshot: changing it changes no game. From `turn` to `players` it is the protocol's `state`."""
+    """A copy of what one seat knows. Its fields from `turn` to `players` are the protocol's `state`."""
 
     seat: int
     rules: Rules

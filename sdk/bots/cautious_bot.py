@@ -4,18 +4,18 @@ from engine import Action, Card, Kind, Token, View
 from sdk.authoring.decision import Decision
 
 _ENOUGH_TOKENS = 3
-_WISHED_TOKENS = (Token.STASH_TWO, Token.DRAW_TWO, Token.DRAW_OR_STASH, Token.BANDIT_MASK, Token.STEAL)
+_PREFERRED_TOKENS = (Token.STASH_TWO, Token.DRAW_TWO, Token.DRAW_OR_STASH, Token.BANDIT_MASK, Token.STEAL)
 _RESOLVED_FIRST = (Token.RECYCLE, Token.DRAW_TWO, Token.BANDIT_MASK, Token.STEAL, Token.STASH_TWO)
 
 
 def cautious(decision: Decision) -> Action:
     """Rules of thumb: stops at three tokens, saves itself from busts, and stashes its best cards."""
     legal = {action.id: action for action in decision.legal_actions}
-    wishes = _resolving(decision) if decision.kind is Kind.RESOLVE else _wishes(decision)
-    return next((legal[wish] for wish in wishes if wish in legal), decision.legal_actions[0])
+    preferences = _resolving(decision) if decision.kind is Kind.RESOLVE else _preferences(decision)
+    return next((legal[choice] for choice in preferences if choice in legal), decision.legal_actions[0])
 
 
-def _wishes(decision: Decision) -> list[str]:
+def _preferences(decision: Decision) -> list[str]:
     has_enough = len(decision.state.tokens) >= _ENOUGH_TOKENS
     match decision.kind:
         case Kind.ROLL:
@@ -29,11 +29,11 @@ def _wishes(decision: Decision) -> list[str]:
 
 
 def _resolving(decision: Decision) -> list[str]:
-    """Fill the hand first, so that there is more to choose from when stashing."""
+    """List the preferred steps. Draws and steals come first, so there is more to choose from to stash."""
     state = decision.state
     token = next((token for token in _RESOLVED_FIRST if token in state.tokens), Token.DRAW_OR_STASH)
     if token is Token.RECYCLE:
-        return [*(f"resolve:recycle:{wish}" for wish in _WISHED_TOKENS), "skip:recycle"]
+        return [*(f"resolve:recycle:{choice}" for choice in _PREFERRED_TOKENS), "skip:recycle"]
     ways = [action for action in decision.legal_actions if action.token is token and not action.card]
     return [max(ways, key=lambda way: _appeal(way, state)).id] if ways else []
 

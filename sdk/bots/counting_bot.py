@@ -36,10 +36,10 @@ class _Turn:
         self.state = decision.state
         self.legal = decision.legal_actions
         self.bust_chance = decision.bust_chance
-        self.card_values = CardValues(decision)
+        self.values = CardValues(decision)
 
     def roll_or_stop(self) -> Reply:
-        stop = self.card_values.haul(self.state.tokens)
+        stop = self.values.stopping(self.state.tokens)
         roll = self._safe_rolls() + self.bust_chance * max(self._rescues().values())
         note = f"Bust chance {self.bust_chance:.0%}: rolling is worth {roll:.1f} points, stopping {stop:.1f}."
         return Reply(actions.ROLL if roll > stop else actions.STOP, note=note)
@@ -49,37 +49,35 @@ class _Turn:
         return max(rescues, key=rescues.__getitem__)
 
     def resolve(self) -> Action | Reply:
-        """Fill the hand first, so that there is more to choose from when stashing."""
-        return self._recycle() or self._draw() or self._steal() or self._fish() or self._stash()
+        """Choose the next step. Draws and steals come first, so there is more to choose from to stash."""
+        return self._recycle() or self._draw() or self._steal() or self._play_feesh() or self._stash()
 
     def yum_yum(self) -> Action:
-        spoiled = (len(self.state.tokens) - 2) * _SPOILED_BY_EACH_TOKEN / len(self.card_values.rivals)
-        return actions.PLAY[YUM_YUM] if spoiled > self.card_values.cost(YUM_YUM) else actions.PASS
+        spoiled = (len(self.state.tokens) - 2) * _SPOILED_BY_EACH_TOKEN / len(self.values.rivals)
+        return actions.PLAY[YUM_YUM] if spoiled > self.values.cost(YUM_YUM) else actions.PASS
 
     def match(self) -> Action:
         assert isinstance(self.state.pending, Mask)
-        return actions.MATCH if self.card_values.stashing((self.state.pending.card,)) > 0 else actions.PASS
+        return actions.MATCH if self.values.stashing((self.state.pending.card,)) > 0 else actions.PASS
 
     def _safe_rolls(self) -> float:
         held = self.state.tokens
-        return sum([self.card_values.haul((*held, token)) for token in TOKENS if token not in held]) / len(
+        return sum([self.values.stopping((*held, token)) for token in TOKENS if token not in held]) / len(
             TOKENS
         )
 
     def _rescues(self) -> dict[Action, float]:
-        """The ways out of a bust."""
-        card_values, hand = self.card_values, self.state.hand
-        ways = {actions.BUST: card_values.draw}
-        haul, spares = card_values.haul(self.state.tokens), hand.get(BLAMMO, 0) + hand.get(NANNERS, 0) - 1
-        second_bust = (
-            max(card_values.draw, haul - card_values.cost(BLAMMO)) if spares > 0 else card_values.draw
-        )
+        """The value of each way to answer a bust."""
+        values, hand = self.values, self.state.hand
+        ways = {actions.BUST: values.draw}
+        stop, spares = values.stopping(self.state.tokens), hand.get(BLAMMO, 0) + hand.get(NANNERS, 0) - 1
+        second_bust = max(values.draw, stop - values.cost(BLAMMO)) if spares > 0 else values.draw
         again = self._safe_rolls() + self.bust_chance * second_bust
-        for card, worth in ((NANNERS, haul), (BLAMMO, again)):
+        for card, value in ((NANNERS, stop), (BLAMMO, again)):
             if card in hand:
-                ways[actions.PLAY[card]] = worth - card_values.cost(card)
+                ways[actions.PLAY[card]] = value - values.cost(card)
             elif FEESH in hand and card in self.state.discard:
-                ways[actions.PLAY_FEESH[card]] = worth - card_values.cost(FEESH)
+                ways[actions.PLAY_FEESH[card]] = value - values.cost(FEESH)
         return ways
 
     def _recycle(self) -> Action | None:
@@ -87,68 +85,68 @@ class _Turn:
         swaps = [token for token, swap in actions.RECYCLE.items() if swap in self.legal]
         if not swaps:
             return None
-        return actions.RECYCLE[max(swaps, key=lambda token: self.card_values.resolving((*held, token)))]
+        return actions.RECYCLE[max(swaps, key=lambda token: self.values.resolving((*held, token)))]
 
     def _draw(self) -> Action | None:
         double = actions.PLAY_MMM_PIE[DRAW_TWO]
         can_double = double in self.legal and self.state.deck >= _DECK_TO_DRAW_FOUR
-        if can_double and 2 * self.card_values.draw > self.card_values.cost(MMM_PIE):
+        if can_double and 2 * self.values.draw > self.values.cost(MMM_PIE):
             return double
         draws = [actions.RESOLVE[token] for token in (DRAW_TWO, BANDIT_MASK) if token in self.state.tokens]
         return draws[0] if draws else None
 
     def _steal(self) -> Action | None:
-        return _best_gain([action for action in self.legal if action.target is not None], self._loot)
+        return _best_gain([action for action in self.legal if action.target is not None], self._steal_gain)
 
-    def _loot(self, steal: Action) -> float:
+    def _steal_gain(self, steal: Action) -> float:
         assert steal.target is not None
-        card_values, rival = self.card_values, self.card_values.rivals[steal.target]
+        values, rival = self.values, self.values.rivals[steal.target]
         if steal.card is None:
             return 3 * (1 - rival.may_block) - rival.may_block  # A block costs them a card too.
         # One fewer for them and one more for us count as two more for us.
         if isinstance(steal.take, Card):
-            loot = card_values.lead(steal.take, 2)
+            gain = values.lead(steal.take, 2)
         else:
-            loots = [count * card_values.lead(card, 2) for card, count in rival.face_down.items()]
-            loot = sum(loots) / rival.face_down_size
-        return (1 - rival.may_block) * loot - card_values.cost(steal.card)
+            gains = [count * values.lead(card, 2) for card, count in rival.face_down.items()]
+            gain = sum(gains) / rival.face_down_size
+        return (1 - rival.may_block) * gain - values.cost(steal.card)
 
-    def _fish(self) -> Action | None:
-        return _best_gain([action for action in self.legal if action.card is FEESH], self._catch)
+    def _play_feesh(self) -> Action | None:
+        return _best_gain([action for action in self.legal if action.card is FEESH], self._feesh_gain)
 
-    def _catch(self, feesh: Action) -> float:
+    def _feesh_gain(self, feesh: Action) -> float:
         assert isinstance(feesh.take, Card)
-        card_values = self.card_values
-        stashed = max(0, card_values.stashing((feesh.take,))) if self._slots() else 0
-        given_up = max(card_values.to_play(FEESH), card_values.lead(FEESH))
-        return card_values.to_play(feesh.take) + stashed - given_up
+        values = self.values
+        stashed = max(0, values.stashing((feesh.take,))) if self._slots() else 0
+        given_up = max(values.to_play(FEESH), values.lead(FEESH))
+        return values.to_play(feesh.take) + stashed - given_up
 
     def _stash(self) -> Action | Reply:
         if actions.PLAY_MMM_PIE[STASH_TWO] in self.legal and self._two_more_slots() > 0:
             return actions.PLAY_MMM_PIE[STASH_TWO]
-        for token, instead in ((STASH_TWO, 0.0), (DRAW_OR_STASH, self.card_values.draw)):
+        for token, instead in ((STASH_TWO, 0.0), (DRAW_OR_STASH, self.values.draw)):
             if token in self.state.tokens:
                 return self._best_stash(token, instead)
         return self.legal[0]
 
     def _best_stash(self, token: Token, instead: float) -> Action | Reply:
         default, *ways = [action for action in self.legal if action.token is token and action.card is None]
-        best = _best_gain(ways, lambda way: self.card_values.stashing(way.stash) - instead)
+        best = _best_gain(ways, lambda way: self.values.stashing(way.stash) - instead)
         if best is None:
             return default
-        return Reply(best, note=f"Stashing this gains {self.card_values.stashing(best.stash):.1f} points.")
+        return Reply(best, note=f"Stashing this gains {self.values.stashing(best.stash):.1f} points.")
 
     def _slots(self) -> int:
         return 2 * self.state.tokens.count(STASH_TWO) + self.state.tokens.count(DRAW_OR_STASH)
 
     def _two_more_slots(self) -> float:
         """What doubling `stash_two` gains, though the `mmm_pie` played can't be stashed itself."""
-        before, slots = self.card_values.worth_stashing, self._slots()
+        before, slots = self.values.worth_stashing, self._slots()
         pies = [at for at, (_, card) in enumerate(before) if card is MMM_PIE]
         spent = pies[-1] if len(pies) >= self.state.hand[MMM_PIE] else None
         after = [gain for at, (gain, _) in enumerate(before) if at != spent]
         gained = sum(after[: slots + 2]) - sum([gain for gain, _ in before[:slots]])
-        return gained - self.card_values.to_play(MMM_PIE)
+        return gained - self.values.to_play(MMM_PIE)
 
 
 def _best_gain(ways: list[Action], gain: Callable[[Action], float]) -> Action | None:

@@ -11,14 +11,14 @@ from sdk.bots.plans import Tokens, Yield, plans_for
 _FACES = len(TOKENS)
 _BIT = {token: 1 << at for at, token in enumerate(TOKENS)}
 _BUST = Yield(1, 0, 0, 0, 0)
-_BONUS_TURN_WORTH = 2.5
+_BONUS_TURN_VALUE = 2.5
 _MOST_REROLLS = 2
 _YUM_YUM_FROM = 3
 """The tokens at which we expect an opponent with a `yum_yum` to play it."""
 
 
 class DiceTree:
-    """A node is the tokens held, as bits, with the rerolls and the saves spent to get there."""
+    """Values each way to go on rolling. A node is the tokens held, as bits, and the cards spent so far."""
 
     def __init__(self, state: View, forecast: Forecast) -> None:
         self._state, self._forecast = state, forecast
@@ -33,7 +33,7 @@ class DiceTree:
             [_without(forecast.hand, self._rerolls[:rerolls] + self._saves[:saves]) for saves in (0, 1)]
             for rerolls in range(len(self._rerolls) + 1)
         ]
-        self._hauls: dict[int, tuple[float, Yield]] = {}
+        self._best_plans: dict[int, tuple[float, Yield]] = {}
         self._rolls: dict[tuple[int, int, int], float] = {}
         self._stops: dict[tuple[int, int, int], float] = {}
 
@@ -87,19 +87,21 @@ class DiceTree:
         return value
 
     def _resolve(self, held: int, rerolls: int, saves: int) -> float:
-        """The plan is chosen once for each set of tokens, whatever was spent on getting them."""
+        """The value of resolving these tokens. Their plan is chosen once, whatever was spent on them."""
         forecast = self._forecast
-        if held not in self._hauls:
+        if held not in self._best_plans:
             tokens, pies = _tokens(held), min(1, forecast.hand[PART[MMM_PIE]])
             outcomes = plans_for(tokens, tokens, (), pies)
-            self._hauls[held] = max([(forecast.ending(forecast.hand, way).value, way) for way in outcomes])
-        value, outcome = self._hauls[held]
+            self._best_plans[held] = max(
+                [(forecast.ending(forecast.hand, way).value, way) for way in outcomes]
+            )
+        value, outcome = self._best_plans[held]
         if rerolls or saves:
             value = forecast.ending(self._hands[rerolls][saves], outcome).value
         has_bonus = (
             held.bit_count() == _FACES and self._state.rules.bonus_turn and self._state.deck > outcome.draws
         )
-        return value + _BONUS_TURN_WORTH * has_bonus
+        return value + _BONUS_TURN_VALUE * has_bonus
 
 
 @cache

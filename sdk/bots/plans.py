@@ -12,7 +12,7 @@ Tokens = tuple[Token, ...]
 
 class Yield(NamedTuple):
     draws: int
-    """A mask's card among them."""
+    """Cards drawn, a mask's card among them."""
     slots: int
     """Cards that may be stashed."""
     steals: int

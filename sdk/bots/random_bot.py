@@ -9,7 +9,7 @@ from sdk.authoring.decision import Decision
 def random(decision: Decision) -> Action:
     """Picks any legal action, each as likely as the next."""
     state = decision.state
-    # Chance comes from the request, so that a tournament's seed settles its games.
+    # Chance comes from the request, so that a tournament's seed fixes its games.
     facts = (decision.seat, decision.number, state.turn, state.deck, state.last_roll, *state.tokens)
     cards = [f"{card}{count}" for pile in (state.hand, state.discard) for card, count in sorted(pile.items())]
     digest = blake2b(" ".join((*map(str, facts), *cards)).encode(), digest_size=8).digest()

@@ -29,7 +29,7 @@ class TokenResolver:
         self.value, self._yield, self._plan = self._best_plan(forecast.hand)
 
     def next_step(self) -> Action:
-        """Fill the hand first, so that there is more to choose from when stashing."""
+        """Choose the next step. Draws and steals come first, so there is more to choose from to stash."""
         return self._fill_the_hand() or self._play_a_card() or self._stash()
 
     def _best_plan(self, hand: Hand) -> tuple[float, Yield, Plan]:
@@ -86,20 +86,23 @@ class TokenResolver:
         blocked = self._best_plan(hand)[0] - self._forecast.blocked()
         for rival in self._forecast.rivals:
             face_up = self._state.players[rival.seat].face_up
-            loots: dict[str, float] = {card: self._loot(hand, card, seen=True) for card in face_up}
+            stolen: dict[str, float] = {card: self._after_stealing(hand, card, seen=True) for card in face_up}
             if rival.face_down_size:
-                loots["face_down"] = self._face_down_loot(hand, rival)
-            for take, loot in loots.items():
-                values[actions.PLAY_SHINY[rival.seat, take]] = loot + rival.may_block * (blocked - loot)
+                stolen["face_down"] = self._after_stealing_face_down(hand, rival)
+            for take, value in stolen.items():
+                values[actions.PLAY_SHINY[rival.seat, take]] = value + rival.may_block * (blocked - value)
         return values
 
-    def _face_down_loot(self, hand: Hand, rival: Rival) -> float:
+    def _after_stealing_face_down(self, hand: Hand, rival: Rival) -> float:
         cards = {card: count for card, count in rival.face_down.items() if count > 0}
-        loots = [count * self._loot(hand, card, seen=False) for card, count in cards.items()]
-        return sum(loots) / (sum(cards.values()) or 1)
+        stolen = [count * self._after_stealing(hand, card, seen=False) for card, count in cards.items()]
+        return sum(stolen) / (sum(cards.values()) or 1)
 
-    def _loot(self, hand: Hand, card: Card, seen: bool) -> float:
-        """An unseen card that we steal was one more than we knew of; a seen one leaves one fewer."""
+    def _after_stealing(self, hand: Hand, card: Card, seen: bool) -> float:
+        """The value of the turn if we steal this card from a stash.
+
+        An unseen card was one more than we knew of, and a seen one leaves one fewer.
+        """
         value, part = self._forecast.value(self._yield.draws), PART[card]
         denied = value.of(part, hand[part], theirs=-seen) - value.of(part, hand[part], theirs=1 - seen)
         return self._best_plan(changed(hand, card, 1))[0] + denied / len(self._forecast.rivals)

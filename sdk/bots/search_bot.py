@@ -56,11 +56,11 @@ def _obvious(decision: Decision) -> Action | None:
 
 def _forcing_a_roll(state: View, forecast: Forecast) -> float:
     rival = next(rival for rival in forecast.rivals if rival.seat == state.active)
-    haul = sum([_TO_AN_OPPONENT[token] for token in state.tokens])
+    held_value = sum([_TO_AN_OPPONENT[token] for token in state.tokens])
     won = sum([_TO_AN_OPPONENT[token] for token in TOKENS if token not in state.tokens]) / len(TOKENS)
     bust_chance = len(state.tokens) / len(TOKENS)
     saved, rerolled = rival.may_hold(NANNERS), rival.may_hold(BLAMMO)
-    lost = haul - _A_CARD_TO_AN_OPPONENT
+    lost = held_value - _A_CARD_TO_AN_OPPONENT
     rerolling = min(lost, _A_CARD_TO_AN_OPPONENT + bust_chance * lost - won)
     unsaved = lost + rerolled * (rerolling - lost)
     on_a_bust = saved * min(lost, _A_CARD_TO_AN_OPPONENT) + (1 - saved) * unsaved

@@ -21,7 +21,7 @@ class SelfPlayGame:
     def decision(self, seat: int) -> Decision:
         """All that the protocol would have told this seat by now, and no more."""
         game, view = self.game, self.game.view(seat)
-        info = GameInfo("sparring", game.players, DEFAULT_TIMEOUT_MS, game.rules)
+        info = GameInfo("self-play", game.players, DEFAULT_TIMEOUT_MS, game.rules)
         number, events = self._answered[seat] + 1, view.events[self._told[seat] :]
         legal = game.legal_actions if seat == game.seat else ()
         return Decision(info, seat, number, game.kind, DEFAULT_RESERVE_MS, view, events, legal, None, None)

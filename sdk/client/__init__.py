@@ -1,7 +1,7 @@
 """An arena's REST API from Python, and the types of its results."""
 
 from sdk.client.api import ArenaClient
-from sdk.client.errors import ArenaError
+from sdk.client.connection import ArenaError
 from sdk.client.results import (
     Account,
     Check,

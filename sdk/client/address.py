@@ -1,4 +1,4 @@
-"""An arena's address, from what was typed."""
+"""Turns what was typed into an arena's address."""
 
 from ipaddress import ip_address
 
@@ -11,7 +11,7 @@ API = "/api/v1"
 
 
 def arena_url(typed: str) -> str:
-    """One spelling for each arena. Raises ValueError."""
+    """Return the address in its one standard spelling. Raises ValueError."""
     url = exact_url(with_scheme(typed))
     if url.user or url.password or url.query_string:
         raise ValueError("An arena's address has no user, password or query, as in https://example.com.")

@@ -1,4 +1,4 @@
-"""A method for each route of the API."""
+"""`ArenaClient`, which has a method for each route of the API."""
 
 import os
 import time
@@ -6,13 +6,12 @@ from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from math import inf
 from types import NoneType
-from typing import Literal, Self, Unpack
+from typing import Any, Literal, Self, TypedDict, Unpack
 from urllib.parse import quote
 from uuid import uuid4
 
 from sdk.client.address import DEFAULT_URL, arena_url
-from sdk.client.connection import ApiConnection
-from sdk.client.errors import ArenaError
+from sdk.client.connection import ApiConnection, ArenaError
 from sdk.client.keys import saved_keys
 from sdk.client.results import (
     Account,
@@ -28,7 +27,6 @@ from sdk.client.results import (
     Tournament,
     Version,
 )
-from sdk.client.settings import BotSettings, TournamentSettings
 from sdk.protocol.urls import with_scheme
 from sdk.referee.replay import Replay, ReplayError
 
@@ -40,11 +38,39 @@ _LONGEST_LOOK_S = 1.0
 Result = Literal["win", "draw", "loss", "fault"]
 
 
+class BotSettings(TypedDict, total=False):
+    """A bot's optional fields. The arena has their defaults and limits."""
+
+    description: str
+    secret: str | None
+    max_games: int
+    min_timeout_ms: int
+    entry: Literal["anyone", "owner"]
+    ladder: bool
+
+
+class TournamentSettings(TypedDict, total=False):
+    """A tournament's optional fields. The arena has their defaults and limits."""
+
+    name: str
+    table_size: int
+    format: Literal["round_robin", "gauntlet", "sampled"]
+    rounds: int
+    timeout_ms: int
+    reserve_ms: int
+    grace_s: int
+    seed: int | str
+    duplicate: bool
+    one_per_owner: bool
+    rules: dict[str, Any]
+
+
 class ArenaClient:
     """One arena, as one account. A call that fails raises ArenaError.
 
     `url` defaults to ARENA_URL, and then to an arena on this machine. `key` defaults to ARENA_KEY, and then
-    to the one that `panda signup` kept; "" means none. Lists come as iterators, which fetch page after page.
+    to the one that `panda signup` or `panda login` kept; "" means none. Lists come as iterators, which fetch
+    page after page.
     """
 
     def __init__(
@@ -88,7 +114,7 @@ class ArenaClient:
         return self._arena.write(Key, "POST", _path("accounts", account, "key"))
 
     def accounts(self) -> Iterator[Account]:
-        """For the admin."""
+        """Lists every account, for the admin."""
         return self._arena.items(Account, "/accounts")
 
     def set_disabled(self, account: str, disabled: bool) -> Account:
@@ -137,12 +163,12 @@ class ArenaClient:
         keep_version: bool = False,
         **settings: Unpack[BotSettings],
     ) -> RegisteredBot:
-        """A new `url` is checked, and starts a new version unless `keep_version`."""
+        """Changes a bot. A new `url` is checked, and starts a new version unless `keep_version`."""
         body = {**_given(url=url and with_scheme(url)), "keep_version": keep_version, **settings}
         return self._arena.write(RegisteredBot, "PATCH", _path("bots", name), body, is_repeatable=True)
 
     def add_version(self, name: str, label: str | None = None) -> RegisteredBot:
-        """Says that new code runs at the same URL."""
+        """Starts a new version of a bot, for new code at the same URL."""
         return self._arena.write(RegisteredBot, "POST", _path("bots", name, "versions"), _given(label=label))
 
     def retire_bot(self, name: str) -> None:
@@ -172,7 +198,7 @@ class ArenaClient:
         idempotency_key: str | None = None,
         **settings: Unpack[TournamentSettings],
     ) -> Tournament:
-        """However often the request is retried, one tournament starts."""
+        """Starts a tournament: only one, however often the request is retried."""
         if isinstance(bots, str):
             raise TypeError('`bots` is a list of names, as in ["rocky", "cautious"].')
         body = {**_given(bots=None if bots is None else list(bots)), **settings}
@@ -188,7 +214,7 @@ class ArenaClient:
         timeout_s: float | None = None,
         on_progress: Callable[[Tournament], object] | None = None,
     ) -> Tournament:
-        """The tournament, once it has ended. Raises TimeoutError. It waits out a restart of the arena."""
+        """Waits for a tournament to end, even across a restart of the arena. Raises TimeoutError."""
         deadline = time.monotonic() + (inf if timeout_s is None else timeout_s)
         tournament, heard_at, pause_s = self.tournament(id), time.monotonic(), _FIRST_LOOK_S
         while True:
@@ -247,7 +273,7 @@ class ArenaClient:
         return _replay(self._arena.download(_path("games", game, "replay")))
 
     def replays(self, id: str) -> Iterator[Replay]:
-        """A tournament's, the oldest first, each as it arrives."""
+        """Yields a tournament's replays as they arrive, the oldest first."""
         return map(_replay, self._arena.lines(_path("tournaments", id, "replays")))
 
     # Deadlines
@@ -261,7 +287,7 @@ class ArenaClient:
         return self._arena.write(Freeze, "POST", "/freeze", body, is_repeatable=True)
 
     def thaw(self) -> Freeze:
-        """For the admin."""
+        """Ends the freeze, for the admin."""
         return self._arena.write(Freeze, "DELETE", "/freeze", is_repeatable=True)
 
     def _adopt(self, key: Key) -> Key:
@@ -269,7 +295,7 @@ class ArenaClient:
         return key
 
     def _own_bot(self, name: str) -> RegisteredBot | None:
-        """The admin may change anyone's bot, but must not do so by choosing a name that is taken."""
+        """Returns your bot of this name, if any. Even the admin must not submit over another's bot."""
         me = self.me()
         try:
             bot = self.bot(name)
@@ -280,7 +306,7 @@ class ArenaClient:
         return bot if bot.owner == me.name and bot.status != "retired" else None
 
     def _require_answer(self, name: str) -> None:
-        """Only the first decision counts, as it does when a bot is registered."""
+        """Raises ArenaError unless the bot answers its check's first decision, as it must to register."""
         if not (first := self.check_bot(name).checks[0]).ok:
             detail = f"The bot failed its check. {first.detail}"
             raise ArenaError(detail, 422, {"url": [detail]})

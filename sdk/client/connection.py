@@ -15,7 +15,6 @@ import requests
 from urllib3.exceptions import ConnectTimeoutError
 
 from sdk.client.address import API, is_local
-from sdk.client.errors import ArenaError
 
 MAX_BODY_BYTES = 64 * 1024 * 1024
 MAX_RETRY_AFTER_S = 60
@@ -38,12 +37,34 @@ class _Problem(msgspec.Struct):
     errors: dict[str, list[str]] = {}
 
 
+class ArenaError(Exception):
+    """The arena refused a call, or could not be reached. `status` is None if no answer came."""
+
+    def __init__(
+        self,
+        detail: str,
+        status: int | None = None,
+        errors: Mapping[str, list[str]] | None = None,
+        retry_after_s: float | None = None,
+    ) -> None:
+        super().__init__(detail)
+        self.detail = detail
+        self.status = status
+        self.errors = dict(errors or {})
+        self.retry_after_s = retry_after_s
+
+    @property
+    def is_temporary(self) -> bool:
+        """Whether the same call may work later."""
+        return self.status in (None, 429, 502, 503, 504)
+
+
 class _NeverSent(ArenaError):
     """No connection was made, so the arena has done nothing."""
 
 
 class ApiConnection:
-    """Paths are below the API's root. A query's Nones are left out."""
+    """Sends requests to one arena. Paths are below the API's root, and a query's Nones are left out."""
 
     def __init__(self, url: str, key: str, timeout_s: float, retries: int) -> None:
         if not re.fullmatch(r"[ -~]*", key):
@@ -75,7 +96,7 @@ class ApiConnection:
         is_repeatable: bool = False,
         headers: Mapping[str, str] | None = None,
     ) -> T:
-        """`is_repeatable` says that doing it twice is the same as doing it once."""
+        """Send a request that changes something. `is_repeatable` says that sending it twice does no harm."""
         attempt = partial(self._exchange, method, path, json=body, headers=headers)
         return self._decode(result, self._retrying(attempt, is_repeatable) or b"null")
 
@@ -181,7 +202,7 @@ class ApiConnection:
 
 
 def _back_off(retries_made: int) -> float:
-    """Spread out, so that clients that failed together don't come back together."""
+    """Return the pause before a retry. It is random, so clients that failed together come back apart."""
     longest_s: float = min(_FIRST_PAUSE_S * 2 ** min(retries_made, 16), _LONGEST_PAUSE_S)
     return random.SystemRandom().uniform(longest_s / 2, longest_s)
 

@@ -17,7 +17,7 @@ def keys_file() -> Path:
 
 
 def saved_keys(url: str) -> list[Key]:
-    """The one in use first."""
+    """Return the keys kept for this arena, with the one in use first."""
     try:
         text = keys_file().read_text(encoding="utf-8-sig", errors="replace")
     except (FileNotFoundError, NotADirectoryError):
@@ -42,5 +42,5 @@ def save_key(url: str, key: Key) -> None:
 
 
 def _arena(url: str) -> str:
-    """`arena up` prints one of these spellings, and people type the other."""
+    """Spell 127.0.0.1 as localhost: `arena up` prints one, and people type the other."""
     return url.rstrip("/").replace("://127.0.0.1:", "://localhost:")

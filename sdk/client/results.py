@@ -1,4 +1,7 @@
-"""What the API gives. Fields that a newer arena adds are ignored."""
+"""The types of the API's results.
+
+Fields that a newer arena adds are ignored, and those that an older arena lacks have defaults.
+"""
 
 from datetime import datetime
 from typing import Annotated, Any
@@ -33,7 +36,7 @@ class RegisteredBot(Struct):
     ladder: bool
     created_at: datetime
     url: str | None = None
-    """Like `signed`, only for its owner and the admin."""
+    """The bot's URL. Like `signed`, it is shown only to its owner and the admin."""
     signed: bool | None = None
 
 

@@ -48,7 +48,7 @@ class TrashPandasEnv(AECEnv):  # type: ignore[misc]
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        """A seed deals the game of that seed, and settles those of the unseeded resets that follow."""
+        """Deal a new game. A seed fixes this deal, and those of the unseeded resets that follow."""
         self._seed, self._games = (self._seed, self._games + 1) if seed is None else (seed, 0)
         deal = f"{self._seed}/{self._games}" if self._games else self._seed
         self._self_play = SelfPlayGame(Game(self.game.players, deal, self.game.rules))
@@ -72,7 +72,7 @@ class TrashPandasEnv(AECEnv):  # type: ignore[misc]
         return self._self_play.decision(self.game.seat)
 
     def step(self, action: int | Returned | None) -> None:
-        """Takes an action's number, or whatever a bot may return."""
+        """Play an action, given as its number or as anything that a bot may return."""
         if self.terminations[self.agent_selection]:
             self._was_dead_step(action)
             return
@@ -92,7 +92,7 @@ class TrashPandasEnv(AECEnv):  # type: ignore[misc]
         return "\n".join([describe(event, self.possible_agents) for event in self.game.events])
 
     def close(self) -> None:
-        """There is nothing to release."""
+        """Do nothing: there is nothing to release."""
 
     def _new_observation_space(self) -> spaces.Dict:
         size, most = len(observation(self._self_play.decision(0))), len(self.game.rules.cards)

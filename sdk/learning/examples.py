@@ -20,11 +20,11 @@ class Example:
     action: Action
     bot: str
     fault: str | None
-    """If there was one, the action is the default and not the bot's choice."""
+    """The bot's fault, if any. The action is then the default, and not the bot's choice."""
     score: int
     rank: int
     outcome: float
-    """From 1, ahead of every opponent, to -1, behind them all."""
+    """The result, from 1 (ahead of every opponent) to -1 (behind them all)."""
 
 
 def outcome_of(ranks: Sequence[int], seat: int) -> float:

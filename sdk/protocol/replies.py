@@ -34,7 +34,7 @@ class _Body(Struct):
 class Choice(Struct):
     action: str
     memory: Raw | None
-    """None if the reply left it out."""
+    """The new memory, or None if the reply left it out."""
     note: str | None
     notify: bool
 
@@ -75,6 +75,6 @@ def _checked_memory(memory: Raw) -> Raw:
 
 
 def _nesting(text: bytes) -> int:
-    """Of valid JSON, from its text: decoding would drop whatever a repeated key hides."""
+    """Measure the depth of valid JSON from its text. Decoding would drop what a repeated key hides."""
     brackets = _ALL_BUT_BRACKETS.sub(b"", text)
     return max(accumulate(1 if bracket in b"[{" else -1 for bracket in brackets), default=0)

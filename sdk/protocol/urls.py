@@ -13,7 +13,7 @@ _PRINTABLE_ASCII = "".join(map(chr, range(0x21, 0x7F)))
 
 
 def with_scheme(typed: str) -> str:
-    """`localhost:8080` means `http://localhost:8080`."""
+    """Add `http://` to an address that has no scheme, such as `localhost:8080`."""
     typed = typed.strip()
     return typed if re.match(r"[A-Za-z][A-Za-z0-9+.-]*://", typed) else f"http://{typed}"
 

@@ -23,7 +23,7 @@ DEFAULT_MAX_GAMES = 4
 MOST_GAMES_AT_ONCE = 256
 
 _CACHED_EVENTS = 2048
-"""Enough for those that recur. More would only hold deals, for each garbage collection to walk."""
+"""How many converted events are kept: enough for those that recur. More would slow garbage collection."""
 
 
 class Fault(StrEnum):
@@ -92,7 +92,7 @@ class WireGameInfo(Struct):
     players: int
     timeout_ms: int
     rules: Raw
-    """The same in every request of a game, so it is encoded once."""
+    """The rules as JSON. They are the same in every request of a game, so they are encoded once."""
 
 
 class DecisionInfo(Struct):
@@ -137,7 +137,7 @@ def action_to_wire(action: engine.Action) -> WireAction:
 
 
 _events: dict[int, tuple[WireEvent, engine.Event]] = {}
-"""By identity: the engine shares its events, and hashing one is slow. Keeping it keeps its id from reuse."""
+"""Converted events, by `id()`, since hashing one is slow. Holding the event stops its id being reused."""
 
 
 def event_to_wire(event: engine.Event) -> WireEvent:

@@ -1,4 +1,4 @@
-"""Does a bot speak the protocol, and if not, what should its author change?"""
+"""Checks that a bot speaks the protocol, and tells its author what to change if it doesn't."""
 
 import asyncio
 import random
@@ -37,16 +37,16 @@ class Finding(Struct):
 
 
 async def probe(player: Player) -> Finding:
-    """One real decision, with time to wake up."""
+    """Ask the bot for one real decision, and give it time to wake up."""
     return _finding(Kind.ROLL, await _ask(player, Kind.ROLL, CHECK_GAME_ID, WAKE_UP_MS))
 
 
 async def check_bot(player: Player, max_games: int) -> list[Finding]:
-    """Every kind of decision, then `max_games` at once, within BUDGET_S. A silent bot is not asked again."""
+    """Ask for each kind of decision, then `max_games` at once, within BUDGET_S. Stop at a silent bot."""
     deadline = time.monotonic() + BUDGET_S
     answers: list[Answer] = []
     while kinds := list(Kind)[len(answers) :]:
-        # One at a time tells a wrong answer from trouble with load, but a slow bot would run out of time.
+        # One at a time tells a wrong answer from a failure under load, but a slow bot would run out of time.
         is_slow = len(answers) > 1 and answers[-1].ms > DEFAULT_TIMEOUT_MS
         answers += await _ask_at_once(player, kinds[: max_games if is_slow else 1], deadline)
         if any(answer.fault in (Fault.UNREACHABLE, Fault.TIMEOUT) for answer in answers):
@@ -54,8 +54,8 @@ async def check_bot(player: Player, max_games: int) -> list[Finding]:
     findings = [_finding(kind, answer) for kind, answer in zip(Kind, answers, strict=False)]
     if not all(finding.ok for finding in findings):
         return findings
-    crowd = await _ask_at_once(player, [Kind.ROLL] * max_games, deadline)
-    return [*findings, _latency(answers), _under_load(crowd, max(answer.ms for answer in answers[1:]))]
+    together = await _ask_at_once(player, [Kind.ROLL] * max_games, deadline)
+    return [*findings, _latency(answers), _under_load(together, max(answer.ms for answer in answers[1:]))]
 
 
 async def _ask_at_once(player: Player, kinds: Sequence[Kind], deadline: float) -> list[Answer]:
@@ -80,7 +80,7 @@ async def _ask(player: Player, kind: Kind, game_id: str, limit_ms: int) -> Answe
 
 @cache
 def _game_at(kind: Kind) -> Game:
-    """A real game that rests at this kind of decision. As the seat's first, it comes with all its history."""
+    """Find a real game that is waiting for this kind of decision."""
     rng, seeds = random.Random(0), count()
     while True:
         game = Game(_TABLES[kind], next(seeds))
@@ -91,17 +91,17 @@ def _game_at(kind: Kind) -> Game:
 
 
 def _finding(kind: Kind, answer: Answer) -> Finding:
-    detail = _complaint(answer) if answer.fault else "Answered with a legal action."
+    detail = _describe_fault(answer) if answer.fault else "Answered with a legal action."
     return Finding(kind.value, not answer.fault, round(answer.ms), detail)
 
 
-def _complaint(answer: Answer) -> str:
+def _describe_fault(answer: Answer) -> str:
     assert answer.fault
     return f"{answer.fault}: {answer.detail} {_ADVICE.get(answer.fault, '')}".rstrip()
 
 
 def _latency(answers: Sequence[Answer]) -> Finding:
-    """Advice only: a slow bot is still a valid one."""
+    """Report the bot's typical time. This never fails: a slow bot is still a valid one."""
     times = [answer.ms for answer in answers]
     typical = median(times[1:])
     detail = f"A decision typically takes {typical:.0f} ms."

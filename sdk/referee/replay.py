@@ -1,4 +1,4 @@
-"""The replay file."""
+"""The replay file: making one, and reading and checking one."""
 
 import json
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from engine import Game, Rules
-from engine.replay import play_back
+from engine.game import play_back
 from sdk.protocol import wire
 from sdk.referee.game import GameResult, Move, with_forfeits
 from sdk.referee.seat import GameSetup
@@ -17,7 +17,7 @@ REPLAY_FORMAT = 1
 
 
 class ReplayError(ValueError):
-    """This is no replay that we can play back."""
+    """The data is not a replay that can be played back."""
 
 
 class ReplayPlayer(Struct):
@@ -57,12 +57,12 @@ class Replay(Struct):
         return msgspec.json.encode(self)
 
     def play_back(self) -> Game:
-        """The game at its end."""
+        """Play the game again, and return it at its end."""
         actions = [move.action for move in self.actions]
         return play_back(len(self.players), self.seed, actions, Rules.from_dict(self.rules))
 
     def _check_against_the_rules(self) -> None:
-        """So that whatever tells or draws a replay can trust every seat and card in it."""
+        """Raise ValueError unless the replay follows from its seed, so that viewers can trust all of it."""
         end = self.play_back()
         if end.result is None:
             raise ValueError("its actions stop before the game's end")

@@ -5,7 +5,7 @@ import pytest
 
 from engine import Action, Game, IllegalAction
 from engine.actions import ACTIONS
-from engine.replay import play_back
+from engine.game import play_back
 from tests.engine.tables import random_play
 
 

@@ -11,7 +11,7 @@ from engine import Card, Game, Kind, Rules, score
 from engine.actions import ACTIONS
 from engine.cards import RANKED, STASHABLE
 from engine.chance import Chance
-from engine.replay import play_back
+from engine.game import play_back
 from sdk.referee.seat import GameSetup, Seat
 from tests.engine.tables import random_play
 

@@ -67,7 +67,7 @@ def test_a_bot_that_restarts_within_its_reserve_has_no_fault(stage):
 def test_a_bot_that_is_away_for_longer_is_waited_for_and_loses_few_games(stage):
     stage.worker()
     restarting, *others = bots = stage.bots(4, delay_s=0.002)
-    id = stage.start(bots, rules={}, rounds=6, reserve_ms=0)
+    id = stage.start(bots, rules={}, rounds=6)
     stage.wait_for_games(id, 4)
     stage.crowd[restarting].is_dead, checks = True, stage.crowd[restarting].checks
     wait_until(lambda: status(stage, restarting) == "down")
@@ -87,8 +87,8 @@ def test_a_bot_that_stays_down_is_withdrawn_and_the_rest_play_on(stage):
     dead, *others = bots = stage.bots(3, max_games=1)
     stage.crowd[dead].is_dead = True
     pairs, threes = (
-        stage.start(bots, grace_s=1, rounds=3, **QUICK),
-        stage.start(bots, grace_s=1, table_size=3, rounds=3, **QUICK),
+        stage.start(bots, grace_s=1, rounds=3, seed=1, **QUICK),
+        stage.start(bots, grace_s=1, table_size=3, rounds=3, seed=1, **QUICK),
     )
     for id in (pairs, threes):
         assert stage.admin.finish(id)["withdrawn"] == [dead]

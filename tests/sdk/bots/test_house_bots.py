@@ -129,8 +129,8 @@ def test_a_thinking_bot_gives_reasons_that_fit_in_a_note(name):
     assert all(0 < len(note) <= 200 for note in notes)
 
 
-def test_sparring_gives_what_the_protocol_gives():
+def test_self_play_gives_what_the_protocol_gives():
     readers = [SeatReader() for _ in range(4)]
     for decision, (seat, request) in zip(*questions(), strict=True):
         sent = readers[seat].read(request)
-        assert decision == replace(sent, game=replace(sent.game, id="sparring"), last=None)
+        assert decision == replace(sent, game=replace(sent.game, id="self-play"), last=None)

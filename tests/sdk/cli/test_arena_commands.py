@@ -200,7 +200,7 @@ def at_a_terminal(*args, prompt, answer, before=""):
     with subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs, start_new_session=True):
         os.close(theirs)
         with (
-            open(ours, "r+b", buffering=0) as terminal,
+            os.fdopen(ours, "r+b", buffering=0) as terminal,
             suppress(OSError),
         ):  # Reading fails once it has ended.
             while prompt.encode() not in shown:

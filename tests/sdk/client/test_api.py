@@ -10,7 +10,7 @@ import requests
 import sdk.client
 from sdk import ArenaClient, ArenaError
 from sdk.client import api, connection
-from sdk.client.settings import BotSettings, TournamentSettings
+from sdk.client.api import BotSettings, TournamentSettings
 from tests.arena_process import ADMIN_KEY
 from tests.bad_bots import RawBot
 from tests.crowd import SHORT_GAMES

@@ -12,7 +12,7 @@ import msgspec
 import pytest
 
 from engine import Action
-from engine.replay import play_back
+from engine.game import play_back
 from sdk.protocol import wire
 from sdk.protocol.replies import read_reply
 from sdk.referee.game import play_game

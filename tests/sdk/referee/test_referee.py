@@ -5,7 +5,7 @@ import msgspec
 import pytest
 
 from engine import Game, Rules
-from engine.replay import play_back
+from engine.game import play_back
 from sdk.protocol.wire import Fault, event_to_wire
 from sdk.referee.game import REPLY_EXCERPT_BYTES, with_forfeits
 from sdk.referee.player import Answer, RefereeError
@@ -43,7 +43,7 @@ def test_every_real_choice_is_asked_and_recorded(seats):
         assert not any(TERMS.seed.encode() in body for body in player.bodies)
 
 
-def test_the_terms_reach_the_bot_and_the_game():
+def test_the_setup_reaches_the_bot_and_the_game():
     rules, player = Rules(bonus_turn=False, deck={"blammo": {"count": 0}}), Scripted()
     play(player, Scripted(), setup=replace(TERMS, rules=rules, timeout_ms=70, reserve_ms=5))
     first = player.requests[0]
