@@ -2,11 +2,11 @@
 
 const RETRY_S = 3;
 
-/** They change when the arena is upgraded, and when an error page gives way to the real one. */
+/** Lists a page's scripts. They change when the arena is upgraded, and when an error page gives way to the real one. */
 const scriptsOf = (page) => [...page.querySelectorAll('script[src^="/static/"]')].map((script) => script.outerHTML).join();
 
-/** `data-refresh-s` on <main> says how often, and each new copy may change or drop it. */
-export function keepCurrent({ isPaused, prepare, onTrouble }) {
+/** Starts refreshing the page. `data-refresh-s` on <main> says how often, and each new copy may change or drop it. */
+export function keepCurrent({ isPaused, prepare, onStale }) {
   const main = document.querySelector("main");
 
   async function refresh() {
@@ -16,7 +16,7 @@ export function keepCurrent({ isPaused, prepare, onTrouble }) {
     if (scriptsOf(page) !== scriptsOf(document)) return location.reload();
     prepare(page);
     const isLast = !page.getElementById("main").dataset.refreshS;
-    if (isLast) for (const list of main.querySelectorAll("[data-steady]")) delete list.dataset.steady;
+    if (isLast) for (const list of main.querySelectorAll("[data-still-while-used]")) delete list.dataset.stillWhileUsed;
     const focused = document.activeElement;
     const address = focused.getAttribute("href");
     for (const id of ["banner", "main"]) patch(document.getElementById(id), page.getElementById(id));
@@ -33,10 +33,10 @@ export function keepCurrent({ isPaused, prepare, onTrouble }) {
       if (document.hidden || isPaused()) continue;
       try {
         await refresh();
-        onTrouble(false);
+        onStale(false);
         waitS = Number(main.dataset.refreshS);
       } catch {
-        onTrouble(true);
+        onStale(true);
         waitS = RETRY_S;
       }
     }
@@ -45,7 +45,7 @@ export function keepCurrent({ isPaused, prepare, onTrouble }) {
   loop();
 }
 
-/** Changes only what differs, which keeps the focus, the selection, typed text and scrolled boxes. */
+/** Makes `old` like `fresh`. Changing only what differs keeps the focus, the selection, typed text and scrolled boxes. */
 function patch(old, fresh) {
   if (old.isEqualNode(fresh)) return;
   if (old.nodeName !== fresh.nodeName || old.nodeType !== Node.ELEMENT_NODE) return old.replaceWith(fresh);
@@ -61,8 +61,8 @@ function patch(old, fresh) {
   for (const child of olds.slice(freshes.length)) child.remove();
 }
 
-/** A list that moves fast stands still while someone is choosing from it. */
+/** Tells whether someone is choosing from a fast-moving list, which must then stand still. */
 function isInUse(element) {
   const isPointedAt = () => matchMedia("(hover)").matches && element.matches(":hover");
-  return element.matches("[data-steady]") && (isPointedAt() || element.matches(":has(:focus-visible)"));
+  return element.matches("[data-still-while-used]") && (isPointedAt() || element.matches(":has(:focus-visible)"));
 }

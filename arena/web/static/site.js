@@ -1,17 +1,18 @@
-// What every page does. Only the account page and the replay viewer need a script to be read.
+// Adds live updates, local times and owners' buttons to every page. Most pages can be read without it.
 
 import { call, signedIn } from "./api.js";
 import { keepCurrent } from "./live.js";
 
 const STALE = "The arena isn't answering, so this page may be out of date. It keeps trying.";
-const trouble = document.getElementById("trouble");
+const pageError = document.getElementById("page-error");
 const live = document.getElementById("live");
 
-function report(message) {
-  trouble.hidden = !message;
-  if (trouble.textContent !== message) trouble.textContent = message;
+function showError(message) {
+  pageError.hidden = !message;
+  if (pageError.textContent !== message) pageError.textContent = message;
 }
 
+/** Shows times in the reader's zone, and the controls for what the reader owns. */
 function personalize(page) {
   for (const time of page.querySelectorAll("time[data-local]")) {
     time.textContent = new Date(time.dateTime).toLocaleString([], { dateStyle: "medium", timeStyle: "long" });
@@ -23,14 +24,14 @@ function personalize(page) {
 }
 
 document.addEventListener("click", async ({ target }) => {
-  report(trouble.textContent === STALE ? STALE : "");
+  showError(pageError.textContent === STALE ? STALE : "");
   const id = target.dataset?.cancel;
   if (!id || !confirm("Cancel this tournament? The games that have begun are played out.")) return;
   try {
     await call("POST", `/tournaments/${id}/cancel`);
     location.reload();
   } catch (refusal) {
-    report(refusal.message);
+    showError(refusal.message);
   }
 });
 
@@ -38,6 +39,6 @@ live.parentElement.hidden = !document.querySelector("main").dataset.refreshS;
 keepCurrent({
   isPaused: () => !live.checked,
   prepare: personalize,
-  onTrouble: (isStale) => (isStale || trouble.textContent === STALE) && report(isStale ? STALE : ""),
+  onStale: (isStale) => (isStale || pageError.textContent === STALE) && showError(isStale ? STALE : ""),
 });
 personalize(document);
