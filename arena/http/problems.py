@@ -4,13 +4,12 @@ import logging
 import math
 from http import HTTPStatus
 
-import redis
 from flask import Response, jsonify, request
 from marshmallow import Schema, fields
 from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound
 
 from arena.core.errors import Refusal, TooMany, Unauthorized, Unavailable
-from arena.store.database import explain
+from arena.store.database import REDIS_ERRORS, explain
 
 CONTENT_TYPE = "application/problem+json"
 
@@ -25,7 +24,7 @@ class ProblemSchema(Schema):
 
 
 def problem(error: Exception) -> Response:
-    if isinstance(error, redis.RedisError):
+    if isinstance(error, REDIS_ERRORS) and not isinstance(error, Refusal):
         log.warning("Redis failed: %s", type(error).__name__)  # Its message may quote what was being stored.
         error = Unavailable(explain(error))
     status, detail = _describe(error)

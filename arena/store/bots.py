@@ -40,7 +40,7 @@ class BotStore:
     def directory(self, serial: int | None = None) -> BotDirectory:
         """It is read again only when a bot has changed. Pass the `roster` serial if you have just read it."""
         if serial is None:
-            [serial] = self._database.serials("roster")
+            [serial] = self._database.serials(keys.BOTS_SERIAL)
         directory = self._directory
         if serial != directory.serial:
             directory = self._directory = self._read_directory()
@@ -104,7 +104,7 @@ class BotStore:
         """A full Redis 6.2 refuses MULTI. With the serial read first, a torn roster is just a stale one."""
         pipe = self._database.redis.pipeline(transaction=False)
         serial, streaks, documents = (
-            pipe.hget(keys.SERIALS, "roster").hgetall(keys.STREAKS).hvals(keys.BOTS).execute()
+            pipe.hget(keys.SERIALS, keys.BOTS_SERIAL).hgetall(keys.STREAKS).hvals(keys.BOTS).execute()
         )
         stored = json.decode(b"[%b]" % b",".join(documents), type=list[StoredBot])
         bots = {bot.id: bot for bot in sorted(stored, key=lambda bot: bot.id)}
@@ -117,7 +117,7 @@ class BotStore:
 def put_bot(pipe: RedisClient, bot: StoredBot) -> None:
     pipe.hset(keys.BOTS, bot.id, json.encode(bot))
     (pipe.srem if bot.retired else pipe.sadd)(keys.account_bots(bot.owner_id), bot.id)
-    pipe.hincrby(keys.SERIALS, "roster", 1)
+    pipe.hincrby(keys.SERIALS, keys.BOTS_SERIAL, 1)
 
 
 def _vacancy(redis: RedisClient, owner: StoredAccount, name: str, quota: Quota | None) -> StoredBot | None:

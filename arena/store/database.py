@@ -1,9 +1,9 @@
-"""The connection to Redis, and the two ways to change several keys at once."""
+"""The connection to Redis, and the two ways to change several keys at once: scripts and transactions."""
 
+import socket
 import time
 from collections.abc import Callable
-from functools import cache
-from importlib.resources import files
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import redis
@@ -13,88 +13,84 @@ from redis.retry import Retry
 
 from arena.core.errors import CannotStart, Unavailable
 from arena.store import keys
+from arena.store.redis_errors import HELD_MESSAGE, SortsErrors
+from arena.store.redis_errors import REDIS_ERRORS as REDIS_ERRORS
+from arena.store.redis_errors import explain as explain
+from arena.store.scripts import HELD_ERROR, source_of
 
 FORMAT = 1
 DAY_S = 24 * 3600
 OLDEST_REDIS = (6, 2)
 
 RedisClient = Any
-"""redis-py types each reply as "this, or an awaitable of it", which a blocking client would have to cast."""
-
-REDIS_ERRORS = (redis.RedisError, Unavailable)
-"""What any call may raise while Redis is away, full, or held for a backup."""
+"""A redis-py client or pipeline. Its own types make every reply "this, or an awaitable of it"."""
 
 _TIMEOUT_S = 5
-_HELD = "The arena is being backed up or restored. Try again in a moment."
+_CONNECT_TIMEOUT_S = 2
 
 T = TypeVar("T")
 
 
 def connect(url: str, timeout_s: float = _TIMEOUT_S) -> RedisClient:
-    # A script whose reply was lost may have run, so only its caller can know whether to run it again.
-    return redis.Redis.from_url(
+    """Make a client that never retries: a script whose reply was lost may have run."""
+    client = redis.Redis.from_url(
         url,
         socket_timeout=timeout_s,
-        socket_connect_timeout=2,
+        socket_connect_timeout=_CONNECT_TIMEOUT_S,
         retry=Retry(NoBackoff(), 0),
         max_connections=1024,
     )
+    pool = client.connection_pool
+    pool.connection_class = type(pool.connection_class.__name__, (SortsErrors, pool.connection_class), {})
+    return client
 
 
 def today() -> int:
-    """The UTC day, for budgets."""
+    """Give the number of the UTC day, by which daily budgets are kept."""
     return int(time.time() // DAY_S)
 
 
-def explain(error: Exception) -> str:
-    """Some TROUBLE, in words for users."""
-    if isinstance(error, Unavailable):
-        return str(error)
-    if isinstance(error, redis.OutOfMemoryError) or "maxmemory" in str(error):
-        return (
-            "The arena's storage (Redis) is full, so nothing was changed. Its admin must give it more memory."
-        )
-    if "MISCONF" in str(error):
-        return "The arena's storage (Redis) can't write to its disk, which may be full. Tell its admin."
-    return "The arena's storage (Redis) is away. Try again in a moment."
-
-
 class Database:
+    """One Redis database, which holds one arena."""
+
     def __init__(self, url: str, timeout_s: float = _TIMEOUT_S) -> None:
         self.redis = connect(url, timeout_s)
         self._scripts: dict[str, Any] = {}
 
     def check(self) -> None:
-        """Mark a new store with our format, and refuse a store or a server that we can't work with."""
-        version = str(self.redis.info("server")["redis_version"])
+        """Raise CannotStart for a server or a store that waiting won't mend, and mark a new store as ours."""
+        version = self._server_version()
         if tuple(map(int, version.split(".")[:2])) < OLDEST_REDIS:
             raise CannotStart(f"This Redis is version {version}. The arena needs Redis 6.2 or Valkey 7.2.")
-        stored = self.redis.get(keys.FORMAT)
-        if stored is None:
+        if not self.redis.exists(keys.FORMAT):
             self.redis.set(keys.FORMAT, FORMAT, nx=True)
-        elif int(stored) > FORMAT:
+        if (stored := self.stored_format()) > FORMAT:
             raise CannotStart(
-                f"This Redis holds arena data of format {int(stored)}, and this release reads up to "
+                f"This Redis holds arena data of format {stored}, and this release reads up to "
                 f"{FORMAT}. Upgrade trash-pandas-arena."
             )
+
+    def stored_format(self) -> int:
+        return int(self.redis.get(keys.FORMAT))
 
     def run(self, script: str, *arguments: str | bytes | float) -> Any:
         """Run lua/{script}.lua."""
         if script not in self._scripts:
-            self._scripts[script] = self.redis.register_script(_source("prelude") + _source(script))
+            self._scripts[script] = self.redis.register_script(source_of(script))
         try:
             return self._scripts[script](args=arguments)
         except redis.ResponseError as error:
-            if "HELD" in str(error):
-                raise Unavailable(_HELD) from None
+            if str(error) == HELD_ERROR:
+                raise Unavailable(HELD_MESSAGE) from None
+            error.add_note(f"It came from lua/{script}.lua.")
             raise
 
     def transact(self, change: Callable[[RedisClient], T], *watched: str) -> T:
-        """`change` reads, calls `multi()` and writes. It runs again if a watched key changes meanwhile."""
+        """Run `change`, which reads, calls `multi()` and writes, again until no watched key has changed."""
 
         def unless_held(pipe: RedisClient) -> T:
             if pipe.exists(keys.HELD):
-                raise Unavailable(_HELD)
+                raise Unavailable(HELD_MESSAGE)
             return change(pipe)
 
         result: T = self.redis.transaction(unless_held, keys.HELD, *watched, value_from_callable=True)
@@ -106,13 +102,47 @@ class Database:
         )
 
     def serials(self, *names: str) -> tuple[int, ...]:
+        """Read counters that tell a cache when it is stale."""
         return tuple(int(serial or 0) for serial in self.redis.hmget(keys.SERIALS, names))
 
     def numbers(self, key: str) -> dict[str, int]:
-        """A hash of whole numbers."""
+        """Read a hash of whole numbers."""
         return {name.decode(): int(number) for name, number in self.redis.hgetall(key).items()}
 
+    def _server_version(self) -> str:
+        """Ask the server its version. Raises CannotStart if it is there, but the URL doesn't fit it."""
+        try:
+            return str(self.redis.info("server")["redis_version"])
+        except (redis.RedisError, ValueError) as error:
+            if mistake := self._mistake_in_url(error):
+                raise CannotStart(f"The Redis at ARENA_REDIS_URL can't be used: {mistake}") from None
+            raise
 
-@cache
-def _source(script: str) -> str:
-    return files("arena.store").joinpath("lua", f"{script}.lua").read_text(encoding="utf-8")
+    def _mistake_in_url(self, error: Exception) -> str | None:
+        """Name what is wrong with the URL, without quoting it, since it may hold a password."""
+        pool, said = self.redis.connection_pool, str(error)
+        options = pool.connection_kwargs
+        if isinstance(error, redis.AuthenticationError) or "AUTH" in said:
+            if options.get("password"):
+                return "it refuses the password. Correct it, or leave it out if that Redis has none."
+            return "it needs a password, as in redis://:PASSWORD@host."
+        if isinstance(error, redis.exceptions.NoPermissionError):
+            return "its user may not run the commands that the arena needs."
+        if "DB index" in said or "SELECT is not allowed" in said:
+            return f"it has no database {options.get('db')}. Most have 0 to 15."
+        if "CERTIFICATE_VERIFY_FAILED" in said:
+            return "its TLS certificate is not trusted. Name the right one with ?ssl_ca_certs=FILE."
+        if isinstance(error, redis.InvalidResponse | ValueError):
+            return "what answers at that address is not Redis. Check the host and the port."
+        if issubclass(pool.connection_class, redis.SSLConnection) and _answers_without_tls(options):
+            return "it doesn't speak TLS at that port. Use redis://, not rediss://."
+        return None
+
+
+def _answers_without_tls(options: dict[str, Any]) -> bool:
+    """Send a plain PING, with no password, and tell whether Redis answers it."""
+    address = options.get("host", "localhost"), options.get("port", 6379)
+    with suppress(OSError), socket.create_connection(address, _CONNECT_TIMEOUT_S) as connection:
+        connection.sendall(b"PING\r\n")
+        return connection.recv(1) in (b"+", b"-")
+    return False

@@ -1,4 +1,4 @@
-"""Every Redis key of format 1. Those that a script finds for itself are named again in lua/prelude.lua.
+"""Every Redis key. The Lua scripts get their names from here too, through scripts.py.
 
 No key holds anything that a user typed: accounts and bots go by number, and tournaments by an id of ours.
 """
@@ -7,6 +7,7 @@ PREFIX = "arena:"
 
 FORMAT = "arena:format"
 SERIALS = "arena:serials"  # Hash of counters that tell a cache when it is stale.
+BOTS_SERIAL = "roster"  # The field of SERIALS that goes up whenever a bot changes.
 METRICS = "arena:metrics"  # Hash of sums.
 FREEZE = "arena:freeze"  # JSON.
 
@@ -21,7 +22,7 @@ PROBES = "arena:probes"  # Hash: down bot -> JSON [probes so far, when the last 
 SEEN = "arena:seen"  # Hash: bot -> when it last answered.
 
 QUEUE = "arena:board"  # Hash: unfinished tournament -> JSON of how far it has got.
-IN_PLAY = "arena:in-play"  # Hash: a counter of dispatch.py -> games.
+IN_PLAY = "arena:in-play"  # Hash: a counter of workers/dispatch.py -> games.
 LEASES = "arena:leases"  # Sorted set: heat, by when its lease lapses.
 
 # These belong to running processes, and are no part of a backup.
@@ -68,8 +69,13 @@ def bot_faults(bot: int) -> str:
 
 
 def bot_notes(bot: int) -> str:
-    """Hash: game id -> compressed notes, and `size` -> their bytes. The list at `:order` has the ids."""
+    """Hash: game id -> compressed notes, and `size` -> their bytes."""
     return f"arena:bot:{bot}:notes"
+
+
+def bot_notes_order(bot: int) -> str:
+    """List of the games whose notes are kept, the oldest first."""
+    return f"arena:bot:{bot}:notes:order"
 
 
 def tournament(id: str) -> str:

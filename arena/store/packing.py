@@ -5,7 +5,9 @@ from typing import Any
 
 from msgspec import Struct, msgpack
 
+from arena.core.errors import Conflict
 from engine import Game
+from engine.rules import RULES_VERSION
 from sdk.protocol.wire import Fault
 from sdk.referee.game import GameResult, Move
 from sdk.referee.seat import GameSetup
@@ -43,6 +45,12 @@ def pack_moves(choices: bytearray, moves: list[Move]) -> bytes:
 
 
 def unpack_moves(stored: StoredGame, setup: GameSetup, notes: dict[int, str]) -> list[Move]:
+    """Play a stored game again, to get its moves back. Raises Conflict if it had other rules than ours."""
+    if stored.rules_version != RULES_VERSION:
+        raise Conflict(
+            f"This game was played under version {stored.rules_version} of the rules, and this release has "
+            f"version {RULES_VERSION}. The arena's admin must upgrade trash-pandas-arena."
+        )
     choices, times = msgpack.decode(decompress(stored.moves), type=tuple[bytes, list[int]])
     game = Game(len(stored.bots), setup.seed, setup.rules)
     moves = []

@@ -10,7 +10,7 @@ from arena.core.queue import ActiveTournament, ChosenGame, QueueSnapshot
 from arena.core.schedule import Schedule
 from arena.store import keys
 from arena.store.bots import BotStore
-from arena.store.database import Database
+from arena.store.database import Database, RedisClient
 from arena.store.tournaments import TournamentStore
 
 LEASE_S = 10.0
@@ -132,8 +132,15 @@ class GameQueue:
         self._database.run("release", heat, game)
 
     def count_crash(self, tournament: str, number: int) -> int:
-        """How often our own code has now failed in this game."""
-        return int(self._database.redis.hincrby(keys.crashes(tournament), number, 1))
+        """Note that our own code failed in this game, and give how often it now has."""
+
+        def change(pipe: RedisClient) -> int:
+            crashes = int(pipe.hget(keys.crashes(tournament), number) or 0) + 1
+            pipe.multi()
+            pipe.hset(keys.crashes(tournament), number, crashes)
+            return crashes
+
+        return self._database.transact(change, keys.crashes(tournament))
 
     def _make_schedule(self, id: str) -> Schedule:
         tournament = self._tournaments.get(id)

@@ -55,7 +55,7 @@ class _Writes:
                 bot.id: bot.version for bot in chosen.bots if bot.version != tournament.entrants[bot.id]
             },
             "forfeited": {},
-            "notes": {},
+            "notes": [],
             "faults": [],
             "note_bytes": NOTE_BYTES_PER_BOT,
             "faults_kept": FAULTS_PER_BOT,
@@ -122,10 +122,11 @@ class _Writes:
             if move.note:
                 notes.setdefault(move.seat, {})[place] = move.note
         for seat, written in notes.items():
-            self.plan["notes"][keys.bot_notes(bots[seat].id)] = self._blob(written)
+            key, order_key = keys.bot_notes(bots[seat].id), keys.bot_notes_order(bots[seat].id)
+            self.plan["notes"].append({"key": key, "order_key": order_key, "blob": self._blob(written)})
         for report in outcome.faults:
             blob = self._blob(StoredFault(self._chosen.id, self._played.finished_at, report))
-            self.plan["faults"].append((keys.bot_faults(bots[report.seat].id), blob))
+            self.plan["faults"].append({"key": keys.bot_faults(bots[report.seat].id), "blob": blob})
 
     def _blob(self, value: object) -> int:
         self.blobs.append(compress(value))

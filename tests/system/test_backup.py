@@ -20,6 +20,7 @@ from arena.store.backup import back_up, restore
 from arena.store.database import FORMAT, Database
 from tests.arena_process import SCRIPTS, User
 from tests.crowd import SHORT_GAMES, Crowd
+from tests.redis_contents import contents
 from tests.redis_process import RedisProcess
 from tests.waiting import wait_until
 
@@ -66,18 +67,6 @@ def run(commands, *arguments, status=0, **settings):
     assert command.process.wait(120) == status, command.output
     assert "Traceback" not in command.output
     return command.output
-
-
-def contents(redis):
-    """Every key but the serials, which a restore moves on."""
-    read = {
-        b"string": redis.get,
-        b"list": lambda key: redis.lrange(key, 0, -1),
-        b"set": redis.smembers,
-        b"hash": redis.hgetall,
-        b"zset": lambda key: redis.zrange(key, 0, -1, withscores=True),
-    }
-    return {key: read[redis.type(key)](key) for key in redis.scan_iter() if key.decode() != keys.SERIALS}
 
 
 def backup_of(database):

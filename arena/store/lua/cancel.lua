@@ -1,10 +1,10 @@
--- No more of a tournament's games begin. It stays on the board until those in play have ended.
+-- No more of a tournament's games begin. It stays in the queue until those in play have ended.
 local id = ARGV[1]
 
-refuse_if_held()
-local entry = get_entry(id)
-if entry and not entry.cancelled then
+if is_held() then return redis.error_reply(HELD_ERROR) end
+local progress = get_progress(id)
+if progress and not progress.cancelled then
   set_status(id, 'cancelled')
-  entry.cancelled, entry.left, entry.wanted = true, 0, nil
-  put_entry(id, entry)
+  progress.cancelled, progress.left, progress.wanted = true, 0, nil
+  put_progress(id, progress)
 end

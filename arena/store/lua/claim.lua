@@ -1,15 +1,15 @@
 -- Takes those of the chosen games that can still begin, and gives their places in the list.
-local heat, roster_serial = ARGV[1], tonumber(ARGV[2])
+local heat, bots_serial = ARGV[1], tonumber(ARGV[2])
 local games, marks = cjson.decode(ARGV[3]), cjson.decode(ARGV[4])
 
-refuse_if_held()
--- A choice made from an old roster may have a bot's old URL, version or limit, or one since retired.
-if not has_lease(heat) or number_in(SERIALS, 'roster') ~= roster_serial then return {} end
+if is_held() then return redis.error_reply(HELD_ERROR) end
+-- A choice made from an old list of bots may have a bot's old URL, version or limit, or one since retired.
+if not has_lease(heat) or number_in(SERIALS, BOTS_SERIAL) ~= bots_serial then return {} end
 
-local entries = {}
-local function entry_of(id)
-  if entries[id] == nil then entries[id] = get_entry(id) end
-  return entries[id]
+local progresses = {}
+local function progress_of(id)
+  if progresses[id] == nil then progresses[id] = get_progress(id) end
+  return progresses[id]
 end
 
 local function is_begun(id, number)
@@ -17,8 +17,8 @@ local function is_begun(id, number)
 end
 
 local function can_begin(game)
-  local entry = entry_of(game.tournament)
-  if not entry or entry.cancelled or is_begun(game.tournament, game.number) then return false end
+  local progress = progress_of(game.tournament)
+  if not progress or progress.cancelled or is_begun(game.tournament, game.number) then return false end
   for counter, most in pairs(game.limits) do
     if number_in(IN_PLAY, counter) >= most then return false end
   end
@@ -32,13 +32,13 @@ end
 local taken = {}
 for place, game in ipairs(games) do
   if can_begin(game) then
-    local entry = entry_of(game.tournament)
+    local progress = progress_of(game.tournament)
     redis.call('SETBIT', begun_key(game.tournament), game.number, 1)
     redis.call('HSET', claims_key(heat), game.id, cjson.encode(game))
     for counter in pairs(game.limits) do redis.call('HINCRBY', IN_PLAY, counter, 1) end
-    entry.left, entry.playing = entry.left - 1, entry.playing + 1
-    if not entry.running then
-      entry.running = true
+    progress.left, progress.playing = progress.left - 1, progress.playing + 1
+    if not progress.running then
+      progress.running = true
       set_status(game.tournament, 'running')
     end
     taken[#taken + 1] = place
@@ -46,13 +46,13 @@ for place, game in ipairs(games) do
 end
 
 for id, mark in pairs(marks) do
-  local entry = entry_of(id)
-  if entry then entry.cursor, entry.wanted = mark.cursor, mark.wanted end
+  local progress = progress_of(id)
+  if progress then progress.cursor, progress.wanted = mark.cursor, mark.wanted end
 end
-for id, entry in pairs(entries) do
-  if entry then
-    if type(entry.wanted) ~= 'number' or is_begun(id, entry.wanted) then entry.wanted = nil end
-    put_entry(id, entry)
+for id, progress in pairs(progresses) do
+  if progress then
+    if type(progress.wanted) ~= 'number' or is_begun(id, progress.wanted) then progress.wanted = nil end
+    put_progress(id, progress)
   end
 end
 return taken

@@ -1,25 +1,17 @@
--- This stands before every script. ../keys.py describes the keys.
+-- Functions that every script can use. ../scripts.py declares the keys and constants, from ../keys.py.
 --
 -- A script that fails halfway keeps its writes, so each checks first and writes last. A full Redis refuses
 -- a script only at its first write, and never for a removal: those that must go on start with one.
 
-local QUEUE, IN_PLAY, LEASES = 'arena:board', 'arena:in-play', 'arena:leases'
-local SERIALS, STREAKS, PROBES, SEEN = 'arena:serials', 'arena:streaks', 'arena:probes', 'arena:seen'
-local WORKERS, UPKEEP, HELD = 'arena:live:workers', 'arena:live:upkeep', 'arena:live:held'
-local FORFEITS_TO_GO_DOWN = 3
-
-local function tournament_key(id) return 'arena:t:' .. id end
-local function begun_key(id) return 'arena:t:' .. id .. ':begun' end
-local function claims_key(heat) return 'arena:heat:' .. heat end
-
--- Redis's clock, since the workers' clocks may disagree.
+-- Gives the time by Redis's clock, since the workers' clocks may disagree.
 local function now()
   local time = redis.call('TIME')
   return time[1] + time[2] / 1e6
 end
 
-local function refuse_if_held()
-  if redis.call('EXISTS', HELD) == 1 then error({err = 'HELD for a backup or a restore'}) end
+-- A script that changes stored data starts with: if is_held() then return redis.error_reply(HELD_ERROR) end
+local function is_held()
+  return redis.call('EXISTS', HELD) == 1
 end
 
 local function number_in(key, field)
@@ -30,13 +22,13 @@ local function has_lease(heat)
   return (tonumber(redis.call('ZSCORE', LEASES, heat)) or 0) > now()
 end
 
-local function get_entry(id)
+local function get_progress(id)
   local json = redis.call('HGET', QUEUE, id)
   return json and cjson.decode(json)
 end
 
-local function put_entry(id, entry)
-  redis.call('HSET', QUEUE, id, cjson.encode(entry))
+local function put_progress(id, progress)
+  redis.call('HSET', QUEUE, id, cjson.encode(progress))
 end
 
 local function set_status(id, status)
@@ -44,32 +36,34 @@ local function set_status(id, status)
   redis.call('ZREM', list .. old, id)
   redis.call('ZADD', list .. status, place, id)
   redis.call('HSET', tournament_key(id), 'status', status)
-  if status ~= 'running' then redis.call('SREM', 'arena:account:' .. owner .. ':tournaments', id) end
+  if status ~= 'running' then redis.call('SREM', account_tournaments_key(owner), id) end
 end
 
--- Ends a claim and frees its seats. Gives the claim and its tournament's entry, for the caller to put back,
--- or nothing if the heat has no such claim.
-local function end_claim(heat, game)
+-- Gives a heat's claim on a game and its tournament's progress, or nothing if the heat has no such claim.
+local function find_claim(heat, game)
   local json = redis.call('HGET', claims_key(heat), game)
   if not json then return nil end
   local claim = cjson.decode(json)
-  local entry = get_entry(claim.tournament)
+  return claim, assert(get_progress(claim.tournament), 'a claimed game has no unfinished tournament')
+end
+
+-- Ends a claim and frees its seats. The caller stores the progress.
+local function end_claim(heat, game, claim, progress)
   redis.call('HDEL', claims_key(heat), game)
   for counter in pairs(claim.limits) do
     if redis.call('HINCRBY', IN_PLAY, counter, -1) <= 0 then redis.call('HDEL', IN_PLAY, counter) end
   end
-  entry.playing = entry.playing - 1
-  return claim, entry
+  progress.playing = progress.playing - 1
 end
 
 local function put_back(heat, game)
-  local claim, entry = end_claim(heat, game)
+  local claim, progress = find_claim(heat, game)
   if not claim then return end
-  if not entry.cancelled then
+  end_claim(heat, game, claim, progress)
+  if not progress.cancelled then
     redis.call('SETBIT', begun_key(claim.tournament), claim.number, 0)
-    entry.left = entry.left + 1
-    entry.cursor = math.min(entry.cursor, claim.number)
+    progress.left = progress.left + 1
+    progress.cursor = math.min(progress.cursor, claim.number)
   end
-  put_entry(claim.tournament, entry)
+  put_progress(claim.tournament, progress)
 end
-

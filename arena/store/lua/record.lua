@@ -3,12 +3,47 @@ local heat, game, plan = ARGV[1], ARGV[2], cjson.decode(ARGV[3])
 local function blob(place) return ARGV[3 + place] end
 local MOST_EVICTIONS = 200
 
-refuse_if_held()
-local claim, entry = end_claim(heat, game)
+if is_held() then return redis.error_reply(HELD_ERROR) end
+local claim, progress = find_claim(heat, game)
 if not claim then return 0 end
 local tournament = tournament_key(claim.tournament)
-put_entry(claim.tournament, entry)
-redis.call('HSET', tournament .. ':games', claim.number, blob(1))
+
+-- Read every key that will be written. Whatever is wrong with one then fails here, with nothing changed.
+local function check_numbers(key, fields)
+  if #fields == 0 then return end
+  for _, value in ipairs(redis.call('HMGET', key, unpack(fields))) do
+    assert(not value or value:match('^-?%d+$'), key .. ' holds what is not a whole number')
+  end
+end
+local function names_in(map)
+  local names = {}
+  for name in pairs(map) do names[#names + 1] = name end
+  return names
+end
+assert(blob(1), 'the game is missing')
+redis.call('HLEN', games_key(claim.tournament))
+redis.call('HLEN', SEEN)
+check_numbers(IN_PLAY, names_in(claim.limits))
+check_numbers(STREAKS, names_in(plan.forfeited))
+check_numbers(SERIALS, {BOTS_SERIAL})
+for key, sums in pairs(plan.sums) do
+  check_numbers(key, names_in(sums))
+  for _, amount in pairs(sums) do assert(amount % 1 == 0, key .. ' would gain what is not a whole number') end
+end
+for key in pairs(plan.lists) do redis.call('LLEN', key) end
+for _, notes in ipairs(plan.notes) do
+  assert(blob(notes.blob), 'the notes are missing')
+  check_numbers(notes.key, {'size'})
+  redis.call('LLEN', notes.order_key)
+end
+for _, fault in ipairs(plan.faults) do
+  assert(blob(fault.blob), 'a fault is missing')
+  redis.call('LLEN', fault.key)
+end
+
+end_claim(heat, game, claim, progress)
+put_progress(claim.tournament, progress)
+redis.call('HSET', games_key(claim.tournament), claim.number, blob(1))
 
 for key, sums in pairs(plan.sums) do
   for field, amount in pairs(sums) do redis.call('HINCRBY', key, field, amount) end
@@ -25,26 +60,26 @@ for bot, forfeited in pairs(plan.forfeited) do
   if streak < FORFEITS_TO_GO_DOWN then
     if forfeited then
       redis.call('HSET', STREAKS, bot, streak + 1)
-      if streak + 1 == FORFEITS_TO_GO_DOWN then redis.call('HINCRBY', SERIALS, 'roster', 1) end
+      if streak + 1 == FORFEITS_TO_GO_DOWN then redis.call('HINCRBY', SERIALS, BOTS_SERIAL, 1) end
     elseif streak > 0 then
       redis.call('HDEL', STREAKS, bot)
     end
   end
 end
 
-for key, place in pairs(plan.notes) do
-  redis.call('HSET', key, game, blob(place))
-  redis.call('RPUSH', key .. ':order', game)
-  local size = redis.call('HINCRBY', key, 'size', #blob(place))
+for _, notes in ipairs(plan.notes) do
+  redis.call('HSET', notes.key, game, blob(notes.blob))
+  redis.call('RPUSH', notes.order_key, game)
+  local size = redis.call('HINCRBY', notes.key, 'size', #blob(notes.blob))
   for _ = 1, MOST_EVICTIONS do
-    if size <= plan.note_bytes then break end
-    local oldest = redis.call('LPOP', key .. ':order')
-    size = redis.call('HINCRBY', key, 'size', -redis.call('HSTRLEN', key, oldest))
-    redis.call('HDEL', key, oldest)
+    local oldest = size > plan.note_bytes and redis.call('LPOP', notes.order_key)
+    if not oldest then break end
+    size = redis.call('HINCRBY', notes.key, 'size', 0 - redis.call('HSTRLEN', notes.key, oldest))
+    redis.call('HDEL', notes.key, oldest)
   end
 end
 for _, fault in ipairs(plan.faults) do
-  redis.call('LPUSH', fault[1], blob(fault[2]))
-  redis.call('LTRIM', fault[1], 0, plan.faults_kept - 1)
+  redis.call('LPUSH', fault.key, blob(fault.blob))
+  redis.call('LTRIM', fault.key, 0, plan.faults_kept - 1)
 end
 return 1

@@ -1,4 +1,4 @@
--- A stretch of a bitmap that starts at its first clear bit at or after the byte of a game: {offset, bytes}.
+-- Reads a stretch of a bitmap that starts at its first clear bit at or after the byte of a game: {offset, bytes}.
 local key, number, size = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3])
 
 local first = redis.call('BITPOS', key, 0, math.floor(number / 8))

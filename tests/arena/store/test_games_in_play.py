@@ -4,15 +4,18 @@ import os
 from dataclasses import replace
 
 import pytest
+from redis import ResponseError
 
-from arena.core.errors import CannotStart
+from arena.core.errors import CannotStart, Conflict, Unavailable
 from arena.core.model import ADMIN, TournamentOptions
 from arena.core.queue import PlayedGame
 from arena.core.settings import Settings
 from arena.service import games, tournaments
 from arena.service.context import Arena
 from arena.store import keys, recording
+from arena.store.database import FORMAT
 from sdk.referee.player import Answer
+from tests import redis_contents
 from tests.sdk.referee.scripted import Scripted, play
 from workers.dispatch import choose
 
@@ -48,8 +51,7 @@ def played(pick, script=None):
 
 
 def contents(store):
-    redis = store.database.redis
-    return {key: redis.dump(key) for key in redis.keys("*")}
+    return redis_contents.contents(store.database.redis, with_serials=True)
 
 
 def test_of_two_heats_that_choose_alike_only_one_gets_the_game(store):
@@ -131,6 +133,64 @@ def test_a_bots_oldest_notes_and_faults_go_first(arena, store, monkeypatch):
 
 
 def test_a_store_of_a_newer_format_is_refused(store):
-    store.database.redis.set(keys.FORMAT, 2)
-    with pytest.raises(CannotStart, match=r"format 2.*Upgrade"):
+    store.database.redis.set(keys.FORMAT, FORMAT + 1)
+    with pytest.raises(CannotStart, match=rf"format {FORMAT + 1}.*Upgrade"):
         store.database.check()
+
+
+def test_a_game_that_cannot_be_written_whole_changes_nothing(store):
+    [pick] = claim(store, "one")
+    game, redis = played(pick, {1: {"note": "Hello."}, 2: Answer(b"{}", 7)}), store.database.redis
+    before, dumps = contents(store), {key: redis.dump(key) for key in redis.keys()}
+    store.recorder.record("one", game)
+    after = contents(store)
+    written = [key for key in after if after[key] != before.get(key)]
+    assert len(written) > 15
+    for spoiled in written:
+        redis.flushall()
+        for key, dump in dumps.items():
+            redis.restore(key, 0, dump)
+        redis.set(spoiled, "of the wrong type")
+        unchanged = contents(store)
+        with pytest.raises(ResponseError):
+            store.recorder.record("one", game)
+        assert contents(store) == unchanged, spoiled
+
+
+def test_a_tally_that_holds_no_number_changes_nothing_either(store):
+    [pick] = claim(store, "one")
+    store.database.redis.hset(keys.METRICS, "games", "many")
+    before = contents(store)
+    with pytest.raises(ResponseError, match="not a whole number"):
+        store.recorder.record("one", played(pick))
+    assert contents(store) == before
+
+
+def test_nothing_is_written_while_the_store_is_held(store):
+    [pick] = claim(store, "one")
+    id = pick.active.tournament.id
+    store.database.redis.set(keys.HELD, "a backup")
+    before = contents(store)
+    for write in (
+        lambda: claim(store, "two"),
+        lambda: store.recorder.record("one", played(pick)),
+        lambda: store.queue.count_crash(id, 0),
+        lambda: store.queue.release("one", pick.id),
+        lambda: store.queue.sweep(),
+        lambda: store.health.mark(1, is_up=False),
+        lambda: store.tournaments.wait_for(id, 1, 5),
+        lambda: store.tournaments.withdraw(id, 1),
+        lambda: store.tournaments.cancel(id),
+        lambda: store.tournaments.close(id),
+    ):
+        with pytest.raises(Unavailable, match="being backed up"):
+            write()
+    assert contents(store) == before
+
+
+def test_a_game_played_under_other_rules_is_not_retold_by_ours(arena, store, monkeypatch):
+    monkeypatch.setattr(recording, "RULES_VERSION", 2)
+    [pick] = claim(store, "one")
+    store.recorder.record("one", played(pick))
+    with pytest.raises(Conflict, match="version 2 of the rules"):
+        games.replay(arena, pick.id)

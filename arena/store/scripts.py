@@ -1,0 +1,42 @@
+"""Assembles each Lua script from the names that it shares with Python, lua/prelude.lua and its own file."""
+
+import json
+from collections.abc import Callable
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from arena.core.model import FORFEITS_TO_GO_DOWN
+from arena.store import keys
+
+HELD_ERROR = "HELD for a backup, a restore or a migration"
+
+_LUA_ID = "' .. id .. '"
+_KEY_FUNCTIONS: tuple[Callable[[Any], str], ...] = (
+    keys.account_tournaments,
+    keys.begun,
+    keys.claims,
+    keys.crashes,
+    keys.games,
+    keys.tournament,
+)
+
+
+@cache
+def source_of(script: str) -> str:
+    """Give the whole text of a script. The shared names take one line, to keep errors' line numbers near."""
+    folder = files("arena.store").joinpath("lua")
+    parts = [folder.joinpath(f"{name}.lua").read_text(encoding="utf-8") for name in ("prelude", script)]
+    return "\n".join([" ".join([*_constants(), *_key_functions()]), *parts])
+
+
+def _constants() -> list[str]:
+    """Declare each constant of keys.py, and two more, under its own name."""
+    values = {name: value for name, value in vars(keys).items() if name.isupper()}
+    values |= {"FORFEITS_TO_GO_DOWN": FORFEITS_TO_GO_DOWN, "HELD_ERROR": HELD_ERROR}
+    return [f"local {name} = {json.dumps(value)}" for name, value in values.items()]
+
+
+def _key_functions() -> list[str]:
+    """Declare `keys.begun(id)` as `begun_key(id)`, and so on, by having it build a Lua expression."""
+    return [f"local function {key.__name__}_key(id) return '{key(_LUA_ID)}' end" for key in _KEY_FUNCTIONS]
