@@ -1,1 +1,7 @@
-pytest_plugins = ["tests.arena_process", "tests.browser", "tests.redis_process", "tests.system.stage"]
+pytest_plugins = [
+    "tests.arena_process",
+    "tests.browser",
+    "tests.redis_process",
+    "tests.released",
+    "tests.system.stage",
+]

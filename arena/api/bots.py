@@ -1,14 +1,16 @@
-"""Bots, their versions, checks and faults."""
+"""The routes for bots, their versions, checks and faults."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from flask import Response
 from marshmallow import Schema, ValidationError, fields
+from msgspec.structs import asdict
 
-from arena.api.fields import Flag, Name, PageQuery, ReplySchema, Time, WholeNumber, list_of, one_of, text
-from arena.api.request import account, listing, viewer
-from arena.api.routes import Routes
+from arena.api.access import Access, account, viewer
+from arena.api.fields import Flag, Name, ReplySchema, Time, WholeNumber, one_of, text
+from arena.api.paging import PageQuery, list_of, listing
+from arena.api.parsing import IDEMPOTENCY_KEY_HEADER, idempotency_key
+from arena.api.routes import LOCATION_HEADER, Routes
 from arena.api.rows import RatingSchema
 from arena.core.model import BOT_STATUSES, Page, page_of
 from arena.http.context import arena, link
@@ -17,6 +19,8 @@ from sdk.protocol.urls import MAX_URL_CHARS, exact_url
 from sdk.protocol.wire import MAX_TIMEOUT_MS, MIN_TIMEOUT_MS, MOST_GAMES_AT_ONCE, Fault
 
 routes = Routes("bots", "A bot is one URL, which the arena calls for each decision.")
+
+MAX_LABEL_CHARS = 80
 
 _ENTRIES = ("anyone", "owner")
 _URL = {"maxLength": MAX_URL_CHARS, "pattern": "^https?://"}
@@ -45,6 +49,7 @@ class _BotSettingsSchema(Schema):
 
 class NewBotSchema(_BotSettingsSchema):
     name = Name("rocky", required=True)
+    label = text(MAX_LABEL_CHARS, "For its first version.", load_default=None)
     url = Url(required=True, metadata=_URL | {"examples": ["http://localhost:8080/"]})
 
 
@@ -74,7 +79,7 @@ class BotsQuery(PageQuery):
 
 
 class NewVersionSchema(Schema):
-    label = text(80, "What changed, or a commit.", load_default=None)
+    label = text(MAX_LABEL_CHARS, "What changed, or a commit.", load_default=None)
 
 
 class LabelledBotSchema(BotSchema):
@@ -110,6 +115,7 @@ class FaultsQuery(PageQuery):
 
 class FaultReportSchema(ReplySchema):
     game = fields.String()
+    version = fields.Integer()
     seat = fields.Integer()
     decision = fields.Integer(metadata={"description": "The request's `decision.number`."})
     fault = one_of(tuple(fault.value for fault in Fault), "Its kind.")
@@ -119,46 +125,49 @@ class FaultReportSchema(ReplySchema):
     at = Time()
 
 
-@routes.on("POST", "/bots", also=(409,))
-@routes.body(NewBotSchema)
-@routes.gives(201, BotSchema, located=True)
-def register_bot(body: dict[str, Any]) -> tuple[dict[str, Any], dict[str, str]]:
+@routes.post("/bots", access=Access.KEY)
+@routes.arguments(NewBotSchema)
+@routes.response(201, BotSchema, headers=LOCATION_HEADER)
+@routes.alt_response(409, "CONFLICT")
+def register_bot(body: dict[str, Any]) -> tuple[bots.BotView, dict[str, str]]:
     """Register a bot
 
     It is sent one real decision, and must answer it within 10 seconds.
     """
-    bot = bots.register(arena(), account(), body.pop("name"), body)
-    return bots.shown(bot, account()), {"Location": link(f"/api/v1/bots/{bot.name}")}
+    name, label = body.pop("name"), body.pop("label")
+    bot = bots.register(arena(), account(), name, body, label)
+    return bots.view(bot, account()), {"Location": link(f"/api/v1/bots/{bot.name}")}
 
 
-@routes.on("GET", "/bots")
-@routes.query(BotsQuery)
-@routes.gives(200, list_of(BotSchema))
-def list_bots(query: dict[str, Any]) -> Mapping[str, Any]:
+@routes.get("/bots")
+@routes.arguments(BotsQuery, location="query")
+@routes.response(200, list_of(BotSchema))
+def list_bots(query: dict[str, Any]) -> dict[str, object]:
     """List the bots, the oldest first"""
     page = page_of(bots.listed(arena(), query["owner"], query["status"]), query["limit"], query["cursor"])
     asker = viewer()
-    return listing(Page([bots.shown(bot, asker) for bot in page.items], page.cursor))
+    return listing(Page([bots.view(bot, asker) for bot in page.items], page.cursor))
 
 
-@routes.on("GET", "/bots/<name>")
-@routes.gives(200, BotSchema)
-def get_bot(name: str) -> dict[str, Any]:
+@routes.get("/bots/<name>")
+@routes.response(200, BotSchema)
+def get_bot(name: str) -> bots.BotView:
     """One bot"""
-    return bots.shown(bots.find(arena(), name), viewer())
+    return bots.view(bots.find(arena(), name), viewer())
 
 
-@routes.on("PATCH", "/bots/<name>", also=(409,))
-@routes.body(BotChangeSchema, required=False)
-@routes.gives(200, BotSchema)
-def change_bot(body: dict[str, Any], name: str) -> dict[str, Any]:
+@routes.patch("/bots/<name>", access=Access.KEY)
+@routes.arguments(BotChangeSchema, required=False)
+@routes.response(200, BotSchema)
+@routes.alt_response(409, "CONFLICT")
+def change_bot(body: dict[str, Any], name: str) -> bots.BotView:
     """Change a bot's URL or settings"""
     bot, keep_version = bots.find_own(arena(), name, account()), body.pop("keep_version")
-    return bots.shown(bots.change(arena(), bot, account(), body, keep_version), account())
+    return bots.view(bots.change(arena(), bot, account(), body, keep_version), account())
 
 
-@routes.on("DELETE", "/bots/<name>")
-@routes.gives(204)
+@routes.delete("/bots/<name>", access=Access.KEY)
+@routes.response(204)
 def retire_bot(name: str) -> Response:
     """Retire a bot
 
@@ -170,35 +179,39 @@ def retire_bot(name: str) -> Response:
     return response
 
 
-@routes.on("POST", "/bots/<name>/versions", also=(409,))
-@routes.body(NewVersionSchema, required=False)
-@routes.gives(201, LabelledBotSchema)
+@routes.post("/bots/<name>/versions", access=Access.KEY)
+@routes.arguments(NewVersionSchema, required=False)
+@routes.response(201, LabelledBotSchema)
+@routes.alt_response(409, "CONFLICT")
+@routes.doc(parameters=[IDEMPOTENCY_KEY_HEADER])
 def add_version(body: dict[str, Any], name: str) -> dict[str, Any]:
     """Say that new code runs at the same URL, which starts a new rating"""
-    bot = bots.add_version(arena(), bots.find_own(arena(), name, account()), account(), body["label"])
-    return bots.shown(bot, account()) | body
+    bot = bots.find_own(arena(), name, account())
+    bot = bots.add_version(arena(), bot, account(), body["label"], idempotency_key())
+    return asdict(bots.view(bot, account())) | body
 
 
-@routes.on("GET", "/bots/<name>/versions")
-@routes.query(PageQuery)
-@routes.gives(200, list_of(VersionSchema))
-def list_versions(query: dict[str, Any], name: str) -> Mapping[str, Any]:
+@routes.get("/bots/<name>/versions")
+@routes.arguments(PageQuery, location="query")
+@routes.response(200, list_of(VersionSchema))
+def list_versions(query: dict[str, Any], name: str) -> dict[str, object]:
     """A bot's versions and their ratings, the newest first"""
     return listing(page_of(leaderboard.history(arena(), bots.find(arena(), name)), **query))
 
 
-@routes.on("POST", "/bots/<name>/check", also=(409,))
-@routes.gives(200, CheckSchema)
+@routes.post("/bots/<name>/check", access=Access.KEY)
+@routes.response(200, CheckSchema)
+@routes.alt_response(409, "CONFLICT")
 def check_bot(name: str) -> dict[str, Any]:
     """Send a bot every kind of decision, then `max_games` at once"""
     findings = bots.check(arena(), bots.find_own(arena(), name, account()))
     return {"ok": all(finding.ok for finding in findings), "checks": findings}
 
 
-@routes.on("GET", "/bots/<name>/faults", keyed=True)
-@routes.query(FaultsQuery)
-@routes.gives(200, list_of(FaultReportSchema))
-def list_faults(query: dict[str, Any], name: str) -> Mapping[str, Any]:
+@routes.get("/bots/<name>/faults", access=Access.KEY)
+@routes.arguments(FaultsQuery, location="query")
+@routes.response(200, list_of(FaultReportSchema))
+def list_faults(query: dict[str, Any], name: str) -> dict[str, object]:
     """A bot's latest faults, the newest first (its owner and the admin)"""
     faults = games.faults(arena(), bots.find_own(arena(), name, account()), query.pop("game"))
     return listing(page_of(faults, **query))

@@ -1,4 +1,4 @@
-"""Strict fields, and the schemas that several resources share."""
+"""The strict fields that schemas are made of."""
 
 import re
 from typing import Any
@@ -8,11 +8,9 @@ from marshmallow import EXCLUDE, Schema, ValidationError, fields, validate
 from arena.core.model import rfc3339
 from arena.core.names import MAX_NAME_CHARS, clean_name
 
-MAX_PAGE = 500
-
 
 class ReplySchema(Schema):
-    """It has every field that is not marked `optional`, and a later release may add more."""
+    """A reply. It has every field that is not marked `optional`, and a later release may add more."""
 
     class Meta:
         unknown = EXCLUDE
@@ -22,7 +20,7 @@ class ReplySchema(Schema):
 
 
 class WholeNumber(fields.Integer):
-    """Neither `"5"` nor `2.9` passes for one."""
+    """A whole number in a range. Neither `"5"` nor `2.9` passes for one."""
 
     def __init__(self, least: int, most: int, description: str, **options: Any) -> None:
         rule = f"Must be a whole number from {least} to {most}."
@@ -54,7 +52,7 @@ def one_of(choices: tuple[str, ...], description: str, **options: Any) -> fields
 
 
 class Flag(fields.Boolean):
-    """Neither `1` nor `"yes"` passes for one."""
+    """True or false. Neither `1` nor `"yes"` passes for one."""
 
     def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> bool:
         if not isinstance(value, bool):
@@ -80,16 +78,3 @@ class Time(fields.DateTime):
 
     def _serialize(self, value: Any, *args: Any, **kwargs: Any) -> str | None:
         return None if value is None else rfc3339(value)
-
-
-class PageQuery(Schema):
-    limit = QueryNumber(1, MAX_PAGE, "The most items on a page.", load_default=50)
-    cursor = QueryNumber(0, 10**12, "Taken from a page's `next`.", load_default=None, allow_none=False)
-
-
-def list_of(item: type[Schema]) -> type[Schema]:
-    shape: dict[str, fields.Field[Any]] = {
-        "items": fields.List(fields.Nested(item)),
-        "next": fields.String(allow_none=True, metadata={"description": "The next page's URL."}),
-    }
-    return ReplySchema.from_dict(shape, name=f"{item.__name__.removesuffix('Schema')}List")

@@ -1,12 +1,12 @@
-"""Freezing the arena for a deadline."""
+"""The routes for freezing the arena for a deadline."""
 
 from datetime import UTC, datetime
 from typing import Any
 
 from marshmallow import Schema, fields, validate
 
+from arena.api.access import Access
 from arena.api.fields import ReplySchema, Time, text
-from arena.api.request import admin
 from arena.api.routes import Routes
 from arena.http.context import arena
 from arena.service import freeze
@@ -31,29 +31,31 @@ class FreezeSchema(ReplySchema):
     frozen = fields.Boolean()
     reason = fields.String(allow_none=True)
     at = Time(allow_none=True)
+    next_at = Time(allow_none=True, metadata={"description": "While frozen: the deadline after the thaw."})
 
 
-@routes.on("GET", "/freeze")
-@routes.gives(200, FreezeSchema)
-def get_freeze() -> dict[str, object]:
+@routes.get("/freeze")
+@routes.response(200, FreezeSchema)
+def get_freeze() -> freeze.FreezeView:
     """Whether the arena is frozen, or when it will be"""
-    return freeze.shown(arena())
+    return freeze.view(arena())
 
 
-@routes.on("POST", "/freeze")
-@routes.body(NewFreezeSchema, required=False)
-@routes.gives(200, FreezeSchema)
-def freeze_arena(body: dict[str, Any]) -> dict[str, object]:
-    """Freeze the arena, now or at a deadline (admin)"""
-    admin()
+@routes.post("/freeze", access=Access.ADMIN)
+@routes.arguments(NewFreezeSchema, required=False)
+@routes.response(200, FreezeSchema)
+def freeze_arena(body: dict[str, Any]) -> freeze.FreezeView:
+    """Freeze the arena, now or at a deadline (admin)
+
+    This never thaws it. A later deadline that is set while it is frozen stands once it is thawed.
+    """
     freeze.freeze(arena(), body["reason"], body["at"] and body["at"].timestamp())
-    return freeze.shown(arena())
+    return freeze.view(arena())
 
 
-@routes.on("DELETE", "/freeze")
-@routes.gives(200, FreezeSchema)
-def thaw_arena() -> dict[str, object]:
-    """Thaw the arena, or call off a deadline (admin)"""
-    admin()
+@routes.delete("/freeze", access=Access.ADMIN)
+@routes.response(200, FreezeSchema)
+def thaw_arena() -> freeze.FreezeView:
+    """Thaw the arena, or if it is not frozen call off its deadline (admin)"""
     freeze.thaw(arena())
-    return freeze.shown(arena())
+    return freeze.view(arena())

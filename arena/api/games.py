@@ -1,19 +1,18 @@
-"""Finished games and their replays."""
+"""The routes for finished games and their replays."""
 
-from collections.abc import Mapping
 from contextlib import ExitStack
 from typing import Any
 
 from flask import Response
 from marshmallow import fields
 
-from arena.api.fields import PageQuery, ReplySchema, Time, list_of, one_of, text
-from arena.api.limits import client_address
-from arena.api.request import listing
-from arena.api.routes import Routes
+from arena.api.access import client_address
+from arena.api.fields import QueryNumber, ReplySchema, Time, one_of, text
+from arena.api.paging import PageQuery, list_of, listing
+from arena.api.routes import Routes, text_reply
 from arena.core.model import StoredBot
 from arena.http.context import arena
-from arena.service import bots, games
+from arena.service import bots, games, tournaments
 from arena.service.concurrency import ConcurrencyLimit
 
 routes = Routes("games", "Every game is kept, and can be played back.")
@@ -39,7 +38,11 @@ class GameSchema(ReplySchema):
     result = fields.Nested(ResultSchema, allow_none=True)
     faults = fields.List(fields.Integer(), metadata={"description": "How many, by seat."})
     void = fields.Boolean(metadata={"description": "Our own code failed, so it has no result."})
+    unplayed = fields.Boolean(
+        metadata={"description": "All bots but one had been withdrawn, so none was called."}
+    )
     rated = fields.Boolean()
+    unrated_reason = fields.String(allow_none=True)
     started_at = Time()
     finished_at = Time()
 
@@ -49,22 +52,26 @@ class GamesQuery(PageQuery):
     result = one_of(games.RESULTS, "The bot's.", load_default=None, allow_none=False)
 
 
+class BotGamesQuery(GamesQuery):
+    version = QueryNumber(1, 10**9, "Only this version's games.", load_default=None, allow_none=False)
+
+
 GameList = list_of(GameSchema)
 
 
-@routes.on("GET", "/tournaments/<id>/games")
-@routes.query(GamesQuery)
-@routes.gives(200, GameList)
-def list_tournament_games(query: dict[str, Any], id: str) -> Mapping[str, Any]:
+@routes.get("/tournaments/<id>/games")
+@routes.arguments(GamesQuery, location="query")
+@routes.response(200, GameList)
+def list_tournament_games(query: dict[str, Any], id: str) -> dict[str, object]:
     """A tournament's finished games, the newest first"""
-    tournament = arena().store.tournaments.get(id)
+    tournament = tournaments.find(arena(), id)
     return listing(games.of_tournament(arena(), tournament, _bot(query.pop("bot")), **query))
 
 
-@routes.on("GET", "/bots/<name>/games")
-@routes.query(GamesQuery)
-@routes.gives(200, GameList)
-def list_bot_games(query: dict[str, Any], name: str) -> Mapping[str, Any]:
+@routes.get("/bots/<name>/games")
+@routes.arguments(BotGamesQuery, location="query")
+@routes.response(200, GameList)
+def list_bot_games(query: dict[str, Any], name: str) -> dict[str, object]:
     """A bot's finished games, the newest first
 
     `bot` names an opponent. With it a page may be short, or empty, and still have a `next`.
@@ -72,25 +79,28 @@ def list_bot_games(query: dict[str, Any], name: str) -> Mapping[str, Any]:
     return listing(games.of_bot(arena(), bots.find(arena(), name), _bot(query.pop("bot")), **query))
 
 
-@routes.on("GET", "/games/<id>")
-@routes.gives(200, GameSchema)
-def get_game(id: str) -> dict[str, Any]:
+@routes.get("/games/<id>")
+@routes.response(200, GameSchema)
+def get_game(id: str) -> games.GameView:
     """One finished game"""
     return games.find(arena(), id)
 
 
-@routes.on("GET", "/games/<id>/replay", also=(409,))
-@routes.gives(200, "Replay")
+@routes.get("/games/<id>/replay")
+@routes.response(200, "Replay")
+@routes.alt_response(409, "CONFLICT")
 def get_replay(id: str) -> Response:
     """A game's replay, with nothing hidden"""
     return Response(games.replay(arena(), id).to_json(), mimetype="application/json")
 
 
-@routes.on("GET", "/tournaments/<id>/replays", also=(409, 429))
-@routes.gives_text("application/x-ndjson", "One replay a line, the oldest first.")
+@routes.get("/tournaments/<id>/replays")
+@routes.alt_response(200, **text_reply("application/x-ndjson", "One replay a line, the oldest first."))
+@routes.alt_response(409, "CONFLICT")
+@routes.alt_response(429, "TOO_MANY_REQUESTS")
 def stream_replays(id: str) -> Response:
     """All of a tournament's replays"""
-    replays = games.replays(arena(), arena().store.tournaments.get(id))
+    replays = games.replays(arena(), tournaments.find(arena(), id))
     download = ExitStack()
     download.enter_context(_DOWNLOADS.admit(client_address()))
     response = Response((replay.to_json() + b"\n" for replay in replays), mimetype="application/x-ndjson")

@@ -1,4 +1,4 @@
-"""The leaderboard."""
+"""The routes for the leaderboard."""
 
 import json
 from functools import lru_cache
@@ -6,9 +6,9 @@ from typing import Any
 
 from flask import Response, request
 
-from arena.api.fields import PageQuery, QueryNumber, list_of, one_of
-from arena.api.request import next_link
-from arena.api.routes import Routes
+from arena.api.fields import QueryNumber, one_of
+from arena.api.paging import PageQuery, list_of, next_link
+from arena.api.routes import Routes, text_reply
 from arena.api.rows import FormatQuery, RowSchema, csv_response
 from arena.core.model import BOT_STATUSES, page_of
 from arena.http.context import arena
@@ -25,10 +25,10 @@ class LeaderboardQuery(PageQuery, FormatQuery):
     table_size = QueryNumber(2, 4, "Each has ratings of its own.", load_default=2)
 
 
-@routes.on("GET", "/leaderboard")
-@routes.query(LeaderboardQuery)
-@routes.gives(200, list_of(LeaderSchema))
-@routes.gives_text("text/csv", "As CSV it has every row, unless a `limit` is given.")
+@routes.get("/leaderboard")
+@routes.arguments(LeaderboardQuery, location="query")
+@routes.response(200, list_of(LeaderSchema))
+@routes.alt_response(200, **text_reply("text/csv", "As CSV it has every row, unless a `limit` is given."))
 def get_leaderboard(query: dict[str, Any]) -> Response:
     """The bots, by the lower end of their ratings' intervals"""
     board = leaderboard(arena(), query["table_size"])
@@ -43,5 +43,5 @@ def get_leaderboard(query: dict[str, Any]) -> Response:
 
 @lru_cache(maxsize=8)
 def _encoded_rows(board: Leaderboard) -> list[str]:
-    """This is what everyone keeps reloading, so each fit is serialized once."""
+    """Serialize the rows once for each fit, since everyone keeps reloading them."""
     return [json.dumps(row, separators=(",", ":")) for row in LeaderSchema(many=True).dump(board.rows)]

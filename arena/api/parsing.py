@@ -1,4 +1,4 @@
-"""The one reader of bodies and queries. Nothing that it can't understand is dropped or defaulted."""
+"""Reads bodies, queries and headers. Nothing that it can't understand is dropped or defaulted."""
 
 import json
 from collections import Counter
@@ -15,13 +15,21 @@ from arena.core.errors import Invalid, Malformed, TooLarge
 
 MAX_BODY_BYTES = 128 * 1024
 MAX_BODY_DEPTH = 16
+MAX_IDEMPOTENCY_KEY_CHARS = 255
+
+IDEMPOTENCY_KEY_HEADER = {
+    "in": "header",
+    "name": "Idempotency-Key",
+    "description": "For a day, sending the same key and body again gives the same result.",
+    "schema": {"type": "string", "maxLength": MAX_IDEMPOTENCY_KEY_CHARS},
+}
 
 _UNKNOWN = "Unknown field."
 
 
 class StrictParser(FlaskParser):
     def load_json(self, req: Request, schema: Schema) -> dict[str, Any]:
-        """Whatever the content type says: `curl -d` calls everything a form."""
+        """Read the body as JSON, whatever its content type says: `curl -d` calls everything a form."""
         return _read_json(read_body())
 
     def load_querystring(self, req: Request, schema: Schema) -> dict[str, str]:
@@ -40,6 +48,13 @@ class StrictParser(FlaskParser):
         raise Invalid(" ".join(sentences), errors)
 
 
+def idempotency_key() -> str:
+    key = request.headers.get("Idempotency-Key", "")
+    if len(key) > MAX_IDEMPOTENCY_KEY_CHARS:
+        raise Invalid(f"The Idempotency-Key is over {MAX_IDEMPOTENCY_KEY_CHARS} characters.")
+    return key
+
+
 def refuse_query() -> None:
     if unread := list(request.args):
         detail = f"This route takes no query, so not ?{unread[0]:.60}=. A write's fields go in its JSON body."
@@ -53,7 +68,7 @@ def refuse_body() -> None:
 
 
 def read_body() -> bytes:
-    """The request keeps it, so it may be asked for again."""
+    """Read the whole body. The request keeps it, so it may be asked for again."""
     promised = request.content_length or 0
     try:
         if promised > MAX_BODY_BYTES or len(body := request.get_data()) > MAX_BODY_BYTES:
@@ -95,7 +110,7 @@ def _read_json(body: bytes) -> dict[str, Any]:
 
 
 def _depth_of(value: object) -> int:
-    """How many arrays and objects a JSON value has inside one another."""
+    """Count how many arrays and objects a JSON value has inside one another."""
     depth, level = 0, [value]
     while containers := [item for item in level if isinstance(item, list | dict)]:
         depth += 1
@@ -104,12 +119,12 @@ def _depth_of(value: object) -> int:
 
 
 def _read_int(digits: str) -> float:
-    """Python won't read an endless one. As infinity, it is refused by its field for being too large."""
+    """Read a whole number. An endless one becomes infinity, which its field refuses as too large."""
     return int(digits) if len(digits) < 400 else float(digits)
 
 
 def _read_float(digits: str) -> float:
-    """`2.0` is a whole number, as JSON Schema has it, unless it is so large that it may have been rounded."""
+    """Read a number. `2.0` is whole, as in JSON Schema, unless it is large enough to have been rounded."""
     number = float(digits)
     return int(number) if number.is_integer() and abs(number) < 2**53 else number
 
@@ -126,7 +141,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _flattened(messages: Any, within: str = "") -> Iterator[str]:
-    """Marshmallow's nested messages about one field."""
+    """List marshmallow's nested messages about one field."""
     if isinstance(messages, Mapping):
         for name, inner in messages.items():
             yield from _flattened(inner, f"{within}[{name}]")

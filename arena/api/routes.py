@@ -1,85 +1,98 @@
-"""The decorators that declare a route, once, for Flask, the parser and the OpenAPI document."""
+"""The blueprint that every resource uses: flask-smorest's, with `access` and no ignored input."""
 
 from collections.abc import Callable
 from http import HTTPStatus
-from typing import Any, TypeVar
+from typing import Any
 
 import flask_smorest
 from flask import current_app, request
 from marshmallow import RAISE, Schema
 
+from arena.api.access import READS, Access, admit
 from arena.api.parsing import StrictParser, refuse_body, refuse_query
 
-View = TypeVar("View", bound=Callable[..., Any])
+LOCATION_HEADER = {"Location": {"description": "Its URL.", "schema": {"type": "string"}}}
 
-_LOCATION = {"Location": {"description": "Its URL.", "schema": {"type": "string"}}}
+ViewFunction = Callable[..., Any]
+_MakesDecorator = Callable[..., Callable[[ViewFunction], ViewFunction]]
 
 
 class Routes(flask_smorest.Blueprint):  # type: ignore[misc]
-    """A blueprint whose decorators keep their views' types, and which refuses input that no schema reads."""
+    """A flask-smorest blueprint, which is used in the usual way but for two things.
+
+    A route says who may use it, as in `@routes.post("/bots", access=Access.KEY)`. That one declaration both
+    requires the key and documents it. A write must have one, and a read without one is public.
+
+    A body or a query that no `arguments` reads is refused.
+    """
 
     ARGUMENTS_PARSER = StrictParser(unknown=RAISE)
 
+    # flask-smorest has no type annotations, so these are declared for mypy.
+    get: _MakesDecorator
+    post: _MakesDecorator
+    patch: _MakesDecorator
+    delete: _MakesDecorator
+    response: _MakesDecorator
+    alt_response: _MakesDecorator
+    doc: _MakesDecorator
+
     def __init__(self, name: str, description: str) -> None:
         super().__init__(name, __name__, description=description)
-        self.before_request(_refuse_unread_input)
+        self.before_request(_check_request)
 
-    def on(
-        self, method: str, path: str, keyed: bool | None = None, also: tuple[int, ...] = ()
-    ) -> Callable[[View], View]:
-        """Unless `keyed` says otherwise, only a write needs a key. `also` lists refusals of its own."""
-        needs_key = method != "GET" if keyed is None else keyed
+    def add_url_rule(
+        self,
+        rule: str,
+        endpoint: str | None,
+        view: ViewFunction,
+        *,
+        access: Access | None = None,
+        **options: Any,
+    ) -> None:
+        is_write = not READS.issuperset(options.get("methods", ()))
+        if is_write and access is None:
+            raise TypeError(f"{view.__name__} writes, so its route must say who may use it, with `access`.")
+        access = view.__dict__["access"] = access or Access.ANYONE
+        needs_key = access is not Access.ANYONE
         security: list[dict[str, list[str]]] = [{"key": []}] if needs_key else [{}, {"key": []}]
-        refusals = {422, 503, *also}
+        refusals = {422, 503}
         refusals |= {401, 403} if needs_key else set()
-        refusals |= {400, 403, 413, 429} if method != "GET" else set()
-        refusals |= {404} if "<" in path else set()
+        refusals |= {400, 403, 413, 429} if is_write else set()
+        refusals |= {404} if "<" in rule else set()
+        view = self.doc(operationId=view.__name__, security=security)(view)
+        for status in sorted(refusals):
+            view = self.alt_response(status, HTTPStatus(status).name)(view)
+        super().add_url_rule(rule, endpoint, view, **options)
 
-        def add(view: View) -> View:
-            documented = self.doc(operationId=view.__name__, security=security)(view)
-            for status in sorted(refusals):
-                documented = self.alt_response(status, HTTPStatus(status).name)(documented)
-            self.route(path, methods=[method])(documented)
-            return view
+    def arguments(
+        self, schema: type[Schema], *, location: str = "json", **options: Any
+    ) -> Callable[[ViewFunction], ViewFunction]:
+        parse = super().arguments(schema, location=location, **options)
 
-        return add
+        def note_location(view: ViewFunction) -> ViewFunction:
+            view.__dict__[f"reads_{location}"] = True
+            parsing: ViewFunction = parse(view)
+            return parsing
 
-    def body(self, schema: type[Schema], required: bool = True) -> Callable[[View], View]:
-        return _reading("body", self.arguments(schema, required=required))
-
-    def query(self, schema: type[Schema]) -> Callable[[View], View]:
-        return _reading("query", self.arguments(schema, location="query"))
-
-    def gives(
-        self, status: int, schema: type[Schema] | str | None = None, located: bool = False
-    ) -> Callable[[View], View]:
-        """A schema given by its name only documents: the view makes its own Response."""
-        headers = _LOCATION if located else None
-        decorator: Callable[[View], View] = self.response(status, schema, headers=headers)
-        return decorator
-
-    def gives_text(self, content_type: str, description: str) -> Callable[[View], View]:
-        decorator: Callable[[View], View] = self.alt_response(
-            200, schema={"type": "string"}, content_type=content_type, description=description, success=True
-        )
-        return decorator
-
-    def documents(self, **operation: object) -> Callable[[View], View]:
-        decorator: Callable[[View], View] = self.doc(**operation)
-        return decorator
+        return note_location
 
 
-def _reading(part: str, decorator: Callable[[View], View]) -> Callable[[View], View]:
-    def mark(view: View) -> View:
-        view.__dict__[f"reads_{part}"] = True
-        return decorator(view)
+def text_reply(content_type: str, description: str) -> dict[str, Any]:
+    """Give the arguments of `alt_response` for a reply that is not JSON."""
+    return {
+        "schema": {"type": "string"},
+        "content_type": content_type,
+        "description": description,
+        "success": True,
+    }
 
-    return mark
 
-
-def _refuse_unread_input() -> None:
+def _check_request() -> None:
     view = current_app.view_functions[request.endpoint or ""]
+    if request.method != "OPTIONS":
+        admit(view.__dict__["access"])
     if not hasattr(view, "reads_query"):
         refuse_query()
-    if not hasattr(view, "reads_body"):
+    if not hasattr(view, "reads_json"):
         refuse_body()

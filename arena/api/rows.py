@@ -2,15 +2,16 @@
 
 import csv
 import io
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable
 
 from flask import Response
 from marshmallow import Schema, fields
 
 from arena.api.fields import ReplySchema, one_of
+from sdk.stats.standings import Row
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_AFTER_LATENCY = ("share", "share_low", "share_high", "versions")
 
 
 class LatencySchema(ReplySchema):
@@ -51,16 +52,18 @@ class FormatQuery(Schema):
     )
 
 
-def csv_response(
-    schema: RowSchema, rows: Iterable[Mapping[str, Any]], format: str, file_name: str
-) -> Response:
+def csv_response(schema: RowSchema, rows: Iterable[Row], format: str, file_name: str) -> Response:
+    """Give rows as a CSV download. Programs may read it by position, so new columns go at the end."""
     names = [name for name in schema.fields if name != "latency_ms"]
+    before = [name for name in names if name not in _AFTER_LATENCY]
+    after = [name for name in names if name in _AFTER_LATENCY]
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow([*names, "latency_p50_ms", "latency_p95_ms"])
+    writer.writerow([*before, "latency_p50_ms", "latency_p95_ms", *after])
     for row in rows:
+        cells = {name: text_cell(getattr(row, name)) for name in names}
         writer.writerow(
-            [*(text_cell(row[name]) for name in names), row["latency_ms"].p50, row["latency_ms"].p95]
+            [*map(cells.get, before), row.latency_ms.p50, row.latency_ms.p95, *map(cells.get, after)]
         )
     return Response(
         text.getvalue().encode("utf-8-sig" if format == "excel" else "utf-8"),
@@ -70,7 +73,9 @@ def csv_response(
 
 
 def text_cell(value: object) -> object:
-    """A spreadsheet would run text that starts like a formula."""
+    """Write a value for a cell. Text that starts like a formula is quoted, or a spreadsheet would run it."""
+    if isinstance(value, list):
+        return " ".join(map(str, value))
     if isinstance(value, bool):
         return str(value).lower()
     return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value

@@ -1,37 +1,29 @@
-"""Tournaments and their standings."""
+"""The routes for tournaments and their standings."""
 
-from collections.abc import Mapping
-from typing import Any, get_args
+from typing import Any, cast, get_args, get_type_hints
 
-from flask import Response, request
+from flask import Response
 from marshmallow import Schema, ValidationError, fields, validate
+from msgspec import inspect
 
-from arena.api.fields import Flag, Name, PageQuery, ReplySchema, Time, WholeNumber, list_of, one_of, text
-from arena.api.request import account, listing, viewer
-from arena.api.routes import Routes
+from arena.api.access import Access, account, viewer
+from arena.api.fields import Flag, Name, ReplySchema, Time, WholeNumber, one_of, text
+from arena.api.paging import PageQuery, list_of, listing
+from arena.api.parsing import IDEMPOTENCY_KEY_HEADER, idempotency_key
+from arena.api.routes import LOCATION_HEADER, Routes, text_reply
 from arena.api.rows import FormatQuery, RowSchema, csv_response
-from arena.core.errors import Invalid
-from arena.core.model import Format, Page, Status, TournamentOptions
+from arena.core.model import Page, Status, TournamentOptions
 from arena.http.context import arena, link
-from arena.service import tournaments
+from arena.service import bots, tournaments
 from arena.service.entrants import MAX_ENTRANTS
 from arena.service.standings import TournamentStandings, standings_of
-from sdk.protocol.wire import MAX_RESERVE_MS, MAX_TIMEOUT_MS, MIN_TIMEOUT_MS
 
 routes = Routes("tournaments", "Workers play a tournament's games as soon as it is posted.")
 
 MAX_SEED_CHARS = 200
-MAX_IDEMPOTENCY_KEY_CHARS = 255
 
-_DEFAULT = TournamentOptions()
 _SEED = {"type": ["integer", "string", "null"], "minLength": 1, "maxLength": MAX_SEED_CHARS}
 _RULES = {"allOf": [{"$ref": "#/components/schemas/Rules"}]}
-_IDEMPOTENCY_KEY = {
-    "in": "header",
-    "name": "Idempotency-Key",
-    "description": "For a day, sending the same key and body again gives the same tournament.",
-    "schema": {"type": "string", "maxLength": MAX_IDEMPOTENCY_KEY_CHARS},
-}
 
 
 def _check_seed(seed: object) -> None:
@@ -42,32 +34,31 @@ def _check_seed(seed: object) -> None:
         )
 
 
-class _OptionsSchema(Schema):
-    table_size = WholeNumber(2, 4, "Players in each game.", load_default=_DEFAULT.table_size)
-    format = one_of(
-        get_args(Format),
-        "Every combination of bots; only those with the first bot; or tables dealt anew each round.",
-        load_default=_DEFAULT.format,
-    )
-    rounds = WholeNumber(1, 10**8, "Each seats every table in every rotation.", load_default=_DEFAULT.rounds)
-    timeout_ms = WholeNumber(
-        MIN_TIMEOUT_MS, MAX_TIMEOUT_MS, "For each decision.", load_default=_DEFAULT.timeout_ms
-    )
-    reserve_ms = WholeNumber(
-        0, MAX_RESERVE_MS, "Each seat's extra time for a whole game.", load_default=_DEFAULT.reserve_ms
-    )
-    grace_s = WholeNumber(0, 600, "How long to wait for a bot that is down.", load_default=_DEFAULT.grace_s)
-    seed = fields.Raw(
-        load_default=None,
-        validate=_check_seed,
-        metadata={"shape": _SEED, "description": "Else random. Others see it only at the end."},
-    )
-    duplicate = Flag(load_default=False, metadata={"description": "A table's rotations share one deal."})
-    one_per_owner = Flag(load_default=False, metadata={"description": "Only each account's newest bot."})
-    rules = fields.Raw(metadata={"shape": _RULES, "description": "What is left out stays standard."})
+def _option_field(option: inspect.Field) -> fields.Field[Any]:
+    """Make the field for one of TournamentOptions, from its annotation."""
+    assert isinstance(option.type, inspect.Metadata) and option.type.extra_json_schema
+    description, default = option.type.extra_json_schema["description"], option.default
+    match option.name, option.type.type:
+        case "seed", _:
+            metadata = {"shape": _SEED, "description": description}
+            return fields.Raw(load_default=None, validate=_check_seed, metadata=metadata)
+        case "rules", _:
+            return fields.Raw(metadata={"shape": _RULES, "description": description})
+        case _, inspect.IntType(ge=int(least), le=int(most)):
+            return WholeNumber(least, most, description, load_default=default)
+        case _, inspect.BoolType():
+            return Flag(load_default=default, metadata={"description": description})
+        case _, inspect.LiteralType():
+            choices = get_args(get_type_hints(TournamentOptions)[option.name])
+            return one_of(choices, description, load_default=default)
+    raise TypeError(f"The option {option.name} has a type that no field reads.")
 
 
-class NewTournamentSchema(_OptionsSchema):
+_OPTIONS = cast(inspect.StructType, inspect.type_info(TournamentOptions)).fields
+_OptionsSchema: Any = Schema.from_dict({option.name: _option_field(option) for option in _OPTIONS})
+
+
+class NewTournamentSchema(_OptionsSchema):  # type: ignore[misc]
     bots = fields.List(
         Name("rocky"),
         validate=validate.Length(2, MAX_ENTRANTS, error="Name {min} to {max} bots."),
@@ -92,7 +83,8 @@ class _HeadingSchema(ReplySchema):
     bots = fields.List(fields.String())
 
 
-class TournamentSchema(_OptionsSchema, _HeadingSchema):
+class TournamentSchema(_OptionsSchema, _HeadingSchema):  # type: ignore[misc]
+    unrated_reason = fields.String(allow_none=True)
     skipped = fields.List(fields.Nested(SkippedSchema))
     withdrawn = fields.List(fields.String())
     games_void = fields.Integer(metadata={"description": "Played, but with no result."})
@@ -105,10 +97,18 @@ class TournamentSchema(_OptionsSchema, _HeadingSchema):
 class TournamentsQuery(PageQuery):
     status = one_of(get_args(Status), "Left out: any.", load_default=None, allow_none=False)
     ladder = fields.Boolean(load_default=False, metadata={"description": "List the ladder's, not people's."})
+    bot = text(200, "Only those with this bot in them.", load_default=None, allow_none=False)
+    q = text(200, "Part of its name, its owner's or a bot's.", load_default=None, allow_none=False)
 
 
 class StandingSchema(RowSchema):
     withdrawn = fields.Boolean()
+    share = fields.Float(
+        allow_none=True, metadata={"description": "Points for each game. Rank goes by this."}
+    )
+    share_low = fields.Float(allow_none=True, metadata={"description": "The 95% interval's lower end."})
+    share_high = fields.Float(allow_none=True)
+    versions = fields.List(fields.Integer(), metadata={"description": "All that have played in it."})
 
 
 class RecordSchema(ReplySchema):
@@ -128,56 +128,62 @@ class StandingsSchema(ReplySchema):
     )
 
 
-@routes.on("POST", "/tournaments")
-@routes.body(NewTournamentSchema, required=False)
-@routes.gives(202, TournamentSchema, located=True)
-@routes.documents(parameters=[_IDEMPOTENCY_KEY])
-def start_tournament(body: dict[str, Any]) -> tuple[dict[str, Any], dict[str, str]]:
+@routes.post("/tournaments", access=Access.KEY)
+@routes.arguments(NewTournamentSchema, required=False)
+@routes.response(202, TournamentSchema, headers=LOCATION_HEADER)
+@routes.doc(parameters=[IDEMPOTENCY_KEY_HEADER])
+def start_tournament(body: dict[str, Any]) -> tuple[tournaments.TournamentView, dict[str, str]]:
     """Start a tournament"""
-    key = request.headers.get("Idempotency-Key", "")
-    if len(key) > MAX_IDEMPOTENCY_KEY_CHARS:
-        raise Invalid(f"The Idempotency-Key is over {MAX_IDEMPOTENCY_KEY_CHARS} characters.")
     names, name = body.pop("bots", None), body.pop("name", "").strip()
-    tournament = tournaments.start(arena(), account(), TournamentOptions(**body), names, name, key)
+    tournament = tournaments.start(
+        arena(), account(), TournamentOptions(**body), names, name, idempotency_key()
+    )
     location = link(f"/api/v1/tournaments/{tournament.id}")
-    return tournaments.shown(arena(), tournament, account()), {"Location": location}
+    return tournaments.view(arena(), tournament, account()), {"Location": location}
 
 
-@routes.on("GET", "/tournaments")
-@routes.query(TournamentsQuery)
-@routes.gives(200, list_of(TournamentSchema))
-def list_tournaments(query: dict[str, Any]) -> Mapping[str, Any]:
-    """List the tournaments, the newest first"""
-    page, asker = arena().store.tournaments.page(**query), viewer()
-    return listing(Page([tournaments.shown(arena(), found, asker) for found in page.items], page.cursor))
+@routes.get("/tournaments")
+@routes.arguments(TournamentsQuery, location="query")
+@routes.response(200, list_of(TournamentSchema))
+@routes.alt_response(404, "NOT_FOUND")
+def list_tournaments(query: dict[str, Any]) -> dict[str, object]:
+    """List the tournaments, the newest first
+
+    With `q` a page may be short, or empty, and still have a `next`.
+    """
+    name, search = query.pop("bot"), query.pop("q")
+    bot = None if name is None else bots.find(arena(), name)
+    page, asker = tournaments.listed(arena(), **query, bot=bot, search=search), viewer()
+    return listing(Page([tournaments.view(arena(), found, asker) for found in page.items], page.cursor))
 
 
-@routes.on("GET", "/tournaments/<id>")
-@routes.gives(200, TournamentSchema)
-def get_tournament(id: str) -> dict[str, Any]:
+@routes.get("/tournaments/<id>")
+@routes.response(200, TournamentSchema)
+def get_tournament(id: str) -> tournaments.TournamentView:
     """One tournament, and how far it has got"""
-    return tournaments.shown(arena(), arena().store.tournaments.get(id), viewer())
+    return tournaments.view(arena(), tournaments.find(arena(), id), viewer())
 
 
-@routes.on("POST", "/tournaments/<id>/cancel", also=(409,))
-@routes.gives(200, TournamentSchema)
-def cancel_tournament(id: str) -> dict[str, Any]:
+@routes.post("/tournaments/<id>/cancel", access=Access.KEY)
+@routes.response(200, TournamentSchema)
+@routes.alt_response(409, "CONFLICT")
+def cancel_tournament(id: str) -> tournaments.TournamentView:
     """Cancel a tournament
 
     No new game starts. Those in play are played out, so that no one can drop the ones that they are losing.
     """
-    tournament = arena().store.tournaments.get(id)
+    tournament = tournaments.find(arena(), id)
     tournaments.cancel(arena(), tournament, account())
-    return tournaments.shown(arena(), tournament, account())
+    return tournaments.view(arena(), tournament, account())
 
 
-@routes.on("GET", "/tournaments/<id>/standings")
-@routes.query(FormatQuery)
-@routes.gives(200, StandingsSchema)
-@routes.gives_text("text/csv", "The standings, live while it runs.")
+@routes.get("/tournaments/<id>/standings")
+@routes.arguments(FormatQuery, location="query")
+@routes.response(200, StandingsSchema)
+@routes.alt_response(200, **text_reply("text/csv", "The standings, live while it runs."))
 def get_standings(query: dict[str, Any], id: str) -> TournamentStandings | Response:
     """A tournament's standings"""
-    standings = standings_of(arena(), arena().store.tournaments.get(id))
+    standings = standings_of(arena(), tournaments.find(arena(), id))
     if query["format"] == "json":
         return standings
     return csv_response(StandingSchema(), standings.items, query["format"], f"standings-{id}")

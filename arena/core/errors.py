@@ -1,7 +1,10 @@
-"""The ways in which the arena says no. Each message tells the user what to do."""
+"""The ways in which the arena says no.
+
+Each message tells the user what to do. Pages and `panda` show it too, so a service's names no route or verb.
+"""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Self
 
 
 class Refusal(Exception):
@@ -10,6 +13,11 @@ class Refusal(Exception):
     def __init__(self, detail: str, errors: Mapping[str, Any] | None = None) -> None:
         super().__init__(detail)
         self.errors = errors
+
+    @classmethod
+    def field(cls, name: str, detail: str) -> Self:
+        """Refuse a request because of one field, which a form can then mark."""
+        return cls(detail, {name: [detail]})
 
 
 class Malformed(Refusal):
@@ -38,10 +46,6 @@ class TooLarge(Refusal):
 
 class Invalid(Refusal):
     status = 422
-
-    @classmethod
-    def field(cls, name: str, detail: str) -> "Invalid":
-        return cls(detail, {name: [detail]})
 
 
 class TooMany(Refusal):

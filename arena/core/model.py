@@ -1,23 +1,22 @@
-"""What the arena keeps. These are stored by their fields' names, so a new field needs a default.
+"""The records that the arena stores. Each is JSON, by its fields' names, so a new field needs a default.
 
 Times are seconds since 1970.
 """
 
 from datetime import UTC, datetime
-from typing import Any, Generic, Literal, TypeVar
+from typing import Generic, Literal, TypeVar
 
-from msgspec import Struct, field
+from msgspec import Struct
 
 from engine import Rules
-from sdk.protocol.wire import DEFAULT_MAX_GAMES, DEFAULT_RESERVE_MS, DEFAULT_TIMEOUT_MS, MIN_TIMEOUT_MS
+from sdk.protocol.tournament_options import TournamentOptions as TournamentOptions
+from sdk.protocol.wire import DEFAULT_MAX_GAMES, DEFAULT_TIMEOUT_MS, MIN_TIMEOUT_MS
 from sdk.referee.seat import GameSetup
 
-DEFAULT_GRACE_S = 60
 FORFEITS_TO_GO_DOWN = 3
 
 BOT_STATUSES = ("active", "down", "retired", "disabled")
 
-Format = Literal["round_robin", "gauntlet", "sampled"]
 Status = Literal["queued", "running", "finished", "cancelled"]
 
 
@@ -84,28 +83,13 @@ class StoredVersion(Struct, frozen=True):
     created_at: float
 
 
-class TournamentOptions(Struct, frozen=True, kw_only=True):
-    """What a tournament's owner chooses, but for its name and its bots."""
-
-    table_size: int = 2
-    format: Format = "round_robin"
-    rounds: int = 10
-    timeout_ms: int = DEFAULT_TIMEOUT_MS
-    reserve_ms: int = DEFAULT_RESERVE_MS
-    grace_s: int = DEFAULT_GRACE_S
-    seed: int | str | None = None
-    duplicate: bool = False
-    one_per_owner: bool = False
-    rules: dict[str, Any] = field(default_factory=dict)
-
-
 class SkippedBot(Struct, frozen=True):
     bot: str
     reason: str
 
 
 class StoredTournament(Struct, frozen=True, kw_only=True):
-    """It never changes: how it is going is in its Progress."""
+    """A tournament as it was started. This never changes: how it is going is in its Progress."""
 
     id: str
     name: str
@@ -137,13 +121,15 @@ class Progress(Struct, frozen=True):
     withdrawn: frozenset[int]
     waited_s: dict[int, float]
     """How long the tournament has waited for each bot that was down."""
-    versions: dict[int, int]
-    """For bots that have since played in it as a later version."""
 
 
 class StoredFreeze(Struct, frozen=True):
+    """The admin's deadline, from which the arena is frozen until it is thawed."""
+
     reason: str
     at: float
+    next: "StoredFreeze | None" = None
+    """A later deadline that was set while this one was in force."""
 
 
 T = TypeVar("T")
@@ -165,7 +151,7 @@ def rfc3339(seconds: float) -> str:
 
 
 def game_id(tournament: str, number: int) -> str:
-    """Schedules count from 0, and people from 1."""
+    """Name a game by its tournament and its number. Schedules count from 0, and ids from 1."""
     return f"{tournament}-{number + 1}"
 
 

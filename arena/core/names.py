@@ -1,4 +1,4 @@
-"""The names of accounts and bots."""
+"""Checks and compares the names of accounts and bots."""
 
 import re
 import unicodedata
@@ -10,7 +10,7 @@ _INVISIBLE = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\ufe00-\ufe
 
 
 def clean_name(typed: str) -> str:
-    """The name as it is shown. Raises ValueError if it can't be one."""
+    """Give the name as it will be shown. Raises ValueError if it can't be one."""
     # Normalizing a run of marks takes quadratic time, and it never makes text ten times shorter.
     is_hopeless = len(typed.strip()) > 10 * MAX_NAME_CHARS
     name = "" if is_hopeless else unicodedata.normalize("NFKC", typed).strip()
@@ -21,14 +21,22 @@ def clean_name(typed: str) -> str:
     for char in name:
         is_allowed = _is_letter_or_digit(char) or char in "-_." or unicodedata.category(char).startswith("M")
         if not is_allowed or _INVISIBLE.match(char):
-            raise ValueError(f"A name has only letters, digits, '-', '_' and '.', not {char!a}.")
+            raise ValueError(f"A name has only letters, digits, '-', '_' and '.', not {_shown(char)}.")
     return name
 
 
 def name_key(typed: str) -> str:
-    """What two spellings of one name have in common."""
+    """Give the form in which names are compared, so that case and width make no difference."""
     return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", typed).strip().casefold())
 
 
 def _is_letter_or_digit(char: str) -> bool:
     return char.isalpha() or char.isdecimal()
+
+
+def _shown(char: str) -> str:
+    """Show a character in a message: as itself if it can be seen, and otherwise by its number."""
+    if char == " ":
+        return "a space"
+    is_visible = char.isprintable() and not _INVISIBLE.match(char)
+    return f"'{char}'" if is_visible else f"the invisible character U+{ord(char):04X}"

@@ -13,6 +13,6 @@ def arena() -> Arena:
 
 
 def link(path: str) -> str:
-    """Without a Host that can be used, it is relative."""
+    """Give the whole URL of a path on this arena. Without a Host that can be used, it is relative."""
     origin = arena().settings.public_url or (request.host and request.host_url.rstrip("/"))
     return origin + quote(path)

@@ -1,4 +1,4 @@
-"""Every error, as RFC 9457 has it."""
+"""Turns any error into a reply in the form of RFC 9457."""
 
 import logging
 import math
@@ -9,7 +9,7 @@ from marshmallow import Schema, fields
 from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound
 
 from arena.core.errors import Refusal, TooMany, Unauthorized, Unavailable
-from arena.store.database import REDIS_ERRORS, explain
+from arena.service.status import as_outage
 
 CONTENT_TYPE = "application/problem+json"
 
@@ -24,9 +24,9 @@ class ProblemSchema(Schema):
 
 
 def problem(error: Exception) -> Response:
-    if isinstance(error, REDIS_ERRORS) and not isinstance(error, Refusal):
+    if outage := as_outage(error):
         log.warning("Redis failed: %s", type(error).__name__)  # Its message may quote what was being stored.
-        error = Unavailable(explain(error))
+        error = outage
     status, detail = _describe(error)
     body = problem_body(status, detail)
     if isinstance(error, Refusal) and error.errors:

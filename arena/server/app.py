@@ -39,7 +39,7 @@ def create_app(arena: Arena) -> Flask:
 
 
 def _refuse_outsiders() -> None:
-    """A tunnel or a web page could otherwise have the arena call into this machine's networks."""
+    """Refuse requests from elsewhere, which could have the arena call into this machine's networks."""
     host, origin = request.headers.get("Host", "localhost"), request.headers.get("Origin")
     try:
         is_local = is_loopback(urlsplit(f"//{host}").hostname or "")
@@ -56,4 +56,9 @@ def _refuse_outsiders() -> None:
 def _add_headers(response: Response) -> Response:
     for name, value in _HEADERS.items():
         response.headers.setdefault(name, value)
+    # Without this a browser shows an old reply after Back, and may keep a key or a bot's URL on its disk.
+    is_private = "Authorization" in request.headers or request.method not in ("GET", "HEAD")
+    response.headers.setdefault("Cache-Control", "no-store" if is_private else "no-cache")
+    if request.path.startswith("/api/"):
+        response.vary.add("Authorization")
     return response

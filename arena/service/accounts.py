@@ -1,4 +1,4 @@
-"""Signing up, keys, and shutting accounts out."""
+"""Signs accounts up, checks and replaces their keys, and shuts them out."""
 
 import hmac
 import secrets
@@ -16,10 +16,12 @@ def new_key() -> str:
 def sign_up(
     arena: Arena, name: str, invite: str | None, by: StoredAccount | None
 ) -> tuple[StoredAccount, str]:
-    """The account, and its key, which is never seen again."""
+    """Make an account, and give it with its key, which is never seen again."""
     needed = arena.settings.invite
     if needed and not (by and by.is_admin) and not _matches((invite or "").strip(), needed):
-        raise Forbidden("This arena needs the right `invite` code to sign up. Ask its admin for it.")
+        raise Forbidden.field(
+            "invite", "This arena needs the right invite code to sign up. Ask its admin for it."
+        )
     key = new_key()
     return arena.store.accounts.create(name, _hashed(key)), key
 
@@ -35,10 +37,14 @@ def authenticate(arena: Arena, key: str) -> StoredAccount:
     return account
 
 
+def listed(arena: Arena) -> list[StoredAccount]:
+    return arena.store.accounts.all()
+
+
 def find(arena: Arena, name: str) -> StoredAccount:
     account = arena.store.accounts.named(name)
     if account is None:
-        raise NotFound("There is no account of this name. GET /api/v1/accounts lists them.")
+        raise NotFound("There is no account of this name.")
     return account
 
 
@@ -51,7 +57,7 @@ def replace_key(arena: Arena, account: StoredAccount) -> str:
 
 
 def set_disabled(arena: Arena, account: StoredAccount, disabled: bool) -> StoredAccount:
-    """Disabling also withdraws its bots and cancels its tournaments."""
+    """Shut an account out, which also withdraws its bots and cancels its tournaments, or let it back in."""
     account = arena.store.accounts.update(account.id, disabled=disabled)
     if disabled:
         for id in arena.store.tournaments.unfinished_of(account.id):
@@ -60,7 +66,7 @@ def set_disabled(arena: Arena, account: StoredAccount, disabled: bool) -> Stored
 
 
 def _hashed(key: str) -> str:
-    """Keys are long and random, so a slow hash would add nothing."""
+    """Hash a key for storing. Keys are long and random, so a slow hash would add nothing."""
     return sha256(key.encode(errors="replace")).hexdigest()
 
 

@@ -1,10 +1,11 @@
-"""Registering, changing, checking and retiring bots."""
+"""Registers, changes, checks and retires bots."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
 
-from msgspec.structs import asdict, replace
+from msgspec import Struct
+from msgspec.structs import replace
 
 from arena.core.errors import Conflict, Forbidden, Invalid, NotFound, Unavailable
 from arena.core.model import StoredAccount, StoredBot
@@ -12,6 +13,7 @@ from arena.core.names import name_key
 from arena.service.concurrency import ConcurrencyLimit
 from arena.service.context import Arena
 from arena.store.bots import Quota
+from arena.store.idempotency import IdempotentRequest
 from arena.transports.connections import BotConnections
 from sdk.referee.check import Finding, check_bot, probe
 from sdk.referee.player import Player, RefereeError
@@ -21,10 +23,32 @@ _CHECKS = ConcurrencyLimit("checks of bots", each=24, in_all=96)
 T = TypeVar("T")
 
 
+class BotView(Struct, frozen=True, kw_only=True):
+    """What anyone may know of a bot."""
+
+    name: str
+    owner: str
+    description: str
+    version: int
+    status: str
+    max_games: int
+    min_timeout_ms: int
+    entry: str
+    ladder: bool
+    created_at: float
+
+
+class OwnBotView(BotView, frozen=True, kw_only=True):
+    """What its owner and the admin may know too."""
+
+    url: str
+    signed: bool
+
+
 def find(arena: Arena, name: str) -> StoredBot:
     bot = arena.store.bots.directory().named(name)
     if bot is None:
-        raise NotFound("There is no bot of this name. GET /api/v1/bots lists them.")
+        raise NotFound("There is no bot of this name.")
     return bot
 
 
@@ -35,8 +59,15 @@ def find_own(arena: Arena, name: str, account: StoredAccount) -> StoredBot:
     return bot
 
 
+def require_version(bot: StoredBot, version: int) -> int:
+    """Give the number back, or raise NotFound if the bot has no such version."""
+    if not 1 <= version <= bot.version:
+        raise NotFound.field("version", f"{bot.name} has no version {version}. Its newest is {bot.version}.")
+    return version
+
+
 def listed(arena: Arena, owner: str | None = None, status: str | None = None) -> list[StoredBot]:
-    """Retired ones are listed only when asked for."""
+    """List bots, the oldest first. Retired ones are listed only when that status is asked for."""
     wanted_owner = None if owner is None else name_key(owner)
     return [
         bot
@@ -46,23 +77,24 @@ def listed(arena: Arena, owner: str | None = None, status: str | None = None) ->
     ]
 
 
-def shown(bot: StoredBot, viewer: StoredAccount | None) -> dict[str, Any]:
-    """What this viewer may know of it."""
-    facts = asdict(bot) | {"status": bot.status}
-    has_secret = bool(facts.pop("secret"))
+def view(bot: StoredBot, viewer: StoredAccount | None) -> BotView:
+    """Give what this viewer may know of a bot."""
+    public = {name: getattr(bot, name) for name in BotView.__struct_fields__}
     if viewer and viewer.may_change(bot):
-        return facts | {"signed": has_secret}
-    del facts["url"]
-    return facts
+        return OwnBotView(**public, url=bot.url, signed=bool(bot.secret))
+    return BotView(**public)
 
 
-def register(arena: Arena, owner: StoredAccount, name: str, fields: dict[str, Any]) -> StoredBot:
+def register(
+    arena: Arena, owner: StoredAccount, name: str, fields: dict[str, Any], label: str | None = None
+) -> StoredBot:
+    """Store a new bot, once it has answered one decision."""
     quota = _quota(arena, owner)
-    arena.store.bots.check_vacancy(owner, name, quota)
+    arena.store.bots.check_can_create(owner, name, quota)
     _require_answer(
         arena, StoredBot(id=0, name=name, owner_id=owner.id, owner=owner.name, created_at=0, **fields)
     )
-    bot = arena.store.bots.create(owner, name, fields, quota)
+    bot = arena.store.bots.create(owner, name, fields, quota, label)
     return _mark_up(arena, bot) if bot.version > 1 else bot
 
 
@@ -83,14 +115,20 @@ def change(
     return _mark_up(arena, bot) if is_checked else arena.store.bots.directory().bots[bot.id]
 
 
-def add_version(arena: Arena, bot: StoredBot, by: StoredAccount, label: str | None) -> StoredBot:
+def add_version(
+    arena: Arena, bot: StoredBot, by: StoredAccount, label: str | None, idempotency_key: str | None = None
+) -> StoredBot:
+    """Start a new version of a bot, which will have its own rating."""
     _refuse_if_retired(bot)
-    changed = arena.store.bots.update(bot.id, {}, new_version=True, label=label, quota=_quota(arena, by))
+    request = IdempotentRequest.of(by.id, idempotency_key, ("version", bot.id, label))
+    changed = arena.store.bots.update(
+        bot.id, {}, new_version=True, label=label, quota=_quota(arena, by), request=request
+    )
     return replace(changed, down=bot.down)
 
 
 def retire(arena: Arena, bot: StoredBot) -> None:
-    """The workers' upkeep then withdraws it from its tournaments."""
+    """Retire a bot. The workers' upkeep then withdraws it from its tournaments."""
     arena.store.bots.update(bot.id, {"retired": True})
 
 

@@ -1,4 +1,4 @@
-"""A limit on work that ties up a thread for long, so that no one can use it to stall the API."""
+"""Limits work that ties up a thread for long, so that no one can use it to stall the API."""
 
 import threading
 from collections import Counter
@@ -16,7 +16,7 @@ class ConcurrencyLimit:
 
     @contextmanager
     def admit(self, who: Hashable) -> Iterator[None]:
-        """It refuses at once: waiting would take a thread too."""
+        """Let the work begin, or raise TooMany at once: waiting would take a thread too."""
         with self._lock:
             if self._inside[who] >= self._each or self._inside.total() >= self._in_all:
                 raise TooMany(f"Too many {self._work} are under way. Try again shortly.", retry_after_s=5)

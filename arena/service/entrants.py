@@ -1,4 +1,4 @@
-"""Who plays in a tournament. This is where bots' owners' wishes are held to."""
+"""Chooses a tournament's bots, within what their owners allow."""
 
 from arena.core.errors import Invalid
 from arena.core.model import SkippedBot, StoredAccount, StoredBot, TournamentOptions
@@ -10,7 +10,7 @@ MAX_ENTRANTS = 512
 def choose_entrants(
     directory: BotDirectory, by: StoredAccount, names: list[str] | None, options: TournamentOptions
 ) -> tuple[list[StoredBot], list[SkippedBot]]:
-    """The named bots, or else all that can play, and those that are left out."""
+    """Give the named bots, or else all that can play, and also those that are left out."""
     bots = (
         _named(directory, names)
         if names is not None
@@ -50,7 +50,7 @@ def _named(directory: BotDirectory, names: list[str]) -> list[StoredBot]:
     for name in names:
         bot = directory.named(name)
         if bot is None:
-            raise Invalid.field("bots", f"There is no bot named {name!r}. GET /api/v1/bots lists them.")
+            raise Invalid.field("bots", f"There is no bot named {name}.")
         if bot.id in bots:
             raise Invalid.field("bots", f"{bot.name} is named twice. Name each bot once.")
         bots[bot.id] = bot

@@ -1,16 +1,21 @@
-"""Finished games: lists of them, their replays and their faults."""
+"""Lists finished games, and gives their replays and faults."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-import msgspec
+from msgspec import Struct, json
+from msgspec.structs import asdict
 
 from arena.core.errors import Conflict, Invalid, NotFound
 from arena.core.model import Page, StoredBot, StoredTournament, split_game_id
+from arena.service.bots import require_version
 from arena.service.context import Arena
+from arena.service.tournaments import why_unrated
+from arena.store.games import GameIndex
 from arena.store.packing import StoredGame, unpack_moves
+from sdk.protocol.wire import Fault
+from sdk.referee.game import GameResult
 from sdk.referee.replay import Replay, ReplayPlayer, make_replay
 
 RESULTS = ("win", "draw", "loss", "fault")
@@ -21,8 +26,40 @@ _MOST_SEARCHED = 2000
 _BATCH = 100
 
 
-def find(arena: Arena, id: str) -> dict[str, Any]:
-    return _shown(arena, {id: _stored(arena, id)})[0]
+class GameView(Struct, frozen=True, kw_only=True):
+    """A finished game, without its moves."""
+
+    id: str
+    tournament: str
+    players: list[ReplayPlayer]
+    result: GameResult | None
+    faults: list[int]
+    """How many, by seat."""
+    void: bool
+    unplayed: bool
+    """No bot was called, because all but one had been withdrawn. The scores then mean nothing."""
+    rated: bool
+    unrated_reason: str | None
+    started_at: float
+    finished_at: float
+
+
+class FaultView(Struct, frozen=True, kw_only=True):
+    """One fault in full. It is for the bot's owner and the admin alone."""
+
+    game: str
+    version: int
+    seat: int
+    decision: int
+    fault: Fault
+    detail: str
+    request: dict[str, Any]
+    reply: str
+    at: float
+
+
+def find(arena: Arena, id: str) -> GameView:
+    return _views(arena, {id: _stored(arena, id)})[0]
 
 
 def of_tournament(
@@ -32,12 +69,13 @@ def of_tournament(
     result: str | None,
     limit: int,
     cursor: int | None,
-) -> Page[dict[str, Any]]:
-    """The newest first."""
+) -> Page[GameView]:
+    """List a tournament's games, or one bot's in it, the newest first."""
     if bot is None and result not in (None, "fault"):
-        raise Invalid.field("result", f"A {result} is some bot's: say whose, with ?bot=.")
-    ids = arena.store.games.newest(tournament.id, bot.id if bot else None, result, limit, cursor)
-    return Page(_shown(arena, arena.store.games.get(ids.items)), ids.cursor)
+        raise Invalid.field("result", f"A {result} is some bot's, so name a bot too.")
+    index = GameIndex.of_tournament(tournament.id, bot.id if bot else None, result)
+    ids = arena.store.games.newest(index, limit, cursor)
+    return Page(_views(arena, arena.store.games.get(ids.items)), ids.cursor)
 
 
 def of_bot(
@@ -47,20 +85,25 @@ def of_bot(
     result: str | None,
     limit: int,
     cursor: int | None,
-) -> Page[dict[str, Any]]:
-    """The newest first. Opponents have no index, so a page of those may be short and still have a next."""
+    version: int | None = None,
+) -> Page[GameView]:
+    """List a bot's games, or one version's, the newest first.
+
+    Opponents have no index, so a page of games against one may be short and still have a next.
+    """
+    index = GameIndex.of_bot(bot.id, version and require_version(bot, version), result)
     found: dict[str, StoredGame] = {}
     for _ in range(_MOST_SEARCHED // _BATCH):
-        ids = arena.store.games.newest(None, bot.id, result, _BATCH if opponent else limit, cursor)
+        ids = arena.store.games.newest(index, _BATCH if opponent else limit, cursor)
         for place, (id, game) in enumerate(arena.store.games.get(ids.items).items()):
             if len(found) == limit:
-                return Page(_shown(arena, found), (ids.cursor or 0) + len(ids.items) - place)
+                return Page(_views(arena, found), (ids.cursor or 0) + len(ids.items) - place)
             if opponent is None or opponent.id in game.bots:
                 found[id] = game
         cursor = ids.cursor
         if cursor is None or len(found) == limit:
             break
-    return Page(_shown(arena, found), cursor)
+    return Page(_views(arena, found), cursor)
 
 
 def replay(arena: Arena, id: str) -> Replay:
@@ -73,26 +116,30 @@ def replay(arena: Arena, id: str) -> Replay:
 
 
 def replays(arena: Arena, tournament: StoredTournament) -> Iterator[Replay]:
-    """Those that have ended by now, the oldest first. They are read as they are wanted."""
+    """Give the replays of the games that have ended, the oldest first. They are read as they are wanted."""
     _refuse_early_replays(arena, tournament)
-    games, count = arena.store.games, arena.store.games.count(tournament.id, None)
+    games, index = arena.store.games, GameIndex.of_tournament(tournament.id)
+    count = games.count(tournament.id)
     return (
         _replay(arena, tournament, id, game)
         for start in range(0, count, _BATCH)
-        for id, game in games.get(
-            games.ids(tournament.id, None, None, start, min(start + _BATCH, count))
-        ).items()
+        for id, game in games.get(games.ids(index, start, min(start + _BATCH, count))).items()
         if game.result
     )
 
 
-def faults(arena: Arena, bot: StoredBot, game: str | None) -> list[dict[str, Any]]:
-    """Those still kept, the newest first. They are for the bot's owner and the admin alone."""
+def faults(arena: Arena, bot: StoredBot, game: str | None) -> list[FaultView]:
+    """List a bot's faults that are still kept, or those of one game, the newest first."""
+    found = [fault for fault in arena.store.games.faults(bot.id) if game in (None, fault.game)]
+    games = arena.store.games.get(list({fault.game for fault in found}))
     return [
-        msgspec.structs.asdict(fault.report)
-        | {"game": fault.game, "at": fault.at, "request": msgspec.json.decode(fault.report.request)}
-        for fault in arena.store.games.faults(bot.id)
-        if game in (None, fault.game)
+        FaultView(
+            **asdict(fault.report) | {"request": json.decode(fault.report.request)},
+            game=fault.game,
+            version=games[fault.game].versions[fault.report.seat],
+            at=fault.at,
+        )
+        for fault in found
     ]
 
 
@@ -103,22 +150,34 @@ def _stored(arena: Arena, id: str) -> StoredGame:
     return game
 
 
-def _shown(arena: Arena, games: dict[str, StoredGame]) -> list[dict[str, Any]]:
+def _views(arena: Arena, games: dict[str, StoredGame]) -> list[GameView]:
     directory = arena.store.bots.directory().bots
     return [
-        {
-            "id": id,
-            "tournament": split_game_id(id)[0],
-            "players": _players(directory, game),
-            "result": game.result,
-            "faults": _faults_by_seat(game),
-            "void": game.result is None,
-            "rated": game.rated,
-            "started_at": game.started_ms / 1000,
-            "finished_at": (game.started_ms + game.took_ms) / 1000,
-        }
+        GameView(
+            id=id,
+            tournament=(tournament := split_game_id(id)[0]),
+            players=_players(directory, game),
+            result=game.result,
+            faults=[game.faults_of(seat) for seat in range(len(game.bots))],
+            void=game.result is None,
+            unplayed=game.is_unplayed,
+            rated=game.rated,
+            unrated_reason=None
+            if game.rated
+            else _why_unrated(game, arena.store.tournaments.get(tournament)),
+            started_at=game.started_ms / 1000,
+            finished_at=(game.started_ms + game.took_ms) / 1000,
+        )
         for id, game in games.items()
     ]
+
+
+def _why_unrated(game: StoredGame, tournament: StoredTournament) -> str | None:
+    if not tournament.rated:
+        return why_unrated(tournament)
+    if game.result is None:
+        return "It is void."
+    return "A bot had been withdrawn." if game.withdrawn_seats else "Two of its bots have the same owner."
 
 
 def _players(directory: dict[int, StoredBot], game: StoredGame) -> list[ReplayPlayer]:
@@ -126,11 +185,6 @@ def _players(directory: dict[int, StoredBot], game: StoredGame) -> list[ReplayPl
         ReplayPlayer(directory[bot].name, version)
         for bot, version in zip(game.bots, game.versions, strict=True)
     ]
-
-
-def _faults_by_seat(game: StoredGame) -> list[int]:
-    counts = Counter(seat for seat, _ in game.faults.values())
-    return [counts[seat] for seat in range(len(game.bots))]
 
 
 def _refuse_early_replays(arena: Arena, tournament: StoredTournament) -> None:

@@ -1,4 +1,4 @@
-"""The house bots, which the admin owns."""
+"""Registers the house bots, which the admin owns."""
 
 import inspect
 import logging
@@ -13,7 +13,7 @@ log = logging.getLogger(__name__)
 
 
 def register_house_bots(arena: Arena, base_url: str) -> None:
-    """Each is served under its name. One that is known already only moves, and keeps its rating."""
+    """Register each at its name under `base_url`. One that is known only moves, and keeps its rating."""
     bots = arena.store.bots
     for name, code in HOUSE_BOTS.items():
         address = {"url": f"{base_url}/{name}"}
@@ -30,7 +30,7 @@ def register_house_bots(arena: Arena, base_url: str) -> None:
 
 
 def put_house_bots_down(arena: Arena) -> None:
-    """When no one serves them, so that they are left out of tournaments and forfeit no rated game."""
+    """Mark them down when no one serves them, so that they forfeit no rated game."""
     for bot in arena.store.bots.directory().bots.values():
         if bot.house:
             arena.store.health.mark(bot.id, is_up=False)

@@ -1,4 +1,4 @@
-"""Prometheus metrics. They are read from Redis, so any process gives those of the whole arena."""
+"""Makes the Prometheus metrics. They are read from Redis, so any process gives those of the whole arena."""
 
 from collections.abc import Iterator
 from itertools import accumulate

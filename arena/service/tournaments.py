@@ -1,35 +1,57 @@
-"""Starting, describing and cancelling tournaments."""
+"""Starts, finds, describes and cancels tournaments."""
 
 import secrets
 import time
 from collections import Counter
 from contextlib import suppress
-from hashlib import sha256
-from typing import Any
 
-import msgspec
 from msgspec.structs import asdict, replace
 
 from arena.core.errors import Conflict, Forbidden, Invalid
 from arena.core.model import (
     ADMIN,
+    Page,
     Progress,
     SkippedBot,
+    Status,
     StoredAccount,
     StoredBot,
     StoredTournament,
     TournamentOptions,
 )
+from arena.core.names import name_key
 from arena.core.schedule import Schedule
 from arena.service.context import Arena
 from arena.service.entrants import choose_entrants
 from arena.store.database import REDIS_ERRORS
-from arena.store.tournaments import IdempotentRequest
+from arena.store.idempotency import IdempotentRequest
 from engine import Rules, RulesError
 from engine.rules import STANDARD
 
 _ID_LETTERS = "23456789abcdefghjkmnpqrstuvwxyz"
 _DEFAULTS = TournamentOptions()
+_MOST_SEARCHED = 2000
+
+
+class TournamentView(TournamentOptions, frozen=True, kw_only=True):
+    """A tournament's options, and how far it has got. Its `seed` is None while this viewer may not see it."""
+
+    id: str
+    name: str
+    owner: str
+    ladder: bool
+    created_at: float
+    bots: list[str]
+    skipped: list[SkippedBot]
+    withdrawn: list[str]
+    rated: bool
+    unrated_reason: str | None
+    status: Status
+    waiting: list[str]
+    games_total: int
+    games_played: int
+    games_void: int
+    finished_at: float | None
 
 
 def start(
@@ -40,12 +62,10 @@ def start(
     name: str | None = None,
     idempotency_key: str | None = None,
 ) -> StoredTournament:
-    request = None
-    if idempotency_key:
-        fingerprint = sha256(msgspec.json.encode((options, names, name), order="sorted")).hexdigest()
-        request = IdempotentRequest(by.id, idempotency_key, fingerprint)
-        if earlier := arena.store.tournaments.made_by(request):
-            return earlier
+    """Start a tournament among the named bots, or all that can play."""
+    request = IdempotentRequest.of(by.id, idempotency_key, (options, names, name))
+    if request and (earlier := arena.store.tournaments.made_by(request)):
+        return earlier
     bots, skipped = choose_entrants(arena.store.bots.directory(), by, names, options)
     most_unfinished = None if by.is_admin else arena.settings.tournaments_per_account
     tournament = arena.store.tournaments.create(
@@ -58,7 +78,7 @@ def start(
 def start_for_ladder(
     arena: Arena, options: TournamentOptions, bots: list[StoredBot], games: Counter[int]
 ) -> None:
-    """`games` is what it takes from each bot's budget for the day."""
+    """Start one of the ladder's tournaments. `games` is what it takes from each bot's daily budget."""
     draft = _draft(arena, ADMIN, options, bots, [], f"Ladder games for {bots[0].name}")
     arena.store.tournaments.create(replace(draft, ladder=True), ladder_games=games)
     _call_workers(arena)
@@ -72,25 +92,68 @@ def cancel(arena: Arena, tournament: StoredTournament, by: StoredAccount) -> Non
         raise Conflict("This tournament has finished, so there is nothing to cancel.")
 
 
-def shown(arena: Arena, tournament: StoredTournament, viewer: StoredAccount | None) -> dict[str, Any]:
-    """What this viewer may know of it, and how far it has got."""
+def find(arena: Arena, id: str) -> StoredTournament:
+    return arena.store.tournaments.get(id)
+
+
+def listed(
+    arena: Arena,
+    limit: int,
+    cursor: int | None = None,
+    ladder: bool = False,
+    status: Status | None = None,
+    bot: StoredBot | None = None,
+    search: str | None = None,
+) -> Page[StoredTournament]:
+    """List people's tournaments or the ladder's, the newest first.
+
+    `search` is part of the name of the tournament, its owner or one of its bots. It has no index, so a page
+    may be short and still have a next.
+    """
+    directory, wanted = arena.store.bots.directory().bots, name_key(search or "")
+    matching_bots = {id for id, bot in directory.items() if wanted in name_key(bot.name)} if wanted else set()
+    found: list[StoredTournament] = []
+    newest = arena.store.tournaments.newest(ladder, status, bot.id if bot else None, cursor)
+    for searched, (place, tournament) in enumerate(newest):
+        if len(found) == limit or searched == _MOST_SEARCHED:
+            return Page(found, place)
+        is_named = any(wanted in name_key(name) for name in (tournament.name, tournament.owner))
+        if is_named or not matching_bots.isdisjoint(tournament.entrants):
+            found.append(tournament)
+    return Page(found, None)
+
+
+def view(arena: Arena, tournament: StoredTournament, viewer: StoredAccount | None) -> TournamentView:
+    """Give what this viewer may know of a tournament."""
     progress = arena.store.tournaments.progress(tournament.id)
     directory = arena.store.bots.directory().bots
     bots = [directory[id] for id in tournament.entrants]
-    return (
-        asdict(tournament)
-        | asdict(tournament.options)
-        | {
-            "bots": [bot.name for bot in bots],
-            "seed": _seed_shown(tournament, progress, viewer),
-            "status": progress.status,
-            "games_played": progress.games_played,
-            "games_void": progress.games_void,
-            "finished_at": progress.finished_at,
-            "withdrawn": [bot.name for bot in bots if bot.id in progress.withdrawn],
-            "waiting": _why_waiting(arena, tournament, progress, bots),
-        }
+    return TournamentView(
+        **asdict(replace(tournament.options, seed=_seed_shown(tournament, progress, viewer))),
+        id=tournament.id,
+        name=tournament.name,
+        owner=tournament.owner,
+        ladder=tournament.ladder,
+        created_at=tournament.created_at,
+        bots=[bot.name for bot in bots],
+        skipped=tournament.skipped,
+        withdrawn=[bot.name for bot in bots if bot.id in progress.withdrawn],
+        rated=tournament.rated,
+        unrated_reason=why_unrated(tournament),
+        status=progress.status,
+        waiting=_why_waiting(arena, tournament, progress, bots),
+        games_total=tournament.games_total,
+        games_played=progress.games_played,
+        games_void=progress.games_void,
+        finished_at=progress.finished_at,
     )
+
+
+def why_unrated(tournament: StoredTournament) -> str | None:
+    """Say why a tournament doesn't count for the leaderboard, or give None if it does."""
+    if tournament.rated:
+        return None
+    return _why_unfair(tournament.options) or "Only the admin's tournaments and the ladder's are rated here."
 
 
 def _draft(
@@ -109,10 +172,10 @@ def _draft(
     seed = secrets.token_hex(16) if options.seed is None else options.seed
     games_total = Schedule([bot.id for bot in bots], options, seed).games_total
     if games_total > arena.settings.max_games:
-        raise Invalid(
+        raise Invalid.field(
+            "rounds",
             f"That is {games_total:,} games, and the most is {arena.settings.max_games:,} (ARENA_MAX_GAMES). "
             'Ask for fewer rounds or bots, smaller tables, or the format "sampled" or "gauntlet".',
-            {"rounds": [f"{options.rounds} rounds make {games_total} games."]},
         )
     rates_anyone = arena.settings.rated == "anyone"
     return StoredTournament(
@@ -126,19 +189,22 @@ def _draft(
         entrants={bot.id: bot.version for bot in bots},
         skipped=skipped,
         games_total=games_total,
-        rated=(rates_anyone or by.is_admin) and rules == STANDARD and _is_fair_to_rate(options),
+        rated=(rates_anyone or by.is_admin) and _why_unfair(options) is None,
         rates_teammates=rates_anyone,
     )
 
 
-def _is_fair_to_rate(options: TournamentOptions) -> bool:
-    return (
-        options.seed is None
-        and not options.duplicate
-        and options.timeout_ms >= _DEFAULTS.timeout_ms
-        and options.reserve_ms >= _DEFAULTS.reserve_ms
-        and options.grace_s >= _DEFAULTS.grace_s
-    )
+def _why_unfair(options: TournamentOptions) -> str | None:
+    """Name the first option that would make a tournament's games unfair to rate, if there is one."""
+    reasons = {
+        "Its rules are not the standard ones.": Rules.from_dict(options.rules) != STANDARD,
+        "Its seed was chosen, so the deals could be known.": options.seed is not None,
+        "It plays each deal several times.": options.duplicate,
+        f"It gives under {_DEFAULTS.timeout_ms} ms a decision.": options.timeout_ms < _DEFAULTS.timeout_ms,
+        f"It gives under {_DEFAULTS.reserve_ms} ms in reserve.": options.reserve_ms < _DEFAULTS.reserve_ms,
+        f"It waits under {_DEFAULTS.grace_s} s for a bot that is down.": options.grace_s < _DEFAULTS.grace_s,
+    }
+    return next((reason for reason, holds in reasons.items() if holds), None)
 
 
 def _call_workers(arena: Arena) -> None:
@@ -149,7 +215,7 @@ def _call_workers(arena: Arena) -> None:
 def _seed_shown(
     tournament: StoredTournament, progress: Progress, viewer: StoredAccount | None
 ) -> int | str | None:
-    """The seed gives away every deck, so a random one is kept from the owner too, whose bots may play."""
+    """Give the seed if this viewer may see it. It tells every deal, so even the owner sees no random one."""
     if progress.finished_at is not None:
         return tournament.seed
     return tournament.options.seed if viewer and viewer.may_change(tournament) else None

@@ -1,4 +1,4 @@
-"""The only code that knows a Redis key."""
+"""Reads and writes everything that the arena keeps. This is the only code that knows a Redis key."""
 
 from arena.store.accounts import AccountStore
 from arena.store.bots import BotStore
@@ -6,6 +6,7 @@ from arena.store.database import Database
 from arena.store.freeze import FreezeStore
 from arena.store.games import GameStore
 from arena.store.health import HealthStore
+from arena.store.migrations import migrate_live_store
 from arena.store.queue import GameQueue
 from arena.store.ratings import RatingStore
 from arena.store.recording import GameRecorder
@@ -14,7 +15,7 @@ from arena.store.workers import WorkerStore
 
 
 class Store:
-    """Threads may share one. It connects when it is first used."""
+    """All that is stored, by subject. Threads may share one. It connects when it is first used."""
 
     def __init__(self, url: str) -> None:
         self.database = database = Database(url)
@@ -28,3 +29,8 @@ class Store:
         self.ratings = RatingStore(database)
         self.workers = WorkerStore(database)
         self.freeze = FreezeStore(database)
+
+    def open(self) -> None:
+        """Make the store ready for use, migrating it if it is old. Raises CannotStart if it can't be used."""
+        self.database.check()
+        migrate_live_store(self.database, lambda: len(self.workers.alive()))

@@ -1,4 +1,4 @@
-"""Accounts, and the hashes of their keys."""
+"""Stores accounts, and the hashes of their keys."""
 
 import time
 from typing import Any
@@ -21,7 +21,9 @@ class AccountStore:
     def create(self, name: str, key_hash: str) -> StoredAccount:
         def change(pipe: RedisClient) -> StoredAccount:
             if name_key(name) == ADMIN.name or pipe.hexists(keys.ACCOUNT_NAMES, name_key(name)):
-                raise Conflict(f"There is already an account named {name}. Choose another name.")
+                raise Conflict.field(
+                    "name", f"There is already an account named {name}. Choose another name."
+                )
             account = StoredAccount(pipe.hlen(keys.ACCOUNTS) + 1, name, time.time(), key_hash)
             pipe.multi()
             pipe.hset(keys.ACCOUNT_NAMES, name_key(name), account.id)
@@ -31,7 +33,7 @@ class AccountStore:
         return self._database.transact(change, keys.ACCOUNT_NAMES)
 
     def update(self, id: int, **changes: Any) -> StoredAccount:
-        """Its bots are disabled and enabled with it."""
+        """Change an account's fields. Its bots are disabled and enabled with it."""
 
         def change(pipe: RedisClient) -> StoredAccount:
             old = json.decode(pipe.hget(keys.ACCOUNTS, id), type=StoredAccount)

@@ -1,4 +1,4 @@
-"""Bots and their versions."""
+"""Stores bots and their versions."""
 
 import time
 from dataclasses import dataclass
@@ -12,6 +12,7 @@ from arena.core.model import FORFEITS_TO_GO_DOWN, StoredAccount, StoredBot, Stor
 from arena.core.names import name_key
 from arena.store import keys
 from arena.store.database import DAY_S, Database, RedisClient, today
+from arena.store.idempotency import IdempotentRequest
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class BotStore:
         self._directory = BotDirectory(0, {}, {})
 
     def directory(self, serial: int | None = None) -> BotDirectory:
-        """It is read again only when a bot has changed. Pass the `roster` serial if you have just read it."""
+        """Give every bot, from a cache that lasts until one changes. Pass the bots' serial if you have it."""
         if serial is None:
             [serial] = self._database.serials(keys.BOTS_SERIAL)
         directory = self._directory
@@ -46,18 +47,23 @@ class BotStore:
             directory = self._directory = self._read_directory()
         return directory
 
-    def check_vacancy(self, owner: StoredAccount, name: str, quota: Quota | None) -> None:
+    def check_can_create(self, owner: StoredAccount, name: str, quota: Quota | None) -> None:
         """Raise what `create` would, were it called now."""
-        _vacancy(self._database.redis, owner, name, quota)
+        _claimable(self._database.redis, owner, name, quota)
         _check_versions(self._database.redis, owner.id, quota)
 
     def create(
-        self, owner: StoredAccount, name: str, fields: dict[str, Any], quota: Quota | None
+        self,
+        owner: StoredAccount,
+        name: str,
+        fields: dict[str, Any],
+        quota: Quota | None,
+        label: str | None = None,
     ) -> StoredBot:
-        """The owner's retired bot of this name, if there is one, comes back as its next version."""
+        """Store a new bot. The owner's retired bot of this name comes back instead, as its next version."""
 
         def change(pipe: RedisClient) -> StoredBot:
-            retired = _vacancy(pipe, owner, name, quota)
+            retired = _claimable(pipe, owner, name, quota)
             _check_versions(pipe, owner.id, quota)
             id, version = (retired.id, retired.version + 1) if retired else (pipe.hlen(keys.BOTS) + 1, 1)
             stored_owner = pipe.hget(keys.ACCOUNTS, owner.id)  # It may have been disabled during the check.
@@ -68,7 +74,7 @@ class BotStore:
             )  # fmt: skip
             pipe.multi()
             pipe.hset(keys.BOT_NAMES, name_key(name), id)
-            _add_version(pipe, bot, None)
+            _add_version(pipe, bot, label)
             put_bot(pipe, bot)
             return bot
 
@@ -81,27 +87,37 @@ class BotStore:
         new_version: bool = False,
         label: str | None = None,
         quota: Quota | None = None,
+        request: IdempotentRequest | None = None,
     ) -> StoredBot:
+        """Change a bot's fields. If the request has been sent before, give the version that it made then."""
+
         def change(pipe: RedisClient) -> StoredBot:
             bot = replace(json.decode(pipe.hget(keys.BOTS, id), type=StoredBot), **changes)
+            if request and (version := request.earlier_result(pipe)):
+                return replace(bot, version=int(version))
             if new_version:
                 _check_versions(pipe, bot.owner_id, quota)
             pipe.multi()
             if new_version:
                 bot = replace(bot, version=bot.version + 1)
                 _add_version(pipe, bot, label)
+            if request:
+                request.remember(pipe, bot.version)
             put_bot(pipe, bot)
             return bot
 
         return self._database.transact(change, keys.BOTS)
 
     def versions(self, id: int) -> list[StoredVersion]:
-        """The oldest first."""
+        """List a bot's versions, the oldest first."""
         documents = self._database.redis.lrange(keys.bot_versions(id), 0, -1)
         return [json.decode(document, type=StoredVersion) for document in documents]
 
     def _read_directory(self) -> BotDirectory:
-        """A full Redis 6.2 refuses MULTI. With the serial read first, a torn roster is just a stale one."""
+        """Read every bot, without MULTI, which a full Redis 6.2 refuses.
+
+        The serial is read first, so a change halfway through only makes the result stale.
+        """
         pipe = self._database.redis.pipeline(transaction=False)
         serial, streaks, documents = (
             pipe.hget(keys.SERIALS, keys.BOTS_SERIAL).hgetall(keys.STREAKS).hvals(keys.BOTS).execute()
@@ -120,14 +136,18 @@ def put_bot(pipe: RedisClient, bot: StoredBot) -> None:
     pipe.hincrby(keys.SERIALS, keys.BOTS_SERIAL, 1)
 
 
-def _vacancy(redis: RedisClient, owner: StoredAccount, name: str, quota: Quota | None) -> StoredBot | None:
-    """The owner's retired bot of this name, or None if the name is new."""
+def _claimable(redis: RedisClient, owner: StoredAccount, name: str, quota: Quota | None) -> StoredBot | None:
+    """Raise Conflict unless the owner may take the name. Give their retired bot of that name, if any."""
     id = redis.hget(keys.BOT_NAMES, name_key(name))
     holder = json.decode(redis.hget(keys.BOTS, id), type=StoredBot) if id else None
     if holder and holder.owner_id != owner.id:
-        raise Conflict(f"The name {holder.name} is taken by another account's bot. Choose another.")
+        raise Conflict.field(
+            "name", f"The name {holder.name} is taken by another account's bot. Choose another."
+        )
     if holder and not holder.retired:
-        raise Conflict(f"You already have a bot named {holder.name}. Change it with PATCH, or add a version.")
+        raise Conflict.field(
+            "name", f"You already have a bot named {holder.name}. Change that one, or choose another name."
+        )
     if quota and redis.scard(keys.account_bots(owner.id)) >= quota.bots:
         raise Conflict(f"An account may have {quota.bots} bots (ARENA_BOTS_PER_ACCOUNT). Retire one first.")
     return holder

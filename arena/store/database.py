@@ -4,6 +4,7 @@ import socket
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cached_property
 from typing import Any, TypeVar
 
 import redis
@@ -18,7 +19,9 @@ from arena.store.redis_errors import REDIS_ERRORS as REDIS_ERRORS
 from arena.store.redis_errors import explain as explain
 from arena.store.scripts import HELD_ERROR, source_of
 
-FORMAT = 1
+FORMAT = 2
+"""Of what this release stores. migrations.py makes it from the older ones."""
+
 DAY_S = 24 * 3600
 OLDEST_REDIS = (6, 2)
 
@@ -96,6 +99,7 @@ class Database:
         result: T = self.redis.transaction(unless_held, keys.HELD, *watched, value_from_callable=True)
         return result
 
+    @cached_property
     def rate_limit_storage(self) -> RedisStorage:
         return RedisStorage(
             "redis://", connection_pool=self.redis.connection_pool, key_prefix=keys.RATE_LIMITS

@@ -1,4 +1,6 @@
-"""The admin's deadline."""
+"""Stores the admin's deadline."""
+
+from collections.abc import Callable
 
 from msgspec import json
 
@@ -12,15 +14,22 @@ class FreezeStore:
         self._database = database
 
     def get(self) -> StoredFreeze | None:
-        document = self._database.redis.get(keys.FREEZE)
-        return json.decode(document, type=StoredFreeze) if document else None
+        return _read(self._database.redis)
 
-    def set(self, freeze: StoredFreeze | None) -> None:
+    def update(self, changed: Callable[[StoredFreeze | None], StoredFreeze | None]) -> None:
+        """Replace the deadline with what `changed` makes of it. None stands for no deadline."""
+
         def change(pipe: RedisClient) -> None:
+            freeze = changed(_read(pipe))
             pipe.multi()
             if freeze:
                 pipe.set(keys.FREEZE, json.encode(freeze))
             else:
                 pipe.delete(keys.FREEZE)
 
-        self._database.transact(change)
+        self._database.transact(change, keys.FREEZE)
+
+
+def _read(redis: RedisClient) -> StoredFreeze | None:
+    document = redis.get(keys.FREEZE)
+    return json.decode(document, type=StoredFreeze) if document else None

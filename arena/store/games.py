@@ -1,16 +1,33 @@
-"""Reading finished games, their notes and their faults."""
+"""Reads finished games, their notes and their faults."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
 
 from msgspec import msgpack
 
 from arena.core.model import Page, game_id, split_game_id
 from arena.store import keys
 from arena.store.database import Database
-from arena.store.packing import StoredGame, decompress
+from arena.store.packing import StoredGame, decode_game, decompress
 from arena.store.recording import StoredFault
 
-_decode_game = msgpack.Decoder(StoredGame).decode
+
+@dataclass(frozen=True)
+class GameIndex:
+    """A stored list of games, in the order in which they ended."""
+
+    key: str
+    tournament: str | None = None
+    """A tournament's lists hold only the games' numbers."""
+
+    @classmethod
+    def of_tournament(cls, id: str, bot: int | None = None, result: str | None = None) -> Self:
+        return cls(keys.tournament_index(id, bot, result), id)
+
+    @classmethod
+    def of_bot(cls, bot: int, version: int | None = None, result: str | None = None) -> Self:
+        return cls(keys.bot_index(bot, version, result))
 
 
 class GameStore:
@@ -18,37 +35,30 @@ class GameStore:
         self._database = database
 
     def get(self, ids: Sequence[str]) -> dict[str, StoredGame]:
-        """Those of them that have been recorded, in the same order."""
+        """Read those of the games that have been recorded, in the same order."""
         pipe = self._database.redis.pipeline(transaction=False)
         for tournament, number in map(split_game_id, ids):
             pipe.hget(keys.games(tournament), number)
-        return {id: _decode_game(packed) for id, packed in zip(ids, pipe.execute(), strict=True) if packed}
+        return {id: decode_game(packed) for id, packed in zip(ids, pipe.execute(), strict=True) if packed}
 
-    def count(self, tournament: str | None, bot: int | None, result: str | None = None) -> int:
-        return int(self._database.redis.llen(keys.game_index(tournament, bot, result)))
+    def count(self, tournament: str, bot: int | None = None) -> int:
+        """Count a tournament's finished games, or one bot's in it."""
+        return int(self._database.redis.llen(keys.tournament_index(tournament, bot, None)))
 
-    def ids(
-        self, tournament: str | None, bot: int | None, result: str | None, start: int, end: int
-    ) -> list[str]:
-        """A slice of a tournament's or a bot's games, in the order in which they ended."""
-        found = (
-            self._database.redis.lrange(keys.game_index(tournament, bot, result), start, end - 1)
-            if end
-            else []
-        )
-        return [game_id(tournament, int(item)) if tournament else item.decode() for item in found]
+    def ids(self, index: GameIndex, start: int, end: int) -> list[str]:
+        """Read a slice of a list."""
+        found = self._database.redis.lrange(index.key, start, end - 1) if end else []
+        return [game_id(index.tournament, int(item)) if index.tournament else item.decode() for item in found]
 
-    def newest(
-        self, tournament: str | None, bot: int | None, result: str | None, limit: int, cursor: int | None
-    ) -> Page[str]:
-        """The cursor counts from the oldest, so games that end meanwhile don't shift the pages."""
-        end = self.count(tournament, bot, result)
+    def newest(self, index: GameIndex, limit: int, cursor: int | None) -> Page[str]:
+        """Read a page, the newest first. The cursor counts from the oldest, so pages never shift."""
+        end = self._database.redis.llen(index.key)
         end = end if cursor is None else min(cursor, end)
         start = max(0, end - limit)
-        return Page(self.ids(tournament, bot, result, start, end)[::-1], start or None)
+        return Page(self.ids(index, start, end)[::-1], start or None)
 
     def notes(self, id: str, bots: Sequence[int]) -> dict[int, str]:
-        """Those still kept, by the move's place."""
+        """Read a game's notes that are still kept, by the move's place."""
         pipe = self._database.redis.pipeline(transaction=False)
         for bot in bots:
             pipe.hget(keys.bot_notes(bot), id)
@@ -58,13 +68,13 @@ class GameStore:
         return notes
 
     def faults(self, bot: int) -> list[StoredFault]:
-        """The newest first."""
+        """Read a bot's faults that are still kept, the newest first."""
         stored = self._database.redis.lrange(keys.bot_faults(bot), 0, -1)
         return [msgpack.decode(decompress(compressed), type=StoredFault) for compressed in stored]
 
-    def tally_of(self, bot: int) -> dict[str, int]:
-        """All its games, rated or not. The labels are bots' ids."""
-        return self._database.numbers(keys.bot_tally(bot))
+    def tally_of(self, bot: int, version: int) -> dict[str, int]:
+        """Read the tally of all a version's games, rated or not. Its labels are bots' ids."""
+        return self._database.numbers(keys.version_tally(bot, version))
 
     def metrics(self) -> dict[str, int]:
         return self._database.numbers(keys.METRICS)

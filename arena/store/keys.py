@@ -29,8 +29,9 @@ LEASES = "arena:leases"  # Sorted set: heat, by when its lease lapses.
 LIVE = "arena:live:"
 WORKERS = "arena:live:workers"  # Hash: name -> JSON heartbeat.
 UPKEEP = "arena:live:upkeep"  # The name of the worker that does the upkeep.
-HELD = "arena:live:held"  # Set while a backup or a restore runs, which holds off every change.
-STAGED = "arena:live:staged:"  # Before a token and each key that a restore has loaded so far.
+HELD = "arena:live:held"  # Set while a backup, a restore or a migration holds off every change.
+STAGED = "arena:live:staged:"  # Before a token and each key that the holder has written so far.
+OBSOLETE = "obsolete"  # Among staged keys: the set of those that a migration removes.
 LADDER_PAUSED = "arena:live:ladder-paused"
 RATE_LIMITS = "arena:live:limits"
 
@@ -51,6 +52,7 @@ def account_versions(account: int, day: int) -> str:
 
 
 def idempotency(account: int, digest: str) -> str:
+    """What a request with an Idempotency-Key asked for, and what it made."""
     return f"arena:account:{account}:request:{digest}"
 
 
@@ -59,8 +61,19 @@ def bot_versions(bot: int) -> str:
     return f"arena:bot:{bot}:versions"
 
 
-def bot_tally(bot: int) -> str:
-    return f"arena:bot:{bot}:tally"
+def version_tally(bot: int, version: int) -> str:
+    """Tally of all the version's games, rated or not. Its labels are bots' ids."""
+    return f"arena:bot:{bot}:v{version}:tally"
+
+
+def bot_index(bot: int, version: int | None, result: str | None) -> str:
+    """List of the ids of a bot's games, or of one version's, the oldest first."""
+    return f"arena:bot:{bot}:{f'v{version}:' if version else ''}index:{result or 'all'}"
+
+
+def bot_tournaments(bot: int, ladder: bool) -> str:
+    """Sorted set of the tournaments that it was entered in, with the scores of `tournament_list`."""
+    return f"arena:bot:{bot}:tournaments:{'ladder' if ladder else 'people'}"
 
 
 def bot_faults(bot: int) -> str:
@@ -104,13 +117,13 @@ def games(tournament: str) -> str:
 
 
 def tournament_tally(tournament: str) -> str:
+    """Tally, as sdk/stats/tally.py describes one. Its labels are bots' ids."""
     return f"arena:t:{tournament}:tally"
 
 
-def game_index(tournament: str | None, bot: int | None, result: str | None) -> str:
-    """List of games, the oldest first: numbers within a tournament, otherwise ids."""
-    scope = f"t:{tournament}:index:{bot or 'all'}" if tournament else f"bot:{bot}:index"
-    return f"arena:{scope}:{result or 'all'}"
+def tournament_index(tournament: str, bot: int | None, result: str | None) -> str:
+    """List of the numbers of a tournament's games, or of one bot's in it, the oldest first."""
+    return f"arena:t:{tournament}:index:{bot or 'all'}:{result or 'all'}"
 
 
 def claims(heat: str) -> str:
@@ -119,7 +132,7 @@ def claims(heat: str) -> str:
 
 
 def rated_tally(table_size: int) -> str:
-    """Its labels are `{bot}.{version}`."""
+    """Tally of all rated games. Its labels are `{bot}.{version}`."""
     return f"arena:rated:{table_size}:tally"
 
 

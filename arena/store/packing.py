@@ -1,4 +1,4 @@
-"""A finished game in a few hundred bytes. Its events come from playing it again."""
+"""Packs a finished game into a few hundred bytes. Its events come from playing it again."""
 
 import zlib
 from typing import Any
@@ -16,7 +16,7 @@ _RAW_DEFLATE = -15
 
 
 class StoredGame(Struct, array_like=True):
-    """Stored by place, so fields may only be added at the end, with defaults."""
+    """A finished game. It is stored as an array, so fields may only be added at the end, with defaults."""
 
     rules_version: int
     seed: bytes
@@ -38,9 +38,25 @@ class StoredGame(Struct, array_like=True):
     def result(self) -> GameResult | None:
         return GameResult(self.scores, self.ranks, self.forfeits) if self.scores else None
 
+    @property
+    def withdrawn_seats(self) -> list[int]:
+        """The seats that forfeited without a fault, because their bots had left the tournament."""
+        return [seat for seat in self.forfeits if not self.faults_of(seat)]
+
+    @property
+    def is_unplayed(self) -> bool:
+        """Whether so many had withdrawn that no bot was called."""
+        return len(self.bots) - len(self.withdrawn_seats) < 2
+
+    def faults_of(self, seat: int) -> int:
+        return sum(faulty == seat for faulty, _ in self.faults.values())
+
+
+decode_game = msgpack.Decoder(StoredGame).decode
+
 
 def pack_moves(choices: bytearray, moves: list[Move]) -> bytes:
-    """Each move's place among the legal actions, and its time: -1 if the seat was not asked."""
+    """Compress each move's place among the legal actions, and its time: -1 if the seat was not asked."""
     return compress((choices, [move.ms if move.asked else -1 for move in moves]))
 
 
@@ -67,5 +83,5 @@ def compress(value: Any) -> bytes:
 
 
 def decompress(compressed: bytes) -> bytes:
-    """The MessagePack that `squeeze` compressed."""
+    """Give back the MessagePack that `compress` made."""
     return zlib.decompress(compressed, _RAW_DEFLATE)

@@ -1,7 +1,8 @@
-"""Recording a game: all that it adds to the store, in one atomic step."""
+"""Records a game: stores it, and adds it to every tally and list, in one atomic step."""
 
 from bisect import bisect_left
 from collections import Counter
+from collections.abc import Mapping
 from typing import Any
 
 from msgspec import Struct, json, msgpack
@@ -12,7 +13,7 @@ from arena.store import keys
 from arena.store.database import Database
 from arena.store.packing import StoredGame, compress, pack_moves
 from engine.rules import RULES_VERSION
-from sdk.referee.game import FaultReport, Outcome
+from sdk.referee.game import FaultReport, Move, Outcome
 from sdk.stats.tally import count_game, placing
 
 NOTE_BYTES_PER_BOT = 1024 * 1024
@@ -31,11 +32,51 @@ class GameRecorder:
         self._database = database
 
     def record(self, heat: str, played: PlayedGame) -> bool:
-        """False, with nothing changed, if the game is not the heat's: recorded already, or handed on."""
+        """Record a game. Gives False, and changes nothing, if the heat no longer has the claim on it."""
         writes = _Writes(played)
         return bool(
             self._database.run("record", heat, played.chosen.id, json.encode(writes.plan), *writes.blobs)
         )
+
+
+def tournament_indexes(tournament: str, game: StoredGame) -> list[str]:
+    """Name the tournament's lists of games that this game belongs in."""
+    lists = [(None, result) for result in ((None, "fault") if game.faults else (None,))]
+    by_bot = [(bot, result) for seat, bot in enumerate(game.bots) for result in _results_of(game, seat)]
+    return [keys.tournament_index(tournament, bot, result) for bot, result in (*lists, *by_bot)]
+
+
+def bot_indexes(game: StoredGame, seat: int) -> list[str]:
+    """Name the lists of games, of the bot in this seat, that this game belongs in."""
+    return [
+        keys.bot_index(game.bots[seat], version, result)
+        for version in (None, game.versions[seat])
+        for result in _results_of(game, seat)
+    ]
+
+
+def tallies_of(tournament: str, game: StoredGame, moves: list[Move]) -> dict[str, Mapping[str, int]]:
+    """Work out what a game that has a result adds to each tally, by the tally's key."""
+    assert game.result
+    players = list(zip(game.bots, game.versions, strict=True))
+    tally = count_game([str(bot) for bot in game.bots], moves, game.result)
+    versions = {f"{bot}|version|{version}": 1 for bot, version in players}
+    tallies: dict[str, Mapping[str, int]] = {keys.tournament_tally(tournament): {**tally, **versions}}
+    for bot, version in players:
+        own, lost = f"{bot}|", f"|beat|{bot}"
+        tallies[keys.version_tally(bot, version)] = {
+            name: count for name, count in tally.items() if name.startswith(own) or name.endswith(lost)
+        }
+    if game.rated:
+        labels = [f"{bot}.{version}" for bot, version in players]
+        tallies[keys.rated_tally(len(players))] = count_game(labels, moves, game.result)
+    return tallies
+
+
+def _results_of(game: StoredGame, seat: int) -> list[str | None]:
+    """List the filters of games that this seat's game passes. None stands for no filter."""
+    placed = [placing(game.ranks, seat, game.forfeits)] if game.result else []
+    return [None, *placed, *["fault"] * bool(game.faults_of(seat))]
 
 
 class _Writes:
@@ -44,29 +85,30 @@ class _Writes:
     def __init__(self, played: PlayedGame) -> None:
         self._played = played
         self._chosen = chosen = played.chosen
-        self._tournament = tournament = chosen.active.tournament
-        self._is_rated = played.outcome is not None and _is_rated(chosen)
-        self.blobs = [msgpack.encode(self._stored_game())]
+        tournament, game, outcome = chosen.active.tournament.id, self._stored_game(), played.outcome
+        lists = dict.fromkeys(tournament_indexes(tournament, game), str(chosen.number))
+        for seat in range(len(game.bots)):
+            lists |= dict.fromkeys(bot_indexes(game, seat), chosen.id)
+        self.blobs = [msgpack.encode(game)]
         self.plan: dict[str, Any] = {
             "at": int(played.finished_at),
-            "sums": {keys.tournament(tournament.id): {"played": 1} | ({} if played.outcome else {"void": 1})},
-            "lists": {},
-            "versions": {
-                bot.id: bot.version for bot in chosen.bots if bot.version != tournament.entrants[bot.id]
+            "sums": {
+                keys.tournament(tournament): {"played": 1} | ({} if outcome else {"void": 1}),
+                keys.METRICS: _metrics(outcome),
             },
+            "lists": lists,
             "forfeited": {},
             "notes": [],
             "faults": [],
             "note_bytes": NOTE_BYTES_PER_BOT,
             "faults_kept": FAULTS_PER_BOT,
         }
-        for bot in (None, *[bot.id for bot in chosen.bots]):
-            self._index(bot, None)
-        if played.outcome:
-            self._add_results(played.outcome)
-            self._add_tallies(played.outcome)
-            self._add_details(played.outcome)
-        self.plan["sums"][keys.METRICS] = _metrics(played.outcome)
+        if outcome:
+            self.plan["sums"] |= tallies_of(tournament, game, outcome.moves)
+            self.plan["forfeited"] = {bot: game.bots.index(bot) in game.forfeits for bot in chosen.called}
+            self._add_details(outcome)
+        if game.rated:
+            self.plan["sums"][keys.SERIALS] = {f"rated:{len(game.bots)}": 1}
 
     def _stored_game(self) -> StoredGame:
         played, chosen, outcome = self._played, self._chosen, self._played.outcome
@@ -78,42 +120,13 @@ class _Writes:
             versions=tuple(bot.version for bot in chosen.bots),
             started_ms=int(played.started_at * 1000),
             took_ms=max(0, int((played.finished_at - played.started_at) * 1000)),
-            rated=self._is_rated,
+            rated=outcome is not None and _is_rated(chosen),
             scores=outcome.result.scores if outcome else (),
             ranks=outcome.result.ranks if outcome else (),
             forfeits=outcome.result.forfeits if outcome else (),
             faults={place: (move.seat, move.fault) for place, move in enumerate(moves) if move.fault},
             moves=pack_moves(outcome.choices, moves) if outcome else b"",
         )
-
-    def _index(self, bot: int | None, result: str | None) -> None:
-        self.plan["lists"][keys.game_index(self._tournament.id, bot, result)] = str(self._chosen.number)
-        if bot:
-            self.plan["lists"][keys.game_index(None, bot, result)] = self._chosen.id
-
-    def _add_results(self, outcome: Outcome) -> None:
-        bots = self._chosen.bots
-        for seat, bot in enumerate(bots):
-            self._index(bot.id, placing(outcome.result.ranks, seat))
-            if bot.id in self._chosen.called:
-                self.plan["forfeited"][bot.id] = seat in outcome.result.forfeits
-        for report in outcome.faults:
-            self._index(bots[report.seat].id, "fault")
-            self._index(None, "fault")
-
-    def _add_tallies(self, outcome: Outcome) -> None:
-        bots, sums = self._chosen.bots, self.plan["sums"]
-        tally = count_game([str(bot.id) for bot in bots], outcome.moves, outcome.result)
-        sums[keys.tournament_tally(self._tournament.id)] = tally
-        for bot in bots:
-            own, lost = f"{bot.id}|", f"|beat|{bot.id}"
-            sums[keys.bot_tally(bot.id)] = {
-                name: count for name, count in tally.items() if name.startswith(own) or name.endswith(lost)
-            }
-        if self._is_rated:
-            labels = [f"{bot.id}.{bot.version}" for bot in bots]
-            sums[keys.rated_tally(len(bots))] = count_game(labels, outcome.moves, outcome.result)
-            sums[keys.SERIALS] = {f"rated:{len(bots)}": 1}
 
     def _add_details(self, outcome: Outcome) -> None:
         bots = self._chosen.bots

@@ -1,31 +1,20 @@
-"""Tournaments: making, listing and ending them."""
+"""Stores tournaments: makes, lists and ends them."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterator
 from functools import lru_cache
-from hashlib import sha256
+from itertools import compress
 
 from msgspec import json
 
-from arena.core.errors import Invalid, NotFound, TooMany
-from arena.core.model import Page, Progress, Status, StoredTournament
+from arena.core.errors import NotFound, TooMany
+from arena.core.model import Progress, Status, StoredTournament
 from arena.store import keys
 from arena.store.database import DAY_S, Database, RedisClient, today
+from arena.store.idempotency import IdempotentRequest
 
-_UNKNOWN = "There is no tournament with this id. GET /api/v1/tournaments lists them."
-
-
-@dataclass(frozen=True)
-class IdempotentRequest:
-    """A request that may be sent again: its `Idempotency-Key`, and a digest of what it asks for."""
-
-    owner: int
-    key: str
-    fingerprint: str
-
-    @property
-    def stored_at(self) -> str:
-        return keys.idempotency(self.owner, sha256(self.key.encode()).hexdigest())
+_UNKNOWN = "There is no tournament with this id."
+_BATCH = 100
 
 
 class TournamentStore:
@@ -40,7 +29,7 @@ class TournamentStore:
         request: IdempotentRequest | None = None,
         ladder_games: Counter[int] | None = None,
     ) -> StoredTournament:
-        """Gives the earlier tournament instead, if this request has already made one."""
+        """Store and queue a tournament. If this request has already made one, give that one instead."""
         id, unfinished = tournament.id, keys.account_tournaments(tournament.owner_id)
 
         def change(pipe: RedisClient) -> StoredTournament:
@@ -67,13 +56,15 @@ class TournamentStore:
             pipe.zadd(everything, {id: place}).zadd(
                 keys.tournament_list(tournament.ladder, "queued"), {id: place}
             )
+            for bot in tournament.entrants:
+                pipe.zadd(keys.bot_tournaments(bot, tournament.ladder), {id: place})
             pipe.sadd(unfinished, id)
             pipe.setbit(keys.begun(id), tournament.games_total, 0)
             pipe.hset(
                 keys.QUEUE, id, json.encode({"left": tournament.games_total, "playing": 0, "cursor": 0})
             )
             if request:
-                pipe.set(request.stored_at, f"{request.fingerprint} {id}", ex=DAY_S)
+                request.remember(pipe, id)
             for bot, games in (ladder_games or {}).items():
                 pipe.hincrby(keys.ladder_games(today()), bot, games).expire(keys.ladder_games(today()), DAY_S)
             return tournament
@@ -82,15 +73,9 @@ class TournamentStore:
         return self._database.transact(change, everything)
 
     def made_by(self, request: IdempotentRequest) -> StoredTournament | None:
-        stored = self._database.redis.get(request.stored_at)
-        if stored is None:
-            return None
-        fingerprint, id = stored.decode().split()
-        if fingerprint != request.fingerprint:
-            raise Invalid(
-                "This Idempotency-Key came with another body before. Use a new key for a new request."
-            )
-        return self.get(id)
+        """Find the tournament that this request made when it was sent before."""
+        id = request.earlier_result(self._database.redis)
+        return self.get(id) if id else None
 
     def progress(self, id: str) -> Progress:
         stored = self._database.redis.hgetall(keys.tournament(id))
@@ -109,24 +94,26 @@ class TournamentStore:
             finished_at=float(fields["finished_at"]) if "finished_at" in fields else None,
             withdrawn=frozenset(by_bot("withdrawn")),
             waited_s=by_bot("waited"),
-            versions={bot: int(version) for bot, version in by_bot("version").items()},
         )
 
-    def page(
-        self, ladder: bool, status: Status | None, limit: int, cursor: int | None
-    ) -> Page[StoredTournament]:
-        """The newest first."""
-        found = self._database.redis.zrevrangebyscore(
-            keys.tournament_list(ladder, status), cursor or "+inf", 0, start=0, num=limit + 1, withscores=True
-        )
-        following = int(found[limit][1]) if len(found) > limit else None
-        return Page([self.get(id.decode()) for id, _ in found[:limit]], following)
+    def newest(
+        self, ladder: bool, status: Status | None, bot: int | None, cursor: int | None
+    ) -> Iterator[tuple[int, StoredTournament]]:
+        """List tournaments, the newest first, each with the cursor that would start at it."""
+        redis, by_status = self._database.redis, keys.tournament_list(ladder, status)
+        index = keys.bot_tournaments(bot, ladder) if bot else by_status
+        start: int | str = cursor or "+inf"
+        while found := redis.zrevrangebyscore(index, start, 0, start=0, num=_BATCH, withscores=True):
+            start = int(found[-1][1]) - 1
+            if bot and status:
+                found = list(compress(found, redis.zmscore(by_status, [id for id, _ in found])))
+            yield from ((int(place), self.get(id.decode())) for id, place in found)
 
     def unfinished_of(self, owner: int) -> list[str]:
         return [id.decode() for id in self._database.redis.smembers(keys.account_tournaments(owner))]
 
     def tally(self, id: str) -> dict[str, int]:
-        """Its labels are bots' ids."""
+        """Read its tally, whose labels are bots' ids."""
         return self._database.numbers(keys.tournament_tally(id))
 
     def ladder_games_today(self) -> Counter[int]:
@@ -148,11 +135,11 @@ class TournamentStore:
         self._database.run("withdraw", id, bot)
 
     def cancel(self, id: str) -> None:
-        """No more of its games begin. It does nothing to one that has ended."""
+        """Let no more of its games begin. This does nothing to one that has ended."""
         self._database.run("cancel", id)
 
     def close(self, id: str) -> None:
-        """Take it off the board, if it has no game in play or to begin."""
+        """End it, if it has no game in play or to begin."""
         self._database.run("close", id)
 
     def _read(self, id: str) -> StoredTournament:

@@ -1,13 +1,11 @@
 """The list of bots, and each one's page."""
 
-from typing import Any
-
 from flask import Blueprint, Response
 
 from arena.core.model import BOT_STATUSES
 from arena.http.context import arena
 from arena.service import bots, games
-from arena.service.leaderboard import history, leaderboard, profile_of
+from arena.service.leaderboard import LeaderView, history, leaderboard, profile_of
 from arena.web import query
 from arena.web.charts import axis_for, latency_bands
 from arena.web.games import asked_games
@@ -27,7 +25,7 @@ def index() -> Response:
     owner, search = query.text("owner"), query.text("q")
     status = query.choice("status", BOT_STATUSES)
     found = [bot for bot in bots.listed(arena(), owner, status) if query.matches(search, bot.name, bot.owner)]
-    sheet = query.sheet([bots.shown(bot, viewer=None) for bot in reversed(found)], LISTED)
+    sheet = query.sheet([bots.view(bot, viewer=None) for bot in reversed(found)], LISTED)
     return render("bots.html", sheet=sheet, boards=_boards(), owner=owner, search=search, status=status)
 
 
@@ -39,13 +37,13 @@ def show(name: str) -> Response:
     opponents = sorted(profile.by_opponent.items(), key=lambda met: (-met[1].games, -met[1].losses, met[0]))
     return render(
         "bot.html",
-        bot=bots.shown(bot, viewer=None),
+        bot=bots.view(bot, viewer=None),
         joins_ladder=bot.joins_ladder,
         leaderboard_rows=ROWS,
         boards=_boards(),
         profile=profile,
         versions=versions,
-        axis=axis_for(rating for version in versions.rows for rating in version["ratings"]),
+        axis=axis_for(rating for version in versions.rows for rating in version.ratings),
         opponents=query.sheet(opponents, OPPONENTS, "opponents"),
         latency=latency_bands(profile.latency_histogram),
         asked=asked,
@@ -53,6 +51,6 @@ def show(name: str) -> Response:
     )
 
 
-def _boards() -> dict[int, dict[str, dict[str, Any]]]:
+def _boards() -> dict[int, dict[str, LeaderView]]:
     """The leaderboards' rows, by table size and name."""
-    return {size: {row["bot"]: row for row in leaderboard(arena(), size).rows} for size in TABLE_SIZES}
+    return {size: {row.bot: row for row in leaderboard(arena(), size).rows} for size in TABLE_SIZES}

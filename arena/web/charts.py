@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import median
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from zlib import crc32
 
-from sdk.stats.standings import Record
+from sdk.stats.standings import Record, Row
 
 _TICK_STEPS = (10, 20, 50, 100, 200, 250, 500, 1000, 2000, 5000)
 _MOST_STEPS = 6
@@ -37,9 +37,9 @@ class Axis:
         return min(1, max(0, (rating - self.low) / (self.high - self.low)))
 
 
-def axis_for(rows: Iterable[Mapping[str, Any]]) -> Axis | None:
+def axis_for(rows: Iterable[Row]) -> Axis | None:
     """A newcomer's huge interval may run off the ends, so that it doesn't squash everyone else's."""
-    spans = [(row["rating"], row["rating_high"] - row["rating"]) for row in rows if row["games"]]
+    spans = [(row.rating, row.rating_high - row.rating) for row in rows if row.games]
     if not spans:
         return None
     widest = 4 * median(margin for _, margin in spans)
@@ -51,9 +51,9 @@ def axis_for(rows: Iterable[Mapping[str, Any]]) -> Axis | None:
     return Axis(low - room, high + room, range(math.ceil(low / step) * step, math.floor(high) + 1, step))
 
 
-def podium(rows: Sequence[Mapping[str, Any]]) -> list[Mapping[str, Any]]:
+def podium(rows: Sequence[Row]) -> list[Row]:
     """The first three, but none who ties with a bot that there is no room for."""
-    return [row for row in rows[:3] if len(rows) <= 3 or row["rank"] < rows[3]["rank"]]
+    return [row for row in rows[:3] if len(rows) <= 3 or row.rank < rows[3].rank]
 
 
 class Grid(NamedTuple):

@@ -1,6 +1,6 @@
 """A game's page, and the filters of the lists that lead to it."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from flask import Blueprint, Response
 from markupsafe import Markup
@@ -8,7 +8,7 @@ from markupsafe import Markup
 from arena.core.errors import Conflict
 from arena.core.model import StoredBot
 from arena.http.context import arena
-from arena.service import bots, games
+from arena.service import bots, games, tournaments
 from arena.web import query
 from arena.web.layout import render
 from sdk.stats.tally import placing
@@ -33,8 +33,11 @@ def asked_games() -> AskedGames:
 
 
 @routes.app_template_filter()
-def result_for(game: dict[str, Any], bot: str) -> str:
-    return placing(game["result"].ranks, [player.bot for player in game["players"]].index(bot))
+def result_for(game: games.GameView, bot: str) -> str:
+    assert game.result
+    return placing(
+        game.result.ranks, [player.bot for player in game.players].index(bot), game.result.forfeits
+    )
 
 
 @routes.get("/games/<id>")
@@ -44,7 +47,7 @@ def show(id: str) -> Response:
         viewer, why_not = Markup(viewer_markup(games.replay(arena(), id))), None
     except Conflict as refusal:
         viewer, why_not = None, str(refusal)
-    tournament = arena().store.tournaments.get(game["tournament"])
+    tournament = tournaments.find(arena(), game.tournament)
     return render(
         "game.html",
         game=game,

@@ -10,7 +10,7 @@ _FOR_PROGRAMS = ("api", "healthz", "readyz", "metrics", "openapi.json")
 
 
 def render(template: str, **facts: object) -> Response:
-    html = render_template(template, freeze=freeze.shown(arena()), **facts)
+    html = render_template(template, freeze=freeze.view(arena()), **facts)
     return Response(html, headers={"Cache-Control": "no-cache"})
 
 

@@ -22,7 +22,7 @@ def show() -> Response:
     size = query.choice("table_size", TABLE_SIZES) or next(filter(boards.get, boards), TABLE_SIZES[0])
     search = query.text("q")
     sheet = query.sheet(
-        [row for row in boards[size] if query.matches(search, row["bot"], row["owner"])], ROWS
+        [row for row in boards[size] if query.matches(search, row.bot, row.owner or "")], ROWS
     )
     return render(
         "leaderboard.html",

@@ -1,6 +1,6 @@
 """The list of tournaments, and each one's page."""
 
-from typing import Any, get_args
+from typing import get_args
 
 from flask import Blueprint, Response
 
@@ -24,9 +24,9 @@ routes = Blueprint("tournament_pages", __name__)
 
 def newest(
     limit: int, ladder: bool = False, status: Status | None = None, cursor: int | None = None
-) -> Page[dict[str, Any]]:
-    page = arena().store.tournaments.page(ladder, status, limit, cursor)
-    return Page([tournaments.shown(arena(), found, viewer=None) for found in page.items], page.cursor)
+) -> Page[tournaments.TournamentView]:
+    page = tournaments.listed(arena(), limit, cursor, ladder, status)
+    return Page([tournaments.view(arena(), found, viewer=None) for found in page.items], page.cursor)
 
 
 @routes.get("/tournaments")
@@ -39,21 +39,21 @@ def index() -> Response:
 
 @routes.get("/tournaments/<id>")
 def show(id: str) -> Response:
-    tournament = arena().store.tournaments.get(id)
+    tournament = tournaments.find(arena(), id)
     # First, so that a page which says that it has finished also has the final standings.
-    shown = tournaments.shown(arena(), tournament, viewer=None)
+    shown = tournaments.view(arena(), tournament, viewer=None)
     standings, asked = standings_of(arena(), tournament), asked_games()
     sheet = query.sheet(standings.items, STANDINGS)
     return render(
         "tournament.html",
         tournament=shown,
         has_standard_rules=Rules.from_dict(tournament.options.rules) == STANDARD,
-        leaders=[row for row in standings.items if row["rank"] == 1 and row["points"]],
+        leaders=[row for row in standings.items if row.rank == 1 and row.points],
         top=podium(standings.items),
         sheet=sheet,
         axis=axis_for(sheet.rows),
         grid=grid(
-            standings.head_to_head, [row["bot"] for row in sheet.rows], asked.bot.name if asked.bot else None
+            standings.head_to_head, [row.bot for row in sheet.rows], asked.bot.name if asked.bot else None
         ),
         head_to_head=standings.head_to_head,
         asked=asked,

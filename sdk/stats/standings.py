@@ -1,11 +1,15 @@
-"""What people read from a tally: the standings, the head-to-head grid and one bot's profile."""
+"""Makes what people read from a tally: the standings, the head-to-head grid and one bot's profile."""
 
+import math
 from collections.abc import Iterable, Mapping
+from fractions import Fraction
 from itertools import accumulate
 
 from msgspec import Struct
 
 from sdk.stats.tally import Totals, read_tally
+
+_Z95 = 1.959964
 
 
 class Latency(Struct):
@@ -13,7 +17,19 @@ class Latency(Struct):
     p95: int
 
 
-class Row(Struct):
+class _WithShare(Struct, kw_only=True):
+    """Fields of a row that are passed by keyword only, so that the others keep their places."""
+
+    share: float | None = None
+    """Its points for each game, from 0 to 1. None with no game, and on a leaderboard."""
+    share_low: float | None = None
+    """The lower end of the share's 95% interval."""
+    share_high: float | None = None
+
+
+class Row(_WithShare):
+    """One bot's line in the standings or on a leaderboard."""
+
     rank: int
     bot: str
     version: int
@@ -56,21 +72,19 @@ class Profile(Struct):
 
 
 def standings(tally: Mapping[str, int], table_size: int, labels: Iterable[str] = ()) -> list[Row]:
-    """Rows by points, then by label; equal points share a rank. `labels` adds entrants with no game yet."""
+    """Make the rows, in the order of `rank_by_share`. `labels` adds entrants with no game yet."""
     from sdk.stats.ratings import rate  # Those who only read rows need not wait for numpy.
 
     totals = {label: Totals() for label in labels} | read_tally(tally)
     ratings = rate(totals, table_size)
-    half_points = {label: own.half_points for label, own in totals.items()}
-    ranks: dict[int, int] = {}
     rows = []
-    for place, label in enumerate(sorted(totals, key=lambda label: (-half_points[label], label)), 1):
+    for label, rank in rank_by_share(totals).items():
         own, (elo, margin) = totals[label], ratings[label]
         rows.append(
             Row(
-                rank=ranks.setdefault(half_points[label], place),
+                rank=rank,
                 bot=label,
-                version=1,
+                version=max(own.versions, key=lambda version: (own.versions[version], version), default=1),
                 owner=None,
                 rating=round(elo, 1),
                 rating_low=round(elo - margin, 1),
@@ -79,24 +93,36 @@ def standings(tally: Mapping[str, int], table_size: int, labels: Iterable[str] =
                 wins=own.placed("win"),
                 draws=own.placed("draw"),
                 losses=own.placed("loss"),
-                points=round(half_points[label] / 2 / (table_size - 1), 2),
-                mean_score=round(own.score / max(own.games, 1), 2),
+                points=round(own.half_points / 2 / (table_size - 1), 2),
+                mean_score=round(own.score / max(own.games - own.unplayed, 1), 2),
                 faults=sum(own.faults.values()),
                 forfeits=own.forfeits,
                 latency_ms=_latency(own.calls_by_ms),
+                **_share(own, table_size),
             )
         )
     return rows
 
 
+def rank_by_share(totals: Mapping[str, Totals]) -> dict[str, int]:
+    """Rank labels by their points for each game, the best first. Equals share a rank, in order of label.
+
+    Total points would favour whoever has played most, as a gauntlet's challenger has.
+    """
+    shares = {label: Fraction(own.half_points, max(own.games, 1)) for label, own in totals.items()}
+    first_places: dict[Fraction, int] = {}
+    in_order = sorted(totals, key=lambda label: (-shares[label], not totals[label].games, label))
+    return {label: first_places.setdefault(shares[label], place) for place, label in enumerate(in_order, 1)}
+
+
 def head_to_head(tally: Mapping[str, int]) -> dict[str, dict[str, Record]]:
-    """Each label's record against every label that it has met."""
+    """Give each label's record against every label that it has met."""
     totals = read_tally(tally)
     return {label: _by_opponent(totals, label) for label in totals}
 
 
 def profile(tally: Mapping[str, int], label: str) -> Profile:
-    """Needs only the keys that start with `{label}|` or end with `|beat|{label}`."""
+    """Sum up one label's games. This needs only the keys `{label}|...` and `...|beat|{label}`."""
     totals = read_tally(tally)
     own = totals.setdefault(label, Totals())
     return Profile(
@@ -111,6 +137,18 @@ def profile(tally: Mapping[str, int], label: str) -> Profile:
         latency_ms=_latency(own.calls_by_ms),
         latency_histogram=dict(sorted(own.calls_by_ms.items())),
     )
+
+
+def _share(own: Totals, table_size: int) -> dict[str, float]:
+    """Work out the share of the points, and Wilson's 95% interval for it."""
+    if not own.games:
+        return {}
+    share = own.half_points / 2 / (table_size - 1) / own.games
+    # A game gives a result against each opponent, but those are not independent: see docs/ratings.md.
+    doubt = _Z95**2 / (own.games * (table_size - 1) * 3 / (table_size + 1))
+    middle, margin = share + doubt / 2, math.sqrt(doubt * max(0, share * (1 - share)) + doubt**2 / 4)
+    low, high = max(0, middle - margin) / (1 + doubt), (middle + margin) / (1 + doubt)
+    return {"share": round(share, 4), "share_low": round(low, 4), "share_high": round(high, 4)}
 
 
 def _by_opponent(totals: Mapping[str, Totals], label: str) -> dict[str, Record]:

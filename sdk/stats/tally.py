@@ -1,15 +1,17 @@
-"""Games as sums.
+"""Counts games into a tally, and reads a tally back.
 
 Standings and ratings are made from these counts alone, so they cost the same however many games there were.
 The arena stores the keys as they are: they are part of its format.
 
     {who}|seat|{seat}|{win, draw or loss}    games
     {who}|score                              the sum of its scores
+    {who}|unplayed                           games that it never played, which have no score
     {who}|forfeits                           games
     {who}|fault|{fault}                      faults
     {who}|ms|{latency}                       calls that took about so many milliseconds
     {who}|beat|{other}                       games in which it outranked the other
     {who}|tied|{other}                       games in which they shared a rank, counted under both
+    {who}|version|{version}                  games played as that version: only in a tournament's tally
 """
 
 from collections import Counter, defaultdict
@@ -24,13 +26,18 @@ _LATENCY_BITS = 4
 
 
 def count_game(who: Sequence[str], moves: Sequence[Move], result: GameResult) -> Counter[str]:
-    """What one game adds to a tally. `who` labels the seats, and no label may hold a `|`."""
+    """Count what one game adds to a tally. `who` labels the seats, and no label may hold a `|`."""
     tally: Counter[str] = Counter()
+    asked = {move.seat for move in moves if move.asked}
+    have_all_forfeited = len(result.forfeits) == len(who)
     for seat, name in enumerate(who):
-        tally[f"{name}|seat|{seat}|{placing(result.ranks, seat)}"] += 1
-        tally[f"{name}|score"] += result.scores[seat]
+        tally[f"{name}|seat|{seat}|{placing(result.ranks, seat, result.forfeits)}"] += 1
+        if result.forfeits and seat not in asked and (seat in result.forfeits or not asked):
+            tally[f"{name}|unplayed"] += 1
+        else:
+            tally[f"{name}|score"] += result.scores[seat]
         for other, rank in enumerate(result.ranks):
-            if other != seat and result.ranks[seat] <= rank:
+            if other != seat and result.ranks[seat] <= rank and not have_all_forfeited:
                 tally[f"{name}|{'tied' if result.ranks[seat] == rank else 'beat'}|{who[other]}"] += 1
     for seat in result.forfeits:
         tally[f"{who[seat]}|forfeits"] += 1
@@ -41,15 +48,15 @@ def count_game(who: Sequence[str], moves: Sequence[Move], result: GameResult) ->
     return tally
 
 
-def placing(ranks: Sequence[int], seat: int) -> Literal["win", "draw", "loss"]:
-    """A win is a first place alone, and a draw a shared one."""
-    if ranks[seat] != 1:
+def placing(ranks: Sequence[int], seat: int, forfeits: Sequence[int] = ()) -> Literal["win", "draw", "loss"]:
+    """Say how a seat did. A win is a first place alone, a draw a shared one, and a forfeit always a loss."""
+    if ranks[seat] != 1 or seat in forfeits:
         return "loss"
     return "win" if ranks.count(1) == 1 else "draw"
 
 
 def _rounded(ms: int) -> int:
-    """Exact below 16 ms and within 7% above, which keeps the counts few."""
+    """Round a time, exactly below 16 ms and to within 7% above, which keeps the counts few."""
     step = 1 << max(0, ms.bit_length() - _LATENCY_BITS)
     return (ms + step // 2) // step * step
 
@@ -60,11 +67,14 @@ class Totals(Struct):
     placings: dict[tuple[int, str], int] = {}
     """Games by seat and placing."""
     score: int = 0
+    unplayed: int = 0
     forfeits: int = 0
     faults: dict[str, int] = {}
     calls_by_ms: dict[int, int] = {}
     beat: dict[str, int] = {}
     tied: dict[str, int] = {}
+    versions: dict[int, int] = {}
+    """Games by version."""
 
     @property
     def games(self) -> int:
@@ -80,7 +90,7 @@ class Totals(Struct):
 
 
 def read_tally(tally: Mapping[str, int]) -> dict[str, Totals]:
-    """Totals for every label that the tally mentions, if only as an opponent."""
+    """Gather the totals of every label that the tally mentions, if only as an opponent."""
     totals: defaultdict[str, Totals] = defaultdict(Totals)
     for key, count in tally.items():
         if not count:
@@ -101,6 +111,10 @@ def read_tally(tally: Mapping[str, int]) -> dict[str, Totals]:
             own.score = count
         elif what == "forfeits":
             own.forfeits = count
+        elif what == "unplayed":
+            own.unplayed = count
+        elif what == "version":
+            own.versions[int(parts[2])] = count
     opponents: set[str] = set()
     for own in totals.values():
         opponents.update(own.beat, own.tied)

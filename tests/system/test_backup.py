@@ -106,6 +106,8 @@ def test_a_backup_of_format_1_opens_reads_whole_and_plays_on(commands):
     run(commands, "restore", FORMAT_1)
     admin = commands.run("arena", "api", "--port", 0, ARENA_ALLOWED_NETWORKS="127.0.0.1").admin()
 
+    # Format 1 counted a withdrawn bot's unplayed game in its opponent's mean score: 26 points in 4 games.
+    known["replies"]["/tournaments/ctg5unm6t9/standings"]["items"][0]["mean_score"] = round(26 / 3, 2)
     assert cut_to(known["replies"], read_whole(admin)) == known["replies"]
     for name, key in known["keys"].items():
         assert User(admin.url, key).get("/me")["name"] == name

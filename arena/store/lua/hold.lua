@@ -1,4 +1,4 @@
--- Takes or keeps a backup's or a restore's hold on all changes for so many milliseconds, or with 0 ends it.
+-- Takes or keeps the hold on all changes for so many milliseconds, or with 0 ends it.
 local token, ms, is_new = ARGV[1], ARGV[2], ARGV[3] == 'take'
 
 if redis.call('GET', HELD) ~= (not is_new and token) then return 0 end

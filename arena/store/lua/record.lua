@@ -6,7 +6,6 @@ local MOST_EVICTIONS = 200
 if is_held() then return redis.error_reply(HELD_ERROR) end
 local claim, progress = find_claim(heat, game)
 if not claim then return 0 end
-local tournament = tournament_key(claim.tournament)
 
 -- Read every key that will be written. Whatever is wrong with one then fails here, with nothing changed.
 local function check_numbers(key, fields)
@@ -49,9 +48,6 @@ for key, sums in pairs(plan.sums) do
   for field, amount in pairs(sums) do redis.call('HINCRBY', key, field, amount) end
 end
 for key, item in pairs(plan.lists) do redis.call('RPUSH', key, item) end
-for bot, version in pairs(plan.versions) do
-  if version > number_in(tournament, 'version:' .. bot) then redis.call('HSET', tournament, 'version:' .. bot, version) end
-end
 
 for bot, forfeited in pairs(plan.forfeited) do
   local streak = number_in(STREAKS, bot)

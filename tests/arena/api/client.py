@@ -46,7 +46,7 @@ class Client:
         return response
 
     def get(self, path, expect=None, **query):
-        return self.send("GET", path, expect, query_string=query).json
+        return self.send("GET", path, expect, query_string=query or None).json
 
     def post(self, path, expect=None, **body):
         return self.send("POST", path, expect, json=body).json

@@ -2,11 +2,12 @@ import io
 
 import pytest
 
+from arena.core.model import StoredFreeze
 from arena.service.freeze import freeze
 
 pytestmark = pytest.mark.usefixtures("pair")
 
-THAWED = {"frozen": False, "reason": None, "at": None}
+THAWED = {"frozen": False, "reason": None, "at": None, "next_at": None}
 
 
 def test_while_frozen_every_write_but_the_admins_is_refused_with_the_reason(admin, ann, visitor):
@@ -26,7 +27,7 @@ def test_while_frozen_every_write_but_the_admins_is_refused_with_the_reason(admi
 
 def test_a_deadline_is_announced_in_utc_and_holds_only_once_it_has_passed(admin, ann):
     admin.post("/freeze", at="2999-05-01T17:00:00+02:00", reason="Time.")
-    assert ann.get("/freeze") == {"frozen": False, "reason": "Time.", "at": "2999-05-01T15:00:00.000Z"}
+    assert ann.get("/freeze") == THAWED | {"reason": "Time.", "at": "2999-05-01T15:00:00.000Z"}
     ann.post("/bots/rocky/versions", 201)
     admin.post("/freeze", at="2001-01-01T00:00:00Z")
     ann.post("/bots/rocky/versions", 403)
@@ -45,3 +46,21 @@ def test_a_write_whose_body_comes_after_the_deadline_is_late(admin, ann):
             return super().readinto(buffer)
 
     ann.send("PATCH", "/bots/rocky", 403, input_stream=LateBody(b'{"max_games": 1}'))
+
+
+def test_next_weeks_deadline_does_not_thaw_the_arena_and_stands_after_the_thaw(admin, ann):
+    frozen = admin.post("/freeze", reason="Week 1 is over.")
+    later = "2999-05-01T15:00:00.000Z"
+    assert admin.post("/freeze", at=later, reason="Week 2 is over.") == frozen | {"next_at": later}
+    assert "Week 1" in ann.post("/bots/rocky/versions", 403)["detail"]
+    assert admin.post("/freeze", reason="Grading.")["next_at"] == later
+
+    assert admin.delete("/freeze") == THAWED | {"reason": "Week 2 is over.", "at": later}
+    ann.post("/bots/rocky/versions", 201)
+    assert admin.delete("/freeze") == THAWED
+
+
+def test_a_thaw_ends_a_second_deadline_too_once_that_has_passed(admin):
+    admin.arena.store.freeze.update(lambda _: StoredFreeze("Week 1.", 1, StoredFreeze("Week 2.", 2)))
+    assert admin.get("/freeze")["reason"] == "Week 2."
+    assert admin.delete("/freeze") == THAWED

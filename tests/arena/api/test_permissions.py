@@ -2,6 +2,9 @@
 
 import pytest
 
+from arena.api.access import Access
+from arena.api.routes import Routes
+
 pytestmark = pytest.mark.usefixtures("pair")
 
 ADMINS_ROUTES = [
@@ -61,3 +64,22 @@ def test_the_admins_routes_are_closed_even_to_the_account_that_they_concern(ann,
         assert "admin" in ann.send(method, path, 403, json=body).json["detail"]
     for method, path, body in ADMINS_ROUTES:
         admin.send(method, path, json=body)
+
+
+def test_no_write_anywhere_in_the_app_lacks_a_declaration_of_who_may_use_it(visitor):
+    app = visitor.app
+    writes = {
+        rule.endpoint: getattr(app.view_functions[rule.endpoint], "access", None)
+        for rule in app.url_map.iter_rules()
+        if rule.methods - {"GET", "HEAD", "OPTIONS"}
+    }
+    unkeyed = {name: access for name, access in writes.items() if access not in (Access.KEY, Access.ADMIN)}
+    assert unkeyed == {"accounts.sign_up": Access.ANYONE}
+    with pytest.raises(TypeError, match="must say who may use it"):
+        Routes("careless", "").post("/things")(lambda: None)
+
+
+def test_the_routes_that_are_documented_as_needing_a_key_are_those_that_do(visitor):
+    for method, path, operation in visitor.operations():
+        status = visitor.http.open(f"/api/v1{path}".format(name="rocky", id="x"), method=method).status_code
+        assert (status == 401) == ({} not in operation["security"]), path

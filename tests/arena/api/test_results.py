@@ -62,7 +62,8 @@ def test_the_standings_are_the_sum_of_the_games_in_order_of_points(visitor, path
             own = others.pop(seat)
             points += sum((own < other) + (own == other) / 2 for other in others) / len(others)
         scores = [game["result"]["scores"][seat] for game, seat in seats]
-        assert list(row) == [*ROW, "withdrawn"]
+        assert list(row) == [*ROW, "withdrawn", "share", "share_low", "share_high", "versions"]
+        assert row["share_low"] <= row["share"] == pytest.approx(points / len(seats), abs=1e-4)
         assert [row[key] for key in ("wins", "draws", "losses")] == [
             results[r] for r in ("win", "draw", "loss")
         ]
@@ -100,6 +101,7 @@ def test_csv_has_the_same_rows_as_json(played, visitor, format, start):
         rows = visitor.get(path)["items"]
         for row in rows:
             row |= {f"latency_{name}_ms": ms for name, ms in row.pop("latency_ms").items()}
+            row |= {"versions": "1"} if "versions" in row else {}
         assert list(csv.DictReader(io.StringIO(response.data.decode("utf-8-sig")))) == [
             {name: "false" if value is False else str(value) for name, value in row.items()} for row in rows
         ]
@@ -130,7 +132,7 @@ def test_a_tournaments_games_are_filtered_by_bot_and_result(visitor, path):
         assert found == [game for game in own if result_of("Zoë", game) == result]
     assert everything(visitor, f"{path}/games", result="fault") == [g for g in games if any(g["faults"])]
     assert everything(visitor, f"{path}/games", bot="Zoë", result="fault") == []
-    assert "?bot=" in visitor.get(f"{path}/games", 422, result="win")["detail"]
+    assert "name a bot" in visitor.get(f"{path}/games", 422, result="win")["detail"]
     visitor.get(f"{path}/games", 404, bot="nobody")
 
 

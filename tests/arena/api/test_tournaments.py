@@ -25,6 +25,7 @@ def test_with_no_body_every_active_bot_plays_on_the_default_terms(ann, visitor):
         "withdrawn": [], "table_size": 2, "format": "round_robin", "rounds": 10, "timeout_ms": 1000,
         "reserve_ms": 5000, "grace_s": 60, "seed": None, "duplicate": False, "one_per_owner": False,
         "rules": STANDARD.to_dict(), "ladder": False, "created_at": 0, "finished_at": None,
+        "unrated_reason": None,
         "waiting": ["No worker is running. The arena's admin can start one with `arena-worker`."],
     }  # fmt: skip
 

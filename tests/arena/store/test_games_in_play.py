@@ -141,7 +141,7 @@ def test_a_store_of_a_newer_format_is_refused(store):
 def test_a_game_that_cannot_be_written_whole_changes_nothing(store):
     [pick] = claim(store, "one")
     game, redis = played(pick, {1: {"note": "Hello."}, 2: Answer(b"{}", 7)}), store.database.redis
-    before, dumps = contents(store), {key: redis.dump(key) for key in redis.keys()}
+    before, dumps = contents(store), {key: redis.dump(key) for key in redis.scan_iter()}
     store.recorder.record("one", game)
     after = contents(store)
     written = [key for key in after if after[key] != before.get(key)]

@@ -1,5 +1,7 @@
 """The sums behind the charts, and how numbers are written."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from arena.web import wording
@@ -8,7 +10,7 @@ from sdk.stats.standings import Record
 
 
 def rated(rating, margin):
-    return {"games": 1, "rating": rating, "rating_high": rating + margin}
+    return SimpleNamespace(games=1, rating=rating, rating_high=rating + margin)
 
 
 def test_a_newcomers_huge_interval_runs_off_the_axis_and_squashes_no_one():
@@ -21,7 +23,7 @@ def test_a_newcomers_huge_interval_runs_off_the_axis_and_squashes_no_one():
     ("ranks", "shown"), [([1, 2, 3, 4], [1, 2, 3]), ([1, 1], [1, 1]), ([1, 2, 2, 2], [1]), ([1] * 4, [])]
 )
 def test_the_podium_never_picks_among_bots_that_tie(ranks, shown):
-    assert [row["rank"] for row in podium([{"rank": rank} for rank in ranks])] == shown
+    assert [row.rank for row in podium([SimpleNamespace(rank=rank) for rank in ranks])] == shown
 
 
 def test_the_grid_has_the_pages_bots_that_met_and_the_pinned_one():

@@ -45,6 +45,7 @@ def test_an_entrant_with_no_game_has_numbers_and_a_wide_interval(tally):
     *played, waiting = standings(tally, 3, labels=["new", "a"])
     assert played == standings(tally, 3)
     assert msgspec.to_builtins(waiting) == {
+        **dict.fromkeys(["share", "share_low", "share_high"]),
         "rank": 3,
         "bot": "new",
         "version": 1,
@@ -105,3 +106,34 @@ def test_a_profile_needs_only_the_keys_that_mention_its_label(tally, label):
 def test_reading_rows_does_not_load_numpy():
     code = "import sys, sdk.stats.standings, sdk.stats.sprt; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def games_of(results):
+    """A tally, from the number of times that each pair's first beat its second."""
+    total = Counter()
+    for pair, games in results.items():
+        for _ in range(games):
+            total.update(count_game(pair, [], GameResult((9, 1), (1, 2))))
+    return total
+
+
+def test_a_gauntlets_challenger_is_not_first_for_having_played_the_most():
+    rows = standings(games_of({"bc": 12, "ca": 11, "ac": 1, "cd": 10, "dc": 2}), 2)
+    assert [(row.rank, row.bot, row.points, row.share) for row in rows] == [
+        (1, "b", 12, 1),
+        (2, "c", 21, 0.5833),
+        (3, "d", 2, 0.1667),
+        (4, "a", 1, 0.0833),
+    ]
+
+
+def test_a_shares_interval_is_wilsons():
+    behind, ahead = standings(games_of({"ab": 81, "ba": 182}), 2)[::-1]
+    assert (behind.share_low, behind.share_high) == (0.2553, 0.3662)
+    assert (ahead.share_low, ahead.share_high) == (0.6338, 0.7447)
+
+
+def test_when_all_forfeit_all_lose():
+    moves = [Move(seat, "stop", 1000, Fault.TIMEOUT) for seat in (0, 1)]
+    rows = standings(count_game("ab", moves, GameResult((0, 0), (1, 1), (0, 1))), 2)
+    assert [(row.draws, row.losses, row.points) for row in rows] == [(0, 1, 0)] * 2

@@ -1,0 +1,152 @@
+"""Brings data of an older format up to this release's, in a live store or in a backup being restored.
+
+To change what is stored, raise `database.FORMAT`, and add a step to `_STEPS` that makes the new format from
+the one before. A step reads the old keys and writes staged ones, which take their place all at once. So a
+step that is killed has changed nothing, and it never runs twice on the same data.
+"""
+
+import logging
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+
+from msgspec import json
+
+from arena.core.model import StoredTournament, game_id, split_game_id
+from arena.store import keys
+from arena.store.database import FORMAT, Database
+from arena.store.hold import AlreadyHeld, Hold, holding
+from arena.store.packing import StoredGame, decode_game, unpack_moves
+from arena.store.recording import bot_indexes, tallies_of, tournament_indexes
+from engine.rules import TABLE_SIZES
+
+_GAMES_AT_ONCE = 200
+_LOOK_AGAIN_S = 0.2
+
+log = logging.getLogger(__name__)
+
+
+class Migration:
+    """What a step works with. It passes each key through `old` to read it, or `new` to write it."""
+
+    def __init__(self, hold: Hold, root: str) -> None:
+        self.redis = hold.database.redis
+        self.keep_hold = hold.keep
+        """Call this at least every few seconds."""
+        self.stage = f"{hold.stage}migrated:"
+        self._root = root
+
+    def old(self, key: str) -> str:
+        return self._root + key
+
+    def new(self, key: str) -> str:
+        """Name the staged key that will replace this one, whole."""
+        return self.stage + key
+
+    def copy(self, key: str) -> str:
+        """Start the new key as a copy of the old, and name it."""
+        self.redis.copy(self.old(key), self.new(key))
+        return self.new(key)
+
+    def remove(self, *names: str) -> None:
+        """Have old keys removed at the end. One that has been written anew keeps its new value."""
+        self.redis.sadd(self.stage + keys.OBSOLETE, *names)
+
+
+def migrate_live_store(database: Database, count_workers: Callable[[], int]) -> None:
+    """Return once the store has this release's format, whether this process or another migrates it."""
+    has_warned = False
+    while database.stored_format() < FORMAT:
+        try:
+            # This release's workers begin only after this, so any that is there would write the old format.
+            if not count_workers():
+                with holding(database) as hold:
+                    migrate(hold, root="")
+                return
+            if not has_warned:
+                log.warning("The arena's data must be upgraded. Waiting for the older workers to stop.")
+                has_warned = True
+        except AlreadyHeld:
+            pass
+        time.sleep(_LOOK_AGAIN_S)
+
+
+def migrate(hold: Hold, root: str) -> None:
+    """Run the steps that the store with the prefix `root` lacks."""
+    for format in range(int(hold.database.redis.get(root + keys.FORMAT)) + 1, FORMAT + 1):
+        log.info("Upgrading the arena's data to format %d.", format)
+        migration = Migration(hold, root)
+        _STEPS[format](migration)
+        migration.redis.set(migration.new(keys.FORMAT), format)
+        hold.swap_in(migration.stage, root)
+
+
+def _keep_versions_apart(migration: Migration) -> None:
+    """Make format 2, which has a tally and lists of games for each version, and each bot's tournaments.
+
+    Format 1 pooled a bot's versions, counted unplayed games in mean scores, and gave a draw to bots that all
+    forfeited. So every tally and list is made again from the games themselves.
+    """
+    for is_ladder in (False, True):
+        for id, place in migration.redis.zscan_iter(migration.old(keys.tournament_list(is_ladder, None))):
+            _recount_tournament(migration, id.decode(), place)
+    for bot in map(int, migration.redis.hkeys(migration.old(keys.BOTS))):
+        _relist_games_of(migration, bot)
+    serials = migration.copy(keys.SERIALS)
+    for table_size in TABLE_SIZES:
+        migration.remove(keys.rated_tally(table_size))
+        if migration.redis.hexists(serials, f"rated:{table_size}"):
+            migration.redis.hincrby(serials, f"rated:{table_size}", 1)  # So that the ratings are refitted.
+
+
+def _recount_tournament(migration: Migration, id: str, place: float) -> None:
+    redis = migration.redis
+    stored = migration.copy(keys.tournament(id))
+    tournament = json.decode(redis.hget(stored, "json"), type=StoredTournament)
+    pipe = redis.pipeline(transaction=False)
+    for bot in tournament.entrants:
+        pipe.zadd(migration.new(keys.bot_tournaments(bot, tournament.ladder)), {id: place})
+        pipe.hdel(stored, f"version:{bot}")
+    migration.remove(*(keys.tournament_index(id, bot, "draw") for bot in tournament.entrants))
+    migration.keep_hold()
+    numbers = redis.lrange(migration.old(keys.tournament_index(id, None, None)), 0, -1)
+    for games in _games_in_batches(migration, [game_id(id, int(number)) for number in numbers]):
+        sums: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        for game, packed in games.items():
+            for key in tournament_indexes(id, packed):
+                pipe.rpush(migration.new(key), split_game_id(game)[1])
+            if packed.result:
+                moves = unpack_moves(packed, tournament.setup(game, packed.seed.hex()), {})
+                for key, tally in tallies_of(id, packed, moves).items():
+                    sums[key].update(tally)
+        for key, tally in sums.items():
+            for field, amount in tally.items():
+                pipe.hincrby(migration.new(key), field, amount)
+        pipe.execute()
+    pipe.execute()
+
+
+def _relist_games_of(migration: Migration, bot: int) -> None:
+    redis = migration.redis
+    migration.remove(f"arena:bot:{bot}:tally", keys.bot_index(bot, None, "draw"))
+    migration.keep_hold()
+    ids = [id.decode() for id in redis.lrange(migration.old(keys.bot_index(bot, None, None)), 0, -1)]
+    for games in _games_in_batches(migration, ids):
+        pipe = redis.pipeline(transaction=False)
+        for id, game in games.items():
+            for key in bot_indexes(game, game.bots.index(bot)):
+                pipe.rpush(migration.new(key), id)
+        pipe.execute()
+
+
+def _games_in_batches(migration: Migration, ids: list[str]) -> Iterator[dict[str, StoredGame]]:
+    for start in range(0, len(ids), _GAMES_AT_ONCE):
+        batch, pipe = ids[start : start + _GAMES_AT_ONCE], migration.redis.pipeline(transaction=False)
+        for tournament, number in map(split_game_id, batch):
+            pipe.hget(migration.old(keys.games(tournament)), number)
+        yield dict(zip(batch, map(decode_game, pipe.execute()), strict=True))
+        migration.keep_hold()
+
+
+_STEPS: dict[int, Callable[[Migration], None]] = {2: _keep_versions_apart}
+"""By the format that each makes."""
