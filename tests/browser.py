@@ -1,6 +1,14 @@
 """A pytest plugin with Playwright's `page`, on a real Chromium.
 
 The browser is the one that the CHROMIUM setting names, else one on PATH, else Playwright's own.
+
+To use a stock Firefox instead, set FIREFOX to its program. Firefox ESR 153 works with Playwright 1.63, but
+lacks a command that 1.65 and later send, so put the older one first on the path:
+
+    pip install --target /tmp/playwright playwright==1.63.0
+    FIREFOX=firefox-esr PYTHONPATH=/tmp/playwright pytest tests/sdk/viewer tests/arena/web
+
+There `emulate_media` does nothing, and `fill` adds to a number field's value unless it is cleared first.
 """
 
 import os
@@ -26,11 +34,23 @@ document.addEventListener("securitypolicyviolation", (event) => {
 """
 
 
+def _program_named_by(setting):
+    name = os.environ.get(setting)
+    return name and (shutil.which(name) or pytest.fail(f"{setting} is {name!r}, which is no program."))
+
+
 def _find_chromium(playwright):
-    if setting := os.environ.get("CHROMIUM"):
-        return shutil.which(setting) or pytest.fail(f"CHROMIUM is {setting!r}, which is no program.")
     own = playwright.chromium.executable_path
     return next(filter(None, map(shutil.which, _NAMES)), own if Path(own).exists() else None)
+
+
+def _launch(playwright):
+    if firefox := _program_named_by("FIREFOX"):
+        return playwright.firefox.launch(channel="moz-firefox", executable_path=firefox)
+    path = _program_named_by("CHROMIUM") or _find_chromium(playwright)
+    if path is None:
+        (pytest.fail if os.environ.get("CI", "").lower() == "true" else pytest.skip)(_NO_BROWSER)
+    return playwright.chromium.launch(executable_path=path, args=_FLAGS)
 
 
 # While Playwright runs, its event loop makes `asyncio.run` fail in this thread. So it must stop before
@@ -40,12 +60,9 @@ def browser():
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        path = _find_chromium(playwright)
-        if path is None:
-            (pytest.fail if os.environ.get("CI", "").lower() == "true" else pytest.skip)(_NO_BROWSER)
-        chromium = playwright.chromium.launch(executable_path=path, args=_FLAGS)
-        yield chromium
-        chromium.close()
+        launched = _launch(playwright)
+        yield launched
+        launched.close()
 
 
 @pytest.fixture
@@ -63,11 +80,17 @@ def page(browser, console_errors):
         if message.type == "error":
             console_errors.append(f"{message.text} ({message.location['url']})")
 
+    def note_refusal(response):
+        if response.status >= 400:
+            console_errors.append(f"The server responded with a status of {response.status} ({response.url})")
+
     expect.set_options(timeout=30_000)
     context = browser.new_context(viewport={"width": 1280, "height": 800})
     context.add_init_script(_REPORT_VIOLATIONS)
     context.on("console", note)
     context.on("weberror", lambda error: console_errors.append(str(error.error)))
+    if os.environ.get("FIREFOX"):  # Chromium logs these to its console by itself.
+        context.on("response", note_refusal)
     page = context.new_page()
     yield page
     if not page.is_closed():

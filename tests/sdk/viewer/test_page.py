@@ -1,5 +1,6 @@
 """The viewer in a real browser."""
 
+import os
 import re
 import subprocess
 import sys
@@ -48,10 +49,13 @@ BOXES_AT_EVERY_NINTH_STEP = """() => {
     slider.value = step;
     slider.dispatchEvent(new Event("input"));
     const boxes = [...document.querySelectorAll(fixed)].map((node) => node.getBoundingClientRect());
-    layouts.add(JSON.stringify({ boxes, width: document.documentElement.scrollWidth }));
+    const { scrollWidth, clientWidth } = document.documentElement;
+    layouts.add(JSON.stringify({ boxes, overflow: scrollWidth - clientWidth }));
   }
-  return [...layouts].map((layout) => JSON.parse(layout).width);
+  return [...layouts].map((layout) => JSON.parse(layout).overflow);
 }"""
+
+emulates_media = pytest.mark.skipif("FIREFOX" in os.environ, reason="Playwright can't do that in Firefox.")
 
 
 @pytest.fixture(scope="module")
@@ -80,7 +84,7 @@ def test_the_file_asks_for_nothing_else(page, show, replay):
     page.on("request", lambda request: requests.append(request.url))
     show(replay)
     expect_step(page, frames_for(replay), 0)
-    assert [url for url in requests if not url.startswith("data:")] == [page.url]
+    assert [url for url in requests if not url.startswith("data:") and url != page.url] == []
 
 
 def test_the_fragment_works_under_the_sites_policy(page, replay):
@@ -233,7 +237,7 @@ def test_nothing_jumps_or_overflows_as_a_game_plays(page, show, players):
     for width, height in [(375, 700), (800, 700), (1280, 900)]:
         page.set_viewport_size({"width": width, "height": height})
         page.evaluate(NEXT_PAINT)
-        assert page.evaluate(BOXES_AT_EVERY_NINTH_STEP) == [width]
+        assert page.evaluate(BOXES_AT_EVERY_NINTH_STEP) == [0]
 
 
 @pytest.mark.parametrize("players", [2, 3, 4])
@@ -290,6 +294,7 @@ def test_the_key_gives_the_rule_for_ties(replay):
     assert "tie for a place each get its points less one" in viewer_markup(replay)
 
 
+@emulates_media
 def test_the_colours_follow_the_readers_system(page, show, replay):
     show(replay)
     expect(page.locator("body")).to_have_css("background-color", "rgb(246, 242, 234)")
@@ -302,6 +307,7 @@ def test_the_sentences_load_without_jinja():
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
 
 
+@emulates_media
 @pytest.mark.parametrize(("motion", "flying"), [("no-preference", True), ("reduce", False)])
 def test_cards_fly_unless_the_reader_asks_for_less_motion(page, show, replay, motion, flying):
     page.emulate_media(reduced_motion=motion)
