@@ -1,4 +1,4 @@
-"""Standings and leaderboards as a table."""
+"""Prints standings and leaderboards as a table."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -7,14 +7,16 @@ import msgspec
 
 from sdk.cli.terminal import print_table
 
-_DULL = ("", "0", "active")
+_UNINFORMATIVE = ("", "0", "active")
 
 
-def print_standings(rows: Iterable[object]) -> None:
-    """The rows are the API's, as dicts, structs or dataclasses. A column that says nothing is left out."""
-    lines = [_cells(msgspec.to_builtins(row)) for row in rows]
+def print_standings(rows: Iterable[object], *, with_ranks: bool = True) -> None:
+    """Print the API's rows, given as dicts, structs or dataclasses. Columns that say nothing are left out."""
+    lines = [_cells(msgspec.to_builtins(row)) | ({} if with_ranks else {"#": ""}) for row in rows]
     if lines:
-        headings = [heading for heading in lines[0] if any(line[heading] not in _DULL for line in lines)]
+        headings = [
+            heading for heading in lines[0] if any(line[heading] not in _UNINFORMATIVE for line in lines)
+        ]
         cells = ([line[heading] for heading in headings] for line in lines)
         print_table(headings, cells, left=("bot", "owner", "status"))
 
@@ -30,12 +32,18 @@ def _cells(row: dict[str, Any]) -> dict[str, str]:
         "games": str(row["games"]),
         "W-D-L": f"{row['wins']}-{row['draws']}-{row['losses']}",
         "points": _figure(row["points"] / row["games"] if row["games"] else None, ".1%"),
+        "points interval": share_interval(row.get("share_low"), row.get("share_high")),
         "score": _figure(row["mean_score"], ".1f"),
         "faults": str(row["faults"]),
         "forfeits": str(row["forfeits"]),
         "p95 ms": _figure((row.get("latency_ms") or {}).get("p95"), ".0f"),
         "status": "withdrawn" if row.get("withdrawn") else row.get("status") or "",
     }
+
+
+def share_interval(low: float | None, high: float | None) -> str:
+    """Write the 95% interval of a share of the points. A leaderboard and an older arena give none."""
+    return "" if low is None or high is None else f"{low:.0%} to {high:.0%}"
 
 
 def _figure(value: float | None, style: str) -> str:

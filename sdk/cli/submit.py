@@ -38,7 +38,7 @@ An arena on another machine needs a public address, such as the one that a tunne
 @click.command()
 @click.argument("name")
 @click.argument("url", required=False, metavar="URL")
-@click.option("--label", help="What changed since the last version, or a commit.")
+@click.option("--label", help="Names this version: what changed, or a commit.")
 @click.option("--keep-version", is_flag=True, help="The code is the same: only its URL or settings are new.")
 @click.option("--description", help="Shown to everyone.")
 @options.secret
@@ -63,8 +63,6 @@ def submit(name: str, url: str | None, no_secret: bool, arena: str, as_json: boo
             _wait_until_listening(URL(url))
         bot = client.submit(name, url, **settings)
         opponents = [] if as_json else _opponents(client, bot)
-    if "label" in settings and bot.version == 1:
-        click.echo("A bot's first version has no label: --label is for the later ones.", err=True)
     if as_json:
         print_json(bot)
         return

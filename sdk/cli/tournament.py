@@ -8,9 +8,9 @@ import click
 import msgspec
 
 from sdk.cli import options, remote
-from sdk.cli.standings import print_standings
+from sdk.cli.standings import print_standings, share_interval
 from sdk.cli.terminal import plain_text, print_json, progress
-from sdk.client import ArenaClient, Standings, Tournament
+from sdk.client import ArenaClient, Standing, Standings, Tournament
 from sdk.protocol.wire import DEFAULT_TIMEOUT_MS
 
 BIG_TOURNAMENT_GAMES = 1000
@@ -151,7 +151,19 @@ def _how_to_return(tournament: Tournament) -> str:
 
 
 def _print_results(tournament: Tournament, standings: Standings) -> None:
-    print_standings(standings.items)
+    # In a gauntlet only the challenger meets everyone, so ranks would compare unlike things.
+    is_gauntlet = tournament.format == "gauntlet"
+    print_standings(standings.items, with_ranks=not is_gauntlet)
+    for row in standings.items:
+        if is_gauntlet and row.bot == tournament.bots[0] and row.games:
+            click.echo(f"\n{plain_text(_challengers_record(row))}")
     ending = "It was cancelled after" if tournament.status == "cancelled" else "Finished:"
     click.echo(f"\n{ending} {tournament.games_played:,} games.", nl=False)
-    click.echo(" They count for: panda leaderboard" if tournament.rated else " They are not rated.")
+    unrated = f" They are not rated. {tournament.unrated_reason or ''}".rstrip()
+    click.echo(" They count for: panda leaderboard" if tournament.rated else plain_text(unrated))
+
+
+def _challengers_record(row: Standing) -> str:
+    interval = share_interval(row.share_low, row.share_high)
+    share = f"{row.points / row.games:.1%} of the points" + (interval and f" (95% interval: {interval})")
+    return f"The challenger, {row.bot}, won {row.wins}, drew {row.draws} and lost {row.losses}: {share}."

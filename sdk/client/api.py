@@ -135,13 +135,13 @@ class ArenaClient:
     ) -> RegisteredBot:
         """Registers a bot, or makes a new version of yours of this name. Unless it answers, nothing changes.
 
-        `label` is for the new version of a bot that is registered already.
+        `label` names the version that this makes.
         """
         if keep_version and label is not None:
             raise ValueError("`label` names a new version, and `keep_version` makes none. Leave one out.")
         url, bot = with_scheme(url), self._own_bot(name)
         if bot is None:
-            return self.register_bot(name, url, **settings)
+            return self.register_bot(name, url, label=label, **settings)
         has_moved = url != bot.url
         if not has_moved and "secret" not in settings:  # Otherwise the change itself is checked.
             self._require_answer(name)
@@ -151,8 +151,16 @@ class ArenaClient:
         self.change_bot(name, url=url, keep_version=True, **settings)
         return self.add_version(name, label)
 
-    def register_bot(self, name: str, url: str, **settings: Unpack[BotSettings]) -> RegisteredBot:
+    def register_bot(
+        self, name: str, url: str, *, label: str | None = None, **settings: Unpack[BotSettings]
+    ) -> RegisteredBot:
+        """Registers a new bot. `label` names its first version, except on an arena too old to keep one."""
         body = {"name": name, "url": with_scheme(url), **settings}
+        try:
+            return self._arena.write(RegisteredBot, "POST", "/bots", body | _given(label=label))
+        except ArenaError as error:
+            if error.errors.get("label") != ["Unknown field."]:
+                raise
         return self._arena.write(RegisteredBot, "POST", "/bots", body)
 
     def change_bot(
@@ -167,9 +175,14 @@ class ArenaClient:
         body = {**_given(url=url and with_scheme(url)), "keep_version": keep_version, **settings}
         return self._arena.write(RegisteredBot, "PATCH", _path("bots", name), body, is_repeatable=True)
 
-    def add_version(self, name: str, label: str | None = None) -> RegisteredBot:
-        """Starts a new version of a bot, for new code at the same URL."""
-        return self._arena.write(RegisteredBot, "POST", _path("bots", name, "versions"), _given(label=label))
+    def add_version(
+        self, name: str, label: str | None = None, *, idempotency_key: str | None = None
+    ) -> RegisteredBot:
+        """Starts a new version, for new code at the same URL: only one, however often it is retried."""
+        path, headers = _path("bots", name, "versions"), _idempotency_header(idempotency_key)
+        return self._arena.write(
+            RegisteredBot, "POST", path, _given(label=label), is_repeatable=True, headers=headers
+        )
 
     def retire_bot(self, name: str) -> None:
         self._arena.write(NoneType, "DELETE", _path("bots", name), is_repeatable=True)
@@ -202,7 +215,7 @@ class ArenaClient:
         if isinstance(bots, str):
             raise TypeError('`bots` is a list of names, as in ["rocky", "cautious"].')
         body = {**_given(bots=None if bots is None else list(bots)), **settings}
-        headers = {"Idempotency-Key": quote(idempotency_key or uuid4().hex)}
+        headers = _idempotency_header(idempotency_key)
         return self._arena.write(
             Tournament, "POST", "/tournaments", body, is_repeatable=True, headers=headers
         )
@@ -239,8 +252,13 @@ class ArenaClient:
     def tournament(self, id: str) -> Tournament:
         return self._arena.get(Tournament, _path("tournaments", id))
 
-    def tournaments(self, *, status: str | None = None, ladder: bool = False) -> Iterator[Tournament]:
-        return self._arena.items(Tournament, "/tournaments", status=status, ladder=str(ladder).lower())
+    def tournaments(
+        self, *, status: str | None = None, ladder: bool = False, bot: str | None = None, q: str | None = None
+    ) -> Iterator[Tournament]:
+        """Lists tournaments, the newest first. `q` is part of a tournament's name, its owner's or a bot's."""
+        return self._arena.items(
+            Tournament, "/tournaments", status=status, ladder=str(ladder).lower(), bot=bot, q=q
+        )
 
     def standings(self, id: str) -> Standings:
         return self._arena.get(Standings, _path("tournaments", id, "standings"))
@@ -265,9 +283,16 @@ class ArenaClient:
         return self._arena.items(GameRecord, _path("tournaments", id, "games"), bot=bot, result=result)
 
     def bot_games(
-        self, name: str, *, opponent: str | None = None, result: Result | None = None
+        self,
+        name: str,
+        *,
+        opponent: str | None = None,
+        result: Result | None = None,
+        version: int | None = None,
     ) -> Iterator[GameRecord]:
-        return self._arena.items(GameRecord, _path("bots", name, "games"), bot=opponent, result=result)
+        return self._arena.items(
+            GameRecord, _path("bots", name, "games"), bot=opponent, result=result, version=version
+        )
 
     def replay(self, game: str) -> Replay:
         return _replay(self._arena.download(_path("games", game, "replay")))
@@ -317,6 +342,10 @@ class ArenaClient:
 
 def _path(*segments: str) -> str:
     return "".join(f"/{quote(segment, safe='', errors='replace')}" for segment in segments)
+
+
+def _idempotency_header(key: str | None) -> dict[str, str]:
+    return {"Idempotency-Key": quote(key or uuid4().hex)}
 
 
 def _given(**fields: object) -> dict[str, object]:

@@ -6,7 +6,7 @@ Fields that a newer arena adds are ignored, and those that an older arena lacks 
 from datetime import datetime
 from typing import Annotated, Any
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
 from sdk.referee.check import Finding
 from sdk.referee.game import GameResult
@@ -83,6 +83,7 @@ class FaultRecord(Struct):
     request: dict[str, Any]
     reply: str
     at: datetime
+    version: int | None = None
 
 
 class Skipped(Struct):
@@ -116,10 +117,13 @@ class Tournament(Struct):
     ladder: bool
     created_at: datetime
     finished_at: datetime | None
+    unrated_reason: str | None = None
 
 
 class Standing(Row):
     withdrawn: bool
+    versions: list[int] = field(default_factory=list)
+    """Each version of the bot that has played in this tournament."""
 
 
 class Standings(Struct):
@@ -141,9 +145,14 @@ class GameRecord(Struct):
     rated: bool
     started_at: datetime
     finished_at: datetime
+    unplayed: bool = False
+    """All its bots but one had been withdrawn, so none was called."""
+    unrated_reason: str | None = None
 
 
 class Freeze(Struct):
     frozen: bool
     reason: str | None
     at: datetime | None
+    next_at: datetime | None = None
+    """While frozen: the deadline that stands after the thaw."""

@@ -81,7 +81,8 @@ def test_submitting_again_makes_a_version_and_addresses_need_no_scheme(ann, aren
     monkeypatch.delenv("ARENA_URL")
     url = crowd.url("rocky").replace("127.0.0.1", "localhost")
     submit = ("submit", fresh("rocky"), url.removeprefix("http://"), "--arena", arena.removeprefix("http://"))
-    assert "first version has no label" in panda(*submit, "--max-games", 7, "--label", "first").stderr
+    panda(*submit, "--max-games", 7, "--label", "first")
+    assert [one.label for one in ArenaClient(arena).versions(submit[1])] == ["first"]
     assert "version 2" in panda(*submit, "--no-ladder", "--entry", "owner").stdout
     bot = panda_json(*submit, "--keep-version")
     assert (
@@ -139,6 +140,13 @@ def test_a_tournament_ends_in_standings_and_on_the_leaderboard(ann, pair):
     for address in (f"/tournaments/{id}", f"/api/v1/tournaments/{id}/replays"):
         replay = panda_json("replay", ArenaClient().url.removeprefix("http://") + address, "--game", 4)
         assert replay["id"].startswith(id)
+
+
+def test_a_gauntlet_gives_its_challengers_record_and_no_ranks(pair):
+    told = panda("tournament", *pair, "--format", "gauntlet", "--rounds", 1, "--seed", 1).stdout
+    assert told.startswith("bot ") and "points interval" in told
+    assert re.search(rf"The challenger, {pair[0]}, won \d, .* \(95% interval: \d+% to \d+%\)", told)
+    assert re.search(r"They are not rated\. .*seed", told)
 
 
 def test_every_setting_reaches_the_arena(pair):

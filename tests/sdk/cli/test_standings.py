@@ -15,3 +15,8 @@ def test_a_pipe_gets_plain_aligned_text_with_inert_names(capsys):
         "1  rocky          1612  1580 to 1645     10  6-1-3   65.0%   17.2       0       4",
         "2  [red]熊\ufffd v3    1612  1580 to 1645     10  6-1-3   65.0%   17.2       2       4  withdrawn",
     ]
+
+
+def test_a_share_is_shown_with_its_interval(capsys):
+    print_standings([ROW | {"share": 0.65, "share_low": 0.3537, "share_high": 0.8631}])
+    assert "65.0%       35% to 86%" in capsys.readouterr().out

@@ -99,10 +99,11 @@ def test_results_and_settings_have_the_fields_that_the_api_does(openapi):
     fields = {
         name: set(schema.get("properties", ())) for name, schema in openapi["components"]["schemas"].items()
     }
+    fields["Leader"] |= {"share", "share_low", "share_high"}  # Every Row has them, and here they are None.
     renamed = {"RegisteredBot": "Bot", "FaultRecord": "FaultReport", "GameRecord": "Game"}
     for name in set(sdk.client.__all__) - {"ArenaClient", "ArenaError"}:
         assert set(getattr(sdk.client, name).__struct_fields__) == fields[renamed.get(name, name)], name
-    assert {*BotSettings.__annotations__, "name", "url"} == fields["NewBot"]
+    assert {*BotSettings.__annotations__, "name", "url", "label"} == fields["NewBot"]
     assert {*TournamentSettings.__annotations__, "bots"} == fields["NewTournament"]
 
 
@@ -260,8 +261,29 @@ def test_a_start_whose_answer_was_lost_is_retried_and_makes_one_tournament(arena
 
 def test_a_version_whose_answer_was_lost_is_not_made_twice(arena, ann, rocky):
     with Gateway(loses_the_answer, arena=arena) as gateway:
-        assert "may have acted" in refusal(ArenaClient(gateway.url, ann.key).add_version, rocky.name).detail
-    assert ann.bot(rocky.name).version == 2
+        assert ArenaClient(gateway.url, ann.key).add_version(rocky.name).version == 2
+    assert (ann.bot(rocky.name).version, len(gateway.requests)) == (2, 2)
+
+
+def test_a_registration_whose_answer_was_lost_is_not_repeated(arena, ann, crowd):
+    with Gateway(loses_the_answer, arena=arena) as gateway:
+        register, name = ArenaClient(gateway.url, ann.key).register_bot, fresh("rocky")
+        assert "may have acted" in refusal(register, name, crowd.url(name)).detail
+
+
+def test_an_arena_too_old_for_a_first_label_still_registers_the_bot(arena, ann, crowd):
+    older = says(422, {"detail": "label: Unknown field.", "errors": {"label": ["Unknown field."]}})
+    with Gateway(older, arena=arena) as gateway:
+        ArenaClient(gateway.url, ann.key).register_bot(name := fresh("rocky"), crowd.url(name), label="a")
+    assert [one.label for one in ann.versions(name)] == [None]
+
+
+def test_games_are_found_by_version_and_tournaments_by_bot_or_text(ann, played):
+    bot = played.bots[0]
+    assert len(list(ann.bot_games(bot, version=1))) == 10
+    assert "no version 2" in refusal(list, ann.bot_games(bot, version=2)).detail
+    for query in ({"bot": bot}, {"q": bot}):
+        assert [one.id for one in ann.tournaments(**query)] == [played.id]
 
 
 def test_one_name_is_not_taken_for_a_list_of_letters(ann):
