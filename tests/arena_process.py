@@ -17,6 +17,14 @@ ADMIN_KEY = "the-admins-key"
 SCRIPTS = Path(sys.executable).parent
 
 
+def still_running(processes):
+    def is_running(process):
+        with suppress(psutil.NoSuchProcess):
+            return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+
+    return list(filter(is_running, processes))
+
+
 class User:
     """Paths are under /api/v1. `expect` is the status that a call must have."""
 

@@ -1,7 +1,6 @@
 """A heat: the RQ job that plays games, hundreds at once, from every tournament, until none is left."""
 
 import asyncio
-import logging
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -17,17 +16,12 @@ from workers.state import WorkerState, current_state
 
 POLL_S = 0.1
 
-log = logging.getLogger(__name__)
-
 
 def run() -> None:
     state = current_state()
     state.in_heat = True
     try:
         uvloop.run(play_heat(state))
-    except Exception:  # RQ would say so too, but its log is silenced.
-        log.exception("Our own code failed in a heat, so its games will be played again.")
-        raise
     finally:
         state.in_heat, state.lag_s = False, 0
 
@@ -54,6 +48,7 @@ class _Heat:
             loop = asyncio.get_running_loop()
             try:
                 while not self._state.stopping.is_set():
+                    self._state.note_progress()
                     self._a_game_ended.clear()
                     ended, self._ended = self._ended, []
                     chosen_games = await loop.run_in_executor(thread, self._claims.step, ended, self._room())

@@ -1,7 +1,8 @@
-"""What must go on while a heat holds the worker.
+"""The upkeep: the small, repeated tasks that go on in a thread while a heat occupies the worker.
 
-Every worker beats, sweeps and looks for work. The one that holds a short lock also probes bots, withdraws
-them, runs the ladder and keeps the score. All of it is safe to do twice.
+Every worker sends heartbeats, puts back the games of lapsed leases, looks for games to play, and keeps its
+job worker running. The one that holds a short lock also probes and withdraws bots, runs the ladder, asks for
+refits and ends tournaments. All of it is safe to do twice.
 """
 
 import asyncio
@@ -13,8 +14,9 @@ from contextlib import suppress
 from arena.store.database import REDIS_ERRORS, explain
 from arena.transports.connections import BotConnections
 from workers.bot_monitor import BotMonitor
+from workers.job_worker import JobWorkerProcess
 from workers.ladder.runner import Ladder
-from workers.scorer import Scorer
+from workers.results import ResultPublisher
 from workers.state import WorkerState
 
 TICK_S = 0.1
@@ -23,72 +25,73 @@ BEAT_S = 1.0
 log = logging.getLogger(__name__)
 
 
-def keep_up(state: WorkerState) -> None:
+def run_upkeep(state: WorkerState, job_worker: JobWorkerProcess) -> None:
+    """Do the upkeep until the worker stops."""
+
     async def run() -> None:
         async with BotConnections(state.arena.settings.allowed_networks) as connections:
-            await _Upkeep(state, connections).run()
+            tasks = [
+                _RepeatedTask("job worker's restart", job_worker.restart_if_dead),
+                _RepeatedTask("upkeep", _Upkeep(state, connections).tick),
+            ]
+            while not state.stopping.is_set():
+                for task in tasks:
+                    task()
+                await asyncio.sleep(TICK_S)
+            with suppress(*REDIS_ERRORS):
+                state.arena.store.workers.leave(state.name)
 
     asyncio.run(run())
-
-
-def keep_score(state: WorkerState) -> None:
-    """It needs a thread of its own: a fit of thousands of versions outlasts the heartbeat and the lock."""
-    tick = _RepeatedTask("scoring", Scorer(state.arena.store).update)
-    while not state.stopping.wait(TICK_S):
-        if state.holds_upkeep:
-            tick()
 
 
 class _Upkeep:
     def __init__(self, state: WorkerState, connections: BotConnections) -> None:
         self._state = state
         self._store = state.arena.store
+        self._results = ResultPublisher(self._store)
         self._monitor = BotMonitor(state.arena, connections)
         self._ladder = Ladder(state.arena, self._monitor)
         self._beat_at = 0.0
+        self._holds_lock = False
 
-    async def run(self) -> None:
-        tick = _RepeatedTask("upkeep", self._tick)
-        while not self._state.stopping.is_set():
-            tick()
-            await asyncio.sleep(TICK_S)
-        with suppress(*REDIS_ERRORS):
-            self._store.workers.leave(self._state.name)
-
-    def _tick(self) -> None:
+    def tick(self) -> None:
         if time.monotonic() >= self._beat_at:
             self._beat()
-        if self._state.holds_upkeep:
+        if self._holds_lock:
             snapshot = self._store.queue.read()
-            self._monitor.update(snapshot)
-            self._ladder.update(snapshot)
+            try:
+                self._results.update(snapshot)
+            finally:  # A failure in one must not stop the others.
+                self._monitor.update(snapshot)
+                self._ladder.update(snapshot)
 
     def _beat(self) -> None:
         state, store = self._state, self._store
-        store.workers.beat(state.name, state.lag_s)
-        state.holds_upkeep = store.workers.hold_upkeep(state.name)
+        if not state.is_stuck:  # Health checks go by the heartbeat, so it must mean that games can be played.
+            store.workers.beat(state.name, state.lag_s)
+        self._holds_lock = store.workers.hold_upkeep(state.name)
         self._beat_at = time.monotonic() + BEAT_S
         if games := store.queue.sweep():
             log.warning("A worker went silent, so its %d games will be played again.", games)
         if not state.in_heat and any(active.left for active in store.queue.read().tournaments):
-            store.workers.call_heats(1)
+            store.workers.jobs.enqueue_heats(1)
 
 
 class _RepeatedTask:
-    """Work that is done again and again. Nothing may end it, and trouble that lasts is logged once."""
+    """Runs a task again and again. An error never ends it, and one that repeats is logged once."""
 
     def __init__(self, name: str, work: Callable[[], None]) -> None:
         self._name, self._work = name, work
-        self._trouble: str | None = None
+        self._last_failure: str | None = None
 
     def __call__(self) -> None:
         try:
             self._work()
         except Exception as error:
             is_ours = not isinstance(error, REDIS_ERRORS)
-            trouble = f"The {self._name} failed: {type(error).__name__}" if is_ours else explain(error)
-            if trouble != self._trouble:
-                log.warning("%s", trouble, exc_info=is_ours)
-            self._trouble = trouble
+            failure = f"The {self._name} failed: {type(error).__name__}" if is_ours else explain(error)
+            if failure != self._last_failure:
+                log.warning("%s", failure, exc_info=is_ours)
+            self._last_failure = failure
         else:
-            self._trouble = None
+            self._last_failure = None

@@ -1,75 +1,92 @@
-"""The RQ worker, with the upkeep in threads beside it."""
+"""The `arena-worker` process: an RQ worker for heats, the upkeep in a thread, and a child for other jobs."""
 
 import os
 import signal
 import threading
 import time
+from contextlib import suppress
+from types import FrameType
+from typing import Any
 
-from rq import SimpleWorker
+from rq import Queue, SimpleWorker
 from rq.exceptions import StopRequested
 from rq.job import Job
-from rq.queue import Queue
-from rq.serializers import JSONSerializer
+from rq.worker import BaseWorker, WorkerStatus
 
 from arena.cli.startup import wait_for_store
 from arena.service.context import Arena
-from arena.store.database import REDIS_ERRORS, connect
-from arena.store.workers import QUEUE
+from arena.store.database import REDIS_ERRORS
+from arena.store.jobs import HEATS
+from workers.job_worker import JobWorkerProcess
+from workers.rq_setup import repeating, run_rq_worker
 from workers.state import WorkerState, create_state, current_state
-from workers.upkeep import keep_score, keep_up
+from workers.upkeep import run_upkeep
 
 STOP_WITHIN_S = 8
 
 
-class _HeatWorker(SimpleWorker):
-    """It does not fork: a forked child would outlive a killed worker, and play on unwatched."""
-
-    max_connection_wait_time = 1
-
-    def _install_signal_handlers(self) -> None:
-        """RQ's own would wait for the job, and need Redis."""
-
-    def subscribe(self) -> None:
-        """RQ's remote commands are meant for forked jobs."""
-
-    def dequeue_job_and_maintain_ttl(
-        self, timeout: int | None, max_idle_time: int | None = None
-    ) -> tuple[Job, Queue] | None:
-        """Wait a second at a time, to see a stop."""
-        while not current_state().stopping.is_set():
-            if found := super().dequeue_job_and_maintain_ttl(1, max_idle_time=1):
-                return found
-        raise StopRequested
-
-
 def work(arena: Arena) -> None:
-    """Play heats until SIGTERM or SIGINT, and then hand back the games in play."""
+    """Play heats and run jobs until SIGTERM or SIGINT, and then hand back the games in play."""
     assert arena.settings.redis_url
     wait_for_store(arena.store)
     state = create_state(arena)
+    job_worker = JobWorkerProcess(state.name)
     _stop_on_signals(state)
-    upkeep = threading.Thread(target=keep_up, args=(state,), name="upkeep", daemon=True)
-    scoring = threading.Thread(target=keep_score, args=(state,), name="scoring", daemon=True)
+    upkeep = threading.Thread(target=run_upkeep, args=(state, job_worker), name="upkeep", daemon=True)
     upkeep.start()
-    scoring.start()
-    redis = connect(arena.settings.redis_url)  # RQ lengthens the timeouts of the client that it is given.
-    while not state.stopping.is_set():
-        try:
-            _HeatWorker([QUEUE], connection=redis, serializer=JSONSerializer).work(logging_level="CRITICAL")
-        except (*REDIS_ERRORS, OSError):
-            time.sleep(0.5)  # RQ's worker quits on most trouble with Redis, which the upkeep reports.
+
+    def may_go_on() -> bool:
+        state.note_progress()  # Waiting for a full Redis is not being stuck.
+        return not state.stopping.is_set()
+
+    while may_go_on():
+        run_rq_worker(_HeatWorker, [HEATS], f"{state.name}-heats", arena.settings.redis_url, may_go_on)
     upkeep.join(timeout=2)
-    scoring.join(timeout=0.2)
-    if scoring.is_alive():
-        os._exit(0)  # In the middle of a fit, numpy's BLAS can hang an ordinary exit for ever.
+    job_worker.stop()
+
+
+class _HeatWorker(SimpleWorker):
+    """Runs heats in this process, where they share their state with the upkeep and end when it is killed."""
+
+    get_heartbeat_ttl = BaseWorker.get_heartbeat_ttl
+
+    def execute_job(self, job: Job, queue: Queue) -> None:
+        """Run a heat, with the heartbeats that a forking worker sends. RQ would otherwise think it lost."""
+
+        def send_heartbeats() -> None:
+            for execution in list(self.executions.values()):
+                self.maintain_heartbeats(job, execution)
+
+        with repeating(send_heartbeats):
+            super().execute_job(job, queue)
+
+    def heartbeat(self, *arguments: Any, **options: Any) -> None:
+        """Count each wait for a heat as progress. A running heat notes its own."""
+        super().heartbeat(*arguments, **options)
+        if self.get_state() == WorkerStatus.IDLE:
+            current_state().note_progress()
+
+    def request_stop(self, signum: int, frame: FrameType | None) -> None:
+        """End the heat as well. RQ would wait for it, and it may last for hours."""
+        current_state().stopping.set()
+        with suppress(*REDIS_ERRORS):
+            super().request_stop(signum, frame)
+
+    def check_for_suspension(self, burst: bool) -> None:
+        """Act on a signal that came before RQ had installed its handlers."""
+        if current_state().stopping.is_set():
+            raise StopRequested
+        super().check_for_suspension(burst)
 
 
 def _stop_on_signals(state: WorkerState) -> None:
-    def give_up_in_time() -> None:
+    """Handle signals until RQ does, and exit STOP_WITHIN_S after one even if Redis hangs."""
+
+    def exit_in_time() -> None:
         state.stopping.wait()
         time.sleep(STOP_WITHIN_S)
-        os._exit(0)  # Redis is away. The lease will lapse, and that hands the games back.
+        os._exit(0)  # The lease will lapse, and that hands the games back.
 
-    threading.Thread(target=give_up_in_time, name="stop", daemon=True).start()
+    threading.Thread(target=exit_in_time, name="stop", daemon=True).start()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: state.stopping.set())

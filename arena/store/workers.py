@@ -1,33 +1,35 @@
-"""The workers: their heartbeats, the lock on the upkeep, and the RQ queue that feeds them."""
+"""The `arena-worker` processes: their heartbeats, and the lock that chooses one to do the upkeep."""
+
+import socket
 
 from msgspec import Struct, json
-from rq import Queue
-from rq.serializers import JSONSerializer
 
 from arena.store import keys
 from arena.store.database import Database
+from arena.store.jobs import JobQueues
 
-QUEUE = "heats"
 HEARTBEAT_S = 5.0
 UPKEEP_LOCK_S = 3.0
 
 
 class Heartbeat(Struct):
     lag_s: float
+    host: str = ""
 
 
 class WorkerStore:
-    """RQ keeps a list of workers too, but a killed one stays on it for minutes."""
+    """Tracks which workers are alive. RQ lists workers too, but keeps a lost one for over a minute."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._queue = Queue(QUEUE, connection=database.redis, serializer=JSONSerializer)
+        self.jobs = JobQueues(database.redis)
 
     def beat(self, name: str, lag_s: float) -> None:
-        self._database.run("heartbeat", name, HEARTBEAT_S, lag_s)
+        self._database.run("heartbeat", name, HEARTBEAT_S, lag_s, socket.gethostname())
 
     def leave(self, name: str) -> None:
-        self._database.run("heartbeat", name, -1, 0)
+        """End the worker's heartbeat, and its hold on the upkeep's lock."""
+        self._database.run("heartbeat", name, -1, 0, "")
         self._database.run("lock", name, 1)
 
     def alive(self) -> list[Heartbeat]:
@@ -44,6 +46,4 @@ class WorkerStore:
         return bool(self._database.redis.exists(keys.LADDER_PAUSED))
 
     def call_heats(self, wanted: int) -> None:
-        """See that so many heats are queued."""
-        for _ in range(wanted - self._queue.count):
-            self._queue.enqueue("workers.heat.run", job_timeout=-1, result_ttl=0, failure_ttl=3600)
+        self.jobs.enqueue_heats(wanted)

@@ -28,7 +28,7 @@ class Stage:
         return worker
 
     def start_worker(self, *command, **settings):
-        return self._commands.run(*command or ["arena-worker"], **_settings(self.redis), **settings)
+        return self._commands.run(*command or ["arena-worker"], **_settings(self.redis) | settings)
 
     def patched_worker(self, patch, **settings):
         """One that runs this Python first."""

@@ -8,7 +8,6 @@ import sys
 from contextlib import suppress
 from urllib.parse import urlsplit
 
-import psutil
 import pytest
 import requests
 from click.testing import CliRunner
@@ -16,17 +15,9 @@ from click.testing import CliRunner
 from arena.cli.commands import main
 from arena.local.folder import DataFolder
 from arena.local.supervisor import end_leftovers
-from tests.arena_process import User
+from tests.arena_process import User, still_running
 from tests.crowd import SHORT_GAMES, Crowd
 from tests.waiting import wait_until
-
-
-def still_running(processes):
-    def is_running(process):
-        with suppress(psutil.NoSuchProcess):
-            return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-
-    return list(filter(is_running, processes))
 
 
 def is_ready(url):
@@ -43,12 +34,12 @@ def refusal(command):
 def test_each_part_is_restarted_when_it_dies_and_none_outlasts_a_stop(commands):
     arena = commands.up("--house-bots")
     admin = arena.admin()
-    parts, family = arena.cli.startup.children(), set(arena.cli.startup.children(recursive=True))
+    parts, family = arena.process.children(), set(arena.process.children(recursive=True))
     assert len(parts) == 4  # Redis, the API, the house bots and a worker.
 
     for part in parts:
         part.kill()
-    wait_until(lambda: len(set(arena.cli.startup.children()) - family) == 4)
+    wait_until(lambda: len(set(arena.process.children()) - family) == 4)
     wait_until(lambda: is_ready(admin.url))
     admin = User(admin.url, admin.key)
     wait_until(lambda: admin.post("/bots/random/check")["ok"])
@@ -56,9 +47,9 @@ def test_each_part_is_restarted_when_it_dies_and_none_outlasts_a_stop(commands):
     assert admin.finish(id)["games_played"] == 2
     assert [row["faults"] for row in admin.standings(id).values()] == [0, 0]
 
-    family.update(arena.cli.startup.children(recursive=True))
-    arena.cli.startup.terminate()
-    assert arena.cli.startup.wait(60) == 0
+    family.update(arena.process.children(recursive=True))
+    arena.process.terminate()
+    assert arena.process.wait(60) == 0
     assert not still_running(family)
     assert "Traceback" not in arena.output
 

@@ -130,41 +130,6 @@ def test_a_worker_that_has_had_trouble_does_not_wait_for_its_slow_games_to_end(s
     assert "A hiccup." in worker.output
 
 
-SLOW_FIT = """
-import os, time, arena.store.ratings
-
-def standings(*arguments, fit=arena.store.ratings.standings):
-    print("Fitting.", flush=True)
-    while not os.path.exists("fitted"):
-        time.sleep(0.05)
-    return fit(*arguments)
-
-arena.store.ratings.standings = standings
-"""
-
-
-def test_the_upkeep_goes_on_during_a_long_fit_and_a_tournament_ends_after_it(stage, tmp_path):
-    worker, bots = stage.patched_worker(SLOW_FIT), stage.bots(2)
-    rated = stage.start(bots, rounds=1, rules={})
-    worker.wait_for("Fitting.")
-    stage.wait_for_games(rated, 2)
-    stage.crowd[bots[0]].is_dead = True
-    stage.wait_for_games(stage.start(bots, grace_s=0), 20, PLAY_GOES_ON_WITHIN_S)
-    assert stage.admin.get(f"/tournaments/{rated}")["status"] == "running"
-    (tmp_path / "fitted").touch()
-    stage.admin.finish(rated)
-    assert [row["games"] for row in stage.admin.everything("/leaderboard")] == [2, 2]
-
-
-def test_a_worker_stopped_in_a_fit_skips_the_exit_handlers_where_blas_can_hang(stage):
-    worker = stage.patched_worker(f"{SLOW_FIT}\nimport atexit; atexit.register(print, 'Exit handlers.')")
-    stage.start(stage.bots(2), rounds=1, rules={})
-    worker.wait_for("Fitting.")
-    worker.process.terminate()
-    assert worker.process.wait(STOPS_WITHIN_S) == 0
-    assert "Exit handlers." not in worker.output
-
-
 BUGGY_HEAT = """
 import workers.claims
 

@@ -1,4 +1,4 @@
--- The heartbeats of the workers that are there. The others' are dropped.
+-- Returns the heartbeats that still count, and deletes the rest.
 local beats, alive, time = redis.call('HGETALL', WORKERS), {}, now()
 for place = 1, #beats, 2 do
   if cjson.decode(beats[place + 1]).ends > time then

@@ -1,0 +1,71 @@
+"""The arena's RQ queues, and enqueueing jobs on them.
+
+To add a kind of job, write its function in workers/jobs.py, put its queue in JOB_QUEUES, and give JobQueues
+a method that enqueues it. Arguments and results are JSON. A job may run twice, so that must do no harm.
+"""
+
+from datetime import UTC, datetime
+
+from rq import Queue, Retry
+from rq.exceptions import NoSuchJobError
+from rq.job import Job, JobStatus
+from rq.serializers import JSONSerializer
+
+from arena.store.database import RedisClient
+
+HEATS = "heats"
+REFITS = "refits"
+
+JOB_QUEUES = (REFITS,)
+"""The queues of ordinary jobs, the most urgent first. Heats have a worker of their own."""
+
+JOB_HEARTBEAT_S = 2
+"""How often an RQ worker notes that its job is still running."""
+
+_LOST_AFTER_S = 3 * JOB_HEARTBEAT_S
+_FAILURES_KEPT_S = 3600
+
+
+class JobQueues:
+    def __init__(self, redis: RedisClient) -> None:
+        self._redis = redis
+        self._queues = {
+            name: Queue(name, connection=redis, serializer=JSONSerializer) for name in (HEATS, *JOB_QUEUES)
+        }
+
+    def enqueue_heats(self, wanted: int) -> None:
+        """Enqueue heats until `wanted` of them are waiting."""
+        queue = self._queues[HEATS]
+        for _ in range(wanted - queue.count):
+            queue.enqueue("workers.heat.run", job_timeout=-1, result_ttl=0, failure_ttl=_FAILURES_KEPT_S)
+
+    def enqueue_refit(self, table_size: int) -> Job:
+        return self._queues[REFITS].enqueue(
+            "workers.jobs.refit",
+            table_size,
+            job_timeout=3600,
+            retry=Retry(max=2),
+            result_ttl=60,
+            failure_ttl=_FAILURES_KEPT_S,
+        )
+
+    def status(self, job: Job) -> JobStatus | None:
+        """Return the job's status now, or None if it has expired or is lost. A lost job is deleted.
+
+        A job is lost when a worker has taken it and then gone silent. RQ would notice only after minutes.
+        """
+        try:
+            job.refresh()
+        except NoSuchJobError:
+            return None
+        status = job.get_status(refresh=False)
+        is_taken = status == JobStatus.STARTED or (status == JobStatus.QUEUED and job.get_position() is None)
+        heard_at = job.last_heartbeat or job.enqueued_at or job.created_at
+        if is_taken and (datetime.now(UTC) - heard_at).total_seconds() > _LOST_AFTER_S:
+            job.delete()
+            return None
+        return status
+
+    def register(self) -> None:
+        """List every queue for `rq info`, which otherwise shows only those that have had a job."""
+        self._redis.sadd(Queue.redis_queues_keys, *(queue.key for queue in self._queues.values()))

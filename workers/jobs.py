@@ -1,0 +1,24 @@
+"""The ordinary RQ jobs. Each runs in a process forked for it. arena/store/jobs.py enqueues them."""
+
+import time
+
+from arena.core.settings import Settings
+from arena.service.context import Arena
+from arena.store.database import REDIS_ERRORS
+
+PRELOADED = ("sdk.stats.ratings",)
+"""Slow imports, which the job worker makes before its first job so that each fork has them already."""
+
+
+def refit(table_size: int) -> float | None:
+    """Fit the ratings of one table size to the rated games so far, and return the CPU seconds that it took.
+
+    Returns None if Redis is away, full or held for a backup, which RQ's immediate retries would not outlast.
+    """
+    store = Arena(Settings.from_environment()).store
+    started = time.process_time()
+    try:
+        store.ratings.refit(table_size)
+    except REDIS_ERRORS:
+        return None
+    return time.process_time() - started
