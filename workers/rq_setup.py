@@ -6,7 +6,9 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from typing import Any
 
+from redis.client import PubSub, PubSubWorkerThread
 from rq import worker_registration
 from rq.exceptions import StopRequested
 from rq.serializers import JSONSerializer
@@ -34,6 +36,7 @@ def run_rq_worker(
     logging.getLogger("rq.worker").addFilter(_shorten_redis_errors)
     # RQ lengthens the timeouts of the client that it is given, and forks it, so it has one to itself.
     rq_redis, our_redis = connect(redis_url), connect(redis_url)
+    rq_redis.pubsub = lambda: _CommandChannel(rq_redis.connection_pool)
     with suppress(StopRequested):  # RQ's signal handlers raise it, between two workers too.
         while may_retry():
             try:
@@ -96,6 +99,22 @@ def _register_if_expired(worker: BaseWorker, redis: RedisClient) -> None:
             pipe.expire(worker.key, _WORKER_TTL_S + 60)
             worker_registration.register(worker, pipe)
             pipe.execute()
+
+
+class _CommandChannel(PubSub):
+    """The subscription on which RQ hears its commands, with a listener that stops promptly.
+
+    RQ has it wake once a minute, and redis-py waits for that when it is stopped.
+    """
+
+    def run_in_thread(self, *_: Any, **options: Any) -> PubSubWorkerThread:
+        def on_error(error: Exception, *rest: object) -> None:
+            if isinstance(error, REDIS_ERRORS):
+                time.sleep(_RETRY_S)
+            else:
+                options["exception_handler"](error, *rest)
+
+        return super().run_in_thread(sleep_time=0.1, daemon=True, exception_handler=on_error)
 
 
 class _RedisErrorFilter(logging.Filter):
