@@ -6,6 +6,7 @@ x-service: &service
   logging:
     driver: local # It rotates its files, which the default driver does not.
 
+# No check may follow `http_proxy`, which Docker sets in containers if its client is configured with a proxy.
 x-health: &health
   interval: 10s
   timeout: 5s
@@ -54,14 +55,14 @@ services:
     ports: ["${ARENA_PUBLISH:-127.0.0.1:8000}:8000"]
     healthcheck:
       <<: *health
-      test: [CMD, python, -c, "import urllib.request as u; u.urlopen('http://127.0.0.1:8000/healthz')"]
+      test: [CMD, python, -c, "import urllib.request as u; u.build_opener(u.ProxyHandler({})).open('http://127.0.0.1:8000/healthz')"]
 
   house-bots:
     <<: *arena
     command: arena house-bots --host 0.0.0.0 --port 8001 --url http://house-bots:8001
     healthcheck:
       <<: *health
-      test: [CMD, python, -c, "import urllib.request as u; u.urlopen('http://127.0.0.1:8001/random')"]
+      test: [CMD, python, -c, "import urllib.request as u; u.build_opener(u.ProxyHandler({})).open('http://127.0.0.1:8001/random')"]
 
   worker:
     <<: *arena
@@ -73,8 +74,9 @@ services:
       house-bots: { condition: service_healthy }
     healthcheck:
       <<: *health
-      # A worker has no port. This passes while the arena hears from any of them.
-      test: [CMD, python, -c, "import urllib.request as u; u.urlopen('http://api:8000/readyz')"]
+      test: [CMD, python, -m, workers.health] # Passes while this container's worker is at work.
+      interval: 30s
+      timeout: 15s
 
 volumes:
   data:

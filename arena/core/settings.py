@@ -1,10 +1,11 @@
 """The settings, which all come from the environment. docs/operations.md describes each."""
 
 import os
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from arena.core.errors import CannotStart
 from arena.core.network import NetworkPolicy
@@ -44,9 +45,42 @@ def _origin(text: str) -> str:
     return f"{url.scheme}://{url.netloc}"
 
 
+_REDIS_OPTIONS = {
+    **dict.fromkeys(("db", "protocol", "max_connections", "health_check_interval"), r"[0-9]{1,9}"),
+    **dict.fromkeys(("socket_read_size", "ssl_min_version"), r"[0-9]{1,9}"),
+    **dict.fromkeys(("socket_timeout", "socket_connect_timeout"), r"[0-9]*\.?[0-9]+"),
+    **dict.fromkeys(("username", "password", "client_name", "socket_keepalive", "retry_on_timeout"), ".*"),
+    **dict.fromkeys(("ssl_cert_reqs", "ssl_check_hostname", "ssl_ciphers", "ssl_password"), ".*"),
+    **dict.fromkeys(("ssl_ca_certs", "ssl_ca_path", "ssl_ca_data", "ssl_certfile", "ssl_keyfile"), ".*"),
+}
+"""The options that may follow a Redis URL's `?`, each with the pattern of its value."""
+
+_ENCODE_THE_PASSWORD = "In a password, write / as %2F, ? as %3F, # as %23, [ as %5B and ] as %5D"
+
+
 def _redis_url(text: str) -> str:
+    """Refuse what redis-py would misread or crash on. No message quotes the URL, which has a password."""
     if not text.startswith(("redis://", "rediss://", "unix://")):
         raise ValueError("it must start with redis://, rediss:// or unix://")
+    try:
+        url = urlsplit(text)
+        is_misread = url.port == 0 or "#" in text or (url.scheme != "unix" and "@" in url.path)
+    except ValueError:
+        is_misread = True
+    if is_misread:
+        raise ValueError(f"its host or port can't be read. {_ENCODE_THE_PASSWORD}")
+    if url.scheme == "unix":
+        if url.hostname not in (None, "localhost") or not url.path:
+            raise ValueError("a socket's path must be absolute, as in unix:///run/redis.sock")
+    elif not re.fullmatch(r"/*([0-9]{1,9}/*)?", url.path):
+        raise ValueError("the database must be a number, as in redis://host/1")
+    for name, value in parse_qsl(url.query, keep_blank_values=True):
+        if name not in _REDIS_OPTIONS:
+            raise ValueError(f"it has an unknown option after its ?. {_ENCODE_THE_PASSWORD}")
+        if value and not re.fullmatch(_REDIS_OPTIONS[name], value, re.DOTALL):
+            raise ValueError(f"its option {name} must be a number")
+        if name.startswith("ssl_") and url.scheme != "rediss":
+            raise ValueError(f"its option {name} needs rediss://")
     return text
 
 
@@ -82,7 +116,7 @@ class Settings:
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str] = os.environ) -> "Settings":
-        """An empty variable counts as unset, since that is how compose passes on an unset one."""
+        """Read the settings. An empty variable counts as unset, since compose passes unset ones so."""
         values = {}
         for name in cls.__dataclass_fields__:
             variable = f"ARENA_{name.upper()}"

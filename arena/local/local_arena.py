@@ -31,7 +31,7 @@ class LocalArena:
                 f"The data folder {data} is in use by another arena. Stop it, or pass another --data."
             )
         end_leftovers(data)
-        self._server = None if settings.redis_url else redis_server()
+        self._server = None if settings.redis_url else redis_server(self.folder.redis)
         redis_url = settings.redis_url or f"unix://{quote(str(self.folder.redis_socket()))}"
         admin_key = settings.admin_key or self.folder.admin_key()
         self.arena = Arena(replace(settings, redis_url=redis_url, admin_key=admin_key))

@@ -1,15 +1,19 @@
 """docker-compose.yml's own commands, settings and health checks, run as plain processes."""
 
+import json
 import re
 import shlex
 import shutil
+import socket
 import subprocess
 from dataclasses import fields
 
+import redis
 import yaml
 
 from arena.core.settings import Settings
 from arena.local.redis_server import redis_server
+from arena.store import keys
 from sdk.bots import HOUSE_BOTS
 from tests.arena_process import SCRIPTS
 from tests.crowd import Crowd
@@ -31,7 +35,11 @@ def services_on_this_machine():
 def is_healthy(service):
     _, program, *arguments = service["healthcheck"]["test"]
     path = shutil.which(program, path=f"{SCRIPTS}:{redis_server().parent}") or require(program)
-    check = subprocess.run([path, *arguments], env={}, capture_output=True, check=False)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        environment = {name: str(value) for name, value in service.get("environment", {}).items() if value}
+        environment["http_proxy"] = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+        check = subprocess.run([path, *arguments], env=environment, capture_output=True, check=False)
     return check.returncode == 0
 
 
@@ -51,6 +59,11 @@ def test_the_services_make_an_arena_whose_ladder_rates_the_house_bots(commands):
     with Crowd() as crowd:
         refusal = admin.sign_up("guest").post("/bots", expect=422, name="inside", url=crowd.url("inside"))
     assert "ARENA_ALLOWED_NETWORKS" in refusal["detail"]
+
+    elsewhere = redis.Redis(host="127.0.0.1", port=int(redis_port))
+    elsewhere.hset(keys.WORKERS, "other", json.dumps({"ends": 1e10, "lag_s": 0, "host": "another-container"}))
+    assert not is_healthy(services["worker"])
+    elsewhere.hdel(keys.WORKERS, "other")
 
     workers = [start("worker") for _ in range(services["worker"]["deploy"]["replicas"])]
     wait_until(lambda: admin.http.get(f"{admin.url}/readyz").json().get("workers") == len(workers))

@@ -8,7 +8,6 @@ from zipfile import ZipFile
 
 import pytest
 
-from arena.local.redis_server import redis_server
 from tests.programs import require
 from tests.system.manual import ROOT
 
@@ -39,13 +38,6 @@ def test_the_demo_says_how_to_get_python_when_there_is_none(tmp_path):
     assert "This needs Python 3.11 or later" in demo.stderr
 
 
-@pytest.mark.parametrize("name", ["redis-server", "valkey-server"])
-def test_a_redis_on_path_is_used(tmp_path, monkeypatch, name):
-    (tmp_path / name).touch(mode=0o755)
-    monkeypatch.setenv("PATH", str(tmp_path))
-    assert redis_server() == tmp_path / name
-
-
 def test_a_fetch_of_redis_that_fails_says_how_to_install_one(commands):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
@@ -57,3 +49,20 @@ def test_a_fetch_of_redis_that_fails_says_how_to_install_one(commands):
     assert "Redis could not be fetched" in demo.output
     assert "sudo apt install redis-server" in demo.output
     assert "Traceback" not in demo.output
+
+
+ON_WINDOWS = """
+import importlib, sys
+
+sys.platform = "win32"
+sys.modules.update(dict.fromkeys(["fcntl", "resource", "uvloop", "gunicorn", "pwd", "grp"]))
+importlib.import_module(sys.argv.pop()).main()
+"""
+
+
+@pytest.mark.parametrize("module", ["arena.cli", "workers.cli"])
+def test_on_a_simulated_windows_the_arenas_commands_say_what_they_run_on(commands, module):
+    command = commands.run("python", "-c", ON_WINDOWS, module)
+    assert command.process.wait(60) == 1
+    assert "runs on Linux and macOS" in command.output
+    assert "Traceback" not in command.output

@@ -62,3 +62,37 @@ def test_a_bad_secret_is_not_repeated(variables):
 
 def test_printing_the_settings_shows_no_secret():
     assert "hunter2" not in repr(read(redis_url="redis://:hunter2@r", admin_key="hunter2", invite="hunter2"))
+
+
+@pytest.mark.parametrize(
+    ("url", "cause"),
+    [
+        *[(f"redis://:hunter2{mark}x@host", "%2F") for mark in "/?#[]"],
+        *[(f"redis://:12{mark}hunter2@host", "%2F") for mark in "/?#"],
+        ("redis://:hunter2\u2100@host", "host or port"),
+        ("redis://:hunter2@host:65536", "host or port"),
+        *[(f"redis://:hunter2@host/{path}", "database must be a number") for path in ("db1", "1/2", "-1")],
+        ("redis://:hunter2@host?db=one", "db must be a number"),
+        ("redis://host?pasword=hunter2", "unknown option"),
+        ("redis://:hunter2@host?ssl_cert_reqs=none", "needs rediss://"),
+        ("unix://:hunter2@run/redis.sock", "must be absolute"),
+    ],
+)
+def test_a_redis_url_that_would_be_misread_is_refused_without_its_password(url, cause):
+    with pytest.raises(CannotStart, match=cause) as refusal:
+        read(redis_url=url)
+    assert "hunter2" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "redis://host",
+        "redis://user:a%2Fb@c@[::1]:7000/15/",
+        "redis://host?password=a@b&db=2&socket_timeout=1.5",
+        "rediss://host/?ssl_cert_reqs=none&ssl_ca_certs=/etc/ca.pem",
+        "unix://:secret@/run/a@b/redis.sock?db=1",
+    ],
+)
+def test_a_good_redis_url_is_kept_as_it_is(url):
+    assert read(redis_url=url).redis_url == url
