@@ -22,7 +22,7 @@ _COUNT_EVERY_S = 0.5
 
 
 def probe_delay_s(failed: int, is_waited_for: bool, is_on_ladder: bool) -> float | None:
-    """How long after the last probe of a down bot the next is due, if one is."""
+    """Return the seconds from a down bot's last probe to its next, or None if no more are due."""
     if failed < len(FIRST_PROBES_S):
         return FIRST_PROBES_S[failed]
     if is_waited_for:
@@ -51,33 +51,33 @@ class BotMonitor:
         probes = self._store.health.probes()
         # A longer gap is the arena's own absence, which no bot is charged for.
         self._count_waiting(snapshot, probes, min(since_s, 2 * _COUNT_EVERY_S))
-        self._probe_the_down(snapshot, probes)
+        self._probe_down_bots(snapshot, probes)
 
     def probe(self, bot: StoredBot) -> asyncio.Task[bool]:
-        """Whether it answers, which also marks it up or down. A bot has one probe at a time."""
+        """Ask whether the bot answers, and mark it up or down. A bot has one probe at a time."""
         if bot.id not in self._probes:
             self._probes[bot.id] = asyncio.create_task(self._probe(bot))
         return self._probes[bot.id]
 
     def _count_waiting(self, snapshot: QueueSnapshot, probes: Mapping[int, Probes], seconds: float) -> None:
-        """A wait is forgotten if the bot answers its first probe.
+        """Add to the time that tournaments have waited for absent bots, and withdraw those past `grace_s`.
 
-        Anyone can put a bot down, again and again, by giving it too little time in a tournament of their
-        own. That must not use up its grace in other people's.
+        If a bot answers its first probe, that wait doesn't count. Anyone can put a bot down by giving it too
+        little time in a tournament of their own, and that must not use up its grace in other people's.
         """
         tournaments = self._store.tournaments
         before, self._uncharged_s = self._uncharged_s, {}
         for active in snapshot.tournaments:
             id, grace_s = active.tournament.id, active.tournament.options.grace_s
-            for bot in self._missed_by(active, snapshot):
+            for bot in self._absent_bots(active, snapshot):
                 wait_s = before[id, bot.id] + seconds if (id, bot.id) in before else 0
                 charge_s = wait_s if bot.id in probes else 0
                 uncharged_s = self._uncharged_s[id, bot.id] = wait_s - charge_s
                 if bot.has_left or tournaments.wait_for(id, bot.id, charge_s) + uncharged_s >= grace_s:
                     tournaments.withdraw(id, bot.id)
 
-    def _missed_by(self, active: ActiveTournament, snapshot: QueueSnapshot) -> list[StoredBot]:
-        """The tournament's bots that can't play, and have games to."""
+    def _absent_bots(self, active: ActiveTournament, snapshot: QueueSnapshot) -> list[StoredBot]:
+        """Return the tournament's bots that have games left but can't play."""
         return [
             snapshot.bots[id]
             for id in (active.tournament.entrants if active.left else ())
@@ -86,7 +86,7 @@ class BotMonitor:
             and self._store.games.count(active.tournament.id, id) < active.schedule.games_of(id)
         ]
 
-    def _probe_the_down(self, snapshot: QueueSnapshot, probes: Mapping[int, Probes]) -> None:
+    def _probe_down_bots(self, snapshot: QueueSnapshot, probes: Mapping[int, Probes]) -> None:
         down = [snapshot.bots[id] for id in snapshot.streaks if snapshot.bots[id].status == "down"]
         waited_for = {bot for _, bot in self._uncharged_s}
         for bot in down:

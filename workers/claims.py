@@ -18,12 +18,14 @@ CRASHES_TO_VOID = 3
 
 _RENEW_EVERY_S = 2.0
 _DEFER_S = 0.15
-_REST_S = 0.005
+_SKIP_S = 0.005
 
 log = logging.getLogger(__name__)
 
 
 class GameClaims:
+    """The games that one heat has claimed, from the claim until they are recorded or handed back."""
+
     def __init__(self, arena: Arena, lease: Lease) -> None:
         self._store = arena.store
         self._capacity = arena.settings.worker_games
@@ -33,10 +35,10 @@ class GameClaims:
         self._unrecorded: deque[EndedGame] = deque()
         self._has_warned = False
         self._ahead_since = math.inf
-        self._resting: dict[str, float] = {}
+        self._skip_until: dict[str, float] = {}
 
     def step(self, ended: Sequence[EndedGame], room: int) -> list[ChosenGame] | None:
-        """The games to begin now, or None if the heat is over: there is no work, or the lease is lost."""
+        """Record `ended` and claim up to `room` games. Return None if there is no work or no lease."""
         self._unrecorded += ended
         try:
             if self._keep_lease():
@@ -66,7 +68,7 @@ class GameClaims:
         elif not self._store.queue.renew_lease(self._heat):
             return False
         self._lease.good_until = now + LEASE_S
-        self._release_strays()
+        self._release_unknown_claims()
         return True
 
     def _record_ended(self) -> None:
@@ -86,7 +88,7 @@ class GameClaims:
 
     def _record_one(self, ended: EndedGame) -> None:
         chosen, queue = ended.chosen, self._store.queue
-        if ended.crashed and not ended.crashes:  # Filing may take many tries, as during a backup.
+        if ended.crashed and not ended.crashes:  # Recording may take many tries, as during a backup.
             ended.crashes = queue.count_crash(chosen.active.tournament.id, chosen.number)
         is_void = ended.crashes >= CRASHES_TO_VOID
         if is_void:
@@ -98,8 +100,8 @@ class GameClaims:
         else:
             queue.release(self._heat, chosen.id)
 
-    def _release_strays(self) -> None:
-        """A claim may have gone through though its reply was lost, and even after we had given it up."""
+    def _release_unknown_claims(self) -> None:
+        """Hand back games that Redis has as ours but we are not playing, since a claim's reply was lost."""
         for game in self._store.queue.claimed_by(self._heat) - self._held:
             self._store.queue.release(self._heat, game)
 
@@ -115,7 +117,7 @@ class GameClaims:
         if self._leaves_to_others(chosen_games, is_ahead):
             return []
         for chosen in chosen_games:
-            self._resting.pop(chosen.active.tournament.id, None)
+            self._skip_until.pop(chosen.active.tournament.id, None)
         moved = [active for active, *mark in marks if mark != [active.cursor, active.wanted]]
         claimed = (
             self._store.queue.claim(self._heat, snapshot, chosen_games, moved)
@@ -127,7 +129,10 @@ class GameClaims:
         return claimed
 
     def _leaves_to_others(self, chosen_games: list[ChosenGame], is_ahead: bool) -> bool:
-        """Whoever frees a seat sees it first. With more than our share, we give the others time to see it."""
+        """Decide whether to wait a moment, so that heats with fewer games can claim these.
+
+        The heat that frees a seat sees it first, and would otherwise keep more than its share.
+        """
         if not (chosen_games and is_ahead):
             self._ahead_since = math.inf
             return False
@@ -135,11 +140,14 @@ class GameClaims:
         return time.monotonic() < self._ahead_since + _DEFER_S
 
     def _unbegun(self, snapshot: QueueSnapshot, active: ActiveTournament) -> Iterator[int]:
-        """A tournament whose games we searched in vain rests a little, the longer the more there are."""
+        """Return the tournament's games not yet begun, or none if it was just searched in vain.
+
+        The more tournaments there are, the longer each is skipped.
+        """
         id, now = active.tournament.id, time.monotonic()
-        if now < self._resting.get(id, 0):
+        if now < self._skip_until.get(id, 0):
             return iter(())
-        if len(self._resting) > 2 * len(snapshot.tournaments):
-            self._resting.clear()
-        self._resting[id] = now + _REST_S * (len(snapshot.tournaments) - 1)
+        if len(self._skip_until) > 2 * len(snapshot.tournaments):
+            self._skip_until.clear()
+        self._skip_until[id] = now + _SKIP_S * (len(snapshot.tournaments) - 1)
         return self._store.queue.unbegun(active)

@@ -6,8 +6,8 @@ import click
 
 from arena.cli.startup import Command, data_option, prepare_process
 from arena.core.settings import Settings
+from arena.local.children import worker_child
 from arena.local.local_arena import LocalArena
-from arena.local.parts import worker_part
 from arena.service.context import Arena
 from workers.worker import work
 
@@ -22,5 +22,5 @@ def main(data: Path) -> None:
         work(Arena(settings))
         return
     with LocalArena(data, settings, is_shared=True) as local:
-        local.start(worker_part(1))
+        local.start(worker_child(1))
         local.stay_up()

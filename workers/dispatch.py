@@ -5,7 +5,7 @@ docs/architecture.md gives the reasons for the rules.
 
     {bot}                 all of a bot's games
     {bot}/t{tournament}   those in one tournament
-    {bot}/a{account}      those that one account can drag out
+    {bot}/a{account}      those that one account can make slow
     {heat}/a{account}     an account's games on one worker
 """
 
@@ -28,21 +28,21 @@ def choose(
     heat: str,
     capacity: int,
 ) -> list[ChosenGame]:
-    """Up to `room` games that can begin together. The board is brought up to date as if they had.
+    """Choose up to `room` games that can begin together, and update `snapshot` as if they had.
 
     `unbegun` gives a tournament's games from its cursor on. `heat` names who asks, and `capacity` is how
     many games it can play at once.
     """
-    lines = [
+    choosers = [
         _TournamentChooser(snapshot, active, unbegun, heat, capacity)
         for active in snapshot.tournaments
         if active.left
     ]
     chosen_games: list[ChosenGame] = []
     while len(chosen_games) < room:
-        _sort_by_need(lines)
+        _sort_by_priority(choosers)
         held: Counter[str] = Counter()
-        chosen = next(filter(None, (line.next_game(held) for line in lines)), None)
+        chosen = next(filter(None, (chooser.next_game(held) for chooser in choosers)), None)
         if chosen is None:
             break
         chosen_games.append(chosen)
@@ -52,19 +52,19 @@ def choose(
     return chosen_games
 
 
-def _sort_by_need(lines: list["_TournamentChooser"]) -> None:
-    """The fewest games in play come first, and then the smaller. All the ladder's count as one."""
-    on_ladder = sum(line.active.playing for line in lines if line.active.tournament.ladder)
+def _sort_by_priority(choosers: list["_TournamentChooser"]) -> None:
+    """Sort tournaments by fewest games in play, and then by size. All the ladder's count as one."""
+    on_ladder = sum(chooser.active.playing for chooser in choosers if chooser.active.tournament.ladder)
 
-    def place(line: _TournamentChooser) -> tuple[int, int, int]:
-        playing, tournament = line.active.playing, line.active.tournament
+    def place(chooser: _TournamentChooser) -> tuple[int, int, int]:
+        playing, tournament = chooser.active.playing, chooser.active.tournament
         return on_ladder if tournament.ladder else playing, playing, tournament.games_total
 
-    lines.sort(key=place)
+    choosers.sort(key=place)
 
 
 class _TournamentChooser:
-    """One tournament's games, waiting for seats."""
+    """Finds the games of one tournament that have seats free."""
 
     def __init__(
         self,
@@ -85,7 +85,7 @@ class _TournamentChooser:
         self._worker_share = {} if owner == ADMIN.id else {f"{heat}/a{owner}": share}
 
     def next_game(self, held: Counter[str]) -> ChosenGame | None:
-        """A game that can begin. If the wanted one can't, its seats are added to `held`."""
+        """Return a game that can begin. If the wanted one can't, its seats are added to `held`."""
         active = self.active
         if not self._has_room(self._worker_share, held):
             return None
@@ -114,16 +114,16 @@ class _TournamentChooser:
                 yield number
 
     def _try(self, number: int, held: Counter[str]) -> ChosenGame | None:
-        """The game, if it can begin. If it only lacks seats and none is wanted, it becomes the wanted one."""
+        """Return the game if it can begin. If it only lacks seats, it becomes the wanted one, if none is."""
         seats = self.active.schedule.seats(number)
         called = self._called(seats)
         bots = self._snapshot.bots
         if any(bots[bot].status != "active" for bot in called):
             return None
-        can_drag = self._is_slow or any(bots[bot].owner_id == self._tournament.owner_id for bot in called)
+        can_slow_it = self._is_slow or any(bots[bot].owner_id == self._tournament.owner_id for bot in called)
         limits = dict(self._worker_share)
         for bot in called:
-            limits |= self._seat_limits(bot) | (self._seat_limit_for_owner(bot) if can_drag else {})
+            limits |= self._seat_limits(bot) | (self._seat_limit_for_owner(bot) if can_slow_it else {})
         if self._has_room(limits, held):
             return ChosenGame(self.active, number, tuple(bots[bot] for bot in seats), called, limits)
         if self.active.wanted is None:
@@ -133,12 +133,13 @@ class _TournamentChooser:
         return None
 
     def _hold_seat(self, bot: int, held: Counter[str]) -> None:
-        """A game may wait for as long as the slowest game lasts, so waiting too leaves the bot a seat."""
+        """Reserve one of the bot's seats for the wanted game, but never its last: the wait may be long."""
         seats, share = self._seat_limits(bot), self._seat_limit_for_owner(bot)
         if held[str(bot)] < _all_but_one(seats[str(bot)]) and self._has_room(share, held):
             held.update((seats | share).keys())
 
     def _called(self, seats: tuple[int, ...]) -> tuple[int, ...]:
+        """Return the bots that the game calls: those not withdrawn, or none if only one is left."""
         if not self.active.withdrawn:
             return seats
         remaining = tuple(bot for bot in seats if bot not in self.active.withdrawn)
@@ -147,7 +148,7 @@ class _TournamentChooser:
     def _seat_limits(self, bot: int) -> Limits:
         most = self._snapshot.bots[bot].max_games
         if streak := self._snapshot.streaks.get(bot):
-            # A bot that may have died stakes no more games than it takes to find out.
+            # A bot that may have died gets no more games than it takes to find out.
             most = min(most, FORFEITS_TO_GO_DOWN - streak)
         limits = {str(bot): most}
         if most > self._fair_seats and not self._runs_gauntlet(bot):
@@ -159,7 +160,10 @@ class _TournamentChooser:
         return self._tournament.options.format == "gauntlet" and bot == next(iter(self._tournament.entrants))
 
     def _seat_limit_for_owner(self, bot: int) -> Limits:
-        """What an account can drag out, by the clock or by its own bot, leaves another's bot a seat."""
+        """Limit how many of another owner's bot's seats this tournament's owner may fill.
+
+        An account can make games slow on purpose, so it must always leave that bot one seat.
+        """
         account, theirs = self._tournament.owner_id, self._snapshot.bots[bot]
         if account in (ADMIN.id, theirs.owner_id):
             return {}

@@ -22,7 +22,7 @@ class Lease:
 
 @dataclass
 class EndedGame:
-    """With no outcome the game is to be played again: after our own trouble, or a crash of our code."""
+    """A game that has left play. With no outcome, the worker spoiled it, and it is to be played again."""
 
     chosen: ChosenGame
     started_at: float
@@ -30,14 +30,14 @@ class EndedGame:
     outcome: Outcome | None
     crashed: bool = False
     crashes: int = 0
-    """How often it has in all, once this time has been counted."""
+    """How often our code has crashed in this game, once this time has been counted."""
 
 
 async def play(chosen: ChosenGame, connections: BotConnections, lease: Lease) -> EndedGame:
     started_at, outcome, crashed = time.time(), None, False
     try:
         players = [
-            None if bot.id in chosen.active.withdrawn else _Leased(connections.player(bot), lease)
+            None if bot.id in chosen.active.withdrawn else _LeasedPlayer(connections.player(bot), lease)
             for bot in chosen.bots
         ]
         outcome = await play_game(chosen.setup, players)
@@ -49,8 +49,8 @@ async def play(chosen: ChosenGame, connections: BotConnections, lease: Lease) ->
     return EndedGame(chosen, started_at, time.time(), outcome, crashed)
 
 
-class _Leased:
-    """Once the lease may have lapsed, another worker may hold this seat, and the bot must not have both."""
+class _LeasedPlayer:
+    """Stops calling a bot once the lease may have lapsed, since another worker may then have its seat."""
 
     def __init__(self, player: Player, lease: Lease) -> None:
         self._player, self._lease = player, lease

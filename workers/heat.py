@@ -43,7 +43,7 @@ class _Heat:
         self._throttle = Throttle(state.arena.settings.worker_games)
 
     async def run(self) -> None:
-        # The clerk blocks on Redis, so it has a thread. There is one, so its steps keep their order.
+        # GameClaims blocks on Redis, so it runs in a thread. With only one, its steps keep their order.
         with ThreadPoolExecutor(1, "claims") as thread:
             loop = asyncio.get_running_loop()
             try:
@@ -80,10 +80,10 @@ class _Heat:
         ended = game.result()
         self._ended.append(ended)
         if ended.outcome:
-            self._throttle.open()
+            self._throttle.raise_ceiling()
             self._a_game_ended.set()
         elif not ended.crashed:
-            self._throttle.cut(len(self._games))
+            self._throttle.lower_ceiling(len(self._games))
 
     async def _pause(self, seconds: float) -> None:
         with suppress(TimeoutError):
@@ -100,11 +100,14 @@ _ALWAYS_ROOM_FOR = 8
 
 
 class Throttle:
+    """Limits a heat's games in play to what its event loop and its open files can bear."""
+
     def __init__(self, capacity: int) -> None:
         self._capacity = self._ceiling = capacity
         self._had_room_at = time.monotonic()
 
     def room(self, playing: int, lag_s: float) -> int:
+        """Return how many more games may begin now."""
         ceiling = self._ceiling if lag_s <= MOST_LAG_S else min(self._ceiling, _ALWAYS_ROOM_FOR)
         if ceiling <= playing < self._capacity and time.monotonic() > self._had_room_at + RETRY_S:
             # The games in play may last for hours, and all the others must not wait for them.
@@ -114,11 +117,11 @@ class Throttle:
             self._had_room_at = time.monotonic()
         return min(_BATCH, ceiling - playing)
 
-    def open(self) -> None:
-        """A game has been played to its end."""
+    def raise_ceiling(self) -> None:
+        """Allow one more game, after one was played to its end."""
         self._ceiling = min(self._ceiling + 1, self._capacity)
 
-    def cut(self, playing: int) -> None:
-        """Our own trouble has spoiled a game. Whatever we ran short of, we have enough for fewer."""
+    def lower_ceiling(self, playing: int) -> None:
+        """Allow fewer games, after the worker ran short of something and spoiled one."""
         self._ceiling = max(1, playing * 3 // 4)
         self._had_room_at = time.monotonic()

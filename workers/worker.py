@@ -70,7 +70,7 @@ class _HeatWorker(SimpleWorker):
         """End the heat as well. RQ would wait for it, and it may last for hours."""
         current_state().stopping.set()
         with suppress(*REDIS_ERRORS):
-            super().request_stop(signum, frame)
+            super().request_stop(signum, frame)  # type: ignore[no-untyped-call]
 
     def check_for_suspension(self, burst: bool) -> None:
         """Act on a signal that came before RQ had installed its handlers."""

@@ -12,9 +12,9 @@ import click
 from arena.cli.startup import Command, data_option, prepare_process, wait_for_store
 from arena.core.settings import Settings
 from arena.local import backups
+from arena.local.children import api_child
 from arena.local.demo import first_bot_lines, play_demo
 from arena.local.local_arena import LocalArena, address_of, open_port
-from arena.local.parts import api_part
 from arena.local.up import RunningArena, bring_up
 from arena.service.context import Arena
 from arena.service.house import register_house_bots
@@ -109,7 +109,7 @@ def api(host: str, port: int, data: Path, fd: int | None) -> None:
         return
     local = LocalArena(data, settings, is_shared=True)
     with open_port(host, port) as listener, local:
-        local.start(api_part(listener))
+        local.start(api_child(listener))
         _announce(RunningArena(local, settings.public_url or address_of(listener)))
         local.stay_up()
 
@@ -126,7 +126,8 @@ def backup(file: Path, data: Path) -> None:
         backups.back_up_to_pipe(data, sys.stdout.buffer)
     else:
         backups.back_up_to_file(data, file)
-        click.echo(f"The arena is backed up in {click.format_filename(file)}")
+        # A device may be standard output, where this line would spoil the backup.
+        click.echo(f"The arena is backed up in {click.format_filename(file)}", err=not file.is_file())
 
 
 @main.command()

@@ -17,7 +17,7 @@ from arena.store.database import REDIS_ERRORS, explain
 
 
 class Command(click.Command):
-    """What the operator can put right is told in a line, with no traceback."""
+    """A command that reports what the operator can put right in one line, with no traceback."""
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -46,6 +46,7 @@ log = logging.getLogger(__name__)
 
 
 def prepare_process(name: str) -> None:
+    """Set up logging under this name, and raise the limit on open files."""
     logging.basicConfig(level=logging.INFO, format=f"%(asctime)s {name} %(levelname)s %(message)s")
     # Every game in play holds a connection to each of its bots, and the usual soft limit is 1,024 or less.
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)

@@ -23,9 +23,11 @@ _REDIS_TIMEOUT_S = 120
 
 
 def back_up_to_file(data: Path, file: Path) -> None:
-    """An earlier file of that name stays until the new one is whole and on the disk."""
+    """Write a backup to `file`. An earlier backup there stays until the new one is whole and on the disk."""
     if file.exists() and not file.is_file():
-        raise CannotStart(f"{file} is not an ordinary file. To write to standard output, pass - instead.")
+        with _explaining(f"{file} can't be written"), file.open("wb") as device:
+            back_up_to_pipe(data, device)
+        return
     file = file.resolve()
     with (
         _explaining(f"{file} can't be written"),
@@ -41,7 +43,7 @@ def back_up_to_file(data: Path, file: Path) -> None:
 
 
 def back_up_to_pipe(data: Path, pipe: IO[bytes]) -> None:
-    """By way of a file, so that a slow reader does not hold the arena up."""
+    """Write a backup to `pipe`, by way of a file so that a slow reader does not hold the arena up."""
     if pipe.isatty():
         raise CannotStart("A backup is not text. Send it to a file: arena backup - > FILE")
     with _explaining("The backup can't be written"), tempfile.TemporaryFile() as draft:
@@ -52,7 +54,7 @@ def back_up_to_pipe(data: Path, pipe: IO[bytes]) -> None:
 
 
 def restore_from(data: Path, file: IO[bytes], may_replace: bool) -> None:
-    """From a copy, since it is read twice, and may be a pipe or be overwritten meanwhile."""
+    """Restore from a copy of `file`, since it is read twice, and may be a pipe or change meanwhile."""
     with _explaining("The backup can't be copied to the temporary folder"), tempfile.TemporaryFile() as copy:
         shutil.copyfileobj(file, copy)
         with _database(data, Settings.from_environment()) as database:
@@ -69,7 +71,7 @@ def _back_up(data: Path, output: IO[bytes]) -> None:
 
 @contextmanager
 def _database(data: Path, settings: Settings) -> Iterator[Database]:
-    """The Redis at ARENA_REDIS_URL, or else the folder's, which is started if it is not running."""
+    """Connect to the Redis at ARENA_REDIS_URL, or else to the folder's, starting it if need be."""
     with ExitStack() as stack:
         if settings.redis_url:
             require_redis(arena := Arena(settings))

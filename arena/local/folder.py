@@ -1,4 +1,4 @@
-"""The data folder."""
+"""The data folder, which holds Redis's files, the admin's key and two locks."""
 
 import fcntl
 import os
@@ -14,15 +14,15 @@ from arena.service.accounts import new_key
 _MAX_SOCKET_PATH_BYTES = 100  # macOS has room for 104, and Linux for 108.
 
 
-class Lock:
-    """The system frees it when every process that has its file has ended, however they end."""
+class FileLock:
+    """A lock that the system frees once every process that has its file has ended, however they end."""
 
     def __init__(self, path: Path) -> None:
         self._file = path.open("a")
         self.fd = self._file.fileno()
 
     def take(self) -> bool:
-        """False if another process has it."""
+        """Take the lock. Return False if another process has it."""
         try:
             fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
@@ -41,7 +41,7 @@ class DataFolder:
         with self._explaining():
             path.mkdir(mode=0o700, parents=True, exist_ok=True)
             self.redis.mkdir(mode=0o700, exist_ok=True)
-            self.arena_lock, self.redis_lock = Lock(path / "arena.lock"), Lock(path / "redis.lock")
+            self.arena_lock, self.redis_lock = FileLock(path / "arena.lock"), FileLock(path / "redis.lock")
 
     @staticmethod
     def has_data(path: Path) -> bool:
@@ -63,7 +63,7 @@ class DataFolder:
         return key
 
     def redis_socket(self) -> Path:
-        """In a folder that only this user can enter, since Redis has no password."""
+        """Return the socket's path. Redis has no password, so only this user can enter its folder."""
         inside = self.redis / "redis.sock"
         # Its path travels in a URL, which can't carry every byte that a folder's name can.
         if str(inside).isascii() and len(str(inside)) <= _MAX_SOCKET_PATH_BYTES:

@@ -1,17 +1,20 @@
-"""An arena on this machine: its folder, its Redis and its parts, for as long as a `with` block lasts."""
+"""An arena on this machine: its folder, its Redis and its processes, for as long as a `with` block lasts."""
 
 import errno
 import socket
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NoReturn, Self
 from urllib.parse import quote
 
+from redis import RedisError
+
 from arena.core.errors import CannotStart
 from arena.core.settings import Settings
+from arena.local.children import redis_child
 from arena.local.folder import DataFolder
-from arena.local.parts import redis_part
 from arena.local.redis_server import redis_server
 from arena.local.supervisor import ChildCommand, Supervisor, end_leftovers
 from arena.service.context import Arena
@@ -23,7 +26,7 @@ _FAILED_STARTS = 3
 
 class LocalArena:
     def __init__(self, data: Path, settings: Settings, is_shared: bool, checks_format: bool = True) -> None:
-        """A shared site runs beside others on the same folder."""
+        """With `is_shared`, other commands may use the same folder at the same time."""
         self._checks_format = checks_format
         self.folder = DataFolder(data)
         if not is_shared and not self.folder.arena_lock.take():
@@ -41,7 +44,7 @@ class LocalArena:
     def __enter__(self) -> Self:
         try:
             if self._server:
-                self._supervisor.start(redis_part(self._server, self.folder))
+                self._supervisor.start(redis_child(self._server, self.folder))
                 self.wait_until(self._redis_answers)
             else:
                 require_redis(self.arena)
@@ -56,12 +59,12 @@ class LocalArena:
         self._supervisor.stop()
         self.folder.unlock()
 
-    def start(self, part: ChildCommand) -> None:
-        self._supervisor.start(replace(part, environment=self.environment))
+    def start(self, child: ChildCommand) -> None:
+        self._supervisor.start(replace(child, environment=self.environment))
 
     def wait_until(self, is_done: Callable[[], object]) -> None:
         while not is_done():
-            self._supervisor.tend(0.05)
+            self._supervisor.poll(0.05)
             for name, failures in self._supervisor.failures().items():
                 if failures >= _FAILED_STARTS:
                     where = self.folder.redis / "redis.log" if name == "Redis" else "the lines above"
@@ -69,7 +72,7 @@ class LocalArena:
 
     def stay_up(self) -> NoReturn:
         while True:
-            self._supervisor.tend(0.1)
+            self._supervisor.poll(0.1)
 
     def _redis_answers(self) -> bool:
         try:
@@ -79,9 +82,12 @@ class LocalArena:
 
 
 def require_redis(arena: Arena) -> None:
+    """Raise CannotStart, with the cause, unless the Redis at ARENA_REDIS_URL answers."""
     try:
         arena.store.database.redis.ping()
-    except REDIS_ERRORS as error:
+    except RedisError as error:
+        with suppress(RedisError):
+            arena.store.database.check()  # It names the mistakes in a URL that it knows.
         raise CannotStart(
             f"The Redis at ARENA_REDIS_URL can't be used: {error}\n"
             "Start it, or unset ARENA_REDIS_URL, and the arena runs one of its own."

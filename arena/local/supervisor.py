@@ -42,7 +42,7 @@ class ChildCommand:
 
 @dataclass
 class _Child:
-    part: ChildCommand
+    spec: ChildCommand
     process: subprocess.Popen[bytes] | None = None
     started_at: float = 0
     due_at: float = 0
@@ -50,7 +50,10 @@ class _Child:
 
 
 class Supervisor:
-    """Use it from the main thread. It notes its children in `folder`, for `end_leftovers`."""
+    """Starts, restarts and stops children, and notes them in `folder` for `end_leftovers`.
+
+    It handles signals, so use it from the main thread.
+    """
 
     def __init__(self, folder: Path) -> None:
         self._record = folder / f"processes-{os.getpid()}.json"
@@ -60,29 +63,29 @@ class Supervisor:
             if signal.getsignal(number) != signal.SIG_IGN or number != signal.SIGHUP:  # nohup means it.
                 signal.signal(number, self._ask_to_stop)
 
-    def start(self, part: ChildCommand) -> None:
-        self._children.append(_Child(part))
-        self.tend(0)
+    def start(self, spec: ChildCommand) -> None:
+        self._children.append(_Child(spec))
+        self.poll(0)
 
     def failures(self) -> dict[str, int]:
-        """How often in a row each part has died soon after starting."""
-        return {child.part.name: child.failures for child in self._children}
+        """Return how often in a row each child has died soon after starting."""
+        return {child.spec.name: child.failures for child in self._children}
 
-    def tend(self, seconds: float) -> None:
+    def poll(self, seconds: float) -> None:
         """Restart what has died, then wait. Raises Stopped once a signal has asked for that."""
         if self._is_stopping:
             raise Stopped
         for child in self._children:
             if child.process and child.process.poll() is not None:
-                self._bury(child, child.process)
-            if child.process is None and time.monotonic() >= child.due_at and child.part.may_start():
+                self._schedule_restart(child, child.process)
+            if child.process is None and time.monotonic() >= child.due_at and child.spec.may_start():
                 self._spawn(child)
         time.sleep(seconds)
 
     def stop(self) -> None:
-        for stage in sorted({child.part.stage for child in self._children}):
+        for stage in sorted({child.spec.stage for child in self._children}):
             running = [
-                child.process for child in self._children if child.process and child.part.stage == stage
+                child.process for child in self._children if child.process and child.spec.stage == stage
             ]
             for process in running:
                 process.terminate()
@@ -99,21 +102,21 @@ class Supervisor:
     def _ask_to_stop(self, *_: object) -> None:
         self._is_stopping = True
 
-    def _bury(self, child: _Child, process: subprocess.Popen[bytes]) -> None:
+    def _schedule_restart(self, child: _Child, process: subprocess.Popen[bytes]) -> None:
         _kill_group(process.pid)
         child.failures = 1 if time.monotonic() > child.started_at + _STEADY_S else child.failures + 1
         child.due_at = time.monotonic() + _RESTART_AFTER_S[min(child.failures, len(_RESTART_AFTER_S)) - 1]
         child.process = None
-        log.warning("The %s ended with status %d. Starting it again.", child.part.name, process.returncode)
+        log.warning("The %s ended with status %d. Starting it again.", child.spec.name, process.returncode)
 
     def _spawn(self, child: _Child) -> None:
-        part = child.part
-        # In a session of its own, so that Ctrl-C reaches us alone, and we can stop the parts in order.
+        spec = child.spec
+        # In a session of its own, so that Ctrl-C reaches us alone, and we can stop the children in order.
         child.process = subprocess.Popen(
-            part.command,
-            env=os.environ | dict(part.environment),
+            spec.command,
+            env=os.environ | dict(spec.environment),
             stdin=subprocess.DEVNULL,
-            pass_fds=part.files,
+            pass_fds=spec.files,
             start_new_session=True,
             preexec_fn=_end_with_parent,
         )
@@ -131,13 +134,13 @@ def end_leftovers(folder: Path) -> None:
                 continue
             for pid, born_at in children:
                 if _is_running(pid, born_at):
-                    _kill_group(pid)  # Every part, Redis too, is made to lose nothing by this.
+                    _kill_group(pid)  # No child loses data by this, not even Redis.
             _wait_for_groups({pid for pid, _ in children})
             record.unlink()
 
 
 def _born_at(pid: int) -> float | None:
-    """With the id, it tells a process from a later one that was given the same."""
+    """Return when the process started, which tells it from a later one with the same id."""
     with suppress(psutil.Error):
         process = psutil.Process(pid)
         if process.status() != psutil.STATUS_ZOMBIE:
@@ -155,7 +158,7 @@ def _kill_group(leader: int) -> None:
 
 
 def _wait_for_groups(leaders: Collection[int]) -> None:
-    """A part's own children hold its port too, and may take longer to go than it does."""
+    """Wait until these process groups are empty. A child's own children hold its port too."""
 
     def is_left(pid: int) -> bool:
         with suppress(OSError, psutil.Error):

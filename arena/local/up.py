@@ -10,8 +10,8 @@ from urllib.parse import urlsplit
 
 from arena.core.network import LOCAL_NETWORKS, is_loopback
 from arena.core.settings import Settings
+from arena.local.children import api_child, house_bots_child, worker_child
 from arena.local.local_arena import LocalArena, address_of, open_port
-from arena.local.parts import api_part, house_bots_part, worker_part
 from arena.service.house import put_house_bots_down
 
 
@@ -26,7 +26,7 @@ class RunningArena:
 def bring_up(
     host: str, port: int, data: Path, workers: int, house_bots: bool, ladder: bool, ladder_waits_s: float = 0
 ) -> Iterator[RunningArena]:
-    """It is ready for requests when the block begins."""
+    """Run Redis, the API and the workers during a `with` block, which begins once they are ready."""
     settings = Settings.from_environment()
     local = LocalArena(data, settings, is_shared=False)
     with open_port(host, port) as listener, local:
@@ -37,16 +37,16 @@ def bring_up(
             local.environment["ARENA_LADDER"] = "1"
         if ladder_waits_s:
             local.arena.store.workers.pause_ladder(ladder_waits_s)
-        local.start(api_part(listener))
+        local.start(api_child(listener))
         if house_bots:
             # Before the workers, which would call the house bots at the port that they had last time.
             house = open_port("127.0.0.1", 0)
-            local.start(house_bots_part(house))
+            local.start(house_bots_child(house))
             local.wait_until(lambda: _answers(f"{address_of(house)}/random"))
         elif not settings.redis_url:
             put_house_bots_down(local.arena)
         for number in range(1, workers + 1):
-            local.start(worker_part(number))
+            local.start(worker_child(number))
         local.wait_until(lambda: _answers(f"{address_of(listener)}/{'readyz' if workers else 'healthz'}"))
         yield RunningArena(local, settings.public_url or address_of(listener))
 

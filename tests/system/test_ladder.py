@@ -56,7 +56,7 @@ def test_the_ladder_pauses_while_the_arena_is_frozen(stage):
 def test_slow_bots_do_not_fill_the_ladder(stage):
     for slow in stage.bots(8, max_games=1):
         stage.crowd[slow].delay_s = 0.9
-    stage.patched_worker("import workers.ladder.runner as runner; runner.DRAGGING_S = 1", ARENA_LADDER="1")
+    stage.patched_worker("import workers.ladder.runner as runner; runner.OVERDUE_S = 1", ARENA_LADDER="1")
     wait_until(lambda: len(ladder(stage, status="running") + ladder(stage, status="queued")) >= 20)
     quick = stage.bots(2, max_games=16)
     wait_until(lambda: margins(stage).keys() >= set(quick))

@@ -111,10 +111,10 @@ import workers.game
 
 hiccups = [workers.game.RefereeError("A hiccup.")]
 
-async def play_game(terms, players, play=workers.game.play_game):
-    if terms.timeout_ms == 999 and hiccups:
+async def play_game(setup, players, play=workers.game.play_game):
+    if setup.timeout_ms == 999 and hiccups:
         raise hiccups.pop()
-    return await play(terms, players)
+    return await play(setup, players)
 
 workers.game.play_game = play_game
 """
@@ -150,10 +150,10 @@ def test_a_heat_that_crashes_is_logged_and_another_takes_its_place(stage):
 BUGGY_GAME = """
 import workers.game
 
-async def play_game(terms, players, play=workers.game.play_game):
-    if terms.id.endswith("-3"):
+async def play_game(setup, players, play=workers.game.play_game):
+    if setup.id.endswith("-3"):
         raise ZeroDivisionError
-    return await play(terms, players)
+    return await play(setup, players)
 
 workers.game.play_game = play_game
 """

@@ -1,4 +1,4 @@
-"""The clerk, against a real Redis."""
+"""GameClaims, against a real Redis."""
 
 import pytest
 
@@ -32,7 +32,7 @@ def test_a_crash_during_a_backup_counts_once(arena):
     assert [again.id for again in claims.step([], room=1)] == [chosen.id]
 
 
-def test_a_claim_that_the_clerk_never_heard_of_is_handed_back(arena):
+def test_a_claim_whose_reply_was_lost_is_handed_back(arena):
     claims, queue = GameClaims(arena, Lease()), arena.store.queue
     [chosen] = claims.step([], room=1)
     heat, snapshot = arena.store.database.redis.zrange(keys.LEASES, 0, 0)[0].decode(), queue.read()

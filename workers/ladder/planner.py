@@ -1,4 +1,4 @@
-"""Which small tournaments would teach the leaderboard the most. docs/ratings.md has the reasons."""
+"""Planning the small tournaments that would improve the ratings most. docs/ratings.md has the reasons."""
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -17,7 +17,7 @@ _MAX_BUSY = 3
 _NEAR = 100.0
 _REACH = 500.0
 """At this gap the weaker bot wins one game in 19, and a narrow interval takes a thousand games."""
-_DOUBT = 0.6
+_MARGIN_SHARE = 0.6
 """The share of the margins that is taken off a gap: a bot with no win gets about a hundred tries."""
 _AVERAGE = 1500.0
 _MARGIN_OF_ONE_GAME = 680.0
@@ -52,7 +52,7 @@ def plan(
     room: int,
     same_owner: Callable[[int, int], bool] | None = None,
 ) -> list[Match]:
-    """At most `room` tournaments, which together fit every budget.
+    """Plan at most `room` tournaments, which together fit every budget.
 
     `same_owner` says, of two owners, whether a game between their bots would be unrated.
     """
@@ -78,7 +78,7 @@ def plan(
 
 
 def games_for(match: Match, table_size: int) -> dict[int, int]:
-    """How many games each bot plays."""
+    """Return how many games each bot plays."""
     per_table, others = match.rounds * table_size, len(match.bots) - 1
     games = dict.fromkeys(match.bots, per_table * math.comb(others, table_size - 1))
     if match.format == "gauntlet":
@@ -95,15 +95,15 @@ def _wants_games(candidate: Candidate) -> bool:
 
 
 def _games_known(candidate: Candidate) -> float:
-    """How many even games its interval is worth, with a guess at those that are under way."""
+    """Estimate how many even games its interval is worth, counting those that are under way."""
     played = 0.0 if candidate.margin is None else (_MARGIN_OF_ONE_GAME / max(candidate.margin, 1)) ** 2
     return played + candidate.busy * _GAMES_PER_MATCH / 2
 
 
 def _leagues(candidates: Sequence[Candidate]) -> dict[int, int]:
-    """Cuts the field wherever it is surely so far apart that games across the cut are all but foregone.
+    """Split the bots into leagues, wherever a gap in ratings makes results across it nearly certain.
 
-    Such games would narrow no interval. The main league is 0, and new versions start there.
+    Such games would teach the ladder nothing. The main league is 0, and new versions start there.
     """
     rated = sorted(
         (candidate.rating, candidate.margin, candidate.bot)
@@ -115,7 +115,7 @@ def _leagues(candidates: Sequence[Candidate]) -> dict[int, int]:
         above = len(rated) - below
         # A group shares the work of finding its place, so it may be further away than a lone bot.
         reach = _REACH + 400 * math.log10(min(below, above))
-        if upper - lower - _DOUBT * (upper_margin + lower_margin) > reach:
+        if upper - lower - _MARGIN_SHARE * (upper_margin + lower_margin) > reach:
             for _, _, bot in rated[:below] if below <= above else rated[below:]:
                 leagues[bot] += -1 if below <= above else 1
     return leagues
@@ -127,14 +127,14 @@ def _worth_meeting(
     others = [other for other in field if other is not first]
     peers = [other for other in others if leagues[other.bot] == leagues[first.bot]]
     is_cut_off = any(leagues.values()) and (leagues[first.bot] != 0 or len(peers) < table_size - 1)
-    if is_cut_off and not _lags(first, peers):
+    if is_cut_off and not _is_less_known_than_peers(first, peers):
         return []
     pool = peers if len(peers) >= table_size - 1 else others
     return [other for other in pool if _is_free(other, table_size)]
 
 
-def _lags(first: Candidate, peers: Sequence[Candidate]) -> bool:
-    """Whether its interval is wide even apart from the doubt that it shares with its whole league."""
+def _is_less_known_than_peers(first: Candidate, peers: Sequence[Candidate]) -> bool:
+    """Whether its interval is wide even apart from the uncertainty that it shares with its whole league."""
     shared = min((peer.margin for peer in peers if peer.margin is not None), default=math.inf)
     return first.margin is None or first.margin > math.hypot(shared, NARROW)
 
@@ -142,7 +142,10 @@ def _lags(first: Candidate, peers: Sequence[Candidate]) -> bool:
 def _opponents(
     first: Candidate, others: Sequence[Candidate], rng: Random, same_owner: Callable[[int, int], bool] | None
 ) -> list[Candidate]:
-    """Near and random ones by turns. Those who want games, are idle and have budget to spare are likelier."""
+    """Draw opponents, near in rating and at random by turns.
+
+    Those that want games, are idle and have budget to spare are likelier.
+    """
 
     def appeal(other: Candidate, near: bool) -> float:
         weight = other.budget / (1 + other.busy) * (10 if _wants_games(other) else 1)
@@ -168,7 +171,7 @@ def _distance(one: Candidate, other: Candidate) -> float:
 
 
 def _gauntlet(first: Candidate, opponents: Sequence[Candidate], table_size: int) -> Match | None:
-    """With as many of the opponents as the budgets allow."""
+    """Make a gauntlet for `first`, with as many of the opponents as the budgets allow."""
     for count in range(len(opponents), table_size - 2, -1):
         entrants = [first, *opponents[:count]]
         match = Match(tuple(entrant.bot for entrant in entrants), "gauntlet", 1)

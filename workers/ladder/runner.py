@@ -23,7 +23,7 @@ PLAN_EVERY_S = 1.0
 AT_ONCE = 8
 IDLE_S = 10
 """A bot that has not answered for so long is checked before it is scheduled."""
-DRAGGING_S = 30
+OVERDUE_S = 30
 """A tournament so old is waiting on a slow bot. It then takes no room, and keeps only that bot busy."""
 
 
@@ -44,7 +44,7 @@ class Ladder:
             return
         same_owner = _are_teammates if settings.rated == "admin" else None
         for table_size in settings.ladder_tables:
-            room = AT_ONCE - sum(not _is_dragging(t) for t in _tournaments(snapshot)) - len(self._starting)
+            room = AT_ONCE - sum(not _is_overdue(t) for t in _tournaments(snapshot)) - len(self._starting)
             for match in plan(
                 self._candidates(snapshot, table_size), table_size, self._random, room, same_owner
             ):
@@ -87,15 +87,15 @@ def _kept_busy(tournament: StoredTournament, fit: Mapping[tuple[int, int], Row])
         row = fit.get((bot, tournament.entrants[bot]))
         return row.latency_ms.p95 if row else math.inf
 
-    return [max(tournament.entrants, key=slowness)] if _is_dragging(tournament) else list(tournament.entrants)
+    return [max(tournament.entrants, key=slowness)] if _is_overdue(tournament) else list(tournament.entrants)
 
 
 def _tournaments(snapshot: QueueSnapshot) -> list[StoredTournament]:
     return [active.tournament for active in snapshot.tournaments if active.tournament.ladder]
 
 
-def _is_dragging(tournament: StoredTournament) -> bool:
-    return time.time() > tournament.created_at + DRAGGING_S
+def _is_overdue(tournament: StoredTournament) -> bool:
+    return time.time() > tournament.created_at + OVERDUE_S
 
 
 def _can_play(bot: StoredBot) -> bool:

@@ -1,4 +1,4 @@
-"""The command line of each part of an arena."""
+"""The command line of each of an arena's child processes."""
 
 import socket
 import sys
@@ -11,8 +11,8 @@ from arena.local.supervisor import ChildCommand
 _PYTHON = [sys.executable, "-P", "-m"]
 
 
-def redis_part(server: Path, folder: DataFolder) -> ChildCommand:
-    """It runs under a lock, so commands that share a folder share one Redis, and take it over in turn."""
+def redis_child(server: Path, folder: DataFolder) -> ChildCommand:
+    """Run Redis under the folder's lock, so that commands on one folder share it and take over in turn."""
     options = {
         "port": "0",
         "unixsocket": str(folder.redis_socket()),
@@ -34,18 +34,18 @@ def redis_part(server: Path, folder: DataFolder) -> ChildCommand:
     )
 
 
-def api_part(listener: socket.socket) -> ChildCommand:
+def api_child(listener: socket.socket) -> ChildCommand:
     fd = listener.fileno()
     return ChildCommand("API", [*_PYTHON, "arena", "api", "--fd", str(fd)], files=(fd,))
 
 
-def house_bots_part(listener: socket.socket) -> ChildCommand:
-    """It outlasts the workers, or its going would be taken for the bots' faults."""
+def house_bots_child(listener: socket.socket) -> ChildCommand:
+    """Serve the house bots. They stop after the workers, which would count their absence as faults."""
     fd = listener.fileno()
     return ChildCommand(
         "house bots' server", [*_PYTHON, "arena", "house-bots", "--fd", str(fd)], files=(fd,), stage=1
     )
 
 
-def worker_part(number: int) -> ChildCommand:
+def worker_child(number: int) -> ChildCommand:
     return ChildCommand(f"worker {number}", [*_PYTHON, "workers"])
