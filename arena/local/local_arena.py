@@ -85,7 +85,7 @@ def require_redis(arena: Arena) -> None:
     """Raise CannotStart, with the cause, unless the Redis at ARENA_REDIS_URL answers."""
     try:
         arena.store.database.redis.ping()
-    except RedisError as error:
+    except (RedisError, ValueError) as error:  # The second is a reply that is not Redis's.
         with suppress(RedisError):
             arena.store.database.check()  # It names the mistakes in a URL that it knows.
         raise CannotStart(
