@@ -1,11 +1,11 @@
-"""The page for all that needs a key. Its script calls the API, so the server keeps no session."""
+"""Serves the account page. Its scripts call the API with the user's key, so the server keeps no session."""
 
 from flask import Blueprint, Response
 from msgspec.structs import fields
 
 from arena.core.model import StoredBot, TournamentOptions
 from arena.http.context import arena
-from arena.web.layout import render
+from arena.web.rendering import render
 
 routes = Blueprint("account_page", __name__)
 

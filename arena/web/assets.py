@@ -1,4 +1,4 @@
-"""Styles, scripts and the logo: the pages' own, and the replay viewer's."""
+"""Serves the styles, scripts and pictures of the pages and of the replay viewer."""
 
 from hashlib import sha256
 from pathlib import Path
@@ -14,19 +14,19 @@ _FILES = {
     for path in sorted(folder.iterdir())
     if path.suffix in _TYPES
 }
-# It is part of each address, so browsers can keep the files for good and still see an upgrade at once.
-_EDITION = sha256(b"".join(_FILES.values())).hexdigest()[:10]
+# This hash is part of each URL, so browsers can keep the files for good and still see an upgrade at once.
+_CONTENT_HASH = sha256(b"".join(_FILES.values())).hexdigest()[:10]
 
 routes = Blueprint("assets", __name__)
 
 
-def address(name: str) -> str:
-    return url_for("assets.file", edition=_EDITION, name=name)
+def url_of(name: str) -> str:
+    return url_for("assets.file", content_hash=_CONTENT_HASH, name=name)
 
 
-@routes.get("/static/<edition>/<name>")
-def file(edition: str, name: str) -> Response:
+@routes.get("/static/<content_hash>/<name>")
+def file(content_hash: str, name: str) -> Response:
     if name not in _FILES:
         abort(404)
-    keep = "public, max-age=31536000, immutable" if edition == _EDITION else "no-store"
-    return Response(_FILES[name], mimetype=_TYPES[Path(name).suffix], headers={"Cache-Control": keep})
+    caching = "public, max-age=31536000, immutable" if content_hash == _CONTENT_HASH else "no-store"
+    return Response(_FILES[name], mimetype=_TYPES[Path(name).suffix], headers={"Cache-Control": caching})

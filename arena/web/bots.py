@@ -1,4 +1,4 @@
-"""The list of bots, and each one's page."""
+"""Serves the list of bots, and each one's page."""
 
 from flask import Blueprint, Response
 
@@ -7,50 +7,67 @@ from arena.http.context import arena
 from arena.service import bots, games
 from arena.service.leaderboard import LeaderView, history, leaderboard, profile_of
 from arena.web import query
-from arena.web.charts import axis_for, latency_bands
-from arena.web.games import asked_games
-from arena.web.layout import render
-from arena.web.leaderboard import ROWS
+from arena.web.charts import latency_bands, rating_axis
+from arena.web.games import game_filters
+from arena.web.leaderboard import LEADERS_PER_PAGE
+from arena.web.rendering import render
 from engine.rules import TABLE_SIZES
 
-LISTED = 50
-VERSIONS = 8
-OPPONENTS = 12
+BOTS_PER_PAGE = 50
+VERSIONS_PER_PAGE = 8
+OPPONENTS_PER_PAGE = 12
 
 routes = Blueprint("bot_pages", __name__)
 
 
 @routes.get("/bots")
 def index() -> Response:
+    """List the bots, the newest first. A search finds retired ones too."""
     owner, search = query.text("owner"), query.text("q")
     status = query.choice("status", BOT_STATUSES)
-    found = [bot for bot in bots.listed(arena(), owner, status) if query.matches(search, bot.name, bot.owner)]
-    sheet = query.sheet([bots.view(bot, viewer=None) for bot in reversed(found)], LISTED)
-    return render("bots.html", sheet=sheet, boards=_boards(), owner=owner, search=search, status=status)
+    listed = bots.listed(arena(), owner, status)
+    if search and not status:
+        listed = [*bots.listed(arena(), owner, "retired"), *listed]
+    found = [bot for bot in reversed(listed) if query.matches(search, bot.name, bot.owner)]
+    return render(
+        "bots.html",
+        page=query.numbered_page([bots.view(bot, viewer=None) for bot in found], BOTS_PER_PAGE),
+        leaderboards=_leaderboards(),
+        owner=owner,
+        search=search,
+        status=status,
+    )
 
 
 @routes.get("/bots/<name>")
 def show(name: str) -> Response:
+    """Show a bot, with the results of one version: the current one, unless the address names another."""
     bot = bots.find(arena(), name)
-    profile, asked = profile_of(arena(), bot), asked_games()
-    versions = query.sheet(history(arena(), bot), VERSIONS, "versions")
+    asked_version = query.whole_number("version")
+    version = bot.version if asked_version is None else bots.require_version(bot, asked_version)
+    profile, asked = profile_of(arena(), bot, version), game_filters()
+    all_versions = history(arena(), bot)
+    versions = query.numbered_page(all_versions, VERSIONS_PER_PAGE, "versions")
+    ratings = next(each.ratings for each in all_versions if each.version == version)
     opponents = sorted(profile.by_opponent.items(), key=lambda met: (-met[1].games, -met[1].losses, met[0]))
     return render(
         "bot.html",
         bot=bots.view(bot, viewer=None),
         joins_ladder=bot.joins_ladder,
-        leaderboard_rows=ROWS,
-        boards=_boards(),
+        version=version,
+        ratings={rating.table_size: rating for rating in ratings},
+        leaderboards=_leaderboards(),
+        leaders_per_page=LEADERS_PER_PAGE,
         profile=profile,
         versions=versions,
-        axis=axis_for(rating for version in versions.rows for rating in version.ratings),
-        opponents=query.sheet(opponents, OPPONENTS, "opponents"),
+        axis=rating_axis(rating for each in versions.rows for rating in each.ratings),
+        opponents=query.numbered_page(opponents, OPPONENTS_PER_PAGE, "opponents"),
         latency=latency_bands(profile.latency_histogram),
         asked=asked,
-        games=games.of_bot(arena(), bot, *asked),
+        games=games.of_bot(arena(), bot, *asked, version=version),
     )
 
 
-def _boards() -> dict[int, dict[str, LeaderView]]:
-    """The leaderboards' rows, by table size and name."""
+def _leaderboards() -> dict[int, dict[str, LeaderView]]:
+    """Give the leaderboards' rows, by table size and then by the bot's name."""
     return {size: {row.bot: row for row in leaderboard(arena(), size).rows} for size in TABLE_SIZES}

@@ -1,4 +1,4 @@
-"""A game's page, and the filters of the lists that lead to it."""
+"""Serves a game's page, and reads the filters of the lists of games on other pages."""
 
 from typing import NamedTuple
 
@@ -10,49 +10,64 @@ from arena.core.model import StoredBot
 from arena.http.context import arena
 from arena.service import bots, games, tournaments
 from arena.web import query
-from arena.web.layout import render
+from arena.web.rendering import render
 from sdk.stats.tally import placing
 from sdk.viewer import STYLESHEETS, viewer_markup
 
-LISTED = 12
+GAMES_PER_PAGE = 12
 
 routes = Blueprint("game_page", __name__)
 
 
-class AskedGames(NamedTuple):
+class GameFilters(NamedTuple):
+    """Which games a page's address asks for, in the order that the services take."""
+
     bot: StoredBot | None
     result: str | None
     limit: int
     cursor: int | None
 
 
-def asked_games() -> AskedGames:
-    name = query.text("bot")
+def game_filters() -> GameFilters:
     result = query.choice("result", games.RESULTS)
-    return AskedGames(bots.find(arena(), name) if name else None, result, LISTED, query.place("cursor"))
+    return GameFilters(asked_bot(), result, GAMES_PER_PAGE, query.whole_number("cursor"))
+
+
+def asked_bot() -> StoredBot | None:
+    """Find the bot that the address names with `?bot=`, if it names one."""
+    name = query.text("bot")
+    return bots.find(arena(), name) if name else None
 
 
 @routes.app_template_filter()
-def result_for(game: games.GameView, bot: str) -> str:
+def seat_of(game: games.GameView, bot: str) -> int:
+    return [player.bot for player in game.players].index(bot)
+
+
+@routes.app_template_filter()
+def result_of(game: games.GameView, seat: int) -> str:
+    """Give "win", "draw" or "loss"."""
     assert game.result
-    return placing(
-        game.result.ranks, [player.bot for player in game.players].index(bot), game.result.forfeits
-    )
+    return placing(game.result.ranks, seat, game.result.forfeits)
 
 
 @routes.get("/games/<id>")
 def show(id: str) -> Response:
+    """Show a game in the replay viewer, or say why there is nothing to watch."""
     game = games.find(arena(), id)
-    try:
-        viewer, why_not = Markup(viewer_markup(games.replay(arena(), id))), None
-    except Conflict as refusal:
-        viewer, why_not = None, str(refusal)
-    tournament = tournaments.find(arena(), game.tournament)
+    viewer = why_no_replay = None
+    if game.unplayed:
+        why_no_replay = "This game was not played: a bot that has been withdrawn forfeits it without a move."
+    else:
+        try:
+            viewer = Markup(viewer_markup(games.replay(arena(), id)))
+        except Conflict as refusal:
+            why_no_replay = str(refusal)
     return render(
         "game.html",
         game=game,
-        tournament_name=tournament.name,
+        tournament_name=tournaments.find(arena(), game.tournament).name,
         viewer=viewer,
         stylesheets=STYLESHEETS,
-        why_not=why_not,
+        why_no_replay=why_no_replay,
     )

@@ -1,16 +1,17 @@
-"""The front page."""
+"""Serves the front page, which is the leaderboard."""
 
 from flask import Blueprint, Response
 
 from arena.http.context import arena, link
-from arena.service import bots
+from arena.service import bots, tournaments
 from arena.service.leaderboard import leaderboard
-from arena.web import query, tournaments
-from arena.web.charts import axis_for, podium
-from arena.web.layout import render
+from arena.web import query
+from arena.web.charts import podium, rating_axis
+from arena.web.rendering import render
+from arena.web.tournaments import cards_of
 from engine.rules import TABLE_SIZES
 
-ROWS = 50
+LEADERS_PER_PAGE = 50
 LATEST_TOURNAMENTS = 3
 
 routes = Blueprint("leaderboard_page", __name__)
@@ -18,22 +19,22 @@ routes = Blueprint("leaderboard_page", __name__)
 
 @routes.get("/")
 def show() -> Response:
-    boards = {size: leaderboard(arena(), size).rows for size in TABLE_SIZES}
-    size = query.choice("table_size", TABLE_SIZES) or next(filter(boards.get, boards), TABLE_SIZES[0])
-    search = query.text("q")
-    sheet = query.sheet(
-        [row for row in boards[size] if query.matches(search, row.bot, row.owner or "")], ROWS
-    )
+    """Show the leaderboard of the chosen table size, or else of the smallest that has one."""
+    rows_by_size = {size: leaderboard(arena(), size).rows for size in TABLE_SIZES}
+    smallest_played = next((size for size, rows in rows_by_size.items() if rows), TABLE_SIZES[0])
+    size, search = query.choice("table_size", TABLE_SIZES) or smallest_played, query.text("q")
+    found = [row for row in rows_by_size[size] if query.matches(search, row.bot, row.owner or "")]
+    page = query.numbered_page(found, LEADERS_PER_PAGE)
     return render(
         "leaderboard.html",
         size=size,
-        rated={size: len(rows) for size, rows in boards.items()},
+        rated={size: len(rows) for size, rows in rows_by_size.items()},
         registered=sum(not bot.has_left for bot in bots.listed(arena())),
-        leaders=podium(boards[size]),
+        leaders=podium(rows_by_size[size]),
         search=search,
-        sheet=sheet,
-        axis=axis_for(sheet.rows),
-        tournaments=tournaments.newest(LATEST_TOURNAMENTS).items,
+        page=page,
+        axis=rating_axis(page.rows),
+        tournaments=cards_of(tournaments.listed(arena(), LATEST_TOURNAMENTS).items),
         has_ladder=arena().settings.ladder,
         arena_url=link(""),
         bot_url="http://localhost:8080" if arena().settings.local_only else "https://my-bot.example",

@@ -1,4 +1,4 @@
-"""A page's query: reading it, the part of a list that it asks for, and links that vary it."""
+"""Reads a page's query string, cuts lists into numbered pages, and makes links that vary the query."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from arena.core.names import name_key
 
 T = TypeVar("T")
 
-_PLACE = fields.Integer(validate=validate.Range(0, 10**12))
+_WHOLE_NUMBER = fields.Integer(validate=validate.Range(0, 10**12))
 _TEXT = fields.String(validate=validate.Length(max=200))
 
 
@@ -28,15 +28,15 @@ class NumberedPage(Generic[T]):
     parameter: str
 
 
-def sheet(rows: Sequence[T], size: int, parameter: str = "page") -> NumberedPage[T]:
-    """A list may have shrunk since a link was made, so a page past its end is its last."""
+def numbered_page(rows: Sequence[T], size: int, parameter: str = "page") -> NumberedPage[T]:
+    """Cut out the page that the query asks for. One past the end gives the last: the list may have shrunk."""
     last = max(1, -(-len(rows) // size))
-    number = min(place(parameter) or 1, last)
+    number = min(whole_number(parameter) or 1, last)
     return NumberedPage(rows[(number - 1) * size : number * size], len(rows), number, last, parameter)
 
 
-def place(name: str) -> int | None:
-    found: int | None = _read(name, _PLACE)
+def whole_number(name: str) -> int | None:
+    found: int | None = _read(name, _WHOLE_NUMBER)
     return found
 
 
@@ -51,17 +51,18 @@ def choice(name: str, choices: Sequence[T]) -> T | None:
 
 
 def matches(search: str | None, *names: str) -> bool:
+    """Tell whether the search is part of any of the names. An empty search matches all."""
     return not search or any(name_key(search) in name_key(name) for name in names)
 
 
-def here(**changes: object) -> str:
-    """This page's address, with these parameters changed. None takes one out."""
+def url_with(**changes: object) -> str:
+    """Give this page's URL with these parameters changed. None takes one out."""
     query = {name: value for name, value in (request.args.to_dict() | changes).items() if value is not None}
     return f"{quote(request.path)}?{urlencode(query)}".removesuffix("?")
 
 
 def _read(name: str, field: fields.Field[Any]) -> Any:
-    """Unlike the API, a page lets unknown parameters pass: mail and chat programs add them to links."""
+    """Read one parameter. Unknown ones are ignored, since mail and chat programs add them to links."""
     given = request.args.get(name, "").strip()
     try:
         return field.deserialize(given) if given else None

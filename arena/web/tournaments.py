@@ -1,61 +1,83 @@
-"""The list of tournaments, and each one's page."""
+"""Serves the list of tournaments, and each one's page."""
 
-from typing import get_args
+from collections.abc import Iterable
+from typing import NamedTuple, get_args
 
 from flask import Blueprint, Response
 
-from arena.core.model import Page, Status
+from arena.core.model import Status, StoredTournament
 from arena.http.context import arena
 from arena.service import games, tournaments
-from arena.service.standings import standings_of
+from arena.service.standings import standings_of, winners_of
 from arena.web import query
-from arena.web.charts import axis_for, grid, podium
-from arena.web.games import asked_games
-from arena.web.layout import render
+from arena.web.charts import SHARE_AXIS, head_to_head_grid, podium
+from arena.web.games import asked_bot, game_filters
+from arena.web.rendering import render
 from engine import Rules
 from engine.rules import STANDARD
 
-LISTED = 25
-STANDINGS = 24
-"""The head-to-head grid is of the same bots, and this many columns fit a laptop's screen."""
+TOURNAMENTS_PER_PAGE = 25
+STANDINGS_PER_PAGE = 24
+"""The head-to-head grid has the same bots, and this many columns fit a laptop's screen."""
 
 routes = Blueprint("tournament_pages", __name__)
 
 
-def newest(
-    limit: int, ladder: bool = False, status: Status | None = None, cursor: int | None = None
-) -> Page[tournaments.TournamentView]:
-    page = tournaments.listed(arena(), limit, cursor, ladder, status)
-    return Page([tournaments.view(arena(), found, viewer=None) for found in page.items], page.cursor)
+class TournamentCard(NamedTuple):
+    """What a list shows of one tournament."""
+
+    tournament: tournaments.TournamentView
+    winners: list[str]
+
+
+def cards_of(listed: Iterable[StoredTournament]) -> list[TournamentCard]:
+    return [
+        TournamentCard(tournaments.view(arena(), tournament, viewer=None), winners_of(arena(), tournament))
+        for tournament in listed
+    ]
 
 
 @routes.get("/tournaments")
 def index() -> Response:
+    """List people's tournaments or the ladder's, the newest first."""
     ladder = query.choice("ladder", ("true", "false")) == "true"
-    status = query.choice("status", get_args(Status))
-    page = newest(LISTED, ladder, status, query.place("cursor"))
-    return render("tournaments.html", page=page, ladder=ladder, status=status, statuses=get_args(Status))
+    status, bot, search = query.choice("status", get_args(Status)), asked_bot(), query.text("q")
+    cursor = query.whole_number("cursor")
+    page = tournaments.listed(arena(), TOURNAMENTS_PER_PAGE, cursor, ladder, status, bot, search)
+    return render(
+        "tournaments.html",
+        page=page,
+        cards=cards_of(page.items),
+        ladder=ladder,
+        status=status,
+        statuses=get_args(Status),
+        bot=bot and bot.name,
+        search=search,
+    )
 
 
 @routes.get("/tournaments/<id>")
 def show(id: str) -> Response:
-    tournament = tournaments.find(arena(), id)
-    # First, so that a page which says that it has finished also has the final standings.
-    shown = tournaments.view(arena(), tournament, viewer=None)
-    standings, asked = standings_of(arena(), tournament), asked_games()
-    sheet = query.sheet(standings.items, STANDINGS)
+    """Show a tournament's progress, standings and games."""
+    stored = tournaments.find(arena(), id)
+    # The status is read before the standings, so that a page that says "finished" has the final ones.
+    tournament = tournaments.view(arena(), stored, viewer=None)
+    standings, asked = standings_of(arena(), stored), game_filters()
+    winners = winners_of(arena(), stored) if tournament.status == "finished" else []
+    challenger = tournament.bots[0] if tournament.format == "gauntlet" else None
+    page = query.numbered_page(standings.items, STANDINGS_PER_PAGE)
+    pinned = asked.bot.name if asked.bot else challenger
     return render(
         "tournament.html",
-        tournament=shown,
-        has_standard_rules=Rules.from_dict(tournament.options.rules) == STANDARD,
-        leaders=[row for row in standings.items if row.rank == 1 and row.points],
-        top=podium(standings.items),
-        sheet=sheet,
-        axis=axis_for(sheet.rows),
-        grid=grid(
-            standings.head_to_head, [row.bot for row in sheet.rows], asked.bot.name if asked.bot else None
-        ),
+        tournament=tournament,
+        has_standard_rules=Rules.from_dict(tournament.rules) == STANDARD,
+        winners=winners,
+        podium=podium(standings.items) if winners else [],
+        challenger=next((row for row in standings.items if row.bot == challenger), None),
+        page=page,
+        axis=SHARE_AXIS,
+        grid=head_to_head_grid(standings.head_to_head, [row.bot for row in page.rows], pinned),
         head_to_head=standings.head_to_head,
         asked=asked,
-        games=games.of_tournament(arena(), tournament, *asked),
+        games=games.of_tournament(arena(), stored, *asked),
     )

@@ -99,11 +99,12 @@ function showRefusal(root, { message, errors }) {
   controls.find(Boolean)?.focus();
 }
 
-/** Replaces the API's `field_name` with the label of that field's control, on this form or else on another. */
+/** Replaces a field's name, such as `entry` or timeout_ms, with its control's label on this form or another. */
 function withLabels(root, message) {
-  return message.replace(/`(\w+)`/g, (quoted, name) => {
+  return message.replace(/`\w+`|\b\w+_ms\b/g, (mention) => {
+    const name = mention.replaceAll("`", "");
     const control = [root, ...document.forms].map((form) => labelledControl(form, name)).find(Boolean);
-    return control ? `“${labelOf(control)}”` : quoted;
+    return control ? `“${labelOf(control)}”` : mention;
   });
 }
 

@@ -121,11 +121,12 @@ function setUpFaults(card, pane, path) {
   pane.addEventListener("open", () => attempt(pane, readNewest));
 }
 
-function faultRow({ game, seat, decision, fault, detail, request, reply, at }) {
+function faultRow({ game, version, seat, decision, fault, detail, request, reply, at }) {
   const row = fromTemplate("fault", {
     fault: spelled(fault),
     decision,
     game,
+    version,
     at: new Date(at).toLocaleString(),
     request: JSON.stringify(request, null, 2),
     reply: reply || "(nothing)",

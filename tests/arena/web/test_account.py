@@ -278,8 +278,12 @@ def test_what_is_done_during_a_save_is_not_lost(page, owner, card):
     assert (bot["description"], bot["status"]) == ("Second.", "retired")
 
 
-def test_a_double_click_starts_one_version(owner, card):
+def test_a_lost_reply_and_a_double_click_start_one_version(page, owner, card, console_errors):
     press(card, "New version")
+    lose_reply(page, "**/versions")
+    press(card, "Start the new version")
+    expect(card.get_by_role("alert")).to_contain_text("can't be reached")
+    console_errors.clear()
     card.get_by_role("button", name="Start the new version").dblclick(delay=100)
     expect(card.get_by_role("alert")).to_contain_text("Version 2 starts")
     assert owner.get(f"/bots/{owner.bots[0]}")["version"] == 2
@@ -322,3 +326,35 @@ def test_a_gauntlet_starts_once_and_back_shows_its_form_and_the_bots_as_they_now
     press(form, "Start")
     page.wait_for_url("**/tournaments/*")
     assert started() == [owner.bots[::-1]] * 2
+
+
+def test_a_refusal_marks_its_field_and_uses_the_pages_words(page, world, owner, card, refused):
+    def refusal(form, button, label):
+        press(form, button)
+        expect(form.locator("[aria-invalid]")).to_have_accessible_name(re.compile(f"^{label}"))
+        text = form.get_by_role("alert").inner_text()
+        assert not re.search(r"PATCH|GET|POST|`|\\U|_ms", text)
+        return text
+
+    form = page.get_by_role("form", name="Register a bot")
+    fill(form, Name=owner.bots[0], URL=world.crowd.url("unused"))
+    assert "You already have" in refusal(form, "Register", "Name")
+    fill(form, Name="happy😀")
+    assert "😀" in refusal(form, "Register", "Name")
+    form.get_by_text("More settings").click()
+    fill(form, Name=f"{owner.name}-slow", Least_time=2000, Label="x" * 81)
+    assert "80" in refusal(form, "Register", "Label")
+    fill(form, Label="First try")
+    press(form, "Register")
+    expect(form.get_by_role("alert")).to_contain_text("is registered")
+    assert owner.get(f"/bots/{owner.name}-slow/versions")["items"][0]["label"] == "First try"
+
+    form = page.get_by_role("form", name="Start a tournament")
+    form.get_by_label("Every active bot").uncheck()
+    for bot in owner.bots:
+        form.get_by_role("checkbox", name=bot).check()
+    fill(form, Rounds=10**7)
+    assert "the most is" in refusal(form, "Start", "Rounds")
+    form.get_by_role("checkbox", name=f"{owner.name}-slow").check()
+    assert "“Time for a decision (ms)” of at least 2000" in refusal(form, "Start", "Bots")
+    refused(409, 422, 422, 422, 422)

@@ -9,7 +9,7 @@ import requests
 from arena.core.model import ADMIN, TournamentOptions
 from arena.core.settings import Settings
 from arena.server.app import create_app
-from arena.service import tournaments
+from arena.service import bots, tournaments
 from arena.service.context import Arena
 from tests.waiting import wait_until
 
@@ -61,11 +61,18 @@ def test_a_bot_and_a_tournament_have_pages_before_any_game(arena, read):
     assert "kept-back" not in read(f"/tournaments/{id}")
 
 
+def test_a_retired_bot_is_not_listed_but_a_search_finds_it(arena, read):
+    bots.retire(arena, add_bots(arena, 2)[1])
+    assert "/bots/bot1" not in read("/bots")
+    assert "/bots/bot1" in read("/bots?q=bot1")
+    assert "/bots/bot1" not in read("/bots?q=bot1&status=active")
+
+
 def test_the_ladders_tournaments_are_listed_apart_from_peoples(arena, read):
-    bots = add_bots(arena, 2)
+    entrants = add_bots(arena, 2)
     tournaments.start(arena, ADMIN, TournamentOptions(), name="Class final")
     for _ in range(30):
-        tournaments.start_for_ladder(arena, TournamentOptions(), bots, Counter())
+        tournaments.start_for_ladder(arena, TournamentOptions(), entrants, Counter())
     for path in ("/", "/tournaments"):
         assert "Class final" in read(path)
         assert "Ladder games" not in read(path)
@@ -89,6 +96,9 @@ def test_500_bots_come_a_page_at_a_time_and_none_is_lost(arena, read):
         ("/bots/nobody", 404, "There is no bot of this name."),
         ("/bots/%00%ff", 404, "There is no bot of this name."),
         ("/bots/rocky?bot=nobody", 404, "There is no bot of this name."),
+        ("/bots/rocky?version=3", 404, "rocky has no version 3. Its newest is 2."),
+        ("/bots/rocky?version=0", 404, "rocky has no version 0."),
+        ("/tournaments?bot=nobody", 404, "There is no bot of this name."),
         ("/tournaments/nothing", 404, "There is no tournament"),
         ("/games/nothing-1", 404, "There is no finished game"),
         ("/static/any/app.py", 404, "There is nothing at this address."),

@@ -60,6 +60,9 @@ def test_a_banner_tells_of_a_freeze_before_and_while_it_holds(page, visit, world
         expect(banner).to_contain_text(re.compile("The arena freezes at .*2999"))
         world.admin.post("/freeze", reason=MARKUP)
         expect(banner).to_contain_text(f"The arena is frozen. {MARKUP}")
+        world.admin.post("/freeze", at="2998-05-01T12:00:00Z")
+        expect(banner).to_contain_text(re.compile("is frozen.*The next deadline is .*2998"))
     finally:
+        world.admin.call("DELETE", "/freeze")  # This thaws it, and the second calls the next deadline off.
         world.admin.call("DELETE", "/freeze")
     expect(banner).to_be_empty()

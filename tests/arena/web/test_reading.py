@@ -81,14 +81,19 @@ def test_a_tournament_has_its_standings_and_a_heat_map_of_them(page, visit, worl
     standings = world.admin.get(f"/tournaments/{world.league}/standings")
     names = [row["bot"] for row in standings["items"]]
     expect(page.locator("#played")).to_have_text("40 of 40 games")
-    assert [(row[1][0], float(row[2][0])) for row in rows_of(page, "Standings")] == [
-        (row["bot"], row["points"]) for row in standings["items"]
+    assert [(row[1][0], row[2], float(row[4][0])) for row in rows_of(page, "Standings")] == [
+        (
+            row["bot"],
+            [f"{row['share']:.1%}", f"{100 * row['share_low']:.0f}\N{EN DASH}{row['share_high']:.0%}"],
+            row["points"],
+        )
+        for row in standings["items"]
     ]
     grid = rows_of(page, "Head to head")
     for name, (heading, *cells) in zip(names, grid, strict=True):
         met = [standings["head_to_head"][name].get(other) for other in names]
         shares = [str(round(25 * own["wins"] + 12.5 * own["draws"])) if own else "" for own in met]
-        assert (heading, [cell[0] for cell in cells]) == ([name], shares)
+        assert (heading, [cell[0] for cell in cells]) == ([name.replace(LONG_NAME, "W" * 14 + "…")], shares)
 
     def warmth(title):
         colour = page.get_by_title(title).evaluate("cell => getComputedStyle(cell).backgroundColor")
@@ -98,19 +103,21 @@ def test_a_tournament_has_its_standings_and_a_heat_map_of_them(page, visit, worl
 
 
 def test_a_bots_page_has_its_versions_opponents_seats_and_latency(page, visit, world):
+    def games_by(what):
+        return {row[0][-1]: row[-1][0] for row in rows_of(page, f"Results by {what}")}
+
     visit("/bots/ROCKY")
     versions = world.admin.everything("/bots/rocky/versions")
     assert [(row[0][0], row[1][0], row[2][0]) for row in rows_of(page, "Rating by version")] == [
         ("v2", "4", str(round(versions[0]["ratings"][0]["rating"]))),
         ("v1", "2", str(round(versions[1]["ratings"][0]["rating"]))),
     ]
-    assert {row[0][-1]: row[-1][0] for row in rows_of(page, "Results by opponent")} == {
-        "clumsy": "4",
-        "bandit": "8",
-        LONG_NAME: "8",
-        FOREIGN_NAME: "8",
-    }
-    assert [row[-1][0] for row in rows_of(page, "Results by seat")] == ["9", "9", "1", "1"]
+    others = ["bandit", LONG_NAME, FOREIGN_NAME]
+    assert games_by("opponent") == dict.fromkeys(others, "4")
+    assert list(games_by("seat").values()) == ["1"] * 4
+    visit("/bots/rocky?version=1")
+    assert games_by("opponent") == dict.fromkeys(["clumsy", *others], "4")
+    assert list(games_by("seat").values()) == ["8", "8"]
     expect(page.locator("#latency")).to_contain_text(re.compile(r"Median .*ms · 95% within"))
 
 

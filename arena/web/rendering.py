@@ -1,4 +1,4 @@
-"""A page, or an error, in the site's frame."""
+"""Renders a page, or an error, with the site's header and footer."""
 
 from flask import Response, render_template, request
 
@@ -6,18 +6,18 @@ from arena.http.context import arena
 from arena.http.problems import problem
 from arena.service import freeze
 
-_FOR_PROGRAMS = ("api", "healthz", "readyz", "metrics", "openapi.json")
+_JSON_PATHS = ("api", "healthz", "readyz", "metrics", "openapi.json")
 
 
-def render(template: str, **facts: object) -> Response:
-    html = render_template(template, freeze=freeze.view(arena()), **facts)
+def render(template: str, **context: object) -> Response:
+    html = render_template(template, freeze=freeze.view(arena()), **context)
     return Response(html, headers={"Cache-Control": "no-cache"})
 
 
 def show_error(error: Exception) -> Response:
-    """A page, but problem+json at the addresses for programs. It needs no Redis, which may be the fault."""
+    """Answer with an error page, or with JSON at the API's paths. It avoids Redis, which may be the cause."""
     response = problem(error)
-    if request.path.split("/")[1] not in _FOR_PROGRAMS:
+    if request.path.split("/")[1] not in _JSON_PATHS:
         response.data = render_template("error.html", freeze=None, problem=response.get_json())
         response.mimetype = "text/html"
     return response
