@@ -58,11 +58,11 @@ def prepare_process(name: str) -> None:
 
 
 def wait_for_store(store: Store) -> None:
-    """Wait until Redis answers. Raises CannotStart if it is one that we can't work with."""
+    """Wait until Redis answers, and migrate its data if it is old. Raises CannotStart if we can't use it."""
     told = None
     while True:
         try:
-            store.database.check()
+            store.open()
         except REDIS_ERRORS as error:
             if type(error) is not told:
                 log.warning("Waiting for the Redis at ARENA_REDIS_URL. %s", explain(error))

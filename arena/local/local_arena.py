@@ -2,7 +2,9 @@
 
 import errno
 import socket
+import threading
 from collections.abc import Callable
+from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -49,7 +51,7 @@ class LocalArena:
             else:
                 require_redis(self.arena)
             if self._checks_format:
-                self.arena.store.database.check()
+                self._open_store()
         except BaseException:
             self.__exit__()
             raise
@@ -73,6 +75,21 @@ class LocalArena:
     def stay_up(self) -> NoReturn:
         while True:
             self._supervisor.poll(0.1)
+
+    def _open_store(self) -> None:
+        """Check and migrate the store in a thread, since that may take long and Ctrl-C must still work."""
+        opened: Future[None] = Future()
+
+        def open_store() -> None:
+            try:
+                self.arena.store.open()
+                opened.set_result(None)
+            except Exception as error:
+                opened.set_exception(error)
+
+        threading.Thread(target=open_store, daemon=True).start()
+        self.wait_until(opened.done)
+        opened.result()
 
     def _redis_answers(self) -> bool:
         try:

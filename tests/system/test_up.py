@@ -15,6 +15,8 @@ from click.testing import CliRunner
 from arena.cli.commands import main
 from arena.local.folder import DataFolder
 from arena.local.supervisor import end_leftovers
+from arena.store import Store, keys
+from arena.store.database import FORMAT
 from tests.arena_process import User, still_running
 from tests.crowd import SHORT_GAMES, Crowd
 from tests.waiting import wait_until
@@ -105,6 +107,22 @@ def test_a_port_is_free_once_leftovers_are_ended_though_a_parts_child_outlived_i
 
     socket.create_server(address).close()
     assert not list(tmp_path.iterdir())
+
+
+def test_an_old_store_is_migrated_at_start_once_the_old_workers_have_gone(commands, redis_url):
+    store = Store(redis_url)
+    store.database.redis.set(keys.FORMAT, 1)
+    store.database.redis.hset(keys.WORKERS, "old", json.dumps({"ends": 1e10, "lag_s": 0}))
+    arena = commands.up(workers=0, ARENA_REDIS_URL=redis_url)
+    worker = commands.run("arena-worker", ARENA_REDIS_URL=redis_url)
+    for command in (arena, worker):
+        command.wait_for("Waiting for the older workers to stop")
+    arena.process.send_signal(signal.SIGINT)
+    assert arena.process.wait(60) == 0
+    assert store.database.stored_format() == 1
+    store.workers.leave("old")
+    wait_until(store.workers.alive)
+    assert store.database.stored_format() == FORMAT
 
 
 def test_a_port_in_use_is_named(commands):
