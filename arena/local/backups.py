@@ -1,11 +1,14 @@
 """`arena backup` and `arena restore`: reaching the store wherever it is, and leaving no half-written file."""
 
+import gzip
+import json
 import os
 import shutil
 import signal
 import tempfile
+import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -29,6 +32,10 @@ def back_up_to_file(data: Path, file: Path) -> None:
             back_up_to_pipe(data, device)
         return
     file = file.resolve()
+    _require_data(data)
+    with _explaining(f"{file} can't be read"):
+        if file.exists() and file.stat().st_size and not _is_backup(file):
+            raise CannotStart(f"{file} is not a backup, so it was left alone. Name another file.")
     with (
         _explaining(f"{file} can't be written"),
         tempfile.TemporaryDirectory(prefix=".backup-", dir=file.parent) as folder,
@@ -46,6 +53,7 @@ def back_up_to_pipe(data: Path, pipe: IO[bytes]) -> None:
     """Write a backup to `pipe`, by way of a file so that a slow reader does not hold the arena up."""
     if pipe.isatty():
         raise CannotStart("A backup is not text. Send it to a file: arena backup - > FILE")
+    _require_data(data)
     with _explaining("The backup can't be written"), tempfile.TemporaryFile() as draft:
         _back_up(data, draft)
         draft.seek(0)
@@ -61,11 +69,21 @@ def restore_from(data: Path, file: IO[bytes], may_replace: bool) -> None:
             restore(database, copy, may_replace)
 
 
-def _back_up(data: Path, output: IO[bytes]) -> None:
-    settings = Settings.from_environment()
-    if not settings.redis_url and not DataFolder.has_data(data):
+def _is_backup(file: Path) -> bool:
+    """Tell by its first line, so that a backup of any format counts, even one that is cut short."""
+    with suppress(gzip.BadGzipFile, EOFError, zlib.error, ValueError), gzip.open(file) as lines:
+        header = json.loads(lines.readline(500))
+        return isinstance(header, dict) and header.get("backup") == "trash-pandas-arena"
+    return False
+
+
+def _require_data(data: Path) -> None:
+    if not Settings.from_environment().redis_url and not DataFolder.has_data(data):
         raise CannotStart(f"There is no arena's data in {data}. Pass its --data, or set its ARENA_REDIS_URL.")
-    with _database(data, settings) as database:
+
+
+def _back_up(data: Path, output: IO[bytes]) -> None:
+    with _database(data, Settings.from_environment()) as database:
         back_up(database, output)
 
 
