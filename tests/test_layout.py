@@ -20,3 +20,8 @@ def test_no_two_classes_share_a_name():
         if isinstance(node, ast.ClassDef) and node.name != "Meta":  # Marshmallow chooses that name.
             files[node.name].append(file)
     assert {name: found for name, found in files.items() if len(found) > 1} == {}
+
+
+def test_the_api_and_the_pages_never_reach_into_the_store():
+    nodes = nodes_in("arena/api", "arena/http", "arena/web")
+    assert [file for file, node in nodes if isinstance(node, ast.Attribute) and node.attr == "store"] == []

@@ -8,8 +8,8 @@ from contextlib import suppress
 from arena.core.model import StoredBot
 from arena.core.queue import ActiveTournament, QueueSnapshot
 from arena.service.context import Arena
-from arena.store.database import REDIS_ERRORS
 from arena.store.health import Probes
+from arena.store.redis_errors import REDIS_ERRORS
 from arena.transports.connections import BotConnections
 from sdk.referee.check import probe
 from sdk.referee.player import RefereeError
@@ -100,7 +100,7 @@ class BotMonitor:
             with suppress(RefereeError, *REDIS_ERRORS):
                 finding = await probe(self._connections.player(bot))
                 # Its owner may have moved it meanwhile, and then this says nothing of it.
-                if self._store.bots.directory().bots[bot.id].url == bot.url:
+                if self._store.bots.directory().bots[bot.id].hosting == bot.hosting:
                     self._store.health.mark(bot.id, finding.ok)
                     return finding.ok
             return False

@@ -9,8 +9,8 @@ from collections.abc import Iterator, Sequence
 
 from arena.core.queue import ActiveTournament, ChosenGame, PlayedGame, QueueSnapshot
 from arena.service.context import Arena
-from arena.store.database import REDIS_ERRORS, explain
 from arena.store.queue import LEASE_S
+from arena.store.redis_errors import REDIS_ERRORS, explain
 from workers.dispatch import choose
 from workers.game import EndedGame, Lease
 

@@ -6,7 +6,7 @@ import sys
 from arena.core.errors import CannotStart
 from arena.core.settings import Settings
 from arena.service.context import Arena
-from arena.store.database import REDIS_ERRORS, explain
+from arena.store.redis_errors import REDIS_ERRORS, explain
 
 
 def problem() -> str | None:

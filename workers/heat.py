@@ -8,7 +8,7 @@ from contextlib import suppress
 import uvloop
 
 from arena.core.queue import ChosenGame
-from arena.store.database import REDIS_ERRORS
+from arena.store.redis_errors import REDIS_ERRORS
 from arena.transports.connections import BotConnections
 from workers.claims import GameClaims
 from workers.game import EndedGame, Lease, play

@@ -4,7 +4,7 @@ import time
 
 from arena.core.settings import Settings
 from arena.service.context import Arena
-from arena.store.database import REDIS_ERRORS
+from arena.store.redis_errors import REDIS_ERRORS
 
 PRELOADED = ("sdk.stats.ratings",)
 """Slow imports, which the job worker makes before its first job so that each fork has them already."""

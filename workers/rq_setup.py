@@ -14,8 +14,9 @@ from rq.exceptions import StopRequested
 from rq.serializers import JSONSerializer
 from rq.worker import BaseWorker
 
-from arena.store.database import REDIS_ERRORS, RedisClient, connect, explain
+from arena.store.database import RedisClient, connect
 from arena.store.jobs import JOB_HEARTBEAT_S, JobQueues
+from arena.store.redis_errors import REDIS_ERRORS, explain
 
 _WORKER_TTL_S = 16
 """RQ waits for a job for this less 15 s, and for Redis's reply 10 s more. So it gives up on a dropped

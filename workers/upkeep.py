@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from arena.store.database import REDIS_ERRORS, explain
+from arena.store.redis_errors import REDIS_ERRORS, explain
 from arena.transports.connections import BotConnections
 from workers.bot_monitor import BotMonitor
 from workers.job_worker import JobWorkerProcess

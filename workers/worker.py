@@ -15,8 +15,8 @@ from rq.worker import BaseWorker, WorkerStatus
 
 from arena.cli.startup import wait_for_store
 from arena.service.context import Arena
-from arena.store.database import REDIS_ERRORS
 from arena.store.jobs import HEATS
+from arena.store.redis_errors import REDIS_ERRORS
 from workers.job_worker import JobWorkerProcess
 from workers.rq_setup import repeating, run_rq_worker
 from workers.state import WorkerState, create_state, current_state

@@ -3,7 +3,7 @@
 from typing import Any
 
 from flask import Response
-from marshmallow import Schema, ValidationError, fields
+from marshmallow import Schema, ValidationError, fields, validates_schema
 from msgspec.structs import asdict
 
 from arena.api.access import Access, account, viewer
@@ -12,13 +12,13 @@ from arena.api.paging import PageQuery, list_of, listing
 from arena.api.parsing import IDEMPOTENCY_KEY_HEADER, idempotency_key
 from arena.api.routes import LOCATION_HEADER, Routes
 from arena.api.rows import RatingSchema
-from arena.core.model import BOT_STATUSES, Page, page_of
+from arena.core.model import BOT_STATUSES, HOSTINGS, Page, page_of
 from arena.http.context import arena, link
 from arena.service import bots, games, leaderboard
 from sdk.protocol.urls import MAX_URL_CHARS, exact_url
 from sdk.protocol.wire import MAX_TIMEOUT_MS, MIN_TIMEOUT_MS, MOST_GAMES_AT_ONCE, Fault
 
-routes = Routes("bots", "A bot is one URL, which the arena calls for each decision.")
+routes = Routes("bots", "A bot is at a URL, connects to the arena, or is uploaded.")
 
 MAX_LABEL_CHARS = 80
 
@@ -37,6 +37,10 @@ class Url(fields.String):
 
 
 class _BotSettingsSchema(Schema):
+    hosting = one_of(("url", "connected"), "`url` needs a `url`. A `connected` bot opens a WebSocket.")
+    code_digest = text(
+        128, "Names a connected bot's code. Another one starts a new version.", allow_none=True
+    )
     description = text(500, "Shown to everyone.")
     secret = text(256, "If given, every request to the bot is signed with it.", least=1, allow_none=True)
     max_games = WholeNumber(1, MOST_GAMES_AT_ONCE, "How many games it may be in at once. At first 4.")
@@ -50,11 +54,17 @@ class _BotSettingsSchema(Schema):
 class NewBotSchema(_BotSettingsSchema):
     name = Name("rocky", required=True)
     label = text(MAX_LABEL_CHARS, "For its first version.", load_default=None)
-    url = Url(required=True, metadata=_URL | {"examples": ["http://localhost:8080/"]})
+    url = Url(metadata=_URL | {"examples": ["http://localhost:8080/"]})
+
+    @validates_schema(skip_on_field_errors=False, pass_original=True)
+    def _require_url(self, _: object, sent: dict[str, Any], **__: object) -> None:
+        if "url" not in sent and sent.get("hosting") != "connected":
+            raise ValidationError("Missing data for required field.", "url")
 
 
 class BotChangeSchema(_BotSettingsSchema):
     url = Url(metadata=_URL | {"description": "A new one is checked, and starts a new version."})
+    label = text(MAX_LABEL_CHARS, "For the new version, if this starts one.", load_default=None)
     keep_version = Flag(load_default=False, metadata={"description": "The same code has only moved."})
 
 
@@ -64,13 +74,19 @@ class BotSchema(ReplySchema):
     description = fields.String()
     version = fields.Integer()
     status = one_of(BOT_STATUSES, "A `down` bot's games wait until it answers.")
+    hosting = one_of(HOSTINGS, "Where its code runs.")
     max_games = fields.Integer()
     min_timeout_ms = fields.Integer()
     entry = one_of(_ENTRIES, "Who may enter it in a tournament.")
     ladder = fields.Boolean()
     created_at = Time()
-    url = fields.String(metadata={"optional": True, "description": "Only for its owner and the admin."})
+    url = fields.String(
+        allow_none=True, metadata={"optional": True, "description": "Only for its owner and the admin."}
+    )
     signed = fields.Boolean(metadata={"optional": True, "description": "It has a secret. Shown with `url`."})
+    code_digest = fields.String(
+        allow_none=True, metadata={"optional": True, "description": "Shown with `url`."}
+    )
 
 
 class BotsQuery(PageQuery):
@@ -132,7 +148,7 @@ class FaultReportSchema(ReplySchema):
 def register_bot(body: dict[str, Any]) -> tuple[bots.BotView, dict[str, str]]:
     """Register a bot
 
-    It is sent one real decision, and must answer it within 10 seconds.
+    One at a URL is sent a real decision, and must answer it within 10 seconds.
     """
     name, label = body.pop("name"), body.pop("label")
     bot = bots.register(arena(), account(), name, body, label)
@@ -162,8 +178,9 @@ def get_bot(name: str) -> bots.BotView:
 @routes.alt_response(409, "CONFLICT")
 def change_bot(body: dict[str, Any], name: str) -> bots.BotView:
     """Change a bot's URL or settings"""
-    bot, keep_version = bots.find_own(arena(), name, account()), body.pop("keep_version")
-    return bots.view(bots.change(arena(), bot, account(), body, keep_version), account())
+    bot = bots.find_own(arena(), name, account())
+    keep_version, label = body.pop("keep_version"), body.pop("label")
+    return bots.view(bots.change(arena(), bot, account(), body, keep_version, label), account())
 
 
 @routes.delete("/bots/<name>", access=Access.KEY)

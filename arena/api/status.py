@@ -6,6 +6,7 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from arena.core.errors import Unavailable
 from arena.http.context import arena
 from arena.service.metrics import metrics_text
+from arena.service.status import count_workers
 
 routes = Blueprint("status", __name__)
 
@@ -17,10 +18,10 @@ def alive() -> dict[str, str]:
 
 @routes.get("/readyz")
 def ready() -> dict[str, object]:
-    workers = arena().store.workers.alive()
+    workers = count_workers(arena())
     if not workers:
         raise Unavailable("No worker is running, so no game can be played. Start one with `arena-worker`.")
-    return {"status": "ok", "workers": len(workers)}
+    return {"status": "ok", "workers": workers}
 
 
 @routes.get("/metrics")

@@ -13,7 +13,7 @@ import platformdirs
 from arena.core.errors import CannotStart
 from arena.local.supervisor import Stopped
 from arena.store import Store
-from arena.store.database import REDIS_ERRORS, explain
+from arena.store.redis_errors import REDIS_ERRORS, explain
 
 
 class Command(click.Command):

@@ -38,26 +38,70 @@ class StoredAccount(Struct, frozen=True):
 ADMIN = StoredAccount(0, "admin", 0)
 
 
+class AtUrl(Struct, frozen=True, tag="url"):
+    """The bot runs on its author's server, and is called over HTTP."""
+
+    url: str
+    secret: str | None = None
+    house: bool = False
+    """The arena serves it itself, so its address is not held against the network policy."""
+
+    def __repr__(self) -> str:
+        return "<AtUrl>"  # The URL and the secret must never reach a log.
+
+
+class Connected(Struct, frozen=True, tag="connected"):
+    """The bot runs on its author's machine, and opens a WebSocket to the API."""
+
+    code_digest: str | None = None
+    """What the author says that this version's code is. Another digest starts another version."""
+
+
+class Uploaded(Struct, frozen=True, tag="uploaded"):
+    """The bot's files are stored here, and run in a worker's sandbox."""
+
+    sha256: str
+    """Names the files as they were handed in."""
+    built_sha256: str
+    """Names the files to run. They are the same ones, unless the bot has a build."""
+    bot: str
+    """The bot among the files, as `panda` would be given it in their folder: `.` or `my_bot.py`."""
+    size: int
+    """Of the files as they were handed in, in bytes."""
+
+
+Hosting = AtUrl | Connected | Uploaded
+"""How a bot is reached."""
+
+HOSTINGS = ("url", "connected", "uploaded")
+
+
+def name_of(hosting: Hosting) -> str:
+    """Give the API's word for a hosting: one of HOSTINGS."""
+    return str(hosting.__struct_config__.tag)
+
+
 class StoredBot(Struct, frozen=True, kw_only=True):
     id: int
     name: str
     owner_id: int
     owner: str
     created_at: float
-    url: str
-    secret: str | None = None
+    hosting: Hosting
     description: str = ""
     version: int = 1
     max_games: int = DEFAULT_MAX_GAMES
     min_timeout_ms: int = MIN_TIMEOUT_MS
     entry: Literal["anyone", "owner"] = "anyone"
     ladder: bool = True
-    house: bool = False
-    """The arena serves it itself, so its address is not held against the network policy."""
     retired: bool = False
     disabled: bool = False
     down: bool = False
     """Filled in on reading, from the bot's run of forfeits."""
+
+    @property
+    def house(self) -> bool:
+        return isinstance(self.hosting, AtUrl) and self.hosting.house
 
     @property
     def has_left(self) -> bool:
@@ -73,14 +117,13 @@ class StoredBot(Struct, frozen=True, kw_only=True):
             "retired" if self.retired else "disabled" if self.disabled else "down" if self.down else "active"
         )
 
-    def __repr__(self) -> str:
-        return f"<Bot {self.id}>"  # The URL and the secret must never reach a log.
-
 
 class StoredVersion(Struct, frozen=True):
     version: int
     label: str | None
     created_at: float
+    upload: Uploaded | None = None
+    """Its files, if it was uploaded."""
 
 
 class SkippedBot(Struct, frozen=True):
@@ -107,6 +150,12 @@ class StoredTournament(Struct, frozen=True, kw_only=True):
     rates_teammates: bool
     """Whether a game between two bots of one owner is rated."""
     ladder: bool = False
+    pinned: dict[int, Uploaded] = {}
+    """The files of each bot that entered as an upload. It plays as that version to the end."""
+    is_contest: bool = False
+    """Its games go before practice and the ladder, and use no one's CPU quota."""
+    hides_house_bots: bool = False
+    """Uploaded bots can't import `sdk.bots` in its games."""
 
     def setup(self, game: str, seed: str) -> GameSetup:
         options = self.options

@@ -106,6 +106,13 @@ class Settings:
     ladder_tables: tuple[int, ...] = (2,)
     ladder_games: int = 2000
 
+    uploads: bool | None = None
+    upload_mb: int = 20
+    upload_memory_mb: int = 512
+    upload_python: str | None = None
+    upload_cpu_s_per_day: int = 3600
+    worker_processes: int = 40
+
     max_games: int = 1_000_000
     worker_games: int = 1200
     signups_per_hour: int = 300
@@ -113,6 +120,11 @@ class Settings:
     bots_per_account: int = 64
     versions_per_day: int = 200
     tournaments_per_account: int = 10
+
+    @property
+    def takes_uploads(self) -> bool:
+        """Whether the operator allows uploads. Where strangers can sign up, they must have said so."""
+        return bool(self.invite or self.local_only) if self.uploads is None else self.uploads
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str] = os.environ) -> "Settings":
@@ -136,6 +148,8 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
     "allowed_networks": NetworkPolicy.parse,
     "local_only": _switch,
     "rated": _rated,
+    "uploads": _switch,
+    "upload_python": str,
     "ladder": _switch,
     "ladder_tables": _table_sizes,
 }

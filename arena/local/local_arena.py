@@ -20,7 +20,7 @@ from arena.local.folder import DataFolder
 from arena.local.redis_server import redis_server
 from arena.local.supervisor import ChildCommand, Supervisor, end_leftovers
 from arena.service.context import Arena
-from arena.store.database import REDIS_ERRORS
+from arena.store.redis_errors import REDIS_ERRORS
 from sdk.serving.server import listen, url_of
 
 _FAILED_STARTS = 3
@@ -104,7 +104,7 @@ def require_redis(arena: Arena) -> None:
         arena.store.database.redis.ping()
     except (RedisError, ValueError) as error:  # The second is a reply that is not Redis's.
         with suppress(RedisError):
-            arena.store.database.check()  # It names the mistakes in a URL that it knows.
+            arena.store.open()  # It names the mistakes in a URL that it knows.
         raise CannotStart(
             f"The Redis at ARENA_REDIS_URL can't be used: {error}\n"
             "Start it, or unset ARENA_REDIS_URL, and the arena runs one of its own."

@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from arena.core.errors import Conflict, Forbidden, Invalid, NotFound, Unavailable
-from arena.core.model import StoredAccount, StoredBot
+from arena.core.model import AtUrl, Connected, Hosting, StoredAccount, StoredBot, Uploaded, name_of
 from arena.core.names import name_key
 from arena.service.concurrency import ConcurrencyLimit
 from arena.service.context import Arena
@@ -19,6 +19,8 @@ from sdk.referee.check import Finding, check_bot, probe
 from sdk.referee.player import Player, RefereeError
 
 _CHECKS = ConcurrencyLimit("checks of bots", each=24, in_all=96)
+_HOSTING_FIELDS = {"hosting": None, "url": "url", "secret": "url", "code_digest": "connected"}
+"""The API's fields that say how a bot is reached, each with the hosting that it belongs to."""
 
 T = TypeVar("T")
 
@@ -31,6 +33,7 @@ class BotView(Struct, frozen=True, kw_only=True):
     description: str
     version: int
     status: str
+    hosting: str
     max_games: int
     min_timeout_ms: int
     entry: str
@@ -41,8 +44,9 @@ class BotView(Struct, frozen=True, kw_only=True):
 class OwnBotView(BotView, frozen=True, kw_only=True):
     """What its owner and the admin may know too."""
 
-    url: str
-    signed: bool
+    url: str | None = None
+    signed: bool = False
+    code_digest: str | None = None
 
 
 def find(arena: Arena, name: str) -> StoredBot:
@@ -80,39 +84,55 @@ def listed(arena: Arena, owner: str | None = None, status: str | None = None) ->
 def view(bot: StoredBot, viewer: StoredAccount | None) -> BotView:
     """Give what this viewer may know of a bot."""
     public = {name: getattr(bot, name) for name in BotView.__struct_fields__}
-    if viewer and viewer.may_change(bot):
-        return OwnBotView(**public, url=bot.url, signed=bool(bot.secret))
-    return BotView(**public)
+    public["hosting"] = name_of(bot.hosting)
+    if not (viewer and viewer.may_change(bot)):
+        return BotView(**public)
+    match bot.hosting:
+        case AtUrl(url, secret):
+            return OwnBotView(**public, url=url, signed=bool(secret))
+        case Connected(code_digest):
+            return OwnBotView(**public, code_digest=code_digest)
+    return OwnBotView(**public)
 
 
 def register(
-    arena: Arena, owner: StoredAccount, name: str, fields: dict[str, Any], label: str | None = None
+    arena: Arena, owner: StoredAccount, name: str, asked: dict[str, Any], label: str | None = None
 ) -> StoredBot:
-    """Store a new bot, once it has answered one decision."""
-    quota = _quota(arena, owner)
+    """Store a new bot. One at a URL must first answer a decision, and a connected one starts as down."""
+    quota, fields = _quota(arena, owner), _stored_fields(None, asked)
     arena.store.bots.check_can_create(owner, name, quota)
-    _require_answer(
-        arena, StoredBot(id=0, name=name, owner_id=owner.id, owner=owner.name, created_at=0, **fields)
-    )
+    draft = StoredBot(id=0, name=name, owner_id=owner.id, owner=owner.name, created_at=0, **fields)
+    if is_at_url := isinstance(draft.hosting, AtUrl):
+        _require_answer(arena, draft)
     bot = arena.store.bots.create(owner, name, fields, quota, label)
-    return _mark_up(arena, bot) if bot.version > 1 else bot
+    return bot if is_at_url and bot.version == 1 else _mark(arena, bot, is_up=is_at_url)
 
 
 def change(
-    arena: Arena, bot: StoredBot, by: StoredAccount, changes: dict[str, Any], keep_version: bool
+    arena: Arena,
+    bot: StoredBot,
+    by: StoredAccount,
+    asked: dict[str, Any],
+    keep_version: bool,
+    label: str | None = None,
 ) -> StoredBot:
+    """Change a bot's settings or hosting. Other code, or another place, starts a version with this label."""
     _refuse_if_retired(bot)
-    has_moved = changes.get("url", bot.url) != bot.url
-    if has_moved:
-        changes = changes | {"house": False}
+    changes = _stored_fields(bot.hosting, asked)
+    old, new = bot.hosting, changes.get("hosting", bot.hosting)
+    has_moved = new.url != old.url if isinstance(old, AtUrl) and isinstance(new, AtUrl) else new != old
+    if has_moved and keep_version and isinstance(old, Uploaded):
+        raise Invalid.field(
+            "keep_version", "An uploaded version never changes, so this must start a new one."
+        )
     # A secret that comes with the URL is tried first, since the one that it replaces can't be got back.
-    is_checked = has_moved or {"url", "secret"} <= changes.keys()
+    is_checked = isinstance(new, AtUrl) and (has_moved or {"url", "secret"} <= asked.keys())
     if is_checked:
         _require_answer(arena, replace(bot, **changes))
-    arena.store.bots.update(
-        bot.id, changes, new_version=has_moved and not keep_version, quota=_quota(arena, by)
-    )
-    return _mark_up(arena, bot) if is_checked else arena.store.bots.directory().bots[bot.id]
+    arena.store.bots.update(bot.id, changes, has_moved and not keep_version, label, _quota(arena, by))
+    if is_checked or type(new) is not type(old):
+        return _mark(arena, bot, is_up=is_checked)
+    return arena.store.bots.directory().bots[bot.id]
 
 
 def add_version(
@@ -120,6 +140,8 @@ def add_version(
 ) -> StoredBot:
     """Start a new version of a bot, which will have its own rating."""
     _refuse_if_retired(bot)
+    if isinstance(bot.hosting, Uploaded):
+        raise Conflict(f"{bot.name} runs the code that was uploaded. For a new version, upload it again.")
     request = IdempotentRequest.of(by.id, idempotency_key, ("version", bot.id, label))
     changed = arena.store.bots.update(
         bot.id, {}, new_version=True, label=label, quota=_quota(arena, by), request=request
@@ -136,8 +158,30 @@ def check(arena: Arena, bot: StoredBot) -> list[Finding]:
     _refuse_if_retired(bot)
     findings = _call_now(arena, bot, lambda player: check_bot(player, bot.max_games))
     if all(finding.ok for finding in findings):
-        _mark_up(arena, bot)
+        _mark(arena, bot, is_up=True)
     return findings
+
+
+def _stored_fields(old: Hosting | None, asked: dict[str, Any]) -> dict[str, Any]:
+    """Turn the API's fields into a StoredBot's, by gathering those that say how it is reached."""
+    fields = {name: value for name, value in asked.items() if name not in _HOSTING_FIELDS}
+    if old and fields == asked:
+        return fields
+    kind = asked.get("hosting") or ("url" if "url" in asked or old is None else name_of(old))
+    for name, needs in _HOSTING_FIELDS.items():
+        if needs not in (None, kind) and asked.get(name) is not None:
+            raise Invalid.field(name, f"A bot whose hosting is {kind} has no {name}.")
+    if kind == "connected":
+        digest = old.code_digest if isinstance(old, Connected) else None
+        return fields | {"hosting": Connected(asked.get("code_digest", digest))}
+    if kind == "uploaded":
+        return fields
+    before = old if isinstance(old, AtUrl) else AtUrl("")
+    if not (url := asked.get("url", before.url)):
+        raise Invalid.field("url", "A bot whose hosting is url needs one.")
+    return fields | {
+        "hosting": AtUrl(url, asked.get("secret", before.secret), before.house and url == before.url)
+    }
 
 
 def _call_now(arena: Arena, bot: StoredBot, calls: Callable[[Player], Awaitable[T]]) -> T:
@@ -160,8 +204,8 @@ def _require_answer(arena: Arena, bot: StoredBot) -> None:
         raise Invalid.field("url", f"The bot failed its check. {finding.detail}")
 
 
-def _mark_up(arena: Arena, bot: StoredBot) -> StoredBot:
-    arena.store.health.mark(bot.id, is_up=True)
+def _mark(arena: Arena, bot: StoredBot, is_up: bool) -> StoredBot:
+    arena.store.health.mark(bot.id, is_up)
     return arena.store.bots.directory().bots[bot.id]
 
 

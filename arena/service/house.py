@@ -3,7 +3,7 @@
 import inspect
 import logging
 
-from arena.core.model import ADMIN
+from arena.core.model import ADMIN, AtUrl
 from arena.service.context import Arena
 from sdk.bots import HOUSE_BOTS
 
@@ -16,11 +16,11 @@ def register_house_bots(arena: Arena, base_url: str) -> None:
     """Register each at its name under `base_url`. One that is known only moves, and keeps its rating."""
     bots = arena.store.bots
     for name, code in HOUSE_BOTS.items():
-        address = {"url": f"{base_url}/{name}"}
+        address = {"hosting": AtUrl(f"{base_url}/{name}", house=True)}
         known = bots.directory().named(name)
         if known is None:
             description = (inspect.getdoc(code) or "").partition("\n")[0]
-            fields = {"description": description, "max_games": HOUSE_MAX_GAMES, "house": True}
+            fields = {"description": description, "max_games": HOUSE_MAX_GAMES}
             bots.create(ADMIN, name, address | fields, quota=None)
         elif known.house:
             bots.update(known.id, address)

@@ -23,8 +23,8 @@ from arena.core.names import name_key
 from arena.core.schedule import Schedule
 from arena.service.context import Arena
 from arena.service.entrants import choose_entrants
-from arena.store.database import REDIS_ERRORS
 from arena.store.idempotency import IdempotentRequest
+from arena.store.redis_errors import REDIS_ERRORS
 from engine import Rules, RulesError
 from engine.rules import STANDARD
 
@@ -209,7 +209,7 @@ def _why_unfair(options: TournamentOptions) -> str | None:
 
 def _call_workers(arena: Arena) -> None:
     with suppress(*REDIS_ERRORS):  # The tournament is stored, and every worker also looks for work by itself.
-        arena.store.workers.call_heats(max(1, len(arena.store.workers.alive())))
+        arena.store.workers.jobs.enqueue_heats(max(1, len(arena.store.workers.alive())))
 
 
 def _seed_shown(

@@ -22,7 +22,9 @@ class AccountStore:
         def change(pipe: RedisClient) -> StoredAccount:
             if name_key(name) == ADMIN.name or pipe.hexists(keys.ACCOUNT_NAMES, name_key(name)):
                 raise Conflict.field(
-                    "name", f"There is already an account named {name}. Choose another name."
+                    "name",
+                    f"There is already an account named {name}. If it is yours and you lost its key, ask the "
+                    "admin for a new one. Otherwise choose another name.",
                 )
             account = StoredAccount(pipe.hlen(keys.ACCOUNTS) + 1, name, time.time(), key_hash)
             pipe.multi()

@@ -82,10 +82,10 @@ def _fit_to_running_processes(redis: RedisClient, stage: str) -> None:
     redis.zunionstore(stage + keys.LEASES, {stage + keys.LEASES: 0})
 
     # House bots stay where this arena serves them now.
-    if int(redis.get(keys.FORMAT) or 0) <= FORMAT:
-        served_at = {bot.name: bot.url for bot in _house_bots(redis, keys.BOTS)}
+    if int(redis.get(keys.FORMAT) or 0) == FORMAT:
+        served_at = {bot.name: bot.hosting for bot in _house_bots(redis, keys.BOTS)}
         for bot in _house_bots(redis, stage + keys.BOTS):
-            moved = replace(bot, url=served_at.get(bot.name, bot.url))
+            moved = replace(bot, hosting=served_at.get(bot.name, bot.hosting))
             redis.hset(stage + keys.BOTS, bot.id, json.encode(moved))
 
 

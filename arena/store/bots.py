@@ -8,7 +8,7 @@ from msgspec import json
 from msgspec.structs import replace
 
 from arena.core.errors import Conflict, TooMany
-from arena.core.model import FORFEITS_TO_GO_DOWN, StoredAccount, StoredBot, StoredVersion
+from arena.core.model import FORFEITS_TO_GO_DOWN, StoredAccount, StoredBot, StoredVersion, Uploaded
 from arena.core.names import name_key
 from arena.store import keys
 from arena.store.database import DAY_S, Database, RedisClient, today
@@ -163,6 +163,7 @@ def _check_versions(redis: RedisClient, owner: int, quota: Quota | None) -> None
 
 
 def _add_version(pipe: RedisClient, bot: StoredBot, label: str | None) -> None:
-    pipe.rpush(keys.bot_versions(bot.id), json.encode(StoredVersion(bot.version, label, time.time())))
+    upload = bot.hosting if isinstance(bot.hosting, Uploaded) else None
+    pipe.rpush(keys.bot_versions(bot.id), json.encode(StoredVersion(bot.version, label, time.time(), upload)))
     made = keys.account_versions(bot.owner_id, today())
     pipe.incr(made).expire(made, DAY_S)

@@ -15,8 +15,6 @@ from redis.retry import Retry
 from arena.core.errors import CannotStart, Unavailable
 from arena.store import keys
 from arena.store.redis_errors import HELD_MESSAGE, SortsErrors
-from arena.store.redis_errors import REDIS_ERRORS as REDIS_ERRORS
-from arena.store.redis_errors import explain as explain
 from arena.store.scripts import HELD_ERROR, source_of
 
 FORMAT = 2

@@ -10,7 +10,8 @@ from contextlib import contextmanager, suppress
 
 from arena.core.errors import CannotStart
 from arena.store import keys
-from arena.store.database import REDIS_ERRORS, Database, RedisClient
+from arena.store.database import Database, RedisClient
+from arena.store.redis_errors import REDIS_ERRORS
 
 HOLD_S = 10
 """How long the arena stays held after the holder was killed."""

@@ -32,8 +32,24 @@ UPKEEP = "arena:live:upkeep"  # The name of the worker that does the upkeep.
 HELD = "arena:live:held"  # Set while a backup, a restore or a migration holds off every change.
 STAGED = "arena:live:staged:"  # Before a token and each key that the holder has written so far.
 OBSOLETE = "obsolete"  # Among staged keys: the set of those that a migration removes.
+CONNECTIONS = "arena:live:connections"  # Hash: who has bots connected.
 LADDER_PAUSED = "arena:live:ladder-paused"
 RATE_LIMITS = "arena:live:limits"
+
+
+def connection(bot: int) -> str:
+    """The WebSocket by which a bot is connected now."""
+    return f"arena:live:connection:{bot}"
+
+
+def channel(database: int, name: str) -> str:
+    """A pub/sub channel. Redis shares channels among its databases, so the name has the database in it."""
+    return f"arena:{database}:{name}"
+
+
+def account_cpu(account: int, day: int) -> str:
+    """The milliseconds of CPU time that uploaded bots have used on its quota that day."""
+    return f"arena:account:{account}:cpu:{day}"
 
 
 def account_bots(account: int) -> str:

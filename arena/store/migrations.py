@@ -81,8 +81,22 @@ def migrate(hold: Hold, root: str) -> None:
         hold.swap_in(migration.stage, root)
 
 
+def _make_format_2(migration: Migration) -> None:
+    _give_bots_a_hosting(migration)
+    _keep_versions_apart(migration)
+
+
+def _give_bots_a_hosting(migration: Migration) -> None:
+    """Move each bot's URL into a `hosting`. Format 1 knew no other way to reach a bot."""
+    for id, document in migration.redis.hscan_iter(migration.old(keys.BOTS)):
+        bot = json.decode(document)
+        bot["hosting"] = {"type": "url"} | {name: bot.pop(name) for name in ("url", "secret", "house")}
+        migration.redis.hset(migration.new(keys.BOTS), id, json.encode(bot))
+        migration.keep_hold()
+
+
 def _keep_versions_apart(migration: Migration) -> None:
-    """Make format 2, which has a tally and lists of games for each version, and each bot's tournaments.
+    """Give each version a tally and lists of games, and each bot a list of its tournaments.
 
     Format 1 pooled a bot's versions, counted unplayed games in mean scores, and gave a draw to bots that all
     forfeited. So every tally and list is made again from the games themselves.
@@ -148,5 +162,5 @@ def _games_in_batches(migration: Migration, ids: list[str]) -> Iterator[dict[str
         migration.keep_hold()
 
 
-_STEPS: dict[int, Callable[[Migration], None]] = {2: _keep_versions_apart}
+_STEPS: dict[int, Callable[[Migration], None]] = {2: _make_format_2}
 """By the format that each makes."""

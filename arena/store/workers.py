@@ -44,6 +44,3 @@ class WorkerStore:
 
     def is_ladder_paused(self) -> bool:
         return bool(self._database.redis.exists(keys.LADDER_PAUSED))
-
-    def call_heats(self, wanted: int) -> None:
-        self.jobs.enqueue_heats(wanted)

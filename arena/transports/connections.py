@@ -3,9 +3,9 @@
 from contextlib import AsyncExitStack
 from typing import Self
 
-from arena.core.model import StoredBot
+from arena.core.model import AtUrl, StoredBot, name_of
 from arena.core.network import NetworkPolicy
-from sdk.referee.player import Player
+from sdk.referee.player import Player, RefereeError
 from sdk.transports.http.client import HttpClient
 
 
@@ -15,22 +15,26 @@ class BotConnections:
     def __init__(self, policy: NetworkPolicy) -> None:
         self._guarded = HttpClient(guard=policy.refusal)
         self._house: HttpClient | None = None
-        self._callers = AsyncExitStack()
-        self._callers.push_async_exit(self._guarded)
+        self._clients = AsyncExitStack()
+        self._clients.push_async_exit(self._guarded)
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self._callers.aclose()
+        await self._clients.aclose()
 
     @property
     def lag_s(self) -> float:
         return self._guarded.clock.lag
 
     def player(self, bot: StoredBot) -> Player:
-        if not bot.house:
-            return self._guarded.player(bot.url, bot.secret)
+        match bot.hosting:
+            case AtUrl(url, secret, house):
+                return (self._house_client() if house else self._guarded).player(url, secret)
+        raise RefereeError(f"This process has no way to reach a bot that is {name_of(bot.hosting)}.")
+
+    def _house_client(self) -> HttpClient:
         if self._house is None:
-            self._house = self._callers.push_async_exit(HttpClient())
-        return self._house.player(bot.url, bot.secret)
+            self._house = self._clients.push_async_exit(HttpClient())
+        return self._house

@@ -163,6 +163,18 @@ class ArenaClient:
                 raise
         return self._arena.write(RegisteredBot, "POST", "/bots", body)
 
+    def connect_bot(
+        self, name: str, code_digest: str | None, label: str | None = None, **settings: Unpack[BotSettings]
+    ) -> RegisteredBot:
+        """Registers a bot that will connect to the arena, or makes yours of this name one.
+
+        A `code_digest` other than its last starts a new version, with this `label`.
+        """
+        body = {"hosting": "connected", "code_digest": code_digest, **_given(label=label), **settings}
+        if self._own_bot(name) is None:
+            return self._arena.write(RegisteredBot, "POST", "/bots", {"name": name, **body})
+        return self._arena.write(RegisteredBot, "PATCH", _path("bots", name), body, is_repeatable=True)
+
     def change_bot(
         self,
         name: str,

@@ -38,6 +38,8 @@ class RegisteredBot(Struct):
     url: str | None = None
     """The bot's URL. Like `signed`, it is shown only to its owner and the admin."""
     signed: bool | None = None
+    hosting: str = "url"
+    code_digest: str | None = None
 
 
 class Account(Struct):

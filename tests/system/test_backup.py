@@ -133,7 +133,7 @@ def test_a_running_arena_goes_back_to_its_backup_and_plays_the_same_games_again(
         id = admin.start(rounds=1, rules=SHORT_GAMES, seed=1, timeout_ms=30_000, reserve_ms=60_000)
         wait_until(lambda: admin.played(id) == 2 and crowd["sleepy"].held)
         before = read_whole(admin)
-        file.write_text("An earlier backup, which all may read.")
+        file.touch(mode=0o644)
         run(commands, "backup", file)
         assert file.stat().st_mode & 0o777 == 0o600
 
@@ -210,7 +210,7 @@ def test_house_bots_stay_where_they_are_served_now(arena, database):
     file = backup_of(database)
     register_house_bots(arena, "http://now.invalid")
     restore(database, file, may_replace=True)
-    assert arena.store.bots.directory().named("random").url == "http://now.invalid/random"
+    assert arena.store.bots.directory().named("random").hosting.url == "http://now.invalid/random"
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import random
 from collections import Counter
 from itertools import count
 
-from arena.core.model import ADMIN, StoredBot, StoredTournament, TournamentOptions
+from arena.core.model import ADMIN, AtUrl, StoredBot, StoredTournament, TournamentOptions
 from arena.core.queue import ActiveTournament, QueueSnapshot
 from arena.core.schedule import Schedule
 from workers.dispatch import choose
@@ -30,7 +30,7 @@ class SimulatedArena:
         ids = list(range(len(self.snapshot.bots) + 1, len(self.snapshot.bots) + 1 + how_many))
         for id in ids:
             self.snapshot.bots[id] = StoredBot(
-                id=id, name="", owner_id=owner, owner="", created_at=0, url="", **fields
+                id=id, name="", owner_id=owner, owner="", created_at=0, hosting=AtUrl(""), **fields
             )
             self.slowness[id] = slowness
         return ids

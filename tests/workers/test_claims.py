@@ -2,7 +2,7 @@
 
 import pytest
 
-from arena.core.model import ADMIN, TournamentOptions
+from arena.core.model import ADMIN, AtUrl, TournamentOptions
 from arena.core.settings import Settings
 from arena.service import tournaments
 from arena.service.context import Arena
@@ -17,7 +17,7 @@ from workers.game import EndedGame, Lease
 def arena(redis_url):
     arena = Arena(Settings(redis_url=redis_url))
     for name in ("rocky", "bandit"):
-        arena.store.bots.create(ADMIN, name, {"url": "http://bot.invalid"}, None)
+        arena.store.bots.create(ADMIN, name, {"hosting": AtUrl("http://bot.invalid")}, None)
     tournaments.start(arena, ADMIN, TournamentOptions())
     return arena
 

@@ -14,7 +14,7 @@ from arena.core.queue import QueueSnapshot
 from arena.service import freeze, tournaments
 from arena.service.context import Arena
 from arena.service.leaderboard import leaderboard
-from arena.store.database import REDIS_ERRORS
+from arena.store.redis_errors import REDIS_ERRORS
 from sdk.stats.standings import Row
 from workers.bot_monitor import BotMonitor
 from workers.ladder.planner import Candidate, Match, games_for, plan

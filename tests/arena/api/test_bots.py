@@ -13,6 +13,7 @@ def test_a_bot_is_sent_one_real_decision_and_registered_with_the_defaults(ann, v
     [call] = bot.calls
     assert (call.request["type"], call.request["game"]["id"]) == ("decide", "check")
     assert visitor.http.get(response.location).json | {"created_at": 0} == {
+        "hosting": "url",
         "name": "Röcky", "owner": "ann", "description": "", "version": 1, "status": "active", "max_games": 4,
         "min_timeout_ms": 50, "entry": "anyone", "ladder": True, "created_at": 0,
     }  # fmt: skip

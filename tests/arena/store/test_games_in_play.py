@@ -7,7 +7,7 @@ import pytest
 from redis import ResponseError
 
 from arena.core.errors import CannotStart, Conflict, Unavailable
-from arena.core.model import ADMIN, TournamentOptions
+from arena.core.model import ADMIN, AtUrl, TournamentOptions
 from arena.core.queue import PlayedGame
 from arena.core.settings import Settings
 from arena.service import games, tournaments
@@ -24,7 +24,7 @@ from workers.dispatch import choose
 def arena(redis_url):
     arena = Arena(Settings(redis_url=redis_url))
     for name in ("rocky", "bandit"):
-        arena.store.bots.create(ADMIN, name, {"url": "http://bot.invalid", "max_games": 2}, None)
+        arena.store.bots.create(ADMIN, name, {"hosting": AtUrl("http://bot.invalid"), "max_games": 2}, None)
     for heat in ("one", "two"):
         arena.store.queue.open_lease(heat)
     return arena

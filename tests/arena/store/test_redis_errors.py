@@ -9,7 +9,8 @@ import redis
 
 from arena.core.errors import CannotStart
 from arena.store import keys
-from arena.store.database import REDIS_ERRORS, Database, explain
+from arena.store.database import Database
+from arena.store.redis_errors import REDIS_ERRORS, explain
 from tests.arena.api.client import open_arena
 from tests.redis_process import RedisProcess
 from tests.system.manual import free_port
