@@ -1,21 +1,24 @@
 """Reads bodies, queries and headers. Nothing that it can't understand is dropped or defaulted."""
 
 import json
+import time
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from typing import Any, NoReturn
+from typing import IO, Any, NoReturn
 
-from flask import Request, request
-from gunicorn.http.errors import ParseException
+from flask import Request, g, request
 from marshmallow import Schema, ValidationError
 from webargs.flaskparser import FlaskParser
-from werkzeug.exceptions import ClientDisconnected
 
 from arena.core.errors import Invalid, Malformed, TooLarge
 
 MAX_BODY_BYTES = 128 * 1024
 MAX_BODY_DEPTH = 16
 MAX_IDEMPOTENCY_KEY_CHARS = 255
+
+# What the server adds to a request's WSGI environ.
+ARRIVED_AT = "arena.arrived_at"
+BODY_REFUSAL = "arena.body_refusal"
 
 IDEMPOTENCY_KEY_HEADER = {
     "in": "header",
@@ -68,17 +71,42 @@ def refuse_body() -> None:
 
 
 def read_body() -> bytes:
-    """Read the whole body. The request keeps it, so it may be asked for again."""
-    promised = request.content_length or 0
-    try:
-        if promised > MAX_BODY_BYTES or len(body := request.get_data()) > MAX_BODY_BYTES:
-            raise TooLarge(f"The body is over {MAX_BODY_BYTES // 1024} KiB.")
-    except (ClientDisconnected, ParseException):
-        raise Malformed("The body was cut short, or its chunks are broken. Send it again.") from None
-    # gunicorn takes a connection that ends early for the body's end, and an empty body means "the defaults".
-    if len(body) < promised:
-        raise Malformed("The body is shorter than its Content-Length. Send the request again.")
+    """Read the whole of a JSON body. The request keeps it, so it may be asked for again."""
+    if "raw_body" in g:
+        return b""
+    if (request.content_length or 0) > MAX_BODY_BYTES or len(body := request.get_data()) > MAX_BODY_BYTES:
+        raise body_too_large(MAX_BODY_BYTES)
     return body
+
+
+def accept_raw_body(max_bytes: int) -> None:
+    """Set the body aside for `raw_body`, so that it is not read as JSON."""
+    if (request.content_length or 0) > max_bytes:
+        raise body_too_large(max_bytes)
+    g.raw_body = request.input_stream
+
+
+def raw_body() -> IO[bytes]:
+    """Give the body of a route that declares a `raw_body`, as a seekable file that lasts for the request."""
+    file: IO[bytes] = g.raw_body
+    return file
+
+
+def arrived_at() -> float:
+    """Give the Unix time at which the request's last byte arrived. Under a test client, that is now."""
+    return float(request.environ.setdefault(ARRIVED_AT, time.time()))
+
+
+def refuse_unreceived_body() -> None:
+    """Refuse a request whose body the server gave up on. An empty body would mean "the defaults"."""
+    if refusal := request.environ.get(BODY_REFUSAL):
+        raise refusal
+
+
+def body_too_large(max_bytes: int) -> TooLarge:
+    units = {"MiB": 2**20, "MB": 10**6, "KiB": 2**10, "bytes": 1}
+    unit = next(unit for unit, size in units.items() if max_bytes % size == 0)
+    return TooLarge(f"The body is over {max_bytes // units[unit]:,} {unit}.")
 
 
 def _read_json(body: bytes) -> dict[str, Any]:

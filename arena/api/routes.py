@@ -2,28 +2,48 @@
 
 from collections.abc import Callable
 from http import HTTPStatus
-from typing import Any
+from typing import Any, NamedTuple
+from wsgiref.types import WSGIEnvironment
 
 import flask_smorest
-from flask import current_app, request
+from flask import Flask, Response, current_app, request
 from marshmallow import RAISE, Schema
+from werkzeug.exceptions import HTTPException
 
-from arena.api.access import READS, Access, admit
-from arena.api.parsing import StrictParser, refuse_body, refuse_query
+from arena.api.access import READS, Access, account, admit
+from arena.api.parsing import StrictParser, accept_raw_body, refuse_body, refuse_query
+from arena.core.settings import Settings
+from arena.http.context import arena
 
 LOCATION_HEADER = {"Location": {"description": "Its URL.", "schema": {"type": "string"}}}
+
+UPLOAD_PERMIT = "arena.upload_permit"
+"""With this key in the environ, the server only asks whether to read a raw body. The answer goes under it."""
+
+_ZIP_BODY = {
+    "required": True,
+    "content": {"application/zip": {"schema": {"type": "string", "format": "binary"}}},
+}
 
 ViewFunction = Callable[..., Any]
 _MakesDecorator = Callable[..., Callable[[ViewFunction], ViewFunction]]
 
 
+class UploadPermit(NamedTuple):
+    account_id: int
+    max_bytes: int
+
+
 class Routes(flask_smorest.Blueprint):  # type: ignore[misc]
-    """A flask-smorest blueprint, which is used in the usual way but for two things.
+    """A flask-smorest blueprint, which is used in the usual way but for three things.
 
     A route says who may use it, as in `@routes.post("/bots", access=Access.KEY)`. That one declaration both
     requires the key and documents it. A write must have one, and a read without one is public.
 
     A body or a query that no `arguments` reads is refused.
+
+    A route that takes a zip file in place of JSON gives its limit in bytes, as in
+    `raw_body=lambda settings: 20_000_000`, and gets the file from `parsing.raw_body()`. It must need a key.
     """
 
     ARGUMENTS_PARSER = StrictParser(unknown=RAISE)
@@ -48,6 +68,7 @@ class Routes(flask_smorest.Blueprint):  # type: ignore[misc]
         view: ViewFunction,
         *,
         access: Access | None = None,
+        raw_body: Callable[[Settings], int] | None = None,
         **options: Any,
     ) -> None:
         is_write = not READS.issuperset(options.get("methods", ()))
@@ -55,6 +76,11 @@ class Routes(flask_smorest.Blueprint):  # type: ignore[misc]
             raise TypeError(f"{view.__name__} writes, so its route must say who may use it, with `access`.")
         access = view.__dict__["access"] = access or Access.ANYONE
         needs_key = access is not Access.ANYONE
+        if raw_body:
+            if not (is_write and needs_key):
+                raise TypeError(f"{view.__name__} takes a raw body, so it must be a write that needs a key.")
+            view.__dict__["raw_body"] = raw_body
+            view = self.doc(requestBody=_ZIP_BODY)(view)
         security: list[dict[str, list[str]]] = [{"key": []}] if needs_key else [{}, {"key": []}]
         refusals = {422, 503}
         refusals |= {401, 403} if needs_key else set()
@@ -88,11 +114,28 @@ def text_reply(content_type: str, description: str) -> dict[str, Any]:
     }
 
 
-def _check_request() -> None:
+def takes_raw_body(app: Flask, environ: WSGIEnvironment) -> bool:
+    """Say whether a request is for a route that declares a `raw_body`."""
+    path = environ["PATH_INFO"].encode("latin-1").decode(errors="replace")
+    try:
+        endpoint, _ = app.url_map.bind("").match(path, environ["REQUEST_METHOD"])
+    except HTTPException:
+        return False
+    return environ["REQUEST_METHOD"] not in READS and hasattr(app.view_functions[endpoint], "raw_body")
+
+
+def _check_request() -> Response | None:
     view = current_app.view_functions[request.endpoint or ""]
+    if hasattr(view, "raw_body") and request.method not in READS:
+        uploader, max_bytes = account(), view.raw_body(arena().settings)
+        accept_raw_body(max_bytes)
+        if UPLOAD_PERMIT in request.environ:
+            request.environ[UPLOAD_PERMIT] = UploadPermit(uploader.id, max_bytes)
+            return Response(status=HTTPStatus.CONTINUE)
     if request.method != "OPTIONS":
         admit(view.__dict__["access"])
     if not hasattr(view, "reads_query"):
         refuse_query()
     if not hasattr(view, "reads_json"):
         refuse_body()
+    return None

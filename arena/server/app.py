@@ -7,6 +7,7 @@ from flask.json.provider import DefaultJSONProvider
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from arena.api import add_api
+from arena.api.parsing import refuse_unreceived_body
 from arena.core.errors import Forbidden
 from arena.core.network import is_loopback
 from arena.service.context import Arena
@@ -31,6 +32,7 @@ def create_app(arena: Arena) -> Flask:
         app.wsgi_app = ProxyFix(app.wsgi_app, x_for=1, x_proto=1)  # type: ignore[method-assign]
     if arena.settings.local_only:
         app.before_request(_refuse_outsiders)
+    app.before_request(refuse_unreceived_body)
     app.after_request(_add_headers)
     app.register_error_handler(Exception, show_error)
     add_api(app, arena)

@@ -1,48 +1,62 @@
-"""The app under gunicorn."""
+"""Runs the API in several processes under gunicorn, each with an event loop on the same listener."""
 
-import json
-import logging
+import asyncio
 import os
+import signal
 import socket
-import struct
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 
-from flask import Flask
+import uvloop
+from aiohttp import web
 from gunicorn.app.base import BaseApplication
-from gunicorn.http.errors import LimitRequestHeaders, LimitRequestLine, ParseException
-from gunicorn.util import write_nonblock
-from gunicorn.workers.gthread import ThreadWorker
+from gunicorn.workers.base import Worker
 
 from arena.core.settings import Settings
-from arena.http.problems import CONTENT_TYPE, problem_body
-from arena.server.app import create_app
+from arena.server.connection import ClientConnection
+from arena.server.wiring import create_server_app
 from arena.service.context import Arena
 
-THREADS = 128
-"""Checks of bots and downloads of replays hold a thread for long. Their gates admit fewer than this."""
-
-RECEIVE_TIMEOUT_S = 10
-SEND_TIMEOUT_S = 120
-
-_NOT_HTTP = 400, "The request's first line or one of its headers is not valid HTTP."
-_TOO_LONG = {
-    LimitRequestLine: (414, "The request's first line is over 4,094 bytes. Shorten its URL."),
-    LimitRequestHeaders: (431, "The request has over 100 headers, or one of over 8,190 bytes."),
-}
+_SHUTDOWN_S = 2
+_BACKLOG = 2048
 
 
-class _Worker(ThreadWorker):  # type: ignore[misc]
-    def handle_error(self, request: object, client: socket.socket, address: object, error: Exception) -> None:
-        """To what it can't parse, gunicorn would answer in HTML, and quote it in the log, key and all."""
-        if not isinstance(error, ParseException):
-            super().handle_error(request, client, address, error)
-            return
-        problem = problem_body(*_TOO_LONG.get(type(error), _NOT_HTTP))
-        body = json.dumps(problem)
-        head = f"HTTP/1.1 {problem['status']} {problem['title']}\r\nConnection: close\r\n"
-        head += f"Content-Type: {CONTENT_TYPE}\r\nContent-Length: {len(body)}\r\n"
-        with suppress(OSError):
-            write_nonblock(client, f"{head}\r\n{body}".encode())
+def serve_api(settings: Settings, listener: socket.socket) -> None:
+    """Serve until SIGTERM or SIGINT."""
+    _Server(settings, listener).run()
+
+
+@asynccontextmanager
+async def serving(app: web.Application, listener: socket.socket) -> AsyncIterator[None]:
+    """Serve an app in this process. On leaving, requests that are under way get a moment to finish."""
+    runner = web.AppRunner(app, shutdown_timeout=0.45 * _SHUTDOWN_S)  # aiohttp waits this long twice.
+    await runner.setup()
+    server = runner.server
+    assert server is not None
+    accepting = await asyncio.get_running_loop().create_server(
+        lambda: ClientConnection(server), sock=listener, backlog=_BACKLOG
+    )
+    try:
+        yield
+    finally:
+        accepting.close()
+        await runner.cleanup()
+
+
+class _Worker(Worker):  # type: ignore[misc]
+    def run(self) -> None:
+        uvloop.run(self._serve())
+
+    async def _serve(self) -> None:
+        stop = asyncio.Event()
+        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGQUIT):
+            asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        [listener] = self.sockets
+        async with serving(self.wsgi, listener.sock):
+            while self.alive and not stop.is_set() and os.getppid() == self.ppid:
+                self.notify()  # gunicorn replaces a process that stops doing this.
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(stop.wait(), 1)
 
 
 class _Server(BaseApplication):  # type: ignore[misc]
@@ -55,9 +69,7 @@ class _Server(BaseApplication):  # type: ignore[misc]
             "bind": f"fd://{self._listener.detach()}",
             "workers": min(4, os.cpu_count() or 1),
             "worker_class": _Worker,
-            "threads": THREADS,
-            "keepalive": 30,
-            "graceful_timeout": 2,
+            "graceful_timeout": _SHUTDOWN_S,
             "loglevel": "warning",
             "control_socket_disable": True,
         }
@@ -65,19 +77,5 @@ class _Server(BaseApplication):  # type: ignore[misc]
             if name in self.cfg.settings:  # Older releases have no control socket.
                 self.cfg.set(name, value)
 
-    def load(self) -> Flask:
-        return create_app(Arena(self._settings))
-
-
-def serve_api(settings: Settings, listener: socket.socket) -> None:
-    """Serve until SIGTERM or SIGINT."""
-    # gunicorn waits on a silent client for ever, with a thread. Connections inherit these from the listener.
-    for option, seconds in ((socket.SO_RCVTIMEO, RECEIVE_TIMEOUT_S), (socket.SO_SNDTIMEO, SEND_TIMEOUT_S)):
-        listener.setsockopt(socket.SOL_SOCKET, option, struct.pack("ll", seconds, 0))
-    logging.getLogger("gunicorn.error").addFilter(_is_our_trouble)
-    _Server(settings, listener).run()
-
-
-def _is_our_trouble(record: logging.LogRecord) -> bool:
-    """A silent client's timeout is not."""
-    return not (record.exc_info and record.exc_info[0] is BlockingIOError)
+    def load(self) -> web.Application:
+        return create_server_app(Arena(self._settings))

@@ -1,4 +1,4 @@
-"""`arena up` over real sockets: what gunicorn, its threads and its processes add to the app."""
+"""`arena up` over real sockets: what the server, its threads and its processes add to the app."""
 
 import json
 import socket
