@@ -27,7 +27,7 @@ def main(sections: tuple[str, ...]) -> None:
     """Measure the arena's speed. It takes about a quarter of an hour, and needs an idle machine."""
     rows = chain.from_iterable(SECTIONS[name]() for name in sections or SECTIONS)
     machine = f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}"
-    print_table(machine, chain([["what", "measured", "result", "must reach", "aim"]], rows))
+    print_table(machine, chain([["what", "measured", "result"]], rows))
 
 
 if __name__ == "__main__":

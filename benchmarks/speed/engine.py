@@ -15,24 +15,12 @@ def engine() -> Table:
     rivals.make_importable()
     ours, uno, eights = by_turns(7, *(partial(_rate, play) for play in (_trash_pandas, _uno, _crazy_eights)))
     what = "The engine's decisions a second, against"
-    yield [f"{what} RLCard's UNO", f"{ours:,.0f} : {uno:,.0f}", f"{ours / uno:.1f}x", "1.5x", ""]
-    yield [
-        "... OpenSpiel's crazy_eights (C++)",
-        f"{ours:,.0f} : {eights:,.0f}",
-        f"{ours / eights:.2f}x",
-        "",
-        "1x",
-    ]
+    yield [f"{what} RLCard's UNO", f"{ours:,.0f} : {uno:,.0f}", f"{ours / uno:.1f}x"]
+    yield ["... OpenSpiel's crazy_eights (C++)", f"{ours:,.0f} : {eights:,.0f}", f"{ours / eights:.2f}x"]
     copy, apply = by_turns(
         7, partial(_us_a_step, lambda game, _: game.copy()), partial(_us_a_step, Game.apply)
     )
-    yield [
-        "`Game.copy()`, against one `apply`",
-        f"{copy:.1f} : {apply:.1f} µs",
-        f"{copy / apply:.2f}x",
-        "3x",
-        "1x",
-    ]
+    yield ["`Game.copy()`, against one `apply`", f"{copy:.1f} : {apply:.1f} µs", f"{copy / apply:.2f}x"]
 
 
 def _rate(play: Callable[[random.Random], int]) -> float:

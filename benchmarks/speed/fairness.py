@@ -22,9 +22,9 @@ def small_beside_big() -> Table:
             seconds.append((played, made, _seconds(stage.admin.finish, id)))
     played, made, cancelled = map(max, zip(*seconds, strict=True))
     measured = "the worst of 3 pairs of table sizes"
-    yield ["20 games beside 500,000 among the same quick bots", measured, f"{played:.1f} s", "15 s", ""]
-    yield ["... creating the big one", "", f"{made:.2f} s", "1 s", ""]
-    yield ["... cancelling it", "", f"{cancelled:.1f} s", "5 s", ""]
+    yield ["20 games beside 500,000 among the same quick bots", measured, f"{played:.1f} s"]
+    yield ["... creating the big one", "", f"{made:.2f} s"]
+    yield ["... cancelling it", "", f"{cancelled:.1f} s"]
 
 
 def bad_apple() -> Table:
@@ -44,7 +44,7 @@ def bad_apple() -> Table:
         beside_down = rate()
     what = "Calls a second to 15 bots beside one that is 100 times slower, against a usual one"
     for label, calls in ((what, beside_slow), ("... beside one that is down", beside_down)):
-        yield [label, f"{calls:,.0f} : {usual:,.0f}", f"{calls / usual:.0%}", "80%", ""]
+        yield [label, f"{calls:,.0f} : {usual:,.0f}", f"{calls / usual:.0%}"]
 
 
 def newcomer() -> Table:
@@ -60,8 +60,8 @@ def newcomer() -> Table:
 
         field = _seconds(wait_until_narrow, stage.bots(20))
         one = max(_seconds(wait_until_narrow, stage.bots(1)) for _ in range(3))
-    yield ["The ladder rates a new bot among 20 to ±50", "the worst of 3", f"{one:.0f} s", "120 s", ""]
-    yield ["... all 20 from nothing", "", f"{field:.0f} s", "", ""]
+    yield ["The ladder rates a new bot among 20 to ±50", "the worst of 3", f"{one:.0f} s"]
+    yield ["... all 20 from nothing", "", f"{field:.0f} s"]
 
 
 def _seconds(work: Callable[..., object], *arguments: object, **options: object) -> float:

@@ -39,25 +39,13 @@ def many_games() -> Table:
         before = large.redis.client.info("memory")["used_memory"]
         ids[large] = _fill(large, outcomes, 100_000)
         size = (large.redis.client.info("memory")["used_memory"] - before) / 100_000
-        yield [
-            "Redis memory for a game, with its indexes",
-            "of 100,000",
-            f"{size / 1000:.2f} KB",
-            "1.5 KB",
-            "0.8 KB",
-        ]
+        yield ["Redis memory for a game, with its indexes", "of 100,000", f"{size / 1000:.2f} KB"]
         for what, path in _READS.items():
             many, few = by_turns(
                 300, *(partial(_ms, stage, f"/api/v1{path.format(ids[stage])}") for stage in (large, small))
             )
             measured = f"{many:.2f} : {few:.2f} ms"
-            yield [
-                f"{what} with 100,000 games stored, against 10,000",
-                measured,
-                f"{many / few:.2f}x",
-                "1.3x",
-                "1x",
-            ]
+            yield [f"{what} with 100,000 games stored, against 10,000", measured, f"{many / few:.2f}x"]
 
 
 def many_bots() -> Table:
@@ -70,7 +58,7 @@ def many_bots() -> Table:
             health, page, whole = (quantiles(ms, n=20)[-1] for ms in times)
     what = "The leaderboard of 500 bots during play, p95, against `/healthz`"
     for label, ms in ((what, page), ("... with all 500 in one page", whole)):
-        yield [label, f"{ms:.1f} : {health:.1f} ms", f"{ms / health:.1f}x", "5x", "2x"]
+        yield [label, f"{ms:.1f} : {health:.1f} ms", f"{ms / health:.1f}x"]
 
 
 def many_versions() -> Table:
@@ -86,7 +74,7 @@ def many_versions() -> Table:
 
     many, few = fit_s(4000), fit_s(1000)
     what = "Fitting the ratings of 4,000 versions, against 1,000"
-    yield [what, f"{many:.1f} : {few:.2f} s", f"{many / few:.0f}x", "", ""]
+    yield [what, f"{many:.1f} : {few:.2f} s", f"{many / few:.0f}x"]
 
 
 class _Sketch:

@@ -29,16 +29,10 @@ def quick_bots() -> Table:
             partial(_client_rate, stage, bots, clients.with_kaggles_agents, 2),
         )
         what = "Decisions a second, bots that answer at once, against"
-        yield [f"{what} a bare aiohttp loop", _pair(ours, bare), f"{ours / bare:.0%}", "60%", "80%"]
-        yield ["... a `requests.Session` loop", _pair(ours, session), f"{ours / session:.1f}x", "3x", "5x"]
+        yield [f"{what} a bare aiohttp loop", _pair(ours, bare), f"{ours / bare:.0%}"]
+        yield ["... a `requests.Session` loop", _pair(ours, session), f"{ours / session:.1f}x"]
         for how, theirs in (("in its runner", kaggle), ("called bare, with no game", agents)):
-            yield [
-                f"... Kaggle's URL agents {how}",
-                _pair(ours, theirs),
-                f"{ours / theirs:.1f}x",
-                "14x",
-                "20x",
-            ]
+            yield [f"... Kaggle's URL agents {how}", _pair(ours, theirs), f"{ours / theirs:.1f}x"]
         yield _redis_cost(stage, bots, "bots that answer at once", 2, 10)
 
 
@@ -49,7 +43,7 @@ def slow_bots() -> Table:
         ours = _arena_rate(stage, bots, 2 * GAME_OF_50_MS_S, 3 * GAME_OF_50_MS_S)
         bare = _client_rate(stage, bots, partial(clients.with_aiohttp, connections=128), 10)
         what = "16 bots that take 50 ms, against the bare loop on 128 connections"
-        yield [what, _pair(ours, bare), f"{ours / bare:.1%}", "85%", "97%"]
+        yield [what, _pair(ours, bare), f"{ours / bare:.1%}"]
         yield _redis_cost(stage, bots, "bots that take 50 ms", 2 * GAME_OF_50_MS_S, 2 * GAME_OF_50_MS_S)
 
 
@@ -66,8 +60,8 @@ def thousand_games() -> Table:
             calls = stage.crowd.calls
         faults = sum(row["faults"] for row in stage.admin.standings(id).values())
         what = "1,000 games at once, bots that take 500 ms of 600: false timeouts"
-        yield [what, f"{calls:,} calls", str(faults), "0", "0"]
-        yield ["... the worker's memory", "its peak", f"{memory / 1e6:.0f} MB", "300 MB", "150 MB"]
+        yield [what, f"{calls:,} calls", str(faults)]
+        yield ["... the worker's memory", "its peak", f"{memory / 1e6:.0f} MB"]
 
 
 def more_workers() -> Table:
@@ -77,15 +71,9 @@ def more_workers() -> Table:
             stage.worker(ARENA_WORKER_GAMES="32")
             if workers != 3:
                 rates[workers] = _arena_rate(stage, bots, GAME_OF_50_MS_S, 2 * GAME_OF_50_MS_S)
-    for workers, must in ((2, "1.8x"), (4, "3.4x")):
+    for workers in (2, 4):
         what = f"{workers} workers of 32 games each, bots that take 50 ms, against one"
-        yield [
-            what,
-            _pair(rates[workers], rates[1]),
-            f"{rates[workers] / rates[1]:.2f}x",
-            must,
-            f"{workers}x",
-        ]
+        yield [what, _pair(rates[workers], rates[1]), f"{rates[workers] / rates[1]:.2f}x"]
 
 
 def _arena_rate(stage: Stage, bots: Sequence[str], warm_up_s: float, seconds: float) -> float:
@@ -126,7 +114,7 @@ def _redis_cost(stage: Stage, bots: Sequence[str], what: str, warm_up_s: float, 
         time.sleep(seconds)
         games, scripts, commands, cpu_ms = (now - then for now, then in zip(totals(), before, strict=True))
     measured = f"{commands / games:.0f} commands in {scripts / games:.1f} scripts"
-    return [f"Redis CPU for a game, {what}", measured, f"{cpu_ms / games:.2f} ms", "", ""]
+    return [f"Redis CPU for a game, {what}", measured, f"{cpu_ms / games:.2f} ms"]
 
 
 def _pair(ours: float, theirs: float) -> str:
