@@ -6,6 +6,9 @@ import sys
 from pathlib import Path
 from typing import Any
 
+JOURNAL_VARIABLE = "PANDA_FILE_JOURNAL"
+"""Set it to a journal's path in a `Launch`, and the SDK's runner keeps that journal."""
+
 _WRITE_FLAGS = os.O_WRONLY | os.O_RDWR
 _WRITTEN_ARGUMENTS = {"os.rename": (0, 1), "os.remove": (0,), "os.truncate": (0,), "sqlite3.connect": (0,)}
 

@@ -1,57 +1,73 @@
-"""Finding the bot in a file or a module."""
+"""Loads the bot in a file, a folder or a module."""
 
 import importlib
 import importlib.util
 import inspect
+import os
 import sys
 import tokenize
-from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 
 from sdk.authoring.bot import Bot, BotLike, require_bot
-from sdk.authoring.folder import OUR_PACKAGES, Folder
 from sdk.authoring.responder import bot_error
+
+OUR_PACKAGES = ("engine", "sdk")
+FOLDER_BOT = "bot.py"
 
 
 class LoadError(Exception):
     """Says why there is no bot, and what to do."""
 
 
-class Loaded(NamedTuple):
-    bot: BotLike
-    folder: Folder | None = None
-    """Call the bot inside it, since it may import more."""
+class PythonSource(NamedTuple):
+    """Where a Python bot's code is."""
+
+    kind: str
+    """`file`, `folder` or `module`."""
+    where: str
+    """An absolute path, or a module's name."""
+    name: str = ""
+    """The bot's, within its module. Left out, it is the only one there."""
+
+    @property
+    def folder(self) -> Path:
+        """Where its own imports are looked for first."""
+        if self.kind == "module":
+            return Path.cwd()
+        return Path(self.where) if self.kind == "folder" else Path(self.where).parent
 
 
-def load_file(path: Path, name: str = "") -> Loaded:
-    path = path.resolve()
-    return _load(path.name, name, Folder(path.parent), lambda: _run_file(path))
-
-
-def load_module(module: str, name: str = "") -> Loaded:
-    return _load(module, name, Folder(Path.cwd()), lambda: _import(module))
-
-
-def _load(shown: str, name: str, folder: Folder, run: Callable[[], ModuleType]) -> Loaded:
-    _refuse_clashes(folder.path)
+def load_bot(source: PythonSource) -> BotLike:
+    """Load a bot into this process, whose import path then becomes the bot's. Raises LoadError."""
+    path = Path(source.where)
+    shown = source.where if source.kind == "module" else path.name
+    _refuse_clashes(source.folder)
+    sys.path.insert(0, str(source.folder))
     # Cached bytecode misses an edit of the same length within the same second, so none is left behind.
     was_off, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:
-        with folder:
-            module = run()
+        if source.kind == "module":
+            module = _import(source.where)
+        else:
+            module = _run_folder(path) if source.kind == "folder" else _run_file(path)
     except LoadError:
         raise
     except (Exception, SystemExit) as error:
         raise LoadError(f"{shown} failed as it was loaded.\n{bot_error(error, __file__)}") from error
     finally:
         sys.dont_write_bytecode = was_off
+    return find_bot(module, source.name, shown)
+
+
+def find_bot(module: ModuleType, name: str, shown: str) -> BotLike:
+    """The bot of that name in a module, or its only one. Raises LoadError."""
     bot = vars(module).get(name or _name_of_bot(module, shown))
     if bot is None:
         raise LoadError(f"{shown} has nothing named {name!r}.")
     try:
-        return Loaded(require_bot(bot), folder)
+        return require_bot(bot)
     except TypeError as error:
         raise LoadError(f"{shown}: {error}") from None
 
@@ -79,6 +95,13 @@ def _run_file(path: Path) -> ModuleType:
     return module
 
 
+def _run_folder(folder: Path) -> ModuleType:
+    _source(folder / FOLDER_BOT)  # For its advice on encodings.
+    os.chdir(folder)
+    os.environ["PANDA_BOT_FOLDER"] = str(folder)
+    return importlib.import_module("sdk.authoring.bot_folder.bot")
+
+
 def _source(path: Path) -> str:
     try:
         with tokenize.open(path) as file:
@@ -89,6 +112,8 @@ def _source(path: Path) -> str:
         raise LoadError(f"{path} can't be read: {error.strerror}.") from None
     except (SyntaxError, UnicodeError):
         pass
+    if path.suffix.lower() != ".py":
+        raise LoadError(f"{path.name} is no Python file. To run it as a program, write cmd:./{path.name}")
     raise LoadError(f"{path.name} is not in UTF-8, as Python needs. Save it again with that encoding.")
 
 
@@ -99,13 +124,14 @@ def _import(module: str) -> ModuleType:
         if not f"{module}.".startswith(f"{error.name}."):
             raise
         raise LoadError(
-            f"There is no bot, file or module named {module!r}. A bot is a file (my_bot.py), module:name,"
-            " a URL (http://localhost:8080), or a house bot: random, cautious, counting or search."
+            f"There is no bot, file or module named {module!r}. A bot is a file (my_bot.py), a folder,"
+            " module:name, cmd:PROGRAM, a URL (http://localhost:8080),"
+            " or a house bot: random, cautious, counting or search."
         ) from None
 
 
 def _name_of_bot(module: ModuleType, shown: str) -> str:
-    """Those that it defines come before those that it imports."""
+    """Name the module's only bot. Those that it defines come before those that it imports."""
     found = {name: value for name, value in vars(module).items() if name == "decide" or _is_bot_class(value)}
     own = [name for name, value in found.items() if getattr(value, "__module__", "") == module.__name__]
     match own or list(found):

@@ -1,4 +1,4 @@
-"""From a request's bytes to a reply's: the one path to a bot, whether it is served or played locally."""
+"""Turns a request's bytes into a reply's. It is the one path to a Python bot, however that is run."""
 
 import inspect
 import re
@@ -6,7 +6,9 @@ import threading
 import traceback
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NoReturn
 
 import msgspec
@@ -21,15 +23,35 @@ from sdk.protocol import wire
 MAX_SEATS = 4096
 """A bot isn't told of most games' ends, so the seats that it has not heard from for longest are forgotten."""
 
-_encode = msgspec.json.Encoder().encode
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def _plain_value(value: Any) -> Any:
+    """Turn the numbers and arrays of numpy, and of libraries like it, into Python's own."""
+    if hasattr(value, "tolist") and type(plain := value.tolist()) is not type(value):
+        return plain
+    raise TypeError(f"Encoding objects of type {type(value).__name__} is unsupported")
+
+
+_encode = msgspec.json.Encoder(enc_hook=_plain_value).encode
 
 
 class BotError(Exception):
     """The bot's own code failed. The text is its traceback, without the frames that led into it."""
 
 
+class OutOfTime(BaseException):
+    """Raised in a bot at its deadline. It is no Exception, which the bot might catch."""
+
+    def whereabouts(self, ours: str) -> str:
+        """The bot's frames at the time, without those of the file `ours`."""
+        return inert(
+            "".join(traceback.format_list(_bots_frames(traceback.extract_tb(self.__traceback__), ours)))
+        ).rstrip()
+
+
 @dataclass(slots=True)
-class _Sitting:
+class _SeatMemory:
     reader: SeatReader = field(default_factory=SeatReader)
     instance: Bot | None = None
 
@@ -37,13 +59,14 @@ class _Sitting:
 class Responder:
     """Answers for one bot, in any number of games at once, from any thread."""
 
-    def __init__(self, bot: BotLike, warn: Callable[[str], None] | None = None) -> None:
+    def __init__(self, bot: BotLike, warn: Callable[[str], None] | None = None, max_seats: int = 0) -> None:
         """`warn` hears of illegal actions. They are sent all the same, for the referee to judge."""
         self._bot: Any = require_bot(bot)
         self._warn = warn
+        self._max_seats = max_seats or MAX_SEATS
         self._is_class = isinstance(bot, type)
         self._notify = self._is_class and getattr(bot, "game_over", None) is not Bot.game_over
-        self._sittings: OrderedDict[tuple[str, int], _Sitting] = OrderedDict()
+        self._seats: OrderedDict[tuple[str, int], _SeatMemory] = OrderedDict()
         self._lock = threading.Lock()
         self.is_async = inspect.iscoroutinefunction(getattr(bot, "decide", bot))
 
@@ -53,35 +76,35 @@ class Responder:
         if isinstance(request, wire.GameOverRequest):
             return self._end(request)
         with self._lock:
-            sitting = self._sitting(request)
-            decision = sitting.reader.decision(request)
-        return _run(lambda: self._decide(sitting, decision), lambda returned: self._reply(returned, decision))
+            seat = self._seat(request)
+            decision = seat.reader.decision(request)
+        return _run(lambda: self._decide(seat, decision), lambda returned: self._reply(returned, decision))
 
-    def _sitting(self, request: wire.DecideRequest) -> _Sitting:
+    def _seat(self, request: wire.DecideRequest) -> _SeatMemory:
         key = request.game.id, request.seat
-        sitting = self._sittings.pop(key, None)
-        if sitting is None or request.decision.number == 1:
-            sitting = _Sitting()
-        self._sittings[key] = sitting
-        if len(self._sittings) > MAX_SEATS:
-            self._sittings.popitem(last=False)
-        return sitting
+        seat = self._seats.pop(key, None)
+        if seat is None or request.decision.number == 1:
+            seat = _SeatMemory()
+        self._seats[key] = seat
+        if len(self._seats) > self._max_seats:
+            self._seats.popitem(last=False)
+        return seat
 
-    def _decide(self, sitting: _Sitting, decision: Decision) -> object:
-        return self._instance(sitting).decide(decision) if self._is_class else self._bot(decision)
+    def _decide(self, seat: _SeatMemory, decision: Decision) -> object:
+        return self._instance(seat).decide(decision) if self._is_class else self._bot(decision)
 
-    def _instance(self, sitting: _Sitting) -> Bot:
-        if sitting.instance is None:
-            sitting.instance = self._bot()
-        return sitting.instance
+    def _instance(self, seat: _SeatMemory) -> Bot:
+        if seat.instance is None:
+            seat.instance = self._bot()
+        return seat.instance
 
     def _end(self, request: wire.GameOverRequest) -> bytes | Awaitable[bytes]:
         game_over = read_game_over(request)
         with self._lock:
-            sitting = self._sittings.pop((request.game.id, request.seat), None) or _Sitting()
+            seat = self._seats.pop((request.game.id, request.seat), None) or _SeatMemory()
         if not self._notify:
             return b"{}"
-        return _run(lambda: self._instance(sitting).game_over(game_over), lambda _: b"{}")
+        return _run(lambda: self._instance(seat).game_over(game_over), lambda _: b"{}")
 
     def _reply(self, returned: object, decision: Decision) -> bytes:
         action = returned.action if isinstance(returned, Reply) else returned
@@ -130,7 +153,7 @@ async def _run_later(returned: Awaitable[object], finish: Callable[[object], byt
 
 
 def _blame(error: BaseException) -> NoReturn:
-    """A bot that exits, or awaits what was cancelled, has failed. Ctrl-C and our own deadlines pass."""
+    """Raise the error as the bot's own, even an exit. Only Ctrl-C and our own deadlines pass as they are."""
     import asyncio  # A plain bot's cold start need not wait for it.
 
     is_the_bots = isinstance(error, Exception | SystemExit)
@@ -145,10 +168,35 @@ def _blame(error: BaseException) -> NoReturn:
 def bot_error(error: BaseException, ours: str = __file__) -> BotError:
     """The error as its author should see it: without the frames of the file `ours`, or of imports."""
     report = traceback.TracebackException.from_exception(error)
-    report.stack[:] = [
+    report.stack[:] = _bots_frames(report.stack, ours)
+    advice = _advice_on_a_missing_file(error, Path(report.stack[0].filename).parent) if report.stack else ""
+    return BotError(inert("".join(report.format()).rstrip() + advice))
+
+
+def inert(text: str) -> str:
+    """Replace what could control a terminal. An error may quote the request, which anyone can have sent."""
+    return _CONTROL_CHARACTERS.sub("?", text.replace("\r\n", "\n"))
+
+
+def _bots_frames(stack: traceback.StackSummary, ours: str) -> list[traceback.FrameSummary]:
+    return [
         frame
-        for frame in report.stack
+        for frame in stack
         if frame.filename not in (ours, __file__) and "importlib" not in frame.filename
     ]
-    # The message may quote the request, which anyone can have sent.
-    return BotError(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", "".join(report.format()).rstrip()))
+
+
+def _advice_on_a_missing_file(error: BaseException, folder: Path) -> str:
+    """Say so if a file that the bot could not find lies beside it."""
+    if not isinstance(error, FileNotFoundError):
+        return ""
+    name = str(
+        error.filename or str(error).removesuffix(" not found.")
+    )  # numpy names it only in its message.
+    with suppress(OSError):
+        if (folder / name).exists() and not Path(name).exists():
+            return (
+                f"\n{name} lies beside the bot, in {folder}, but the bot runs in {Path.cwd()}."
+                f" Open Path(__file__).parent / {name!r}, or make the bot a folder with a bot.py."
+            )
+    return ""

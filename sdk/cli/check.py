@@ -1,6 +1,7 @@
 """`panda check`"""
 
 import asyncio
+import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext, suppress
 from http.client import HTTPConnection
@@ -9,14 +10,16 @@ import click
 
 from sdk.cli import options
 from sdk.cli.errors import plain_errors
-from sdk.cli.terminal import plain_text, print_json, prints_aside, spinner
+from sdk.cli.terminal import plain_text, print_json, spinner
 from sdk.local import processes
 from sdk.local.entrants import Entrant, parse_entrant
+from sdk.local.runner import GameRunner, build_bots
 from sdk.protocol.wire import DEFAULT_MAX_GAMES
 from sdk.referee.check import Finding, check_bot
 from sdk.serving.server import listen
-from sdk.serving.supervisor import start_server
+from sdk.serving.supervisor import start_server, try_loading
 from sdk.transports.http.client import HttpClient
+from sdk.transports.process.child import BotStreams
 
 
 @click.command(epilog=options.BOT_HELP)
@@ -37,10 +40,15 @@ def check(bot: str, max_games: int, secret: str | None, as_json: bool) -> None:
     It is sent every kind of decision, then --max-games at once. The exit status is 1 if anything is wrong.
     """
     entrant = parse_entrant(bot)
-    # A local bot's prints and tracebacks would run through the spinner's line.
-    waiting = spinner("Checking") if entrant.kind == "url" else nullcontext()
-    with prints_aside(as_json), _url_of(entrant, secret) as url, waiting:
-        findings = asyncio.run(_check(url, secret, max_games))
+    if entrant.is_program:
+        build_bots([entrant])
+        with GameRunner({entrant.label: entrant}, BotStreams(sys.stderr)) as runner:
+            findings = runner.run(check_bot(runner.run(runner.player(0, "", 0)), max_games))
+    else:
+        # A local bot's prints and tracebacks would run through the spinner's line.
+        waiting = spinner("Checking") if entrant.kind == "url" else nullcontext()
+        with _url_of(entrant, secret) as url, waiting:
+            findings = asyncio.run(_check(url, secret, max_games))
     is_ok = all(finding.ok for finding in findings)
     if as_json:
         print_json({"ok": is_ok, "checks": findings})
@@ -51,17 +59,17 @@ def check(bot: str, max_games: int, secret: str | None, as_json: bool) -> None:
 
 
 async def _check(url: str, secret: str | None, max_games: int) -> list[Finding]:
-    async with HttpClient() as caller:
-        return await check_bot(caller.player(url, secret), max_games)
+    async with HttpClient() as client:
+        return await check_bot(client.player(url, secret), max_games)
 
 
 @contextmanager
 def _url_of(entrant: Entrant, secret: str | None) -> Iterator[str]:
-    """A local bot is served as `panda serve` would, so that the check finds what an arena's would."""
+    """Serve a Python bot as `panda serve` would, so that the check finds what an arena's would."""
     if entrant.kind == "url":
         yield entrant.where
         return
-    entrant.load()
+    try_loading(entrant)
     with listen("127.0.0.1", 0) as listener:
         server, port = start_server(entrant, listener, secret), listener.getsockname()[1]
     try:
@@ -72,7 +80,7 @@ def _url_of(entrant: Entrant, secret: str | None) -> Iterator[str]:
 
 
 def _let_it_load(port: int) -> None:
-    """The time that its imports take is not its first decision's. If it dies, the check will say so."""
+    """Wait for the server, so that its imports are not timed. If it dies, the check will say so."""
     with suppress(OSError), closing(HTTPConnection("127.0.0.1", port)) as connection:
         connection.request("GET", "/")
         connection.getresponse()

@@ -12,7 +12,7 @@ from sdk.cli.terminal import plain_text, print_json, progress
 from sdk.local.entrants import parse_entrants
 from sdk.local.pool import play_in_pool
 from sdk.local.results import MatchResults
-from sdk.local.runner import LocalGame
+from sdk.local.runner import LocalGame, build_bots
 from sdk.local.seating import new_setup, swapped_pairs
 from sdk.stats.sprt import DEFAULT_ERROR, DEFAULT_MARGIN, MAX_GAP, Sprt
 from sdk.stats.standings import Row
@@ -75,6 +75,7 @@ def compare(
     except ValueError as problem:
         raise click.UsageError(str(problem)) from None
     entrants, run = parse_entrants([new, old]), new_setup(seed, timeout_ms, reserve_ms)
+    build_bots(entrants)
     labels = [entrant.label for entrant in entrants]
     results, schedule = MatchResults(labels), islice(swapped_pairs(run), games - games % 2)
     jobs = min(games, jobs or options.default_jobs(entrants))

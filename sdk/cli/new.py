@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from sdk.authoring.folder import OUR_PACKAGES
+from sdk.authoring.loading import OUR_PACKAGES
 from sdk.bots import HOUSE_BOTS
 from sdk.cli.errors import plain_errors
 from sdk.cli.terminal import as_argument

@@ -1,6 +1,7 @@
 """The options that the commands share."""
 
 import os
+import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,13 +13,14 @@ from sdk.local.entrants import Entrant
 from sdk.local.output_files import is_game_page, is_replay_file
 from sdk.local.processes import cores
 from sdk.protocol import wire
+from sdk.transports.process.child import BotStreams
 
 MAX_GAMES = 1_000_000
 MAX_PROCESSES = 60  # Windows can wait for few more at once.
 
 BOT_HELP = (
-    "A bot is a file (my_bot.py, or my_bot.py:name), module:name, a URL,"
-    " or a house bot: random, cautious, counting or search."
+    "A bot is a file (my_bot.py, my_bot.py:name or bot.js), a folder with a bot.py or a bot.toml,"
+    " module:name, cmd:PROGRAM, a URL, or a house bot: random, cautious, counting or search."
 )
 
 
@@ -99,3 +101,8 @@ def default_jobs(entrants: Sequence[Entrant]) -> int:
     """How many games to play at once: one a core, or with a URL as many as an arena would."""
     has_url = any(entrant.kind == "url" for entrant in entrants)
     return wire.DEFAULT_MAX_GAMES if has_url else min(cores(), MAX_PROCESSES)
+
+
+def bot_streams(as_json: bool) -> BotStreams:
+    """Where the bots of a game in this terminal print. They have the keyboard too, for `breakpoint()`."""
+    return BotStreams(sys.stderr, None if as_json else sys.stdout, has_keyboard=True)

@@ -18,7 +18,7 @@ from sdk.cli.terminal import plain_text, print_json, prints_aside, progress
 from sdk.local.entrants import Entrant, parse_entrants
 from sdk.local.pool import play_in_pool
 from sdk.local.results import MatchResults
-from sdk.local.runner import GameRunner, LocalGame, ScheduledGame
+from sdk.local.runner import GameRunner, LocalBot, LocalGame, ScheduledGame, build_bots
 from sdk.local.seating import new_setup, rotations
 from sdk.referee.replay import Replay
 
@@ -56,17 +56,15 @@ def play(
     _refuse_the_impossible(len(entrants), humans, games, html)
     if html and replay and _is_one_file(html, replay):
         raise click.UsageError("--html and --replay name the same file. Give each its own.")
-    run, results = (
-        new_setup(seed, timeout_ms, reserve_ms),
-        MatchResults([entrant.label for entrant in entrants]),
-    )
+    build_bots(entrants)
+    run = new_setup(seed, timeout_ms, reserve_ms)
+    results = MatchResults([entrant.label for entrant in entrants])
     schedule = islice(rotations(run, len(entrants), wants_replays=games == 1 or bool(replay)), games)
     if is_here := humans or games == 1:
-        source = _play_here(entrants, secret, schedule)
+        source = _play_here(entrants, secret, schedule, as_json)
     else:
         source = play_in_pool(entrants, secret, schedule, min(games, jobs or options.default_jobs(entrants)))
-    with prints_aside(as_json):
-        last = _record(source, results, replay, total=None if is_here else games)
+    last = _record(source, results, replay, total=None if is_here else games)
     if html:
         write_page(Replay.from_json(last.replay), html)
     if as_json:
@@ -102,20 +100,21 @@ def _is_one_file(first: Path, second: Path) -> bool:
 
 
 def _play_here(
-    entrants: Sequence[Entrant], secret: str | None, schedule: Iterable[ScheduledGame]
+    entrants: Sequence[Entrant], secret: str | None, schedule: Iterable[ScheduledGame], as_json: bool
 ) -> Generator[LocalGame, None, None]:
-    """In this process, which has the keyboard that a person or a debugger needs."""
+    """Referee the games in this process, which has the keyboard that a person or a debugger needs."""
     human = Human()
-    with GameRunner({one.label: human if one.kind == "human" else one for one in entrants}, secret) as table:
+    bots: dict[str, LocalBot] = {one.label: human if one.kind == "human" else one for one in entrants}
+    with GameRunner(bots, options.bot_streams(as_json), secret) as runner, prints_aside(as_json):
         for scheduled in schedule:
             human.names = [entrants[index].label for index in scheduled.order]
-            yield table.play(scheduled)
+            yield runner.play(scheduled)
 
 
 def _record(
     source: Generator[LocalGame, None, None], results: MatchResults, replays: Path | None, total: int | None
 ) -> LocalGame:
-    """Gives the last game. A progress bar is shown if there is a `total`."""
+    """Add up the games, write their replays, and return the last. With a `total`, show a progress bar."""
     with ExitStack() as stack:
         report = stack.enter_context(progress("Playing", total)) if total else None
         file = None

@@ -1,6 +1,7 @@
 """`panda replay`"""
 
 import json
+from contextlib import nullcontext
 from pathlib import Path
 
 import click
@@ -10,11 +11,12 @@ from sdk.cli import options
 from sdk.cli.errors import plain_errors
 from sdk.cli.replay_source import read_replay
 from sdk.cli.retelling import retell, write_page
-from sdk.cli.terminal import plain_text, print_json, prints_aside
+from sdk.cli.terminal import plain_text, print_json
 from sdk.local.entrants import parse_entrant
-from sdk.local.runner import GameRunner
+from sdk.local.runner import GameRunner, build_bots
 from sdk.referee.replay import Replay, ReplayError
-from sdk.referee.replay_requests import ask_again, find_question
+from sdk.referee.replay_requests import ask_again, ask_earlier, find_question
+from sdk.transports.process.bot_process import ProcessPlayer
 
 
 @click.command(epilog=options.BOT_HELP)
@@ -66,9 +68,12 @@ def replay(
 def _ask(record: Replay, bot: str, number: int, seat: int | None, secret: str | None, as_json: bool) -> None:
     entrant, question = parse_entrant(bot), find_question(record, number, seat)
     move, request = question.move, question.requests[-1]
-    with prints_aside(as_json), GameRunner({entrant.label: entrant}, secret) as table:
-        player = table.run(table.player(0, record.seed, move.seat))
-        answer, choice = table.run(ask_again(player, question))
+    build_bots([entrant])
+    with GameRunner({entrant.label: entrant}, options.bot_streams(as_json), secret) as runner:
+        player = runner.run(runner.player(0, record.seed, move.seat))
+        with player.quietly() if isinstance(player, ProcessPlayer) else nullcontext():
+            runner.run(ask_earlier(player, question))
+        answer, choice = runner.run(ask_again(player, question))
     if choice is None:
         raise click.ClickException(f"{answer.fault}: {answer.detail}")
     if as_json:

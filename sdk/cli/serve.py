@@ -10,12 +10,15 @@ from sdk.cli import options
 from sdk.cli.errors import plain_errors
 from sdk.cli.terminal import plain_text
 from sdk.local.bot_files import BotFiles
-from sdk.local.entrants import parse_entrant
+from sdk.local.entrants import Entrant, parse_entrant
+from sdk.local.runner import build_bots
+from sdk.serving.programs import serve_program
 from sdk.serving.server import listen, url_of
-from sdk.serving.supervisor import serve_loaded, supervise
+from sdk.serving.supervisor import serve_loaded, supervise, try_loading
+from sdk.transports.process.family import ending_our_children
 
 
-@click.command(epilog="BOT is a file (my_bot.py, or my_bot.py:name), module:name, or a house bot.")
+@click.command(epilog=options.BOT_HELP.replace(" a URL,", ""))
 @click.argument("bot")
 @click.option("--host", default="127.0.0.1", show_default=True, help="0.0.0.0 lets other machines in.")
 @click.option(
@@ -38,17 +41,26 @@ def serve(bot: str, host: str, port: int, processes: int, reload: bool, secret: 
             "--secret is empty. Give one, or leave the option out to take unsigned requests."
         )
     entrant = parse_entrant(bot)
-    loaded = entrant.load()
-    with _listen(host, port) as listener:
-        url = url_of(host, listener.getsockname()[1])
-        click.echo(f"Serving {plain_text(entrant.label)} at {url} until Ctrl-C. In another terminal:")
-        target = f"{url} --secret SECRET" if secret else url
-        click.echo(f"  panda check {target}\n  panda submit NAME {target}")
-        if processes == 1 and not reload:
-            serve_loaded(loaded, listener, secret)
-        else:
-            with BotFiles(loaded.folder.path) if reload and loaded.folder else nullcontext() as files:
-                supervise(entrant, listener, secret, processes, files)
+    if processes == 1 and not (reload and entrant.folder) and not entrant.is_program:
+        with ending_our_children():
+            loaded = entrant.load()  # This process does nothing else, so it can be the bot's own.
+            with _listen(host, port) as listener:
+                _announce(entrant, host, listener, secret)
+                serve_loaded(loaded, listener, secret)
+        return
+    build_bots([entrant])
+    try_loading(entrant)
+    watched = BotFiles(entrant.folder) if reload and entrant.folder else nullcontext()
+    with watched as files, _listen(host, port) as listener:
+        _announce(entrant, host, listener, secret)
+        (serve_program if entrant.is_program else supervise)(entrant, listener, secret, processes, files)
+
+
+def _announce(entrant: Entrant, host: str, listener: socket.socket, secret: str | None) -> None:
+    url = url_of(host, listener.getsockname()[1])
+    click.echo(f"Serving {plain_text(entrant.label)} at {url} until Ctrl-C. In another terminal:")
+    target = f"{url} --secret SECRET" if secret else url
+    click.echo(f"  panda check {target}\n  panda submit NAME {target}")
 
 
 def _listen(host: str, port: int) -> socket.socket:

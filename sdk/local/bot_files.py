@@ -4,6 +4,7 @@ import json
 import os
 import re
 import tempfile
+import time
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -63,6 +64,11 @@ class BotFiles:
     def record_work(self, started: float, ended: float) -> None:
         """Record a span of `time.time()` in which the bot was being built, loading, answering or ending."""
         self._spans.append((started, ended))
+
+    def skip_work_since(self, started: float) -> None:
+        """Take no notice of what has changed in a build, which may write source code too."""
+        self.record_work(started, time.time())
+        self.changed()
 
     def changed(self) -> list[str]:
         """The files that the author has added, edited or removed since the last call, or since the start."""

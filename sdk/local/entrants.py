@@ -1,5 +1,6 @@
 """What `BOT` means on the command line."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -7,9 +8,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from sdk.authoring.loading import Loaded, LoadError, load_file, load_module
+from sdk.authoring.bot import BotLike
+from sdk.authoring.loading import FOLDER_BOT, LoadError, PythonSource, load_bot
+from sdk.authoring.responder import MAX_SEATS
 from sdk.bots import HOUSE_BOTS
 from sdk.protocol.urls import exact_url, with_scheme
+from sdk.transports.process.launch import MANIFEST, Launch, manifest_launch, python_launch, split_command
 
 _HOST = re.compile(
     r"""(?: (?:[\w.-]+|\[[\da-f:.]+\]):\d+  # Anything with a port,
@@ -18,56 +22,92 @@ _HOST = re.compile(
         ) (?:[/?].*)?""",
     re.VERBOSE | re.IGNORECASE,
 )
+_JAVASCRIPT = (".js", ".mjs", ".cjs")
 
 
 @dataclass(frozen=True, slots=True)
 class Entrant:
-    kind: Literal["house", "human", "url", "file", "module"]
+    kind: Literal["house", "human", "url", "file", "folder", "module", "javascript", "manifest", "command"]
+    """A `folder` has a bot.py, and a `manifest` is a folder with a bot.toml."""
     where: str
     label: str
     long_label: str
     name: str = ""
-    """The bot's, within its file or module."""
+    """A Python bot's, within its module."""
 
-    def load(self) -> Loaded:
+    @property
+    def is_program(self) -> bool:
+        """Whether it reads and writes lines, and is not Python under the SDK."""
+        return self.kind in ("javascript", "manifest", "command")
+
+    @property
+    def is_process(self) -> bool:
+        return self.kind not in ("house", "human", "url")
+
+    @property
+    def folder(self) -> Path | None:
+        """Where its files are, if it has any."""
+        if self.kind in ("module", "command"):
+            return Path.cwd()
+        if self.kind in ("file", "javascript"):
+            return Path(self.where).parent
+        return Path(self.where) if self.is_process else None
+
+    def launch(self, seats: int = MAX_SEATS) -> Launch:
+        """Describe how to start it, for so many seats at once. Raises LoadError."""
         match self.kind:
-            case "house":
-                return Loaded(HOUSE_BOTS[self.where])
-            case "file":
-                return load_file(Path(self.where), self.name)
-            case "module":
-                return load_module(self.where, self.name)
-        raise LoadError(f"{self.label} is no Python bot: give a file, module:name or a house bot.")
+            case "javascript":
+                return Launch(("node", self.where), "lines")
+            case "manifest":
+                return manifest_launch(Path(self.where))
+            case "command":
+                return Launch(split_command(self.where), "lines")
+        return python_launch(self._python_source(), seats)
+
+    def load(self) -> BotLike:
+        """Load a Python bot into this process, which becomes its own. Raises LoadError."""
+        return HOUSE_BOTS[self.where] if self.kind == "house" else load_bot(self._python_source())
+
+    def _python_source(self) -> PythonSource:
+        if self.kind == "house":
+            return PythonSource("module", "sdk.bots", self.where)
+        if self.kind not in ("file", "folder", "module"):
+            raise LoadError(f"{self.label} can't be run here: give a file, a folder or a house bot.")
+        return PythonSource(self.kind, self.where, self.name)
 
 
 def parse_entrant(typed: str) -> Entrant:
-    """Raises LoadError."""
+    """Work out what kind of bot was typed. Raises LoadError."""
     if typed == "human" or typed in HOUSE_BOTS:
         return Entrant("human" if typed == "human" else "house", typed, typed, typed)
+    if typed.startswith("cmd:"):
+        return _command(typed.removeprefix("cmd:"))
     if "://" in typed:
         return _url(typed)
     where, _, name = typed.rpartition(":")
     if not (where and name.isidentifier()):
         where, name = typed, ""
-    if file := _existing_file(where):
-        return Entrant("file", str(file.resolve()), name or file.stem, typed, name)
-    is_file_name = where.lower().endswith(".py")
+    if entrant := _on_disk(where, name, typed):
+        return entrant
+    is_file_name = where.lower().endswith((".py", *_JAVASCRIPT))
     if _HOST.fullmatch(typed.strip()) and not is_file_name:
         return _url(typed)
     if is_file_name or not all(part.isidentifier() for part in where.split(".")):
+        if where and os.path.isdir(where):  # noqa: PTH112 - `Path.is_dir` raises for a name that is too long.
+            raise LoadError(f"The folder {where!r} is no bot: it has no {FOLDER_BOT} and no {MANIFEST}.")
         raise LoadError(f"There is no file {where!r}. For a first bot, run: panda new my_bot")
     return Entrant("module", where, typed, typed, name)
 
 
 def parse_entrants(typed: Sequence[str]) -> list[Entrant]:
-    """Each with the shortest label that tells it from the others."""
+    """Parse each, and give it the shortest label that tells it from the others."""
     entrants = [parse_entrant(text) for text in typed]
     labels = distinct([one.long_label if _is_ambiguous(one, entrants) else one.label for one in entrants])
     return [replace(entrant, label=label) for entrant, label in zip(entrants, labels, strict=True)]
 
 
 def distinct(labels: Sequence[str]) -> list[str]:
-    """Repeats are numbered. A tally's keys are split at `|`, and `#` is kept for the numbers."""
+    """Number the labels that repeat. A tally's keys are split at `|`, and `#` is kept for the numbers."""
     seen: Counter[str] = Counter()
     numbered = []
     for label in labels:
@@ -81,16 +121,41 @@ def _is_ambiguous(entrant: Entrant, entrants: Sequence[Entrant]) -> bool:
     return any(other.label == entrant.label and other.long_label != entrant.long_label for other in entrants)
 
 
-def _existing_file(where: str) -> Path | None:
+def _on_disk(where: str, name: str, typed: str) -> Entrant | None:
     try:
-        files = (Path(name).expanduser() for name in (where, f"{where}.py"))
-        return next((file for file in files if file.is_file()), None)
+        path = Path(where).expanduser()
+        if path.name == MANIFEST:
+            path = path.parent
+        for file in (path, Path(f"{path}.py")) if not where.endswith(("/", os.sep)) else ():
+            if file.is_file():
+                is_javascript = file.suffix.lower() in _JAVASCRIPT
+                return Entrant(
+                    "javascript" if is_javascript else "file",
+                    str(file.resolve()),
+                    name or file.stem,
+                    typed,
+                    name,
+                )
+        if where and ((has_manifest := (path / MANIFEST).is_file()) or (path / FOLDER_BOT).is_file()):
+            folder = path.resolve()
+            return Entrant(
+                "manifest" if has_manifest else "folder", str(folder), name or folder.name, typed, name
+            )
     except (OSError, RuntimeError):  # Too long for a file's name, or under the home of no user.
-        return None
+        pass
+    return None
+
+
+def _command(command: str) -> Entrant:
+    """A program, labelled by the script that it runs if it has one, as `python3 tiny.py` has."""
+    split_command(command)
+    words = [word.strip("\"'") for word in command.split()]
+    script = next((word for word in words[:2][::-1] if re.search(r"\.[A-Za-z]+$", word)), words[0])
+    return Entrant("command", command, Path(script).stem or "cmd", command.strip())
 
 
 def _url(typed: str) -> Entrant:
-    """Labels leave out the query and the password: they go into replays, which people share."""
+    """A bot behind a URL. Its labels go into replays, so they leave out the query and the password."""
     text = with_scheme(typed)
     try:
         url = exact_url(text)

@@ -1,28 +1,33 @@
 """Local games on several cores."""
 
-import os
+import asyncio
 import sys
+import threading
 from collections.abc import Generator, Iterable, Sequence
 from contextlib import suppress
 from itertools import count, islice
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection, wait
+from queue import SimpleQueue
 from typing import cast
 
 from sdk.authoring.loading import LoadError
 from sdk.local import processes
 from sdk.local.entrants import Entrant
-from sdk.local.runner import GameRunner, LocalGame, ScheduledGame
+from sdk.local.runner import GameRunner, LocalBot, LocalGame, ScheduledGame
 from sdk.referee.player import RefereeError
+from sdk.transports.process.child import BotStreams
+from sdk.transports.process.running import RunningPython
 
 _AHEAD = 2
 """Games handed to each process, so that it never waits for its next."""
+_CLOSING_S = RunningPython.exit_grace_s + 2
 
 
 def play_in_pool(
     entrants: Sequence[Entrant], secret: str | None, schedule: Iterable[ScheduledGame], jobs: int
 ) -> Generator[LocalGame, None, None]:
-    """The games in the fixtures' order, whichever ends first. Close it to stop early."""
+    """Yield the games in the schedule's order, whichever ends first. Close it to stop early."""
     waiting = enumerate(schedule)
     ended: dict[int, LocalGame] = {}
     in_hand: dict[Connection, int] = {}
@@ -34,8 +39,6 @@ def play_in_pool(
             with suppress(OSError):  # If the process has ended, reading from it will say why.
                 pipe.send(numbered)
 
-    # Sets of strings then have the same order in every child, so a bot that walks one repeats itself.
-    os.environ.setdefault("PYTHONHASHSEED", "0")
     try:
         for _ in range(jobs):
             ours, theirs = Pipe()
@@ -54,28 +57,50 @@ def play_in_pool(
                     hand_out(pipe)
             yield ended.pop(number)
     finally:
-        processes.stop(children)
+        for pipe in in_hand:
+            pipe.close()
+        processes.stop(children, patience_s=_CLOSING_S)
 
 
 def _receive(pipe: Connection) -> tuple[int, LocalGame]:
     try:
         message: tuple[int, LocalGame] | Exception = pipe.recv()
     except (EOFError, OSError):
-        raise RefereeError("A bot's process died. Did it run out of memory, or call os._exit()?") from None
+        raise RefereeError("A process that plays games was killed. Is the machine out of memory?") from None
     if isinstance(message, Exception):
         raise message
     return message
 
 
 def _work(pipe: Connection, entrants: Sequence[Entrant], secret: str | None) -> None:
-    sys.stdout = sys.stderr  # What bots print must not get into the results.
-    with suppress(EOFError, ConnectionError):
+    """Play the games that come through the pipe. When it closes, stop at once, and let the bots end."""
+    bots: dict[str, LocalBot] = {entrant.label: entrant for entrant in entrants}
+    runner = GameRunner(bots, BotStreams(sys.stderr), secret, _fastest_loop())
+    games: SimpleQueue[tuple[int, ScheduledGame] | None] = SimpleQueue()
+
+    def receive_games() -> None:
+        with suppress(EOFError, OSError):
+            while True:
+                games.put(pipe.recv())
+        runner.stop()
+        games.put(None)
+
+    receiver = threading.Thread(target=receive_games, daemon=True)
+    receiver.start()
+    with suppress(asyncio.CancelledError, ConnectionError):
         try:
-            with GameRunner({entrant.label: entrant for entrant in entrants}, secret) as table:
-                while True:
-                    number, scheduled = pipe.recv()
-                    pipe.send((number, table.play(scheduled)))
+            with runner:
+                for number, scheduled in iter(games.get, None):
+                    pipe.send((number, runner.play(scheduled)))
         except (LoadError, RefereeError) as error:
             pipe.send(error)
-            while True:
-                pipe.recv()  # Ending with games unread would reset the pipe, and lose the error.
+            receiver.join()  # Ending with games unread would reset the pipe, and lose the error.
+
+
+def _fastest_loop() -> asyncio.AbstractEventLoop:
+    """Each decision is a turn of the loop, which would otherwise cost as much as a quick bot does."""
+    if sys.platform == "win32":
+        return asyncio.new_event_loop()
+    import uvloop
+
+    return uvloop.new_event_loop()

@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import signal
 import threading
+import time
 from collections.abc import Callable, Collection
 from multiprocessing.process import BaseProcess
 from typing import Any
@@ -20,8 +21,11 @@ def start(target: Callable[..., object], *args: Any) -> BaseProcess:
     return child
 
 
-def stop(children: Collection[BaseProcess]) -> None:
+def stop(children: Collection[BaseProcess], patience_s: float = 0) -> None:
+    """End the children, after waiting so long for them to end by themselves."""
+    deadline = time.monotonic() + patience_s
     for child in children:
+        child.join(max(0, deadline - time.monotonic()))
         child.terminate()
     for child in children:
         child.join(_GRACE_S)

@@ -1,27 +1,35 @@
-"""Local games, one after another, in this process."""
+"""Plays local games, one after another, with each bot in a process of its own."""
 
 import asyncio
 import random
+import sys
 from collections import Counter
-from collections.abc import Coroutine, Sequence
+from collections.abc import Coroutine, Iterable, Sequence
 from contextlib import AsyncExitStack, suppress
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
-from sdk.authoring.loading import Loaded
+from sdk.authoring.bot import BotLike
+from sdk.authoring.loading import LoadError
 from sdk.local.entrants import Entrant
 from sdk.referee.game import FaultReport, GameResult, Outcome, play_game
 from sdk.referee.player import Player, RefereeError
 from sdk.referee.replay import ReplayPlayer, make_replay
 from sdk.referee.seat import GameSetup
 from sdk.stats.tally import count_game
+from sdk.transports.clock import BotClock
 from sdk.transports.in_process import Alarm, InProcessPlayer
+from sdk.transports.process.bot_process import BotProcess, build_bot
+from sdk.transports.process.child import BotStreams
+from sdk.transports.process.launch import Launch
+from sdk.transports.seeds import random_seeds
 
 if TYPE_CHECKING:
     from sdk.transports.http.client import HttpClient
 
 T = TypeVar("T")
 
-Contender = Entrant | Loaded | Player
+LocalBot = Entrant | Launch | BotLike | Player
+"""A function or class plays in this process, and so does a house bot."""
 
 _ATTEMPTS = 3
 
@@ -29,7 +37,7 @@ _ATTEMPTS = 3
 class ScheduledGame(NamedTuple):
     setup: GameSetup
     order: tuple[int, ...]
-    """Which contender has each seat."""
+    """Which bot has each seat."""
     wants_replay: bool = False
 
 
@@ -43,32 +51,64 @@ class LocalGame(NamedTuple):
     replay: bytes
 
 
-class GameRunner:
-    """Use it in `with`, which loads the bots and may raise LoadError."""
+def build_bots(entrants: Iterable[Entrant]) -> None:
+    """Run each folder's build command once. Raises LoadError."""
+    for entrant in {each.where: each for each in entrants if each.kind == "manifest"}.values():
+        try:
+            asyncio.run(build_bot(entrant.launch(), BotStreams(sys.stderr)))
+        except LoadError as error:
+            raise LoadError(f"{entrant.label}: {error}") from None
 
-    def __init__(self, contenders: dict[str, Contender], secret: str | None = None) -> None:
-        self._labels = list(contenders)
-        self._contenders = list(contenders.values())
+
+class GameRunner:
+    """Plays games among some bots, by label. Use it in `with`, which starts them and may raise LoadError."""
+
+    def __init__(
+        self,
+        bots: dict[str, LocalBot],
+        streams: BotStreams,
+        secret: str | None = None,
+        loop: asyncio.AbstractEventLoop | None = None,
+    ) -> None:
+        self._labels = list(bots)
+        self._bots: list[LocalBot | BotProcess] = list(bots.values())
+        self._streams = streams
         self._secret = secret
+        # Unlike asyncio.Runner's, a bare loop lets Ctrl-C through to a bot or a prompt that blocks it.
+        self._loop = loop or asyncio.new_event_loop()
         self._alarm = Alarm()
-        self._caller: HttpClient | None = None
-        self._connections = AsyncExitStack()
+        self._http: HttpClient | None = None
+        self._to_close = AsyncExitStack()
+        self._work: asyncio.Task[Any] | None = None
+        self._is_stopped = False
 
     def __enter__(self) -> Self:
-        self._bots = [_loaded(contender) for contender in self._contenders]
         self._random_state = random.getstate()
-        # Unlike asyncio.Runner's, a bare loop lets Ctrl-C through to a bot or a prompt that blocks it.
-        self._loop = asyncio.new_event_loop()
+        try:
+            self.run(self._start())
+        except BaseException:
+            self.__exit__()
+            raise
         return self
 
     def __exit__(self, *_: object) -> None:
         random.setstate(self._random_state)
-        self.run(self._close())
+        self._loop.run_until_complete(self._close())
         self._loop.close()
 
     def run(self, work: Coroutine[Any, Any, T]) -> T:
+        task = self._loop.create_task(work)
+        self._work = task
+        if self._is_stopped:
+            task.cancel()
         with self._alarm:
-            return self._loop.run_until_complete(work)
+            return self._loop.run_until_complete(task)
+
+    def stop(self) -> None:
+        """From any thread, make the present and later calls of `run` and `play` raise CancelledError."""
+        self._is_stopped = True
+        with suppress(RuntimeError):  # The loop has closed.
+            self._loop.call_soon_threadsafe(lambda: self._work and self._work.cancel())
 
     def play(self, scheduled: ScheduledGame) -> LocalGame:
         outcome = self.run(self._play(scheduled))
@@ -82,17 +122,37 @@ class GameRunner:
 
     async def player(self, index: int, seed: str, seat: int) -> Player:
         bot = self._bots[index]
-        if isinstance(bot, Loaded):
-            return InProcessPlayer(bot, seed, seat, self._alarm)
-        if not isinstance(bot, Entrant):
-            return bot
-        if self._caller is None:
-            from sdk.transports.http.client import (
-                HttpClient,  # Games among local bots need no HTTP libraries.
-            )
+        if isinstance(bot, BotProcess):
+            return bot.player(random_seeds(seed, seat))
+        if callable(bot):
+            return InProcessPlayer(bot, random_seeds(seed, seat), self._alarm)
+        if isinstance(bot, Entrant):
+            return (await self._http_client()).player(bot.where, self._secret)
+        assert not isinstance(bot, Launch)
+        return bot
 
-            self._caller = await self._connections.enter_async_context(HttpClient())
-        return self._caller.player(bot.where, self._secret)
+    async def _start(self) -> None:
+        clock = BotClock()
+        self._to_close.callback(clock.close)
+        for index, bot in enumerate(self._bots):
+            if isinstance(bot, Entrant) and bot.kind != "url":
+                bot = self._bots[index] = bot.launch(seats=1) if bot.is_process else bot.load()
+            if isinstance(bot, Launch):
+                self._bots[index] = BotProcess(bot, clock, self._streams)
+        starts = [process.start() for process in self._processes()]
+        for error in await asyncio.gather(*starts, return_exceptions=True):
+            if error:
+                raise error
+
+    def _processes(self) -> list[BotProcess]:
+        return [bot for bot in self._bots if isinstance(bot, BotProcess)]
+
+    async def _http_client(self) -> "HttpClient":
+        from sdk.transports.http.client import HttpClient  # Games among local bots need no HTTP libraries.
+
+        if self._http is None:
+            self._http = await self._to_close.enter_async_context(HttpClient())
+        return self._http
 
     async def _play(self, scheduled: ScheduledGame) -> Outcome:
         for _ in range(_ATTEMPTS - 1):
@@ -110,8 +170,5 @@ class GameRunner:
         for task in unfinished:
             task.cancel()
         await asyncio.gather(*unfinished, return_exceptions=True)
-        await self._connections.aclose()
-
-
-def _loaded(contender: Contender) -> Contender:
-    return contender.load() if isinstance(contender, Entrant) and contender.kind != "url" else contender
+        await asyncio.gather(*(process.close() for process in self._processes()))
+        await self._to_close.aclose()

@@ -10,13 +10,13 @@ from sdk.referee.seat import GameSetup
 
 
 def new_setup(seed: int | str | None, timeout_ms: int, reserve_ms: int) -> GameSetup:
-    """For a run of games. Bots keep state by game id, so the id is new even where the seed is not."""
+    """Set up a run of games. Bots keep state by game id, so the id is new even where the seed is not."""
     seed = secrets.token_hex(4) if seed is None else seed
     return GameSetup(f"local-{secrets.token_hex(6)}", str(seed), timeout_ms=timeout_ms, reserve_ms=reserve_ms)
 
 
 def rotations(run: GameSetup, players: int, wants_replays: bool = False) -> Iterator[ScheduledGame]:
-    """A new deal each game. Everyone has every seat in turn, and then the neighbours change."""
+    """Schedule a new deal each game. Everyone has every seat in turn, and then the neighbours change."""
     circles = [(0, *others) for others in permutations(range(1, players))]
     orders = [circle[shift:] + circle[:shift] for circle in circles for shift in range(players)]
     for number, order in enumerate(cycle(orders), start=1):
@@ -24,7 +24,7 @@ def rotations(run: GameSetup, players: int, wants_replays: bool = False) -> Iter
 
 
 def swapped_pairs(run: GameSetup) -> Iterator[ScheduledGame]:
-    """Each deal twice, so that both bots get both seats' luck."""
+    """Schedule each deal twice, so that both bots play it from both seats."""
     for deal in count(1):
         yield ScheduledGame(_setup(run, 2 * deal - 1, deal), (0, 1))
         yield ScheduledGame(_setup(run, 2 * deal, deal), (1, 0))

@@ -1,9 +1,8 @@
 """Rebuilds from a replay the requests that its bots were sent, and asks a bot one of them again."""
 
-import io
-import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout, suppress
+from contextlib import suppress
+from itertools import pairwise
 from typing import NamedTuple
 
 import msgspec
@@ -41,7 +40,7 @@ class Question(NamedTuple):
 
 
 def find_question(replay: Replay, number: int, seat: int | None) -> Question:
-    """Counts the decisions of all seats from 1, or those of `seat`."""
+    """Find a decision by its number, counting from 1 those of all seats, or those of `seat`."""
     asked = [(move, request) for move, request in requests_of(replay) if seat in (None, move.seat)]
     if not 1 <= number <= len(asked):
         whose = "This game" if seat is None else f"Seat {seat}"
@@ -51,28 +50,19 @@ def find_question(replay: Replay, number: int, seat: int | None) -> Question:
     return Question(move, [msgspec.json.decode(request, type=wire.DecideRequest) for request in requests])
 
 
+async def ask_earlier(player: Player, question: Question) -> None:
+    """Ask the seat's requests before this one, so that the bot has its history, attributes and memory."""
+    for before, after in pairwise(question.requests):
+        answer = await player.call(msgspec.json.encode(before), _NO_HURRY_MS)
+        after.memory = before.memory
+        if after.last and not after.last.fault:
+            with suppress(BadReply):
+                after.memory = read_reply(answer.body).memory or before.memory
+
+
 async def ask_again(player: Player, question: Question) -> tuple[Answer, Choice | None]:
-    """The earlier requests come first, quietly, so that the bot has its history, attributes and memory."""
-    *earlier, request = question.requests
-    with _quietly():
-        for before, after in zip(earlier, question.requests[1:], strict=True):
-            answer = await player.call(msgspec.json.encode(before), _NO_HURRY_MS)
-            after.memory = before.memory
-            if after.last and not after.last.fault:
-                with suppress(BadReply):
-                    after.memory = read_reply(answer.body).memory or before.memory
+    """Ask the decision itself. Call `ask_earlier` first."""
+    request = question.requests[-1]
     answer = await player.call(msgspec.json.encode(request), _NO_HURRY_MS)
-    return answer, judge(
-        answer, [Action.from_id(action.id) for action in request.legal_actions], _NO_HURRY_MS
-    )
-
-
-@contextmanager
-def _quietly() -> Iterator[None]:
-    """With no prints, and no stop at `breakpoint()`."""
-    hook, sys.breakpointhook = sys.breakpointhook, lambda *_, **__: None
-    try:
-        with redirect_stdout(io.StringIO()):
-            yield
-    finally:
-        sys.breakpointhook = hook
+    legal = [Action.from_id(action.id) for action in request.legal_actions]
+    return answer, judge(answer, legal, _NO_HURRY_MS)

@@ -2,9 +2,10 @@
 
 import asyncio
 import gc
+import signal
 import socket
 import sys
-from collections.abc import Collection, Mapping
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from contextlib import suppress
 
 from aiohttp import web
@@ -22,21 +23,29 @@ _OPEN_FILES = 10_240  # macOS refuses more, whatever its hard limit says.
 _WAKE_EVERY_S = 0.2
 
 
+Respond = Callable[[bytes], Awaitable[bytes]]
+"""Gives the reply to a request. Raises BadRequest or BotError."""
+
+
 def make_app(
     bots: Mapping[str, BotLike], secret: str | None = None, quick: Collection[str] = ()
 ) -> web.Application:
     """Serves each bot at its path. Plain bots run in threads, but for those whose paths are in `quick`."""
-    app = web.Application(client_max_size=MAX_REQUEST_BYTES)
-    key, threads = signing_key(secret) if secret else None, Threads()
-    for path, bot in bots.items():
-        responder = Responder(bot, endpoint.warn)
-        on_loop = responder.is_async or path in quick
-        app.router.add_route("*", path, _Route(responder, key, None if on_loop else threads).handle)
+    threads = Threads()
+    routes = {path: _python_bot(bot, None if path in quick else threads) for path, bot in bots.items()}
+    app = app_with_routes(routes, secret)
 
     async def close_threads(_: web.Application) -> None:
         threads.close()
 
     app.on_cleanup.append(close_threads)
+    return app
+
+
+def app_with_routes(routes: Mapping[str, Respond], secret: str | None) -> web.Application:
+    app = web.Application(client_max_size=MAX_REQUEST_BYTES)
+    for path, respond in routes.items():
+        app.router.add_route("*", path, _Route(respond, signing_key(secret) if secret else None).handle)
     return app
 
 
@@ -47,17 +56,15 @@ def serve(
     quick: Collection[str] = (),
 ) -> None:
     """Serve until SIGINT or SIGTERM. Call it in the main thread."""
+    serve_app(make_app(bots, secret, quick), listener)
+
+
+def serve_app(app: web.Application, listener: socket.socket) -> None:
     # What is loaded by now stays. Were the collector to walk it, the pause would be charged to the bot.
     gc.freeze()
     _raise_open_file_limit()
     web.run_app(
-        make_app(bots, secret, quick),
-        sock=listener,
-        backlog=BACKLOG,
-        print=None,
-        access_log=None,
-        shutdown_timeout=1,
-        loop=_new_loop(),
+        app, sock=listener, backlog=BACKLOG, print=None, access_log=None, shutdown_timeout=1, loop=_new_loop()
     )
 
 
@@ -77,10 +84,15 @@ def _new_loop() -> asyncio.AbstractEventLoop:
     if sys.platform == "win32":
         loop = asyncio.SelectorEventLoop()  # The default one can't share a socket with other processes.
         _wake_regularly(loop)
+        signal.signal(signal.SIGINT, lambda *_: loop.call_soon_threadsafe(_stop_serving))
         return loop
     import uvloop
 
     return uvloop.new_event_loop()
+
+
+def _stop_serving() -> None:
+    raise web.GracefulExit
 
 
 def _wake_regularly(loop: asyncio.AbstractEventLoop) -> None:
@@ -100,11 +112,23 @@ def _raise_open_file_limit() -> None:
                 resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
+def _python_bot(bot: BotLike, threads: Threads | None) -> Respond:
+    responder = Responder(bot, endpoint.warn)
+
+    async def respond(body: bytes) -> bytes:
+        if threads and not responder.is_async:
+            reply = await threads.run(lambda: responder.respond(body))
+        else:
+            reply = responder.respond(body)
+        return reply if isinstance(reply, bytes) else await reply
+
+    return respond
+
+
 class _Route:
-    def __init__(self, responder: Responder, key: bytes | None, threads: Threads | None) -> None:
-        self._responder = responder
+    def __init__(self, respond: Respond, key: bytes | None) -> None:
+        self._respond = respond
         self._key = key
-        self._threads = threads
 
     async def handle(self, request: web.Request) -> web.Response:
         status, body, content_type = await self._answer(request)
@@ -116,13 +140,8 @@ class _Route:
         try:
             body = await request.read()
             refusal = endpoint.refusal(self._key, body, request.headers.get)
-            return refusal or endpoint.success(await self._reply(body))
+            return refusal or endpoint.success(await self._respond(body))
         except web.HTTPRequestEntityTooLarge:
             return endpoint.TOO_LARGE
         except (BadRequest, BotError) as error:
             return endpoint.failure(error)
-
-    async def _reply(self, body: bytes) -> bytes:
-        respond = self._responder.respond
-        reply = await self._threads.run(lambda: respond(body)) if self._threads else respond(body)
-        return reply if isinstance(reply, bytes) else await reply

@@ -1,27 +1,36 @@
-"""Serving a bot from child processes, which are replaced when they die or its code changes."""
+"""Serves a Python bot from child processes, which are replaced when they die or its files change."""
 
+import os
 import signal
 import socket
 import sys
 import time
-from contextlib import nullcontext
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 
+from sdk.authoring.bot import BotLike
 from sdk.authoring.file_journal import FileJournal
-from sdk.authoring.loading import Loaded, LoadError
+from sdk.authoring.loading import LoadError
 from sdk.local import processes
 from sdk.local.bot_files import BotFiles
 from sdk.local.entrants import Entrant
+from sdk.local.runner import GameRunner
 from sdk.serving.server import ANY_PATH, serve
+from sdk.transports.process.child import BotStreams
+from sdk.transports.process.family import ending_our_children
 
-_LOOK_EVERY_S = 0.5
+LOOK_EVERY_S = 0.5
 _UNLOADABLE = 3
 
 
-def serve_loaded(loaded: Loaded, listener: socket.socket, secret: str | None) -> None:
-    with loaded.folder or nullcontext():
-        serve({ANY_PATH: loaded.bot}, listener, secret)
+def serve_loaded(bot: BotLike, listener: socket.socket, secret: str | None) -> None:
+    serve({ANY_PATH: bot}, listener, secret)
+
+
+def try_loading(entrant: Entrant) -> None:
+    """Start the bot in a process of its own, only to see that it can be. Raises LoadError."""
+    with GameRunner({entrant.label: entrant.launch()}, BotStreams()):
+        pass
 
 
 def start_server(
@@ -41,8 +50,7 @@ def supervise(
     children: list[BaseProcess] = []
     try:
         while True:
-            if files and (changed := files.changed()):
-                print(f"{changed[0]!r} has changed: reloading.", file=sys.stderr)
+            if files and has_changed(files):
                 processes.stop(children)
                 children = []
             # One that could not load the bot would fail again, until its files change.
@@ -51,22 +59,35 @@ def supervise(
                 raise LoadError("The bot can no longer be loaded.")
             while len(children) < count:
                 children.append(start_server(entrant, listener, secret, files.journal if files else None))
-            time.sleep(_LOOK_EVERY_S)
+            time.sleep(LOOK_EVERY_S)
     except KeyboardInterrupt:
         pass
     finally:
         processes.stop(children)
 
 
+def has_changed(files: BotFiles) -> bool:
+    """Look for the author's changes, and announce a reload if there are any."""
+    if changed := files.changed():
+        print(f"{changed[0]!r} has changed: reloading.", file=sys.stderr)
+    return bool(changed)
+
+
+@ending_our_children()
 def _load_and_serve(
     entrant: Entrant, listener: socket.socket, secret: str | None, journal: Path | None
 ) -> None:
-    if journal:
-        FileJournal(journal).record_this_process()
-    sys.stdout = sys.stderr  # What the bot prints must not get into a check's results.
+    started, record = time.time(), FileJournal(journal) if journal else None
+    if record:
+        record.record_this_process()
+    os.dup2(2, 1)  # What the bot prints must not get into a check's results.
+    sys.stdout = sys.stderr
     try:
-        loaded = entrant.load()
+        bot = entrant.load()
     except LoadError as error:
         print(error, file=sys.stderr)
         sys.exit(_UNLOADABLE)
-    serve_loaded(loaded, listener, secret)
+    finally:
+        if record:
+            record.record_work(started, time.time())
+    serve_loaded(bot, listener, secret)

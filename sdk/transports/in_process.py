@@ -1,4 +1,4 @@
-"""The transport for a Python bot that runs in this process."""
+"""The transport for a Python bot that runs in this process: a house bot, or a function of `play_match`."""
 
 import asyncio
 import random
@@ -6,22 +6,16 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Awaitable
-from contextlib import nullcontext
-from hashlib import sha256
+from collections.abc import Awaitable, Iterator
 
-from sdk.authoring.loading import Loaded
-from sdk.authoring.responder import BotError, Responder, bot_error
+from sdk.authoring.bot import BotLike
+from sdk.authoring.responder import BotError, OutOfTime, Responder
 from sdk.protocol.wire import Fault
 from sdk.referee.player import Answer
 
 
-class OutOfTime(BaseException):
-    """Not an Exception, which the bot might catch."""
-
-
 class Alarm:
-    """Works inside `with`, in the main thread, and not on Windows. Elsewhere a late reply is waited for."""
+    """Interrupts a late bot, inside `with`. Off the main thread, and on Windows, the bot is waited for."""
 
     def __init__(self) -> None:
         self._is_on = False
@@ -39,7 +33,7 @@ class Alarm:
             self._is_on = False
 
     def set(self, seconds: float) -> None:
-        """OutOfTime is raised in whatever is running by then. 0 clears it."""
+        """Raise OutOfTime in whatever is running after so long. 0 clears the alarm."""
         if sys.platform != "win32" and self._is_on:
             signal.setitimer(signal.ITIMER_REAL, seconds)
 
@@ -52,24 +46,20 @@ def _ring(*_: object) -> None:
 class InProcessPlayer:
     """One seat of one game. The bot gets the very bytes that HTTP would bring it."""
 
-    def __init__(self, loaded: Loaded, seed: str, seat: int, alarm: Alarm) -> None:
+    def __init__(self, bot: BotLike, seeds: Iterator[int], alarm: Alarm) -> None:
+        self._responder = Responder(bot)
+        self._seeds = seeds
         self._alarm = alarm
-        self._responder = Responder(loaded.bot)
-        self._folder = loaded.folder or nullcontext()
-        self._luck = int.from_bytes(sha256(f"{seat} {seed}".encode(errors="surrogatepass")).digest()[:8])
 
     async def call(self, request: bytes, limit_ms: float) -> Answer:
-        # This makes a bot that uses `random` repeat itself, whatever this process has played before.
-        self._luck += 1
-        random.seed(self._luck)
+        random.seed(next(self._seeds))
         body, fault, detail, started = b"", None, "", time.perf_counter()
         try:
-            with self._folder:
-                body = await self._reply(request, limit_ms / 1000)
+            body = await self._reply(request, limit_ms / 1000)
         except BotError as error:
             fault, detail = Fault.BAD_STATUS, f"The bot raised an exception.\n{error}"
         except (TimeoutError, OutOfTime) as error:
-            where = f" It was here:\n{_whereabouts(error)}" if isinstance(error, OutOfTime) else ""
+            where = f" It was here:\n{error.whereabouts(__file__)}" if isinstance(error, OutOfTime) else ""
             fault, detail = Fault.TIMEOUT, f"No reply came within {limit_ms:.0f} ms.{where}"
         return Answer(body, (time.perf_counter() - started) * 1000, fault, detail)
 
@@ -90,14 +80,12 @@ class InProcessPlayer:
         if self._responder.is_async:
             return self._responder.respond(request)
         # A served plain bot has a thread with no loop, so it may call asyncio.run(). It must work here too.
-        loop = asyncio.get_running_loop()
+        loop, task = asyncio.get_running_loop(), asyncio.current_task()
+        assert task
+        asyncio._leave_task(loop, task)  # From Python 3.14, a thread has one current task, whatever the loop.
         asyncio._set_running_loop(None)
         try:
             return self._responder.respond(request)
         finally:
             asyncio._set_running_loop(loop)
-
-
-def _whereabouts(error: OutOfTime) -> str:
-    """The bot's frames, without the traceback's heading, or the alarm's frame and name below them."""
-    return "\n".join(str(bot_error(error, __file__)).splitlines()[1:-3])
+            asyncio._enter_task(loop, task)

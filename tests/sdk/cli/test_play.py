@@ -112,7 +112,8 @@ def test_a_bot_that_hangs_times_out(source, message):
 
 
 @pytest.mark.parametrize(
-    ("source", "message"), [("import os\nos._exit(1)", "process died"), ("1 / 0", "ZeroDivisionError")]
+    ("source", "message"),
+    [("import os\nos._exit(1)", "exited with status 1 as it was loaded"), ("1 / 0", "ZeroDivisionError")],
 )
 def test_a_process_that_cannot_play_ends_the_run_and_spares_an_earlier_replay(source, message):
     panda("play", "random", "random", "--replay", "kept.json")

@@ -2,7 +2,6 @@ import asyncio
 import gzip
 import json
 import re
-import sys
 import threading
 from pathlib import Path
 
@@ -69,11 +68,10 @@ def test_a_bot_asked_again_is_just_as_it_was_by_either_numbering(told):
 
 
 def test_a_breakpoint_stops_at_that_decision_alone(told, monkeypatch):
-    stops = []
-    monkeypatch.setattr(sys, "breakpointhook", stops.append)
+    monkeypatch.setenv("PYTHONBREAKPOINT", "print")
     write("debug.py", "def decide(d):\n    breakpoint(d.number)\n    print('asked')\n    return 1 / 0\n")
     result = panda("replay", "game.json", "--bot", "debug.py", "--seat", 0, "--decision", 5, status=1)
-    assert (stops, result.stdout) == ([5], "asked\n")
+    assert result.stdout == "5\nasked\n"
     assert "ZeroDivisionError" in result.stderr
 
 

@@ -1,0 +1,30 @@
+"""The messages between `BotProcess` and the SDK's runner. Both ends are always of the same release."""
+
+from enum import IntEnum
+from struct import Struct
+
+KEYBOARD_VARIABLE = "PANDA_HAS_KEYBOARD"
+"""Set where the runner should report a debugger."""
+IMPORT_PATH_VARIABLE = "PANDA_IMPORT_PATH"
+"""The bot's `sys.path`. Unlike PYTHONPATH, it can't hide a module from the runner itself."""
+
+REQUEST_HEAD = Struct("<IQB16s")
+"""The body's length, the request's number, its flags, and the seed for `random`."""
+SEEDED, QUIET = 1, 2
+
+REPORT_HEAD = Struct("<IQB")
+"""The body's length, the request's number (0 while loading), and a `RunnerReport`."""
+
+INTERRUPT = Struct("<Q")
+"""The number of a request to give up. It has a pipe of its own, since the runner is busy at the time."""
+
+
+class RunnerReport(IntEnum):
+    DONE = 0
+    """The bot is loaded, or the body is its reply."""
+    FAILED = 1
+    """The body says why the bot could not be loaded, or could not answer."""
+    INTERRUPTED = 2
+    """The body says where the bot was."""
+    DEBUGGING = 3
+    """The bot has stopped in a debugger. Another report follows."""

@@ -1,0 +1,283 @@
+"""One life of a bot's process, from its start to its end, in either framing."""
+
+import asyncio
+import re
+import subprocess
+from abc import ABC, abstractmethod
+
+import msgspec
+
+from sdk.authoring.loading import LoadError
+from sdk.authoring.responder import inert
+from sdk.protocol.replies import MAX_REPLY_BYTES
+from sdk.protocol.wire import Fault
+from sdk.referee.player import Answer
+from sdk.transports.clock import BotClock
+from sdk.transports.process import frames
+from sdk.transports.process.child import BotStreams, ChildProcess
+from sdk.transports.process.frames import INTERRUPT, REPORT_HEAD, REQUEST_HEAD, RunnerReport
+from sdk.transports.process.launch import Launch
+
+INTERRUPT_GRACE_S = 0.5
+MAX_DETAIL_CHARS = 8000
+MAX_STRAY_BYTES = 1024 * 1024
+"""What a program may write on its standard output between two replies."""
+
+_FOR_EVER_S = 1e9
+_LOOK_EVERY_S = 0.005
+
+
+class RunningBot(ABC):
+    """Takes one request at a time. Once it `is_spent`, the next needs a new process."""
+
+    exit_grace_s: float
+    """How long it may take to end by itself, once its input is closed."""
+
+    def __init__(self, launch: Launch, clock: BotClock, streams: BotStreams) -> None:
+        self.child = ChildProcess(launch, streams)
+        self.child.on_end = self._on_end
+        self.is_spent = False
+        self._launch, self._clock, self._streams = launch, clock, streams
+        self._loop = asyncio.get_running_loop()
+        self._is_busy = False
+        self._answer = Answer(b"", 0)
+        self._waiter: asyncio.Future[None] | None = None
+        self._debugged_at: float | None = None
+        self._killed_for: tuple[Fault, str] | None = None
+
+    @abstractmethod
+    async def start(self) -> None:
+        """Raises LoadError, or OSError for trouble of our own."""
+
+    async def ask(self, request: bytes, limit_ms: float, seed: int | None, is_quiet: bool) -> Answer:
+        """Raises LoadError if a program turns out never to have loaded."""
+        self._is_busy, self._debugged_at = True, None
+        if self.child.ended.is_set():
+            self._on_end()
+            return self._answer
+        try:
+            await self._send(request, seed, is_quiet)
+            started = self._clock.now()
+            await self._wait(started + limit_ms / 1000)
+        except asyncio.CancelledError:
+            self._interrupt()
+            raise
+        ms = ((self._debugged_at or self._clock.now()) - started) * 1000
+        if self._is_busy:
+            self._answer = await self._give_up(f"No reply came within {limit_ms:.0f} ms.")
+        self._answer.ms = ms
+        return self._answer
+
+    async def drop_abandoned_request(self) -> None:
+        """Deal with a request whose caller was cancelled, so that it can't delay or answer the next."""
+        if self._is_busy:
+            self._debugged_at = None
+            await self._wait(self._clock.now() + INTERRUPT_GRACE_S)
+            self.is_spent |= self._is_busy
+
+    def kill(self, fault: Fault, detail: str) -> None:
+        self._killed_for = self._killed_for or (fault, detail)
+        self.child.kill()
+
+    async def end(self) -> None:
+        if self.is_spent or self._killed_for:
+            await self.child.end()
+        else:
+            await self.child.end(INTERRUPT_GRACE_S * 2 if self._is_busy else self.exit_grace_s)
+
+    @abstractmethod
+    async def _send(self, request: bytes, seed: int | None, is_quiet: bool) -> None: ...
+
+    @abstractmethod
+    def _interrupt(self) -> None:
+        """Ask the bot to give up its request, if it can be asked."""
+
+    @abstractmethod
+    async def _give_up(self, complaint: str) -> Answer:
+        """Stop a late bot, and say what is known of why it was late."""
+
+    async def _wait(self, deadline: float) -> None:
+        """Wait until the request is settled or the deadline passes. A debugger lifts the deadline."""
+        while self._is_busy and (self._debugged_at or self._clock.now() < deadline):
+            self._waiter = self._loop.create_future()
+            self._clock.set_alarm(deadline + (_FOR_EVER_S if self._debugged_at else 0), self._wake)
+            try:
+                await self._waiter
+            finally:
+                self._clock.clear_alarm(self._wake)
+
+    def _wake(self) -> None:
+        if self._waiter and not self._waiter.done():
+            self._waiter.set_result(None)
+
+    def _settle(self, body: bytes, fault: Fault | None = None, detail: str = "") -> None:
+        if self._is_busy:
+            self._is_busy, self._answer = False, Answer(body, 0, fault, detail)
+            self._wake()
+
+    def _on_end(self) -> None:
+        """A process that ends between requests has its fault at the next, or it could restart for free."""
+        if self._is_busy:
+            self.is_spent = True
+            self._settle(b"", *(self._killed_for or (Fault.BAD_STATUS, self._describe_crash())))
+
+    def _describe_crash(self) -> str:
+        return f"The bot's process {self.child.how_it_ended()}."
+
+
+class RunningPython(RunningBot):
+    """A Python bot under the SDK's runner. It is no more trusted than a program, since the bot shares it."""
+
+    exit_grace_s = 10
+
+    async def start(self) -> None:
+        self._number, self._received, self._is_busy = 0, b"", True
+        self._requests, self._interrupts = self.child.writer(), self.child.writer()
+        reports, has_keyboard = self.child.reader(self._receive), self._streams.has_keyboard
+        self.child.start(
+            self._launch.argv,
+            stdin=None if has_keyboard else subprocess.DEVNULL,
+            pipes=(self._requests.child_end, reports.child_end, self._interrupts.child_end),
+            env={frames.KEYBOARD_VARIABLE: "1" if has_keyboard else ""},
+        )
+        await self._wait(self._clock.now() + self._launch.load_timeout_s)
+        if self._is_busy:
+            raise LoadError(f"The bot was still loading after {self._launch.load_timeout_s:g} s.")
+        if self._answer.fault:
+            raise LoadError(self._answer.detail)
+
+    async def _send(self, request: bytes, seed: int | None, is_quiet: bool) -> None:
+        self._number += 1
+        flags = (seed is not None) * frames.SEEDED | is_quiet * frames.QUIET
+        head = REQUEST_HEAD.pack(len(request), self._number, flags, (seed or 0).to_bytes(16))
+        self._requests.write(head + request)
+
+    def _interrupt(self) -> None:
+        self._interrupts.write(INTERRUPT.pack(self._number))
+
+    async def _give_up(self, complaint: str) -> Answer:
+        self._interrupt()
+        await self._wait(self._clock.now() + INTERRUPT_GRACE_S)
+        if self._is_busy:
+            self.is_spent = True
+            complaint += (
+                " The bot could not be interrupted, so its process is started again."
+                " Does it catch everything, with a bare `except:`, or wait in a library?"
+            )
+        elif self._answer.fault is Fault.TIMEOUT and self._answer.detail:
+            complaint += f" It was here:\n{self._answer.detail}"
+        return Answer(b"", 0, Fault.TIMEOUT, complaint)
+
+    def _receive(self, data: bytes) -> None:
+        data = self._received + data
+        while len(data) >= REPORT_HEAD.size and not self._killed_for:
+            length, number, report = REPORT_HEAD.unpack_from(data)
+            end = REPORT_HEAD.size + length
+            if length > MAX_REPLY_BYTES + 1 or number != self._number or not self._is_busy:
+                self.kill(Fault.BAD_REPLY, "The bot wrote to the pipe that its runner answers on.")
+            elif len(data) >= end:
+                self._read_report(report, data[REPORT_HEAD.size : end])
+                data = data[end:]
+            else:
+                break
+        self._received = b"" if self._killed_for else data
+
+    def _read_report(self, report: int, body: bytes) -> None:
+        if report == RunnerReport.DONE:
+            self._settle(body)
+        elif report == RunnerReport.DEBUGGING and self._streams.has_keyboard:
+            self._debugged_at = self._debugged_at or self._clock.now()
+        else:
+            fault = Fault.TIMEOUT if report == RunnerReport.INTERRUPTED else Fault.BAD_STATUS
+            self._settle(b"", fault, inert(body.decode(errors="replace"))[-MAX_DETAIL_CHARS:])
+
+    def _describe_crash(self) -> str:
+        return f"The bot's process {self.child.how_it_ended()}{'' if self._number else ' as it was loaded'}."
+
+
+class _RequestType(msgspec.Struct):
+    type: str = ""
+
+
+_OBJECT_LINE = re.compile(rb"^(?:\xef\xbb\xbf)?[ \t]*\{.*\n", re.MULTILINE)
+_REPLY_LINE = re.compile(rb'^(?:\xef\xbb\xbf)?[ \t]*\{(?=.*"action")(?!.*"legal_actions":).*\n', re.MULTILINE)
+_request_type = msgspec.json.Decoder(_RequestType).decode
+
+
+class RunningProgram(RunningBot):
+    """A program that reads a line of JSON and writes one. Its other lines go to its log."""
+
+    exit_grace_s = 2
+
+    async def start(self) -> None:
+        self._is_loaded = False
+        self._wanted = _REPLY_LINE
+        self._unfinished_line = self._last_stray = b""
+        self._stray_bytes = 0
+        self._requests, replies = self.child.writer(), self.child.reader(self._receive)
+        self.child.start(self._launch.argv, stdin=self._requests.child_end, stdout=replies.child_end)
+
+    async def _send(self, request: bytes, seed: int | None, is_quiet: bool) -> None:
+        self._wanted = _OBJECT_LINE if _request_type(request).type == "game_over" else _REPLY_LINE
+        self._log_stray(self._unfinished_line)
+        self._unfinished_line = self._last_stray = b""
+        self._requests.write(request.replace(b"\n", b" ").replace(b"\r", b" ") + b"\n")
+        if not self._is_loaded:
+            await self._wait_until_loaded()
+
+    async def _wait_until_loaded(self) -> None:
+        """A program doesn't say when it is ready, so its clock starts when it reads its first request."""
+        deadline = self._clock.now() + self._launch.load_timeout_s
+        while self._is_busy and not self._requests.is_read():
+            if self._clock.now() > deadline:
+                raise LoadError(
+                    f"The program did not read its first request within {self._launch.load_timeout_s:g} s."
+                    " It must read lines from its standard input. If it is a server, give its URL instead."
+                )
+            await self._wait(self._clock.now() + _LOOK_EVERY_S)
+        self._is_loaded = True
+
+    def _interrupt(self) -> None:
+        """A program can only be killed."""
+
+    async def _give_up(self, complaint: str) -> Answer:
+        self.is_spent = True
+        if self._unfinished_line.strip():
+            return Answer(
+                self._unfinished_line, 0, Fault.TIMEOUT, f"{complaint} End the line with a newline."
+            )
+        if self._last_stray:
+            advice = (
+                'What it wrote on standard output is no reply: that is one line, like {"action": "roll"}.'
+                " Debugging prints belong on standard error."
+            )
+            return Answer(self._last_stray, 0, Fault.BAD_REPLY, f"{complaint} {advice}")
+        advice = "If the program did write one, it must flush its standard output after each line."
+        return Answer(b"", 0, Fault.TIMEOUT, f"{complaint} {advice}")
+
+    def _receive(self, data: bytes) -> None:
+        if self._killed_for:
+            return
+        lines, newline, self._unfinished_line = (self._unfinished_line + data).rpartition(b"\n")
+        lines += newline
+        if self._is_busy and (reply := self._wanted.search(lines)):
+            self._log_stray(lines[: reply.start()])
+            self._settle(reply[0].rstrip())
+            lines, self._stray_bytes = lines[reply.end() :], 0
+        self._log_stray(lines)
+        if len(self._unfinished_line) > MAX_REPLY_BYTES + len(b"\r"):
+            self.kill(Fault.BAD_REPLY, f"The program wrote a line of over {MAX_REPLY_BYTES // 1024} KiB.")
+        elif self._stray_bytes > MAX_STRAY_BYTES:
+            self.kill(
+                Fault.BAD_REPLY, f"The program wrote over {MAX_STRAY_BYTES >> 20} MiB that was no reply."
+            )
+
+    def _log_stray(self, lines: bytes) -> None:
+        if lines:
+            self._stray_bytes += len(lines)
+            self._last_stray = lines.rstrip().rpartition(b"\n")[2] or self._last_stray
+            self.child.log(lines)
+
+    def _describe_crash(self) -> str:
+        advice = "" if self.child.status else " It must go on reading requests until its input ends."
+        return f"The program {self.child.how_it_ended()}.{advice}"
