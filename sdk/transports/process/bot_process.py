@@ -80,7 +80,7 @@ class BotProcess:
             except LoadError as error:
                 if self._running:
                     error = await self._fail_to_load(error)
-                answer = Answer(b"", 0, Fault.UNREACHABLE, str(error))
+                answer = Answer(b"", 0, Fault.UNREACHABLE, str(error), is_final=True)
             if self._on_work:
                 self._on_work(started, time.time())
             return answer
