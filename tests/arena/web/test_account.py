@@ -12,7 +12,9 @@ from tests.waiting import wait_until
 
 def fill(form, **values):
     for label, value in values.items():
-        form.get_by_label(re.compile(f"^{label.replace('_', ' ')}")).fill(str(value))
+        box = form.get_by_label(re.compile(f"^{label.replace('_', ' ')}"))
+        box.clear()  # In Firefox, `fill` adds to what a number field holds.
+        box.fill(str(value))
 
 
 def press(part, button):
@@ -320,7 +322,7 @@ def test_a_gauntlet_starts_once_and_back_shows_its_form_and_the_bots_as_they_now
     assert started() == [owner.bots[::-1]]
 
     owner.register(f"{owner.name}-late", world.crowd.url(f"{owner.name}-late"))
-    page.go_back()
+    page.evaluate("history.back()")  # `go_back` waits for a load, and Firefox restores the page without one.
     expect(page.get_by_role("article")).to_have_count(3)
     expect(challenger).to_have_value(owner.bots[1])
     press(form, "Start")
