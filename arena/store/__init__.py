@@ -3,6 +3,7 @@
 from arena.store.accounts import AccountStore
 from arena.store.bots import BotStore
 from arena.store.database import Database
+from arena.store.files import FileStore
 from arena.store.freeze import FreezeStore
 from arena.store.games import GameStore
 from arena.store.health import HealthStore
@@ -21,6 +22,7 @@ class Store:
         self.database = database = Database(url)
         self.accounts = AccountStore(database)
         self.bots = BotStore(database)
+        self.files = FileStore(database)
         self.health = HealthStore(database)
         self.tournaments = TournamentStore(database)
         self.queue = GameQueue(database, self.bots, self.tournaments)

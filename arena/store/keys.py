@@ -21,6 +21,11 @@ STREAKS = "arena:streaks"  # Hash: bot -> forfeits in a row. At three it is down
 PROBES = "arena:probes"  # Hash: down bot -> JSON [probes so far, when the last was].
 SEEN = "arena:seen"  # Hash: bot -> when it last answered.
 
+UPLOADS = "arena:uploads"  # Hash: id -> JSON.
+PENDING_UPLOADS = "arena:uploads:pending"  # Sorted set of the ids of those not yet checked, by arrival.
+BLOB_USES = "arena:files:uses"  # Hash: the key of a piece or a listing -> how many uploads use it.
+STORED_BYTES = "arena:files:bytes"  # Hash: account, or `all` -> what its files count as.
+
 QUEUE = "arena:board"  # Hash: unfinished tournament -> JSON of how far it has got.
 IN_PLAY = "arena:in-play"  # Hash: a counter of workers/dispatch.py -> games.
 LEASES = "arena:leases"  # Sorted set: heat, by when its lease lapses.
@@ -65,6 +70,31 @@ def account_tournaments(account: int) -> str:
 def account_versions(account: int, day: int) -> str:
     """How many versions it made that day."""
     return f"arena:account:{account}:versions:{day}"
+
+
+def account_uploads(account: int, name_digest: str = "all") -> str:
+    """Sorted set of the ids of its uploads, or of those under one bot's name, by arrival."""
+    return f"arena:account:{account}:uploads:{name_digest}"
+
+
+def account_uploads_today(account: int, day: int) -> str:
+    """Hash: how many uploads it sent that day, `urgent` and `ordinary`."""
+    return f"arena:account:{account}:uploaded:{day}"
+
+
+def account_blob_uses(account: int) -> str:
+    """Hash like BLOB_USES, for its own uploads."""
+    return f"arena:account:{account}:files"
+
+
+def listing(sha256: str) -> str:
+    """The compressed list of a set of files, and of their pieces."""
+    return f"arena:files:listing:{sha256}"
+
+
+def piece(sha256: str) -> str:
+    """A compressed piece of an uploaded file."""
+    return f"arena:files:piece:{sha256}"
 
 
 def idempotency(account: int, digest: str) -> str:
