@@ -1,11 +1,15 @@
 """Loads the bot in a file, a folder or a module."""
 
+import atexit
+import gc
 import importlib
 import importlib.util
 import inspect
+import io
 import os
 import sys
 import tokenize
+from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
@@ -45,6 +49,7 @@ def load_bot(source: PythonSource) -> BotLike:
     shown = source.where if source.kind == "module" else path.name
     _refuse_clashes(source.folder)
     sys.path.insert(0, str(source.folder))
+    atexit.register(_flush_open_files)  # Before the bot's own hooks, so that it runs after them.
     # Cached bytecode misses an edit of the same length within the same second, so none is left behind.
     was_off, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:
@@ -70,6 +75,15 @@ def find_bot(module: ModuleType, name: str, shown: str) -> BotLike:
         return require_bot(bot)
     except TypeError as error:
         raise LoadError(f"{shown}: {error}") from None
+
+
+def _flush_open_files() -> None:
+    """Flush what the bot has written. As it exits, Python may close a file before emptying its buffer."""
+    gc.unfreeze()
+    for file in gc.get_objects():
+        if type(file) in (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom):
+            with suppress(OSError, ValueError):
+                file.flush()
 
 
 def _refuse_clashes(folder: Path) -> None:

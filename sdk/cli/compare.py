@@ -79,7 +79,7 @@ def compare(
     labels = [entrant.label for entrant in entrants]
     results, schedule = MatchResults(labels), islice(swapped_pairs(run), games - games % 2)
     jobs = min(games, jobs or options.default_jobs(entrants))
-    with closing(play_in_pool(entrants, secret, schedule, jobs)) as source:
+    with closing(play_in_pool(dict(zip(labels, entrants, strict=True)), secret, schedule, jobs)) as source:
         _play_to_a_verdict(source, test, results)
     rows = sorted(results.rows(), key=lambda row: labels.index(row.bot))
     if as_json:

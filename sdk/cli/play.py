@@ -63,7 +63,8 @@ def play(
     if is_here := humans or games == 1:
         source = _play_here(entrants, secret, schedule, as_json)
     else:
-        source = play_in_pool(entrants, secret, schedule, min(games, jobs or options.default_jobs(entrants)))
+        jobs = min(games, jobs or options.default_jobs(entrants))
+        source = play_in_pool({entrant.label: entrant for entrant in entrants}, secret, schedule, jobs)
     last = _record(source, results, replay, total=None if is_here else games)
     if html:
         write_page(Replay.from_json(last.replay), html)

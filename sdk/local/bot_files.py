@@ -45,7 +45,7 @@ class BotFiles:
         self.folder = folder.resolve()
         self.written = set(written)
         """The files that the bot has written. Keep it between runs, so that `digest` stays the same."""
-        self._read: set[str] = set()
+        self._journalled: dict[str, set[str]] = {"read": set(), "wrote": set()}
         self._spans: deque[tuple[float, float]] = deque(maxlen=_MAX_SPANS)
         self._stamps = self._scan()
 
@@ -75,7 +75,12 @@ class BotFiles:
         before, self._stamps = self._stamps, self._scan()
         self._read_journal()  # After the scan: an entry is made before its write, so none can be missed.
         names = {name for name, _ in before.items() ^ self._stamps.items()}
-        self.written |= {name for name in names if self._is_the_bots_change(name)}
+        for name in (names & self._stamps.keys()) - self._journalled["wrote"]:
+            if self._is_the_bots_change(name):
+                self.written.add(name)
+            else:
+                self.written.discard(name)  # It was only a guess, from the time of an earlier change.
+        self.written |= self._journalled["wrote"]
         return sorted(name for name in names if self._counts(name))
 
     def digest(self) -> str:
@@ -92,10 +97,12 @@ class BotFiles:
         return not (is_replay_file(self.folder / name) or is_game_page(self.folder / name))
 
     def _is_the_bots_change(self, name: str) -> bool:
-        if name in self._read or _SOURCE.fullmatch(name) or name not in self._stamps:
+        if name in self._journalled["read"] or _SOURCE.fullmatch(name):
             return False
         modified = self._stamps[name].modified
-        return any(started - _FILE_CLOCK_LAG_S <= modified <= ended for started, ended in self._spans)
+        return any(
+            started - _FILE_CLOCK_LAG_S <= modified <= ended for started, ended in reversed(self._spans)
+        )
 
     def _read_journal(self) -> None:
         while (line := self._entries.readline()).endswith(b"\n"):
@@ -103,8 +110,7 @@ class BotFiles:
                 case ["worked", started, ended]:
                     self.record_work(started, ended)
                 case [use, file] if (path := Path(os.path.realpath(file))).is_relative_to(self.folder):
-                    files = self.written if use == "wrote" else self._read
-                    files.add(path.relative_to(self.folder).as_posix())
+                    self._journalled[use].add(path.relative_to(self.folder).as_posix())
         self._entries.seek(-len(line), os.SEEK_CUR)  # The rest of that line is still to come.
 
     def _scan(self) -> dict[str, _Stamp]:

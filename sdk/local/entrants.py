@@ -126,7 +126,9 @@ def _on_disk(where: str, name: str, typed: str) -> Entrant | None:
         path = Path(where).expanduser()
         if path.name == MANIFEST:
             path = path.parent
-        for file in (path, Path(f"{path}.py")) if not where.endswith(("/", os.sep)) else ():
+        has_manifest = (path / MANIFEST).is_file()
+        is_folder = has_manifest or where.endswith(("/", os.sep))  # Otherwise `rocky` may mean rocky.py.
+        for file in () if is_folder else (path, Path(f"{path}.py")):
             if file.is_file():
                 is_javascript = file.suffix.lower() in _JAVASCRIPT
                 return Entrant(
@@ -136,7 +138,7 @@ def _on_disk(where: str, name: str, typed: str) -> Entrant | None:
                     typed,
                     name,
                 )
-        if where and ((has_manifest := (path / MANIFEST).is_file()) or (path / FOLDER_BOT).is_file()):
+        if where and (has_manifest or (path / FOLDER_BOT).is_file()):
             folder = path.resolve()
             return Entrant(
                 "manifest" if has_manifest else "folder", str(folder), name or folder.name, typed, name

@@ -1,9 +1,10 @@
 """Local games on several cores."""
 
 import asyncio
+import gc
 import sys
 import threading
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator, Iterable
 from contextlib import suppress
 from itertools import count, islice
 from multiprocessing import Pipe
@@ -13,7 +14,6 @@ from typing import cast
 
 from sdk.authoring.loading import LoadError
 from sdk.local import processes
-from sdk.local.entrants import Entrant
 from sdk.local.runner import GameRunner, LocalBot, LocalGame, ScheduledGame
 from sdk.referee.player import RefereeError
 from sdk.transports.process.child import BotStreams
@@ -25,7 +25,7 @@ _CLOSING_S = RunningPython.exit_grace_s + 2
 
 
 def play_in_pool(
-    entrants: Sequence[Entrant], secret: str | None, schedule: Iterable[ScheduledGame], jobs: int
+    bots: dict[str, LocalBot], secret: str | None, schedule: Iterable[ScheduledGame], jobs: int
 ) -> Generator[LocalGame, None, None]:
     """Yield the games in the schedule's order, whichever ends first. Close it to stop early."""
     waiting = enumerate(schedule)
@@ -42,7 +42,7 @@ def play_in_pool(
     try:
         for _ in range(jobs):
             ours, theirs = Pipe()
-            children.append(processes.start(_work, theirs, entrants, secret))
+            children.append(processes.start(_work, theirs, bots, secret))
             theirs.close()
             in_hand[ours] = 0
         for pipe in list(in_hand) * _AHEAD:
@@ -72,9 +72,8 @@ def _receive(pipe: Connection) -> tuple[int, LocalGame]:
     return message
 
 
-def _work(pipe: Connection, entrants: Sequence[Entrant], secret: str | None) -> None:
+def _work(pipe: Connection, bots: dict[str, LocalBot], secret: str | None) -> None:
     """Play the games that come through the pipe. When it closes, stop at once, and let the bots end."""
-    bots: dict[str, LocalBot] = {entrant.label: entrant for entrant in entrants}
     runner = GameRunner(bots, BotStreams(sys.stderr), secret, _fastest_loop())
     games: SimpleQueue[tuple[int, ScheduledGame] | None] = SimpleQueue()
 
@@ -85,6 +84,7 @@ def _work(pipe: Connection, entrants: Sequence[Entrant], secret: str | None) -> 
         runner.stop()
         games.put(None)
 
+    gc.freeze()  # What is loaded by now stays, so the collector need not walk it.
     receiver = threading.Thread(target=receive_games, daemon=True)
     receiver.start()
     with suppress(asyncio.CancelledError, ConnectionError):

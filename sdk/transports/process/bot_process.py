@@ -73,7 +73,8 @@ class BotProcess:
         async with self._turn:
             started = time.time()
             try:
-                answer = await (await self._ready()).ask(request, limit_ms, seed, is_quiet)
+                running = self._running if self._running and self._running.is_free else await self._ready()
+                answer = await running.ask(request, limit_ms, seed, is_quiet)
                 if answer.fault:
                     answer.detail += self.printed()
                     await self._end_if_spent()

@@ -1,6 +1,5 @@
 """The program that a Python bot runs under: it loads the bot, and answers requests until their pipe ends."""
 
-import asyncio
 import atexit
 import gc
 import io
@@ -11,8 +10,9 @@ import sys
 import threading
 from collections.abc import Awaitable, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
+from importlib import import_module
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import TYPE_CHECKING, BinaryIO, cast
 
 from sdk.authoring.file_journal import JOURNAL_VARIABLE, FileJournal
 from sdk.authoring.loading import LoadError, PythonSource, load_bot
@@ -29,6 +29,9 @@ from sdk.transports.process.frames import (
     SEEDED,
     RunnerReport,
 )
+
+if TYPE_CHECKING:
+    import asyncio
 
 _LOADING = 0
 _THREADS_GRACE_S = 1
@@ -72,6 +75,10 @@ class BotRunner:
             sys.addaudithook(self._on_audit)
         signal.signal(_INTERRUPT_SIGNAL, self._on_interrupt)
         threading.Thread(target=self._watch_interrupts, name="interrupts", daemon=True).start()
+        if _hides_a_standard_module(source.folder):
+            import_module(
+                "asyncio"
+            )  # With it come most of those that a bot may be named after, such as queue.
         try:
             responder = Responder(load_bot(source), max_seats=seats)
         except LoadError as error:
@@ -79,6 +86,8 @@ class BotRunner:
             self._report(_LOADING, RunnerReport.FAILED, _encoded(error))
             return
         self._number = None
+        if responder.is_async:
+            import_module("asyncio")  # Now, and not on the clock. A plain bot need not wait for it at all.
         gc.freeze()  # Were the collector to walk all that is loaded, the pause would be charged to the bot.
         self._report(_LOADING, RunnerReport.DONE)
         while len(head := self._next_head()) == REQUEST_HEAD.size:
@@ -94,9 +103,13 @@ class BotRunner:
             self._report(number, report, body)
 
     def _next_head(self) -> bytes:
-        if self._loop and asyncio.all_tasks(self._loop):  # The bot's own tasks go on between requests.
-            return self._loop.run_until_complete(asyncio.to_thread(self._requests.read, REQUEST_HEAD.size))
-        return self._requests.read(REQUEST_HEAD.size)
+        read = self._requests.read
+        if self._loop:
+            import asyncio
+
+            if asyncio.all_tasks(self._loop):  # The bot's own tasks go on between requests.
+                return self._loop.run_until_complete(asyncio.to_thread(read, REQUEST_HEAD.size))
+        return read(REQUEST_HEAD.size)
 
     def _answer(self, responder: Responder, number: int, request: bytes) -> tuple[RunnerReport, bytes]:
         try:
@@ -118,6 +131,8 @@ class BotRunner:
 
     def _wait_for(self, reply: Awaitable[bytes]) -> bytes:
         """Run an async bot. It keeps one loop, since its clients and locks belong to where they began."""
+        import asyncio
+
         self._loop = self._loop or asyncio.new_event_loop()
         task = asyncio.ensure_future(reply, loop=self._loop)
         try:
@@ -163,6 +178,10 @@ def _open(inherited: str, mode: str) -> BinaryIO:
     return cast(BinaryIO, os.fdopen(descriptor, mode))
 
 
+def _hides_a_standard_module(folder: Path) -> bool:
+    return any(file.stem in sys.stdlib_module_names for file in folder.glob("*.py"))
+
+
 def _encoded(text: object) -> bytes:
     """The end of a long traceback says the most."""
     return str(text).encode(errors="replace")[-MAX_REPLY_BYTES:]
@@ -199,11 +218,6 @@ def _leave_stuck_threads() -> None:
     def leave() -> None:
         if any(thread.is_alive() for thread in threads):
             atexit._run_exitfuncs()
-            gc.unfreeze()
-            for file in gc.get_objects():
-                with suppress(Exception):
-                    if isinstance(file, io.TextIOWrapper | io.BufferedWriter | io.BufferedRandom):
-                        file.flush()
             os._exit(0)
 
     timer = threading.Timer(_THREADS_GRACE_S, leave)

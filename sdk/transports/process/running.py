@@ -4,6 +4,7 @@ import asyncio
 import re
 import subprocess
 from abc import ABC, abstractmethod
+from typing import Any
 
 import msgspec
 
@@ -44,6 +45,10 @@ class RunningBot(ABC):
         self._waiter: asyncio.Future[None] | None = None
         self._debugged_at: float | None = None
         self._killed_for: tuple[Fault, str] | None = None
+
+    @property
+    def is_free(self) -> bool:
+        return not (self._is_busy or self.is_spent)
 
     @abstractmethod
     async def start(self) -> None:
@@ -195,13 +200,23 @@ class RunningPython(RunningBot):
         return f"The bot's process {self.child.how_it_ended()}{'' if self._number else ' as it was loaded'}."
 
 
-class _RequestType(msgspec.Struct):
-    type: str = ""
+class _TopKeys(msgspec.Struct):
+    """As much of a request or a reply as tells what it is."""
+
+    type: Any = None
+    action: msgspec.Raw = msgspec.field(default_factory=msgspec.Raw)
 
 
-_OBJECT_LINE = re.compile(rb"^(?:\xef\xbb\xbf)?[ \t]*\{.*\n", re.MULTILINE)
-_REPLY_LINE = re.compile(rb'^(?:\xef\xbb\xbf)?[ \t]*\{(?=.*"action")(?!.*"legal_actions":).*\n', re.MULTILINE)
-_request_type = msgspec.json.Decoder(_RequestType).decode
+_OBJECT_LINE = re.compile(rb"^(?:\xef\xbb\xbf)?[ \t]*(\{.*)\n", re.MULTILINE)
+_top_keys = msgspec.json.Decoder(_TopKeys).decode
+
+
+def _is_reply(line: bytes) -> bool:
+    """Whether a line is meant as a reply. A broken one counts, so that the referee can say what is wrong."""
+    try:
+        return b'"action"' in line and bool(_top_keys(line).action)
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        return True
 
 
 class RunningProgram(RunningBot):
@@ -211,14 +226,14 @@ class RunningProgram(RunningBot):
 
     async def start(self) -> None:
         self._is_loaded = False
-        self._wanted = _REPLY_LINE
+        self._is_game_over = False
         self._unfinished_line = self._last_stray = b""
         self._stray_bytes = 0
         self._requests, replies = self.child.writer(), self.child.reader(self._receive)
         self.child.start(self._launch.argv, stdin=self._requests.child_end, stdout=replies.child_end)
 
     async def _send(self, request: bytes, seed: int | None, is_quiet: bool) -> None:
-        self._wanted = _OBJECT_LINE if _request_type(request).type == "game_over" else _REPLY_LINE
+        self._is_game_over = _top_keys(request).type == "game_over"
         self._log_stray(self._unfinished_line)
         self._unfinished_line = self._last_stray = b""
         self._requests.write(request.replace(b"\n", b" ").replace(b"\r", b" ") + b"\n")
@@ -260,9 +275,10 @@ class RunningProgram(RunningBot):
             return
         lines, newline, self._unfinished_line = (self._unfinished_line + data).rpartition(b"\n")
         lines += newline
-        if self._is_busy and (reply := self._wanted.search(lines)):
+        replies = (line for line in _OBJECT_LINE.finditer(lines) if self._is_game_over or _is_reply(line[1]))
+        if self._is_busy and (reply := next(replies, None)):
             self._log_stray(lines[: reply.start()])
-            self._settle(reply[0].rstrip())
+            self._settle(reply[1].rstrip())
             lines, self._stray_bytes = lines[reply.end() :], 0
         self._log_stray(lines)
         if len(self._unfinished_line) > MAX_REPLY_BYTES + len(b"\r"):

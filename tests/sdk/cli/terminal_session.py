@@ -4,9 +4,10 @@ import json
 import re
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psutil
 from click.testing import CliRunner
 
 from sdk.cli import main
@@ -34,6 +35,17 @@ def write(name, source):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(source if isinstance(source, bytes) else source.encode())
     return name
+
+
+def games_in(file):
+    replays = map(json.loads, Path(file).read_text().splitlines())
+    return [(replay["players"], [move["action"] for move in replay["actions"]]) for replay in replays]
+
+
+def is_running(pid):
+    with suppress(psutil.NoSuchProcess):
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    return False
 
 
 @contextmanager

@@ -30,11 +30,12 @@ class {}(Bot):
         ("team/bot.py", FIRST.replace("decide", "play"), "team.bot:play"),
         ("bot.py", CLASS.format("Rocky"), "bot.py"),
         ("bot.py", CLASS.format("Rocky") + CLASS.format("Bandit"), "bot.py:Bandit"),
+        ("queue.py", "async " + FIRST, "queue.py"),
         ("random.py", "import random\nrandom.choice\n" + FIRST, "random.py"),
         ("bot.py", FIRST + "if __name__ == '__main__':\n    raise SystemExit\n", "bot.py"),
         ("bot.py", "import dataclasses\n@dataclasses.dataclass\nclass A:\n    a: 'int'\n" + FIRST, "bot.py"),
     ],
-    ids=range(15),
+    ids=range(16),
 )
 def test_it_plays(file, source, typed):
     write(file, source)

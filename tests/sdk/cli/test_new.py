@@ -1,10 +1,11 @@
 import runpy
+import shutil
 from pathlib import Path
 
 import pytest
 
 from sdk import play_match
-from tests.sdk.cli.terminal_session import panda, write
+from tests.sdk.cli.terminal_session import games_in, panda, panda_json, write
 
 
 def test_the_new_bot_wins_nine_games_in_ten_against_random():
@@ -30,3 +31,29 @@ def test_nothing_is_overwritten(existing):
 def test_a_name_that_would_cause_trouble_is_refused(name):
     assert "panda new my_" in panda("new", name, status=2).stderr
     assert not list(Path().iterdir())
+
+
+@pytest.mark.parametrize(("language", "tool"), [("node", "node"), ("c", "cc")])
+def test_a_starter_in_another_language_plays_just_as_the_python_one(language, tool):
+    if not shutil.which(tool):
+        pytest.skip(f"{tool} is not installed")
+    panda("new", "my rocky")
+    assert 'panda play "my rocky" random' in panda("new", "my rocky", "--language", language).stdout
+    assert panda_json("check", "my rocky")["ok"]
+    for bot in ("my rocky", "my rocky.py"):
+        panda(
+            "play",
+            bot,
+            "random",
+            "cautious",
+            "--games",
+            6,
+            "--jobs",
+            1,
+            "--seed",
+            1,
+            "--replay",
+            f"{bot}.jsonl",
+        )
+    assert games_in("my rocky.jsonl") == games_in("my rocky.py.jsonl")
+    assert "exists already" in panda("new", "my rocky", "--language", language, status=1).stderr

@@ -1,14 +1,11 @@
 import json
 import os
-import signal
 import socket
-import subprocess
 from pathlib import Path
 
-import psutil
 import pytest
 
-from tests.sdk.cli.terminal_session import FIRST, PANDA, panda, panda_json, serving, write
+from tests.sdk.cli.terminal_session import FIRST, games_in, panda, panda_json, serving, write
 
 GAMBLER = """
 import random
@@ -32,11 +29,6 @@ async def ask(decision):
     task.cancel()
     await task
 """
-
-
-def games_in(file):
-    replays = map(json.loads, Path(file).read_text().splitlines())
-    return [(replay["players"], [move["action"] for move in replay["actions"]]) for replay in replays]
 
 
 def test_one_game_is_told_turn_by_turn_with_inert_notes():
@@ -146,18 +138,6 @@ def test_a_url_with_nothing_behind_it_is_an_error():
 )
 def test_what_cannot_be_played_is_refused(args, status, message):
     assert message in panda("play", *args, status=status).stderr
-
-
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
-def test_no_process_outlives_the_command(ending):
-    write("bot.py", "print('loaded', flush=True)\n" + FIRST)
-    command = [*PANDA, "play", "bot.py", "random", "--games", "1000000", "--jobs", "1"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        assert process.stderr.readline() == "loaded\n"
-        assert psutil.Process(process.pid).children()
-        os.kill(process.pid, ending)
-        # The pipe ends only when every process that inherited it has.
-        assert "Traceback" not in process.stderr.read()
 
 
 @pytest.mark.parametrize("option", ["--html", "--replay"])

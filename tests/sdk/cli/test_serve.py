@@ -1,3 +1,4 @@
+import json
 import os
 import signal
 import socket
@@ -129,3 +130,23 @@ threading.Thread(target=lambda: (signal.sigwait([signal.SIGUSR1]), _thread.inter
         requests.get(url, timeout=60)
         process.send_signal(signal.SIGUSR1)
         assert process.wait(30) == 0
+
+
+def test_a_program_is_served_and_built_again_when_its_files_change_but_not_when_it_writes():
+    write("tiny/note.in", "first")
+    write("tiny/bot.toml", 'build = "cp note.in note.sh"\nrun = "sh bot.sh"')
+    reply = """echo '{"action": "stop", "note": "'$note'"}'"""
+    write("tiny/bot.sh", f"note=$(cat note.sh)\nwhile read -r _; do echo x >> calls.txt; {reply}; done")
+    with serving("tiny", "--reload", "--processes", "2") as (process, url):
+        assert (
+            requests.post(url, json.dumps(json.loads(REQUEST), indent=2), timeout=60).json()["note"]
+            == "first"
+        )
+        write("tiny/note.in", "second")
+        os.utime("tiny/note.in", (0, 0))  # At a time when the bot was surely not working.
+        ask_until(url, lambda reply: reply["note"] == "second")
+        process.terminate()
+        assert [line for line in process.stdout if "reloading" in line] == [
+            "'note.in' has changed: reloading.\n"
+        ]
+        assert process.wait() == 0

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 import time
@@ -65,6 +66,8 @@ def test_data_written_while_a_program_works_is_its_own_but_source_never_is(files
     write("bot.c", "")
     files.record_work(started, time.time())
     assert files.changed() == ["bot.c"]
+    os.utime("table.csv", (started + 99, started + 99))
+    assert files.changed() == ["table.csv"]
 
 
 def test_what_tools_leave_beside_a_bot_does_not_count(files):

@@ -15,6 +15,7 @@ from sdk.local.entrants import parse_entrant, parse_entrants
         ("https://example.com/bot.py", "url", "https://example.com/bot.py"),
         ("bots.rocky:Rocky", "module", "bots.rocky"),
         ("bots.rocky", "module", "bots.rocky"),
+        ("cmd:./tiny --from http://a:1", "command", "./tiny --from http://a:1"),
     ],
 )
 def test_what_is_typed_is_told_apart(typed, kind, where):

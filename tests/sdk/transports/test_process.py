@@ -21,6 +21,7 @@ from sdk.transports.process import pipes
 from sdk.transports.process.bot_process import BotProcess, build_bot
 from sdk.transports.process.child import TAIL_BYTES
 from sdk.transports.process.launch import Launch, manifest_launch, python_launch, split_command
+from tests.sdk.cli.terminal_session import is_running
 
 PATIENT_MS = 60_000
 REPLY = '{"action": "stop"}'
@@ -65,13 +66,6 @@ async def memory_after(process, code=None, **options):
     answer = await process.ask(request(code), PATIENT_MS, **options)
     assert answer.fault is None, answer.detail
     return json.loads(answer.body)["memory"]
-
-
-def is_running(pid):
-    try:
-        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 @pytest.fixture(autouse=True)
@@ -212,7 +206,7 @@ sys.log.write(subprocess.check_output(orphan, shell=True, start_new_session=True
 def test_a_programs_harmless_slips_just_work(run, script):
     async def scenario():
         async with started(on_each_line(script)) as process:
-            for memory in (None, "action"):
+            for memory in (None, {"action": "in the request"}):
                 answer = await process.ask(request(memory), PATIENT_MS)
                 assert json.loads(answer.body) == {"action": "stop"}
 
@@ -242,6 +236,19 @@ def test_a_programs_other_slips_are_named(launch, fault, cause):
 
     answer = uvloop.run(scenario())
     assert (answer.fault, cause in answer.detail) == (fault, True), answer.detail
+
+
+def test_a_program_may_remember_a_request_and_hear_the_end():
+    reply = '{"action": "stop", "memory": {"legal_actions": []}}'
+    launch = on_each_line(f"case $line in *game_over*) echo '{{}}';; *) echo '{reply}';; esac")
+
+    async def scenario():
+        async with started(launch) as process:
+            return [
+                (await process.ask(each, PATIENT_MS)).body for each in (b'{"type": "game_over"}', request())
+            ]
+
+    assert uvloop.run(scenario()) == [b"{}", reply.encode()]
 
 
 def test_what_cannot_be_started_or_built_says_why(run):

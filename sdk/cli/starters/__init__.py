@@ -1,0 +1,1 @@
+"""The bots that `panda new` writes. They play alike, in each language."""
