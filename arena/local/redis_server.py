@@ -1,24 +1,18 @@
 """Finding a Redis server that can read a data folder, or fetching one."""
 
-import asyncio
-import fcntl
 import os
 import re
 import shutil
 import subprocess
-import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 
-import platformdirs
-
 from arena.core.errors import CannotStart
+from arena.local.conda_forge import fetched_program
 from arena.store.database import OLDEST_REDIS
-
-FETCH_WITHIN_S = 300
 
 _HOW_TO_INSTALL = """Install {needed} or later, and run this again:
   Debian, Ubuntu:  sudo apt install redis-server
@@ -103,41 +97,9 @@ def _is_suitable(server: Path, needed: _Release) -> bool:
 
 def _fetched(needed: _Release) -> Path:
     """Return conda-forge's Redis, which is fetched once into the user's cache."""
-    cache = platformdirs.user_cache_path("trash-pandas-arena")
-    prefix, done = cache / "redis", cache / "redis.fetched"
-    server = prefix / "bin" / "redis-server"
+    notice = f"There is no {needed} or later on PATH. Fetching Redis from conda-forge..."
     try:
-        cache.mkdir(parents=True, exist_ok=True)
-        with (cache / "redis.lock").open("a") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            if not (done.exists() and server.exists()):
-                print(
-                    f"There is no {needed} or later on PATH. Fetching Redis from conda-forge...",
-                    file=sys.stderr,
-                )
-                shutil.rmtree(prefix, ignore_errors=True)
-                _fetch_in_subprocess(prefix, cache / "packages")
-                done.touch()
-    except (OSError, subprocess.SubprocessError) as error:
+        return fetched_program("redis", "redis-server >=7.2", "redis-server", notice)
+    except OSError as error:
         advice = _HOW_TO_INSTALL.format(needed=needed)
         raise CannotStart(f"Redis could not be fetched: {error}\n{advice}") from None
-    return server
-
-
-def _fetch_in_subprocess(prefix: Path, packages: Path) -> None:
-    """Fetch in a process of its own, since rattler leaves threads behind, and we are about to fork."""
-    command = [sys.executable, "-P", "-m", __name__, str(prefix), str(packages)]
-    fetch = subprocess.run(command, capture_output=True, text=True, timeout=FETCH_WITHIN_S, check=False)
-    if not (prefix / "bin" / "redis-server").exists() or fetch.returncode > 0:
-        raise OSError(fetch.stderr.strip().rpartition("Error: ")[2] or "nothing was installed")
-
-
-async def _fetch(prefix: Path, packages: Path) -> None:
-    from rattler import VirtualPackage, install, solve
-
-    records = await solve(["conda-forge"], ["redis-server >=7.2"], virtual_packages=VirtualPackage.detect())
-    await install(records, target_prefix=prefix, cache_dir=packages, show_progress=False)
-
-
-if __name__ == "__main__":
-    asyncio.run(_fetch(*map(Path, sys.argv[1:])))

@@ -1,0 +1,64 @@
+"""What each living worker says of its sandbox: what runs in it, or why it has none."""
+
+import time
+
+from msgspec import Struct, json
+
+from arena.store import keys
+from arena.store.database import Database
+
+_SANDBOXES = f"{keys.LIVE}sandboxes"  # Hash: a worker's name -> JSON.
+_LOOK_EVERY_S = 0.1
+
+
+class Runtimes(Struct, frozen=True):
+    """What an uploaded bot can use."""
+
+    python: str
+    """Its version."""
+    packages: dict[str, str]
+    """Python's, each with its version."""
+    programs: dict[str, str]
+    """Compilers and interpreters, each with the line in which it gives its version."""
+
+
+class SandboxReport(Struct, frozen=True):
+    runtimes: Runtimes | None = None
+    """None if there is no sandbox."""
+    problem: str = ""
+    """Why there is none, and the cure."""
+    is_starting: bool = False
+    """The worker is still fetching or proving it."""
+
+
+STARTING = SandboxReport(problem="The sandbox is still being set up. Try again soon.", is_starting=True)
+NO_WORKER = SandboxReport(problem="No worker is running. The operator must start one, with `arena-worker`.")
+
+
+class SandboxStore:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def announce(self, worker: str, report: SandboxReport) -> None:
+        """Call it after each heartbeat. It writes only what has changed, and drops dead workers' reports."""
+        redis, document = self._database.redis, json.encode(report)
+        if redis.hget(_SANDBOXES, worker) != document:
+            gone = set(redis.hkeys(_SANDBOXES)) - set(redis.hkeys(keys.WORKERS))
+            redis.hdel(_SANDBOXES, worker, *gone)  # A removal, so that even a full Redis forgets the old one.
+            redis.hset(_SANDBOXES, worker, document)
+
+    def reports(self) -> list[SandboxReport]:
+        """One for each living worker."""
+        self._database.run("workers")  # It drops the heartbeats that have run out.
+        workers = self._database.redis.hkeys(keys.WORKERS)
+        documents = self._database.redis.hmget(_SANDBOXES, workers) if workers else []
+        return [json.decode(each, type=SandboxReport) if each else STARTING for each in documents]
+
+    def best(self, wait_s: float = 0) -> SandboxReport:
+        """Give a working sandbox's report, or else why there is none. Wait so long for one that starts."""
+        deadline = time.monotonic() + wait_s
+        while True:
+            best = max(self.reports(), key=lambda it: (bool(it.runtimes), it.is_starting), default=NO_WORKER)
+            if not best.is_starting or time.monotonic() >= deadline:
+                return best
+            time.sleep(_LOOK_EVERY_S)

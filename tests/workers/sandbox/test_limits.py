@@ -1,0 +1,141 @@
+"""The limits, and the time that a bot is charged. Each bot here takes only a bounded amount."""
+
+import asyncio
+import os
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+
+from sdk.authoring.loading import LoadError
+from sdk.protocol.wire import Fault
+from tests.workers.sandbox.inside import answers, first_request, returned, seen_inside, write_bot
+from workers.sandbox.bot import playing
+from workers.sandbox.bubblewrap import SandboxLimits
+
+MEMORY, PROCESSES, SCRATCH = "memory limit of 80 MB", "limit of 8 processes", "limit of 32 MB of scratch"
+HOLD = "[sys.executable, '-c', 'import time; held = b\"x\" * (30 << 20); time.sleep(20)']"
+SPIN = """
+def spin(seconds):
+    end = time.process_time() + seconds
+    while time.process_time() < end:
+        pass
+"""
+
+
+@pytest.fixture
+def small(sandbox):
+    return replace(sandbox, limits=SandboxLimits(memory_mb=80, processes=8, scratch_mb=32))
+
+
+@pytest.mark.parametrize(
+    ("body", "limit"),
+    [
+        ("held = b'x' * (100 << 20)", MEMORY),
+        (f"held = [subprocess.Popen({HOLD}) for _ in range(3)]", MEMORY),
+        ("import mmap; held = mmap.mmap(-1, 100 << 20); held[::4096] = b'x' * 25600", MEMORY),
+        ("Path('/dev/shm/file').write_bytes(b'x' * (30 << 20)); held = b'x' * (45 << 20)", MEMORY),
+        ("held = [subprocess.Popen(['sleep', '20']) for _ in range(10)]", PROCESSES),
+        ("import _thread; [_thread.start_new_thread(time.sleep, (20,)) for _ in range(10)]", PROCESSES),
+        ("[Path(f'/tmp/{name}').write_bytes(bytes(1 << 20)) for name in range(40)]", SCRATCH),
+        (
+            "import tempfile\nwith tempfile.TemporaryFile() as file: file.writelines([bytes(1 << 20)] * 40)",
+            SCRATCH,
+        ),
+    ],
+    ids=["memory", "children", "shared", "files", "processes", "threads", "scratch", "deleted"],
+)
+def test_passing_a_limit_is_a_fault_that_names_it_and_shows_the_prints(small, tmp_path, body, limit):
+    write_bot(tmp_path, f"print('about to')\n{body}\ntime.sleep(20)")
+    (answer,) = answers(small, tmp_path)
+    assert answer.fault is Fault.BAD_STATUS
+    assert limit in answer.detail
+    assert "about to" in answer.detail
+
+
+def test_a_bot_that_passed_a_limit_starts_afresh(small, tmp_path):
+    body = "if calls: held = b'x' * (100 << 20); time.sleep(20)\ncalls.append(1); return len(calls)"
+    first, second, third = answers(small, write_bot(tmp_path, body, "calls = []"), times=3)
+    assert MEMORY in second.detail
+    assert returned(first) == returned(third) == 1
+
+
+def test_memory_that_no_process_holds_cannot_be_had(sandbox, tmp_path):
+    (answer,) = answers(sandbox, write_bot(tmp_path, "os.memfd_create('canary')"))
+    assert "Function not implemented" in answer.detail
+
+
+def test_multiprocessing_works(sandbox, tmp_path):
+    body = "import multiprocessing\nwith multiprocessing.Pool(2) as pool: return pool.map(abs, [-1, -2])"
+    assert seen_inside(sandbox, tmp_path, body) == [1, 2]
+
+
+def test_loading_has_limits_too(small, tmp_path):
+    hasty = replace(small, limits=replace(small.limits, load_s=0.3))
+    with pytest.raises(LoadError, match=r"still loading after 0\.3 s"):
+        answers(hasty, write_bot(tmp_path, top="time.sleep(20)"))
+    with pytest.raises(LoadError, match=MEMORY):
+        answers(small, write_bot(tmp_path, top="held = b'x' * (100 << 20); time.sleep(20)"))
+
+
+def test_a_bot_that_sleeps_is_late_and_keeps_its_state(sandbox, tmp_path):
+    write_bot(
+        tmp_path, "calls.append(1); time.sleep(20 * (len(calls) == 1)); return len(calls)", "calls = []"
+    )
+    late, next_one = answers(sandbox, tmp_path, times=2, limit_ms=200)
+    assert late.fault is Fault.TIMEOUT
+    assert returned(next_one) == 2
+
+
+def test_waiting_for_a_core_is_not_charged(sandbox, tmp_path):
+    core = min(os.sched_getaffinity(0))
+    pin = f"import os; os.sched_setaffinity(0, [{core}])"
+    body = f"{pin}\nstarted = time.monotonic(); spin(0.1); return time.monotonic() - started"
+    hog = f"{pin}; import time\n{SPIN}\nprint(flush=True); spin(5)"
+    # The kernel may share a core among sessions first, so each gets its own, as the sandbox does.
+    hogs = [
+        subprocess.Popen([sys.executable, "-c", hog], stdout=subprocess.PIPE, start_new_session=True)
+        for _ in range(3)
+    ]
+    try:
+        for process in hogs:
+            process.stdout.readline()
+        results = answers(sandbox, write_bot(tmp_path, body, SPIN), times=2, limit_ms=200)
+    finally:
+        for process in hogs:
+            process.kill()
+            process.communicate()
+    assert min(map(returned, results)) > 0.2
+    assert all(70 <= answer.ms <= 200 for answer in results)
+
+
+def test_the_time_of_all_its_processes_is_charged(sandbox, tmp_path):
+    body = """
+        for _ in range(4):
+            if not os.fork():
+                spin(0.1)
+                os._exit(0)
+        for _ in range(4):
+            os.wait()
+    """
+    (answer,) = answers(sandbox, write_bot(tmp_path, body, SPIN))
+    assert answer.ms > 320
+
+
+def test_a_bot_is_paused_between_its_decisions(sandbox, tmp_path):
+    top = f"""{SPIN}
+if not (child := os.fork()):
+    os.setsid()
+    spin(20)
+    os._exit(0)
+"""
+    body = "return int(Path(f'/proc/{child}/schedstat').read_text().split()[0]) / 1e9"
+
+    async def cpu_in_a_second_of_waiting():
+        async with playing(sandbox, write_bot(tmp_path, body, top)) as player:
+            before = returned(await player.call(first_request(), 20_000))
+            await asyncio.sleep(1)
+            return returned(await player.call(first_request(), 20_000)) - before
+
+    assert asyncio.run(cpu_in_a_second_of_waiting()) < 0.15

@@ -1,0 +1,101 @@
+"""Plays one uploaded bot in the sandbox."""
+
+import errno
+import os
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, closing
+from pathlib import Path
+from typing import cast
+
+from sdk.protocol.wire import Fault
+from sdk.referee.player import Answer, Player
+from sdk.transports.clock import BotClock
+from sdk.transports.process.bot_process import BotProcess
+from workers.sandbox.bubblewrap import Sandbox
+from workers.sandbox.watch import SandboxWatch
+
+
+class SandboxedBot:
+    """A bot's process under a watch. Give it one request at a time, and `close` it whatever happens."""
+
+    def __init__(
+        self, sandbox: Sandbox, folder: Path, bot: str, clock: BotClock, hides_house_bots: bool = False
+    ) -> None:
+        """Raises LoadError if `bot` names no bot within `folder`."""
+        launch = sandbox.bot_launch(folder, bot, hides_house_bots)
+        self._limits = sandbox.limits
+        self._watch = SandboxWatch(clock, sandbox.limits, lambda: self._process.pid, self._kill_for)
+        self._process: BotProcess = BotProcess(launch, cast(BotClock, self._watch))
+
+    @property
+    def is_running(self) -> bool:
+        return self._process.pid is not None
+
+    @property
+    def used_s(self) -> float:
+        return self._watch.used_s
+
+    async def start(self) -> None:
+        """Load the bot, unless it is loaded. Raises LoadError."""
+        self._watch.start_work()
+        try:
+            await self._process.start()
+        finally:
+            self._watch.stop_work()
+
+    async def ask(self, request: bytes, limit_ms: float, seed: int | None = None) -> Answer:
+        self._watch.start_work()
+        try:
+            answer = await self._process.ask(request, limit_ms, seed)
+        finally:
+            self._watch.stop_work()
+        if answer.fault:
+            await self._name_the_limit(answer)
+        return answer
+
+    async def close(self) -> None:
+        self._watch.close()
+        self._process.kill("The bot has been stopped.")
+        await self._process.close()
+
+    async def _name_the_limit(self, answer: Answer) -> None:
+        """A bot may fail because it met a limit, before the watch has seen that."""
+        if limit := self._watch.measure():
+            async with self._process.stopped():  # Or else the same limit would cost it its next decision too.
+                answer.fault = Fault.BAD_STATUS
+        elif any(os.strerror(number) in answer.detail for number in (errno.ENOSPC, errno.EFBIG)):
+            limit = f"the limit of {self._limits.scratch_mb} MB of scratch space"
+        if limit and limit not in answer.detail:
+            answer.detail = f"The bot passed {limit}.\n{answer.detail}"
+
+    def _kill_for(self, limit: str) -> None:
+        self._process.kill(f"The bot passed {limit}.")
+
+
+class _SoleSeat:
+    def __init__(self, bot: SandboxedBot, seeds: Iterator[int] | None) -> None:
+        self._bot, self._seeds = bot, seeds
+
+    async def call(self, request: bytes, limit_ms: float) -> Answer:
+        return await self._bot.ask(request, limit_ms, next(self._seeds) if self._seeds else None)
+
+
+@asynccontextmanager
+async def playing(
+    sandbox: Sandbox,
+    folder: Path,
+    bot: str = ".",
+    hides_house_bots: bool = False,
+    seeds: Iterator[int] | None = None,
+) -> AsyncIterator[Player]:
+    """Start a bot in the sandbox, and give a player for it. Raises LoadError, with the bot's own message.
+
+    A program doesn't say when it has loaded, so one that can't start has a fault at its first request.
+    """
+    with closing(BotClock()) as clock:
+        running = SandboxedBot(sandbox, folder, bot, clock, hides_house_bots)
+        try:
+            await running.start()
+            yield _SoleSeat(running, seeds)
+        finally:
+            await running.close()

@@ -1,0 +1,137 @@
+"""Wraps a bot's command in bubblewrap."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from arena.core import upload_limits
+from arena.core.upload_limits import MB
+from sdk.authoring.loading import LoadError, PythonSource
+from sdk.local.entrants import parse_entrant
+from sdk.transports.process.launch import Launch, python_launch
+from workers.sandbox.mounts import VisibleFiles
+
+BOT_FOLDER = "/bot"
+SCRATCH_FOLDER = "/tmp"
+SCRIPTS_FOLDER = "/sandbox"
+SOURCE_FOLDER = "/source"
+DEVICES = ("null", "zero", "full", "random", "urandom")
+
+_SCRIPTS = Path(__file__).with_name("inside")
+_ISOLATION = (
+    *("--unshare-all", "--unshare-user", "--disable-userns", "--die-with-parent", "--new-session"),
+    *("--cap-drop", "ALL", "--uid", "1000", "--gid", "1000", "--hostname", "sandbox"),
+)
+_DEVICE_LINKS = {
+    "fd": "/proc/self/fd",
+    "stdin": "/proc/self/fd/0",
+    "stdout": "/proc/self/fd/1",
+    "stderr": "/proc/self/fd/2",
+    "shm": SCRATCH_FOLDER,
+}
+_ENVIRONMENT = {
+    "HOME": SCRATCH_FOLDER,
+    "USER": "bot",
+    "LANG": "C.UTF-8",
+    "PYTHONHASHSEED": "0",
+    # Left alone, these libraries start a thread for each core, which on a big machine passes the limit.
+    **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "GOMAXPROCS"), "1"),
+}
+
+
+@dataclass(frozen=True)
+class SandboxLimits:
+    memory_mb: int
+    processes: int = upload_limits.PROCESSES
+    scratch_mb: int = upload_limits.SCRATCH_MB
+    load_s: float = upload_limits.LOAD_S
+
+
+@dataclass(frozen=True)
+class Sandbox:
+    """A bubblewrap, and what it lets a bot see and use. `proof.open_sandbox` gives one that works."""
+
+    bwrap: Path
+    files: VisibleFiles
+    devices: Path
+    """The folder that holds DEVICES."""
+    limits: SandboxLimits
+
+    def bot_launch(self, folder: Path, bot: str, hides_house_bots: bool = False) -> Launch:
+        """Describe how to play `bot`, which is "." or a file's path within `folder`. Raises LoadError."""
+        options = ["--ro-bind", str(folder.resolve()), BOT_FOLDER]
+        launch = self._wrap(self.launch_inside(folder, bot), options, hides_house_bots)
+        return replace(launch, load_timeout_s=self.limits.load_s)
+
+    def build_launch(self, folder: Path, command: Sequence[str], hides_house_bots: bool = False) -> Launch:
+        """Describe how to run a build on a writable copy of `folder`, as inside/build.py does."""
+        options = ["--ro-bind", str(folder.resolve()), SOURCE_FOLDER, *self._scratch_at(BOT_FOLDER)]
+        return self._wrap(self._script("build.py", SOURCE_FOLDER, *command), options, hides_house_bots)
+
+    def describe_launch(self, programs: Sequence[str] = ()) -> Launch:
+        """Describe how to run inside/describe.py."""
+        return self._wrap(self._script("describe.py", *programs), ["--dir", BOT_FOLDER], False)
+
+    def launch_inside(self, folder: Path, bot: str) -> Launch:
+        """Describe a bot as `panda play` would start it, but by the sandbox's paths. Raises LoadError."""
+        folder = folder.resolve()
+        try:
+            entrant = parse_entrant(f"{folder}/{bot}")
+            if not (entrant.is_process and Path(entrant.where).is_relative_to(folder)):
+                raise LoadError(f"{bot!r} is not among the bot's files.")
+            where = str(BOT_FOLDER / Path(entrant.where).relative_to(folder))
+            if entrant.kind == "manifest":
+                return entrant.launch()
+        except LoadError as error:
+            raise LoadError(str(error).replace(str(folder), BOT_FOLDER)) from None
+        if entrant.is_program:
+            return replace(entrant, where=where).launch()
+        source = PythonSource(entrant.kind, where, entrant.name)
+        return python_launch(source, python=str(self.files.python.executable), sdk_root=self.files.sdk_root)
+
+    def _script(self, name: str, *arguments: str) -> Launch:
+        return Launch(
+            (str(self.files.python.executable), "-P", f"{SCRIPTS_FOLDER}/{name}", *arguments), "lines"
+        )
+
+    def _wrap(self, inner: Launch, own_options: Sequence[str], hides_house_bots: bool) -> Launch:
+        options = [*_ISOLATION, *self._scratch_at(SCRATCH_FOLDER), *self.files.mount_options(), *own_options]
+        for folder in self.files.house_bots() if hides_house_bots else ():
+            options += ["--ro-bind", str(_SCRIPTS / "no_house_bots"), str(folder)]
+        for name in DEVICES:
+            options += ["--dev-bind", str(self.devices / name), f"/dev/{name}"]
+        for name, target in _DEVICE_LINKS.items():
+            options += ["--symlink", target, f"/dev/{name}"]
+        options += ["--ro-bind", str(_SCRIPTS), SCRIPTS_FOLDER, "--proc", "/proc", "--chdir", BOT_FOLDER]
+        options += ["--remount-ro", "/proc", "--remount-ro", "/"]
+        enter = [
+            str(self.files.python.executable),
+            "-IS",
+            f"{SCRIPTS_FOLDER}/enter.py",
+            *self._kernel_limits(),
+        ]
+        argv = (str(self.bwrap), *options, "--", *enter, *inner.argv)
+        return Launch(argv, inner.framing, Path("/"), self._environment(), is_sandboxed=True)
+
+    def _scratch_at(self, folder: str) -> list[str]:
+        """It holds a little more than the limit, so that a bot which fills it is seen to have passed it."""
+        return ["--size", str((self.limits.scratch_mb + 1) * MB), "--tmpfs", folder]
+
+    def _kernel_limits(self) -> list[str]:
+        """These lie above the stated limits, and hold a bot back until the watch on it next looks."""
+        # Before Linux 5.14 the limit on processes counts all the user's, and not only the sandbox's.
+        kernel = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
+        processes = 2 * self.limits.processes if kernel >= (5, 14) else 0
+        return [str(processes), str(upload_limits.OPEN_FILES), str(2 * self.limits.scratch_mb * MB)]
+
+    def _environment(self) -> dict[str, str]:
+        """Make the whole environment. bubblewrap gets no other, since a bot can read its first process's."""
+        python, sdk_root = self.files.python, self.files.sdk_root
+        imports = [
+            path for path in python.package_folders if not any(map(path.is_relative_to, python.prefixes))
+        ]
+        imports += [sdk_root] if sdk_root not in python.import_path else []
+        paths = {"PATH": self.files.program_path(), "PYTHONPATH": imports}
+        return _ENVIRONMENT | {name: os.pathsep.join(map(str, path)) for name, path in paths.items() if path}

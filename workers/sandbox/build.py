@@ -1,0 +1,98 @@
+"""Runs the `build` of an uploaded bot's bot.toml, in the sandbox."""
+
+import asyncio
+import shutil
+import tarfile
+import tempfile
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from arena.core import upload_limits
+from arena.core.upload_limits import BUILT_FILES, BUILT_MB, MB
+from sdk.authoring.loading import LoadError
+from sdk.transports.clock import BotClock
+from sdk.transports.process.child import BotStreams, ChildProcess
+from sdk.transports.process.launch import Launch
+from workers.sandbox.bubblewrap import Sandbox, SandboxLimits
+from workers.sandbox.watch import SandboxWatch
+
+BUILD_LIMITS = SandboxLimits(
+    upload_limits.BUILD_MEMORY_MB,
+    upload_limits.BUILD_PROCESSES,
+    upload_limits.BUILD_SCRATCH_MB,
+    upload_limits.BUILD_S,
+)
+
+
+def built_folder(
+    sandbox: Sandbox,
+    source: Path,
+    bot: str,
+    target: Path,
+    hides_house_bots: bool = False,
+    limits: SandboxLimits = BUILD_LIMITS,
+) -> Path:
+    """Give the folder of the files to play: `source` if there is no build, and otherwise `target`, filled.
+
+    `source` is left as it is. Raises LoadError, with the compiler's own message or the limit that was passed.
+    """
+    command = sandbox.launch_inside(source, bot).build
+    if not command:
+        return source
+    launch = replace(sandbox, limits=limits).build_launch(source, command, hides_house_bots)
+    with tempfile.TemporaryFile() as archive:
+        asyncio.run(_run(launch, limits, archive))
+        archive.seek(0)
+        try:
+            _unpack(archive, target)
+        except (tarfile.TarError, FileExistsError, NotADirectoryError, IsADirectoryError, UnicodeError):
+            raise LoadError("What the build left in the bot's folder can't be read.") from None
+    return target
+
+
+async def _run(launch: Launch, limits: SandboxLimits, archive: IO[bytes]) -> None:
+    child, passed = ChildProcess(launch, BotStreams()), []
+
+    def kill_for(limit: str) -> None:
+        passed.append(limit)
+        child.kill()
+
+    with (
+        closing(BotClock()) as clock,
+        closing(SandboxWatch(clock, limits, lambda: child.pid, kill_for)) as watch,
+    ):
+        watch.start_work()
+        watch.set_alarm(limits.load_s, lambda: kill_for(f"the time limit of {limits.load_s:g} s"))
+        try:
+            child.start(launch.argv, stdout=archive.fileno())
+            await child.ended.wait()
+        finally:
+            await child.end()
+    if passed or child.status:
+        how = f"passed {passed[0]}" if passed else child.how_it_ended()
+        raise LoadError(f"The bot's build command {how}.{child.printed()}")
+
+
+def _unpack(archive: IO[bytes], target: Path) -> None:
+    """Write out plain files within `target`, and nothing else. The build could have written this archive."""
+    target.mkdir(parents=True, exist_ok=True)
+    size = 0
+    with tarfile.open(fileobj=archive, mode="r:") as members:
+        for count, member in enumerate(members, 1):
+            size += member.size
+            if count > BUILT_FILES or size > BUILT_MB * MB:
+                raise LoadError(
+                    f"The build left more than the limit of {BUILT_MB} MB or {BUILT_FILES} files in the bot's"
+                    " folder. Have it put what the bot doesn't need in /tmp."
+                )
+            name = PurePosixPath(member.name.encode().decode())
+            if not member.isfile() or member.size < 0 or name.is_absolute() or ".." in name.parts:
+                raise tarfile.TarError
+            path, content = target / name, members.extractfile(member)
+            assert content
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with path.open("xb") as file:
+                shutil.copyfileobj(content, file)
+            path.chmod(0o755 if member.mode & 0o100 else 0o644)
