@@ -2,10 +2,11 @@
 
 import asyncio
 import time
+from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 
-from arena.core.model import StoredBot
+from arena.core.model import Connected, StoredBot
 from arena.core.queue import ActiveTournament, QueueSnapshot
 from arena.service.context import Arena
 from arena.store.health import Probes
@@ -13,6 +14,7 @@ from arena.store.redis_errors import REDIS_ERRORS
 from arena.transports.connections import BotConnections
 from sdk.referee.check import probe
 from sdk.referee.player import RefereeError
+from workers.connection_watch import Absences, ConnectionWatch
 
 FIRST_PROBES_S = (0, 1, 2, 4, 8)
 PROBE_EVERY_S = 10
@@ -37,6 +39,8 @@ class BotMonitor:
         self._store = arena.store
         self._has_ladder = arena.settings.ladder
         self._connections = connections
+        self._watch = ConnectionWatch(arena.store)
+        self._absences = Absences()
         self._probes: dict[int, asyncio.Task[bool]] = {}
         self._counted_at = 0.0
         self._uncharged_s: dict[tuple[str, int], float] = {}
@@ -50,7 +54,9 @@ class BotMonitor:
         self._counted_at, self._bots_serial = time.monotonic(), snapshot.bots_serial
         probes = self._store.health.probes()
         # A longer gap is the arena's own absence, which no bot is charged for.
-        self._count_waiting(snapshot, probes, min(since_s, 2 * _COUNT_EVERY_S))
+        seconds = min(since_s, 2 * _COUNT_EVERY_S)
+        self._absences = self._watch.update(snapshot, seconds)
+        self._count_waiting(snapshot, probes, seconds)
         self._probe_down_bots(snapshot, probes)
 
     def probe(self, bot: StoredBot) -> asyncio.Task[bool]:
@@ -70,11 +76,24 @@ class BotMonitor:
         for active in snapshot.tournaments:
             id, grace_s = active.tournament.id, active.tournament.options.grace_s
             for bot in self._absent_bots(active, snapshot):
+                if active.tournament.ladder and isinstance(bot.hosting, Connected):
+                    self._drop(active)
+                    break
+                if bot.id in self._absences.excused and not bot.has_left:
+                    continue
                 wait_s = before[id, bot.id] + seconds if (id, bot.id) in before else 0
-                charge_s = wait_s if bot.id in probes else 0
+                charge_s = wait_s if bot.id in probes or bot.id in self._absences.bots else 0
                 uncharged_s = self._uncharged_s[id, bot.id] = wait_s - charge_s
                 if bot.has_left or tournaments.wait_for(id, bot.id, charge_s) + uncharged_s >= grace_s:
                     tournaments.withdraw(id, bot.id)
+
+    def _drop(self, active: ActiveTournament) -> None:
+        """Drop a ladder's games that have not begun. It doesn't wait: a laptop may stay shut for days."""
+        unplayed = Counter(
+            bot for number in self._store.queue.unbegun(active) for bot in active.schedule.seats(number)
+        )
+        self._store.tournaments.cancel(active.tournament.id)
+        self._store.tournaments.refund_ladder_games(active.tournament, unplayed)
 
     def _absent_bots(self, active: ActiveTournament, snapshot: QueueSnapshot) -> list[StoredBot]:
         """Return the tournament's bots that have games left but can't play."""
@@ -90,6 +109,8 @@ class BotMonitor:
         down = [snapshot.bots[id] for id in snapshot.streaks if snapshot.bots[id].status == "down"]
         waited_for = {bot for _, bot in self._uncharged_s}
         for bot in down:
+            if bot.id in self._absences.bots:
+                continue  # It comes back by connecting.
             failed, last_at = probes.get(bot.id, Probes())
             delay_s = probe_delay_s(failed, bot.id in waited_for, self._has_ladder and bot.joins_ladder)
             if delay_s is not None and time.time() >= last_at + delay_s:

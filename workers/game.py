@@ -46,6 +46,7 @@ async def play(chosen: ChosenGame, connections: BotConnections, lease: Lease) ->
     except Exception:
         log.exception("Our own code failed in game %s.", chosen.id)
         crashed = True
+    connections.end_game(chosen, outcome)
     return EndedGame(chosen, started_at, time.time(), outcome, crashed)
 
 

@@ -27,7 +27,8 @@ def run() -> None:
 
 
 async def play_heat(state: WorkerState) -> None:
-    async with BotConnections(state.arena.settings.allowed_networks) as connections:
+    settings = state.arena.settings
+    async with BotConnections(settings.allowed_networks, settings.redis_url) as connections:
         await _Heat(state, connections).run()
 
 

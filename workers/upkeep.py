@@ -29,7 +29,8 @@ def run_upkeep(state: WorkerState, job_worker: JobWorkerProcess) -> None:
     """Do the upkeep until the worker stops."""
 
     async def run() -> None:
-        async with BotConnections(state.arena.settings.allowed_networks) as connections:
+        settings = state.arena.settings
+        async with BotConnections(settings.allowed_networks, settings.redis_url) as connections:
             tasks = [
                 _RepeatedTask("job worker's restart", job_worker.restart_if_dead),
                 _RepeatedTask("upkeep", _Upkeep(state, connections).tick),

@@ -21,7 +21,12 @@ class HealthStore:
         self._database = database
 
     def mark(self, bot: int, is_up: bool) -> None:
-        self._database.run("health", bot, int(is_up), time.time())
+        """Mark a bot up or down. A connected bot stays down unless its connection takes new games."""
+        self._database.run("health", bot, "up" if is_up else "down", time.time())
+
+    def follow_connection(self, bot: int) -> None:
+        """Mark a connected bot up if its connection takes new games, and otherwise down."""
+        self._database.run("health", bot, "connection", time.time())
 
     def probes(self) -> dict[int, Probes]:
         stored = self._database.redis.hgetall(keys.PROBES)

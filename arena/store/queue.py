@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from msgspec import Struct, field, json
 
+from arena.core.model import Connected
 from arena.core.queue import ActiveTournament, ChosenGame, QueueSnapshot
 from arena.core.schedule import Schedule
 from arena.store import keys
@@ -115,6 +116,11 @@ class GameQueue:
                 "number": chosen.number,
                 "bots": chosen.called,
                 "limits": chosen.limits,
+                "connected": {
+                    bot.id: bot.hosting.code_digest
+                    for bot in chosen.bots
+                    if isinstance(bot.hosting, Connected) and bot.id in chosen.called
+                },
             }
             for chosen in chosen_games
         ]

@@ -121,6 +121,17 @@ class TournamentStore:
             {int(bot): games for bot, games in self._database.numbers(keys.ladder_games(today())).items()}
         )
 
+    def refund_ladder_games(self, tournament: StoredTournament, games: Counter[int]) -> None:
+        """Give back to each bot's daily budget the games that a ladder's tournament will not play."""
+        key = keys.ladder_games(int(tournament.created_at // DAY_S))
+
+        def change(pipe: RedisClient) -> None:
+            pipe.multi()
+            for bot, count in games.items():
+                pipe.hincrby(key, bot, -count).expire(key, DAY_S)
+
+        self._database.transact(change)
+
     def wait_for(self, id: str, bot: int, seconds: float) -> float:
         """Add to the time that the tournament has waited for a bot, and give the sum."""
 

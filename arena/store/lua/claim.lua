@@ -26,6 +26,9 @@ local function can_begin(game)
     local streak = number_in(STREAKS, bot)
     if streak > 0 and streak + number_in(IN_PLAY, bot) >= FORFEITS_TO_GO_DOWN then return false end
   end
+  for bot, code_digest in pairs(game.connected) do
+    if not is_ready(bot, code_digest) then return false end
+  end
   return true
 end
 

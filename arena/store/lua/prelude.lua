@@ -22,6 +22,23 @@ local function has_lease(heat)
   return (tonumber(redis.call('ZSCORE', LEASES, heat)) or 0) > now()
 end
 
+local function get_connection(bot)
+  local json = redis.call('HGET', CONNECTIONS, bot)
+  return json and cjson.decode(json)
+end
+
+-- Tells whether an API process is listening on its channel, and its heartbeat is under 3 s old.
+local function is_serving(server)
+  return number_in(CONNECTIONS, server) > now() - 3 and redis.call('PUBSUB', 'NUMSUB', server)[2] > 0
+end
+
+-- Tells whether a connected bot takes new games now, and would play them with this code.
+local function is_ready(bot, code_digest)
+  local connection = get_connection(bot)
+  return connection and not connection.draining and connection.code_digest == code_digest
+    and is_serving(connection.server)
+end
+
 local function get_progress(id)
   local json = redis.call('HGET', QUEUE, id)
   return json and cjson.decode(json)
