@@ -1,10 +1,14 @@
 """The ordinary RQ jobs. Each runs in a process forked for it. arena/store/jobs.py enqueues them."""
 
 import time
+from contextlib import suppress
+
+from msgspec import to_builtins
 
 from arena.core.settings import Settings
 from arena.service.context import Arena
 from arena.store.redis_errors import REDIS_ERRORS
+from workers import upload_job
 
 PRELOADED = ("sdk.stats.ratings",)
 """Slow imports, which the job worker makes before its first job so that each fork has them already."""
@@ -22,3 +26,14 @@ def refit(table_size: int) -> float | None:
     except REDIS_ERRORS:
         return None
     return time.process_time() - started
+
+
+def check_upload(id: str) -> None:
+    """Build and check a pending upload. If this job doesn't settle it, the upkeep enqueues another."""
+    with suppress(*REDIS_ERRORS):
+        upload_job.check_upload(Arena(Settings.from_environment()), id)
+
+
+def check_version(built_sha256: str, bot: str) -> object:
+    """Check an uploaded bot's version again, and return the findings."""
+    return to_builtins(upload_job.check_version(Arena(Settings.from_environment()), built_sha256, bot))

@@ -2,7 +2,18 @@
 
 from flask import Flask
 
-from arena.api import accounts, bots, connections, docs, freeze, games, leaderboard, status, tournaments
+from arena.api import (
+    accounts,
+    bots,
+    connections,
+    docs,
+    freeze,
+    games,
+    leaderboard,
+    status,
+    tournaments,
+    uploads,
+)
 from arena.api.openapi import make_api
 from arena.api.parsing import MAX_BODY_BYTES
 from arena.service.context import Arena
@@ -13,7 +24,7 @@ PREFIX = "/api/v1"
 def add_api(app: Flask, arena: Arena) -> None:
     app.config["MAX_CONTENT_LENGTH"] = MAX_BODY_BYTES + 1
     api = make_api(app, arena.settings.public_url)
-    for resource in (accounts, bots, connections, tournaments, games, leaderboard, freeze):
+    for resource in (accounts, bots, connections, uploads, tournaments, games, leaderboard, freeze):
         api.register_blueprint(resource.routes, url_prefix=PREFIX)
     app.register_blueprint(status.routes)
     app.register_blueprint(docs.routes)

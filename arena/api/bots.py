@@ -12,9 +12,9 @@ from arena.api.paging import PageQuery, list_of, listing
 from arena.api.parsing import IDEMPOTENCY_KEY_HEADER, idempotency_key
 from arena.api.routes import LOCATION_HEADER, Routes
 from arena.api.rows import RatingSchema
-from arena.core.model import BOT_STATUSES, HOSTINGS, Page, page_of
+from arena.core.model import BOT_STATUSES, HOSTINGS, Page, Uploaded, page_of
 from arena.http.context import arena, link
-from arena.service import bots, games, leaderboard
+from arena.service import bots, games, leaderboard, uploads
 from sdk.protocol.urls import MAX_URL_CHARS, exact_url
 from sdk.protocol.wire import MAX_TIMEOUT_MS, MIN_TIMEOUT_MS, MOST_GAMES_AT_ONCE, Fault
 
@@ -22,7 +22,7 @@ routes = Routes("bots", "A bot is at a URL, connects to the arena, or is uploade
 
 MAX_LABEL_CHARS = 80
 
-_ENTRIES = ("anyone", "owner")
+ENTRIES = ("anyone", "owner")
 _URL = {"maxLength": MAX_URL_CHARS, "pattern": "^https?://"}
 
 
@@ -47,7 +47,7 @@ class _BotSettingsSchema(Schema):
     min_timeout_ms = WholeNumber(
         MIN_TIMEOUT_MS, MAX_TIMEOUT_MS, "No one may enter it with less time. At first 50."
     )
-    entry = one_of(_ENTRIES, "Who may enter it in a tournament. At first `anyone`.")
+    entry = one_of(ENTRIES, "Who may enter it in a tournament. At first `anyone`.")
     ladder = Flag(metadata={"description": "Whether the ladder may schedule it. At first true."})
 
 
@@ -77,7 +77,7 @@ class BotSchema(ReplySchema):
     hosting = one_of(HOSTINGS, "Where its code runs.")
     max_games = fields.Integer()
     min_timeout_ms = fields.Integer()
-    entry = one_of(_ENTRIES, "Who may enter it in a tournament.")
+    entry = one_of(ENTRIES, "Who may enter it in a tournament.")
     ladder = fields.Boolean()
     created_at = Time()
     url = fields.String(
@@ -86,6 +86,10 @@ class BotSchema(ReplySchema):
     signed = fields.Boolean(metadata={"optional": True, "description": "It has a secret. Shown with `url`."})
     code_digest = fields.String(
         allow_none=True, metadata={"optional": True, "description": "Shown with `url`."}
+    )
+    sha256 = fields.String(
+        allow_none=True,
+        metadata={"optional": True, "description": "Of its uploaded files. Shown with `url`."},
     )
 
 
@@ -220,8 +224,12 @@ def list_versions(query: dict[str, Any], name: str) -> dict[str, object]:
 @routes.response(200, CheckSchema)
 @routes.alt_response(409, "CONFLICT")
 def check_bot(name: str) -> dict[str, Any]:
-    """Send a bot every kind of decision, then `max_games` at once"""
-    findings = bots.check(arena(), bots.find_own(arena(), name, account()))
+    """Send a bot every kind of decision, then `max_games` at once
+
+    An uploaded bot is started in the sandbox, and is sent one at a time, as in its games.
+    """
+    bot = bots.find_own(arena(), name, account())
+    findings = (uploads.check_again if isinstance(bot.hosting, Uploaded) else bots.check)(arena(), bot)
     return {"ok": all(finding.ok for finding in findings), "checks": findings}
 
 

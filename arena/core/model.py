@@ -4,13 +4,13 @@ Times are seconds since 1970.
 """
 
 from datetime import UTC, datetime
-from typing import Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 from msgspec import Struct
 
 from engine import Rules
 from sdk.protocol.tournament_options import TournamentOptions as TournamentOptions
-from sdk.protocol.wire import DEFAULT_MAX_GAMES, DEFAULT_TIMEOUT_MS, MIN_TIMEOUT_MS
+from sdk.protocol.wire import DEFAULT_MAX_GAMES, DEFAULT_RESERVE_MS, DEFAULT_TIMEOUT_MS, MIN_TIMEOUT_MS
 from sdk.referee.seat import GameSetup
 
 FORFEITS_TO_GO_DOWN = 3
@@ -124,6 +124,47 @@ class StoredVersion(Struct, frozen=True):
     created_at: float
     upload: Uploaded | None = None
     """Its files, if it was uploaded."""
+
+
+class CheckTerms(Struct, frozen=True):
+    """The conditions under which an upload is checked. They should be those of the games that it is for."""
+
+    timeout_ms: int = DEFAULT_TIMEOUT_MS
+    reserve_ms: int = DEFAULT_RESERVE_MS
+    hides_house_bots: bool = False
+
+
+UPLOAD_STATUSES = ("pending", "passed", "failed", "error")
+
+
+class StoredUpload(Struct, frozen=True, kw_only=True):
+    """Files that were sent for a bot, and what came of them. It is the sender's receipt."""
+
+    id: str
+    owner_id: int
+    owner: str
+    name: str
+    """The bot's. There is no such bot until an upload under this name has passed."""
+    arrived_at: float
+    sha256: str
+    size: int
+    files: int
+    bot: str
+    """The bot among the files, as in `Uploaded`."""
+    label: str | None = None
+    settings: dict[str, Any] = {}
+    """Fields of the StoredBot, which are set if this passes."""
+    check: CheckTerms = CheckTerms()
+    urgent: bool = False
+    status: Literal["pending", "passed", "failed", "error"] = "pending"
+    """`failed` is the bot's fault or its owner's, and `error` the arena's."""
+    attempts: int = 0
+    attempted_at: float = 0
+    checked_at: float | None = None
+    message: str | None = None
+    bot_id: int | None = None
+    version: int | None = None
+    """The one that it made, whose `upload` names the files to run."""
 
 
 class SkippedBot(Struct, frozen=True):

@@ -47,6 +47,7 @@ class OwnBotView(BotView, frozen=True, kw_only=True):
     url: str | None = None
     signed: bool = False
     code_digest: str | None = None
+    sha256: str | None = None
 
 
 def find(arena: Arena, name: str) -> StoredBot:
@@ -92,7 +93,8 @@ def view(bot: StoredBot, viewer: StoredAccount | None) -> BotView:
             return OwnBotView(**public, url=url, signed=bool(secret))
         case Connected(code_digest):
             return OwnBotView(**public, code_digest=code_digest)
-    return OwnBotView(**public)
+        case Uploaded(sha256):
+            return OwnBotView(**public, sha256=sha256)
 
 
 def register(
@@ -117,7 +119,7 @@ def change(
     label: str | None = None,
 ) -> StoredBot:
     """Change a bot's settings or hosting. Other code, or another place, starts a version with this label."""
-    _refuse_if_retired(bot)
+    refuse_if_retired(bot)
     changes = _stored_fields(bot.hosting, asked)
     old, new = bot.hosting, changes.get("hosting", bot.hosting)
     has_moved = new.url != old.url if isinstance(old, AtUrl) and isinstance(new, AtUrl) else new != old
@@ -139,7 +141,7 @@ def add_version(
     arena: Arena, bot: StoredBot, by: StoredAccount, label: str | None, idempotency_key: str | None = None
 ) -> StoredBot:
     """Start a new version of a bot, which will have its own rating."""
-    _refuse_if_retired(bot)
+    refuse_if_retired(bot)
     if isinstance(bot.hosting, Uploaded):
         raise Conflict(f"{bot.name} runs the code that was uploaded. For a new version, upload it again.")
     request = IdempotentRequest.of(by.id, idempotency_key, ("version", bot.id, label))
@@ -155,7 +157,7 @@ def retire(arena: Arena, bot: StoredBot) -> None:
 
 
 def check(arena: Arena, bot: StoredBot) -> list[Finding]:
-    _refuse_if_retired(bot)
+    refuse_if_retired(bot)
     findings = _call_now(arena, bot, lambda player: check_bot(player, bot.max_games))
     if all(finding.ok for finding in findings):
         _mark(arena, bot, is_up=True)
@@ -209,7 +211,7 @@ def _mark(arena: Arena, bot: StoredBot, is_up: bool) -> StoredBot:
     return arena.store.bots.directory().bots[bot.id]
 
 
-def _refuse_if_retired(bot: StoredBot) -> None:
+def refuse_if_retired(bot: StoredBot) -> None:
     if bot.retired:
         raise Conflict(f"{bot.name} is retired. Its owner can bring it back by registering the name again.")
 

@@ -11,7 +11,9 @@ from arena.store.migrations import migrate_live_store
 from arena.store.queue import GameQueue
 from arena.store.ratings import RatingStore
 from arena.store.recording import GameRecorder
+from arena.store.sandboxes import SandboxStore
 from arena.store.tournaments import TournamentStore
+from arena.store.uploads import UploadStore
 from arena.store.workers import WorkerStore
 
 
@@ -23,6 +25,7 @@ class Store:
         self.accounts = AccountStore(database)
         self.bots = BotStore(database)
         self.files = FileStore(database)
+        self.uploads = UploadStore(database)
         self.health = HealthStore(database)
         self.tournaments = TournamentStore(database)
         self.queue = GameQueue(database, self.bots, self.tournaments)
@@ -30,6 +33,7 @@ class Store:
         self.games = GameStore(database)
         self.ratings = RatingStore(database)
         self.workers = WorkerStore(database)
+        self.sandboxes = SandboxStore(database)
         self.freeze = FreezeStore(database)
 
     def open(self) -> None:

@@ -18,7 +18,7 @@ from arena.store.idempotency import IdempotentRequest
 @dataclass(frozen=True)
 class Quota:
     bots: int
-    versions_a_day: int
+    versions_a_day: int | None
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class BotStore:
 
     def check_can_create(self, owner: StoredAccount, name: str, quota: Quota | None) -> None:
         """Raise what `create` would, were it called now."""
-        _claimable(self._database.redis, owner, name, quota)
+        _check_claim(self._database.redis, owner.id, name, quota)
         _check_versions(self._database.redis, owner.id, quota)
 
     def create(
@@ -63,20 +63,10 @@ class BotStore:
         """Store a new bot. The owner's retired bot of this name comes back instead, as its next version."""
 
         def change(pipe: RedisClient) -> StoredBot:
-            retired = _claimable(pipe, owner, name, quota)
-            _check_versions(pipe, owner.id, quota)
-            id, version = (retired.id, retired.version + 1) if retired else (pipe.hlen(keys.BOTS) + 1, 1)
-            stored_owner = pipe.hget(keys.ACCOUNTS, owner.id)  # It may have been disabled during the check.
-            disabled = bool(stored_owner) and json.decode(stored_owner, type=StoredAccount).disabled
-            bot = StoredBot(
-                id=id, name=name, version=version, owner_id=owner.id, owner=owner.name,
-                created_at=time.time(), disabled=disabled, **fields,
-            )  # fmt: skip
+            _check_claim(pipe, owner.id, name, quota)
+            version = NextVersion(pipe, owner, name, quota)
             pipe.multi()
-            pipe.hset(keys.BOT_NAMES, name_key(name), id)
-            _add_version(pipe, bot, label)
-            put_bot(pipe, bot)
-            return bot
+            return version.write(fields, label)
 
         return self._database.transact(change, keys.BOTS, keys.ACCOUNTS)
 
@@ -130,17 +120,53 @@ class BotStore:
         return BotDirectory(int(serial or 0), bots, {name_key(bot.name): bot for bot in bots.values()})
 
 
+class NextVersion:
+    """Makes the next version of an account's bot of some name, or a new bot, as part of a transaction.
+
+    Make it before `multi()`, when it raises any refusal, and `write` after. Watch BOTS and ACCOUNTS.
+    """
+
+    def __init__(self, pipe: RedisClient, owner: StoredAccount, name: str, quota: Quota | None) -> None:
+        self._pipe, self._owner, self._name = pipe, owner, name
+        self._before = before = _named(pipe, name)
+        if not before or before.retired or before.owner_id != owner.id:
+            _check_claim(pipe, owner.id, name, quota)
+        _check_versions(pipe, owner.id, quota)
+        self._id: int = before.id if before else pipe.hlen(keys.BOTS) + 1
+        self._version = before.version + 1 if before else 1
+        if stored := pipe.hget(keys.ACCOUNTS, owner.id):  # It may have been disabled during the bot's check.
+            self._owner = json.decode(stored, type=StoredAccount)
+
+    def write(self, fields: dict[str, Any], label: str | None) -> StoredBot:
+        """A retired bot comes back with only these fields. Any other keeps those that are left out."""
+        if self._before and not self._before.retired:
+            bot = replace(self._before, version=self._version, **fields)
+        else:
+            bot = StoredBot(
+                id=self._id, name=self._name, version=self._version, owner_id=self._owner.id,
+                owner=self._owner.name, created_at=time.time(), disabled=self._owner.disabled, **fields,
+            )  # fmt: skip
+            self._pipe.hset(keys.BOT_NAMES, name_key(bot.name), bot.id)
+        _add_version(self._pipe, bot, label)
+        put_bot(self._pipe, bot)
+        return bot
+
+
 def put_bot(pipe: RedisClient, bot: StoredBot) -> None:
     pipe.hset(keys.BOTS, bot.id, json.encode(bot))
     (pipe.srem if bot.retired else pipe.sadd)(keys.account_bots(bot.owner_id), bot.id)
     pipe.hincrby(keys.SERIALS, keys.BOTS_SERIAL, 1)
 
 
-def _claimable(redis: RedisClient, owner: StoredAccount, name: str, quota: Quota | None) -> StoredBot | None:
-    """Raise Conflict unless the owner may take the name. Give their retired bot of that name, if any."""
+def _named(redis: RedisClient, name: str) -> StoredBot | None:
     id = redis.hget(keys.BOT_NAMES, name_key(name))
-    holder = json.decode(redis.hget(keys.BOTS, id), type=StoredBot) if id else None
-    if holder and holder.owner_id != owner.id:
+    return json.decode(redis.hget(keys.BOTS, id), type=StoredBot) if id else None
+
+
+def _check_claim(redis: RedisClient, owner: int, name: str, quota: Quota | None) -> None:
+    """Raise Conflict unless the owner may give the name to a new bot."""
+    holder = _named(redis, name)
+    if holder and holder.owner_id != owner:
         raise Conflict.field(
             "name", f"The name {holder.name} is taken by another account's bot. Choose another."
         )
@@ -148,13 +174,13 @@ def _claimable(redis: RedisClient, owner: StoredAccount, name: str, quota: Quota
         raise Conflict.field(
             "name", f"You already have a bot named {holder.name}. Change that one, or choose another name."
         )
-    if quota and redis.scard(keys.account_bots(owner.id)) >= quota.bots:
+    if quota and redis.scard(keys.account_bots(owner)) >= quota.bots:
         raise Conflict(f"An account may have {quota.bots} bots (ARENA_BOTS_PER_ACCOUNT). Retire one first.")
-    return holder
 
 
 def _check_versions(redis: RedisClient, owner: int, quota: Quota | None) -> None:
-    if quota and int(redis.get(keys.account_versions(owner, today())) or 0) >= quota.versions_a_day:
+    made = int(redis.get(keys.account_versions(owner, today())) or 0)
+    if quota and quota.versions_a_day and made >= quota.versions_a_day:
         raise TooMany(
             f"An account may make {quota.versions_a_day} new bots and versions a day "
             "(ARENA_VERSIONS_PER_DAY). Try again after midnight UTC.",

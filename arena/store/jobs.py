@@ -4,26 +4,37 @@ To add a kind of job, write its function in workers/jobs.py, put its queue in JO
 a method that enqueues it. Arguments and results are JSON. A job may run twice, so that must do no harm.
 """
 
+import time
 from datetime import UTC, datetime
 
+from msgspec import convert
 from rq import Queue, Retry
 from rq.exceptions import NoSuchJobError
 from rq.job import Job, JobStatus
 from rq.serializers import JSONSerializer
 
+from arena.core.model import Uploaded
 from arena.store.database import RedisClient
+from sdk.referee.check import Finding
 
 HEATS = "heats"
 REFITS = "refits"
+UPLOADS = "uploads"
+URGENT_UPLOADS = "uploads-urgent"
 
-JOB_QUEUES = (REFITS,)
+JOB_QUEUES = (REFITS, URGENT_UPLOADS, UPLOADS)
 """The queues of ordinary jobs, the most urgent first. Heats have a worker of their own."""
+
+SANDBOX_QUEUES = (URGENT_UPLOADS, UPLOADS)
+"""Those whose jobs run uploaded code, and so need a worker with a sandbox."""
 
 JOB_HEARTBEAT_S = 2
 """How often an RQ worker notes that its job is still running."""
 
 _LOST_AFTER_S = 3 * JOB_HEARTBEAT_S
 _FAILURES_KEPT_S = 3600
+_UPLOAD_JOB_S = 900
+_LOOK_EVERY_S = 0.05
 
 
 class JobQueues:
@@ -48,6 +59,41 @@ class JobQueues:
             result_ttl=60,
             failure_ttl=_FAILURES_KEPT_S,
         )
+
+    def ensure_upload_check(self, upload: str, is_urgent: bool) -> None:
+        """Enqueue the check of an upload, unless its job is waiting or running."""
+        queue, id = self._queues[URGENT_UPLOADS if is_urgent else UPLOADS], f"upload-{upload}"
+        job = Job(id, connection=self._redis, serializer=JSONSerializer)
+        status = self.status(job)
+        if status == JobStatus.STARTED or (status == JobStatus.QUEUED and job.origin == queue.name):
+            return
+        if status:
+            job.delete()
+        queue.enqueue(
+            "workers.jobs.check_upload",
+            upload,
+            job_id=id,
+            job_timeout=_UPLOAD_JOB_S,
+            result_ttl=0,
+            failure_ttl=_FAILURES_KEPT_S,
+        )
+
+    def check_version(self, files: Uploaded, within_s: int) -> list[Finding] | None:
+        """Have an uploaded version checked, and wait. Returns None if that has not been done in time."""
+        job = self._queues[UPLOADS].enqueue(
+            "workers.jobs.check_version",
+            files.built_sha256,
+            files.bot,
+            job_timeout=_UPLOAD_JOB_S,
+            ttl=within_s,
+            result_ttl=within_s,
+            failure_ttl=_FAILURES_KEPT_S,
+        )
+        deadline = time.monotonic() + within_s
+        while self.status(job) in (JobStatus.QUEUED, JobStatus.STARTED) and time.monotonic() < deadline:
+            time.sleep(_LOOK_EVERY_S)
+        findings = job.return_value()
+        return None if findings is None else convert(findings, list[Finding])
 
     def status(self, job: Job) -> JobStatus | None:
         """Return the job's status now, or None if it has expired or is lost. A lost job is deleted.

@@ -21,8 +21,7 @@ STREAKS = "arena:streaks"  # Hash: bot -> forfeits in a row. At three it is down
 PROBES = "arena:probes"  # Hash: down bot -> JSON [probes so far, when the last was].
 SEEN = "arena:seen"  # Hash: bot -> when it last answered.
 
-UPLOADS = "arena:uploads"  # Hash: id -> JSON.
-PENDING_UPLOADS = "arena:uploads:pending"  # Sorted set of the ids of those not yet checked, by arrival.
+PENDING_UPLOADS = "arena:uploads:pending"  # Hash: the id of an upload that is not yet checked -> its account.
 BLOB_USES = "arena:files:uses"  # Hash: the key of a piece or a listing -> how many uploads use it.
 STORED_BYTES = "arena:files:bytes"  # Hash: account, or `all` -> what its files count as.
 
@@ -85,6 +84,11 @@ def account_uploads_today(account: int, day: int) -> str:
 def account_blob_uses(account: int) -> str:
     """Hash like BLOB_USES, for its own uploads."""
     return f"arena:account:{account}:files"
+
+
+def upload(id: str) -> str:
+    """JSON."""
+    return f"arena:upload:{id}"
 
 
 def listing(sha256: str) -> str:

@@ -8,6 +8,7 @@ import pytest
 from tests.arena.api.client import PROBLEM, open_arena, with_settings
 
 KIB = 1024
+UPLOAD = ("POST", "/bots/{name}/uploads")
 
 
 @pytest.mark.parametrize("content_type", [None, "application/x-www-form-urlencoded", "multipart/form-data"])
@@ -72,9 +73,10 @@ def test_every_bad_field_is_named_at_once_with_those_that_the_route_takes(visito
 
 def test_no_route_ignores_a_query_or_a_field(admin):
     for method, path, _ in admin.operations():
-        path = path.format(name="x", id="x")
+        takes_a_zip = (method, path) == UPLOAD
+        path = path.format(name="x", id="x", version=1)
         assert "typo" in admin.send(method, path, 422, query_string={"typo": 1}).json["errors"]
-        assert "typo" in admin.send(method, path, 422, json={"typo": 1}).json["errors"]
+        assert takes_a_zip or "typo" in admin.send(method, path, 422, json={"typo": 1}).json["errors"]
 
 
 def test_a_bad_query_is_refused_by_field(visitor):
@@ -87,11 +89,13 @@ def test_a_bad_query_is_refused_by_field(visitor):
 
 
 def test_an_unknown_or_malformed_id_is_a_404(admin):
-    paths = [(method, path) for method, path, _ in admin.operations() if "{" in path]
+    paths = [
+        (method, path) for method, path, _ in admin.operations() if "{" in path and (method, path) != UPLOAD
+    ]
     for id in ("x", "x-1", "x-0", "x-" + "9" * 5000, "-", "%00", "%FF", "a:b*", "浣熊", "x-²"):
         for method, path in paths:
             body = {"disabled": True} if path == "/accounts/{name}" else None
-            admin.send(method, path.format(name=id, id=id), 404, json=body)
+            admin.send(method, path.format(name=id, id=id, version=id), 404, json=body)
 
 
 def test_a_wrong_path_or_method_points_to_the_docs(visitor):
@@ -100,17 +104,18 @@ def test_a_wrong_path_or_method_points_to_the_docs(visitor):
 
 
 def test_while_redis_is_away_every_route_is_a_503_but_the_process_is_alive(tmp_path, bot):
-    admin = open_arena(f"unix://{tmp_path}/gone").admin()
+    admin = open_arena(f"unix://{tmp_path}/gone", uploads=1).admin()
     bodies = {
         "/accounts": {"name": "ann"},
         "/accounts/{name}": {"disabled": True},
         "/bots": {"name": "rocky", "url": bot.url},
     }
+    ids = {"games": "x-1", "uploads": "0" * 16}
     for method, path, _ in admin.operations():
         body = None if method == "GET" else bodies.get(path)
         if path != "/me/key":  # The admin's is refused without a look at the store.
             response = admin.send(
-                method, path.format(name="x", id="x-1" if "/games/" in path else "x"), 503, json=body
+                method, path.format(name="x", id=ids.get(path.split("/")[1], "x"), version=1), 503, json=body
             )
             assert "Redis" in response.json["detail"] and response.retry_after
     admin.with_key("tpa_any").post("/me/key", 503)

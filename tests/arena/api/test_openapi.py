@@ -8,6 +8,7 @@ from schemathesis import GenerationMode
 
 EXAMPLES = 15
 
+schemathesis.serializer.alias("application/zip", "application/octet-stream")
 schemathesis.checks.load_all_checks()
 CHECKS = schemathesis.checks.CHECKS.get_by_names(
     [
@@ -38,7 +39,7 @@ def test_every_route_is_documented_with_a_name_and_a_summary(visitor):
 
 def test_no_request_gives_a_500_or_a_reply_off_its_schema(api, played, bot):
     admin = played.visitor.admin()
-    real = {"accounts": "ann", "bots": "cheat", "tournaments": played.pairs["id"]}
+    real = {"accounts": "ann", "bots": "cheat", "tournaments": played.pairs["id"], "uploads": "0" * 16}
     real["games"] = f"{played.pairs['id']}-1"
 
     def fuzz(method, path, documented):
@@ -54,6 +55,8 @@ def test_no_request_gives_a_500_or_a_reply_off_its_schema(api, played, bot):
         def send(case, is_made_up):
             if isinstance(case.body, dict) and isinstance(case.body.get("url"), str):
                 case.body["url"] = bot.url  # No address that is made up may ever be called.
+            if (method, path, is_made_up) == ("POST", "/accounts", False):
+                case.body = {"name": "bob"}  # A made-up name is seldom a valid one.
             if case.path_parameters and not is_made_up:
                 case.path_parameters = dict.fromkeys(case.path_parameters, real[path.split("/")[1]])
             response = case.call(headers={"Authorization": f"Bearer {admin.key}"})
@@ -70,4 +73,11 @@ def test_no_request_gives_a_500_or_a_reply_off_its_schema(api, played, bot):
     never_succeeded = {
         path for method, path, documented in operations if min(fuzz(method, path, documented)) > 299
     }
-    assert never_succeeded == {"/me/key", "/tournaments/{id}/cancel"}
+    assert never_succeeded == {
+        *("/me/key", "/tournaments/{id}/cancel"),
+        *(
+            "/bots/{name}/uploads",
+            "/uploads/{id}",
+            "/bots/{name}/versions/{version}/files",
+        ),  # They need a zip.
+    }

@@ -22,7 +22,7 @@ def test_every_write_but_signing_up_needs_a_known_key(visitor):
     assert len(writes) >= 12
     for method, path in writes:
         for stranger in (visitor, visitor.with_key("tpa_guess"), visitor.with_key("é")):
-            response = stranger.send(method, path.format(name="rocky", id="x"), 401)
+            response = stranger.send(method, path.format(name="rocky", id="x", version=1), 401)
             assert response.headers["WWW-Authenticate"] == "Bearer"
 
 
@@ -31,12 +31,16 @@ def test_a_key_counts_only_as_a_bearer_token(visitor, ann):
         visitor.send("GET", "/me", status, headers={"Authorization": header})
 
 
-def test_only_the_reads_that_are_about_an_account_or_faults_need_a_key(visitor):
+def test_only_the_reads_that_are_about_an_account_faults_or_code_need_a_key(visitor):
     reads = [path for method, path, _ in visitor.operations() if method == "GET"]
     statuses = {
-        path: visitor.http.get(f"/api/v1{path}".format(name="rocky", id="x")).status_code for path in reads
+        path: visitor.http.get(f"/api/v1{path}".format(name="rocky", id="x", version=1)).status_code
+        for path in reads
     }
-    assert {path for path in reads if statuses[path] == 401} == {"/me", "/accounts", "/bots/{name}/faults"}
+    assert {path for path in reads if statuses[path] == 401} == {
+        *("/me", "/accounts", "/bots/{name}/faults", "/bots/{name}/versions/{version}/files"),
+        *("/bots/{name}/uploads", "/uploads", "/uploads/{id}"),
+    }
 
 
 def test_only_its_owner_and_the_admin_may_change_a_bot_or_a_tournament(ann, bob, admin, bot):
@@ -81,5 +85,7 @@ def test_no_write_anywhere_in_the_app_lacks_a_declaration_of_who_may_use_it(visi
 
 def test_the_routes_that_are_documented_as_needing_a_key_are_those_that_do(visitor):
     for method, path, operation in visitor.operations():
-        status = visitor.http.open(f"/api/v1{path}".format(name="rocky", id="x"), method=method).status_code
+        status = visitor.http.open(
+            f"/api/v1{path}".format(name="rocky", id="x", version=1), method=method
+        ).status_code
         assert (status == 401) == ({} not in operation["security"]), path

@@ -1,0 +1,197 @@
+"""Reads the zip file of an upload, and refuses one that is unsafe, too big or has no bot.
+
+Nothing is written to disk, and every limit is checked on the zip's directory, before anything is unpacked.
+"""
+
+import io
+import re
+import stat
+import unicodedata
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import takewhile
+from pathlib import PurePosixPath
+from typing import IO
+
+from arena.core.errors import Invalid, TooLarge
+from sdk.authoring.loading import FOLDER_BOT
+from sdk.protocol.bot_archive import MAX_UPLOAD_FILES, NOT_THE_BOTS_FOLDER, is_left_out
+from sdk.transports.process.launch import MANIFEST
+
+MAX_ENTRIES = 30_000
+"""In the zip's directory, those that are left out too. Even listing more would take seconds."""
+MAX_PATH_BYTES = 255
+
+_DIRECTORY_ENTRY = b"PK\x01\x02"
+_ENCRYPTED, _NAME_IS_UTF8 = 0x1, 0x800
+_BOT_SUFFIXES = (".py", ".js", ".mjs", ".cjs")
+_WINDOWS_CODE_PAGES = (437, 850, 852, 866, 857, 737, 862, 720, 775, 932, 936, 949, 950, 874, 1258)
+_SEARCHED_BYTES = 200_000
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OverflowError)
+
+
+class BotArchive:
+    """The files in a zip that belong to a bot, by their paths within its folder. Raises a refusal."""
+
+    def __init__(self, content: bytes, max_unpacked_bytes: int) -> None:
+        if content.count(_DIRECTORY_ENTRY) > MAX_ENTRIES:
+            raise TooLarge(f"The zip has over {MAX_ENTRIES:,} entries. Leave out any virtual environment.")
+        try:
+            self._zip = zipfile.ZipFile(io.BytesIO(content))
+        except _DAMAGE:
+            raise Invalid("This is not a zip file, or only part of one. Zip the bot's folder.") from None
+        encoding = self._encoding_of_names()
+        named = [(_path_of(entry, encoding), entry) for entry in self._zip.infolist()]
+        kept = _without_what_is_left_out([(path, entry) for path, entry in named if _is_file(entry)])
+        _check_totals([entry for _, entry in kept], len(content), max_unpacked_bytes)
+        kept = _without_top_folders(kept)
+        _check_files(kept)
+        self._entries = {str(path): entry for path, entry in kept}
+
+    def find_bot(self, named: str | None) -> str:
+        """Give the bot among the files, as `panda` would be given it: the named one, or else the only one."""
+        is_folder_bot = FOLDER_BOT in self._entries or MANIFEST in self._entries
+        files = [path for path in sorted(self._entries) if "/" not in path]
+        choices = [file for file in files if file.lower().endswith(_BOT_SUFFIXES)]
+        if named:
+            named = unicodedata.normalize("NFC", named)
+            where, _, name = named.rpartition(":")
+            if not name.isidentifier() or not where:
+                where = named
+            if where in files or (where == "." and is_folder_bot):
+                return named
+            problem = f"{where!r} is no bot at the top of the zip."
+        elif is_folder_bot or len(choices) == 1:
+            return "." if is_folder_bot else choices[0]
+        else:
+            problem = f"The zip has no {FOLDER_BOT} and no {MANIFEST} at its top."
+        advice = f"Say which file is the bot: {', '.join(choices[:10])}." if choices else "Add one."
+        raise Invalid.field("bot", f"{problem} {advice}")
+
+    @contextmanager
+    def files(self) -> Iterator[Iterator[tuple[str, IO[bytes]]]]:
+        """Give each file's path and its content, which must be read in pieces and within `with`."""
+        try:
+            yield ((path, self._zip.open(entry)) for path, entry in self._entries.items())
+        except _DAMAGE:
+            raise Invalid("The zip is damaged. Make it again.") from None
+
+    def _encoding_of_names(self) -> str:
+        """Guess the encoding of the names that don't say theirs.
+
+        macOS writes UTF-8. Windows writes the code page of its language, so the one is taken in which the
+        names are those that the bot's own code mentions.
+        """
+        names = [_unlabelled_name(entry) for entry in self._zip.infolist()]
+        foreign = b"/".join(name for name in names if name and not name.isascii())
+        with suppress(UnicodeError):
+            foreign.decode()
+            return "utf-8"
+        code = self._start_of_code()
+
+        def mentions(encoding: str) -> int:
+            parts = dict.fromkeys(re.split(r"[/\\.]", foreign[:_SEARCHED_BYTES].decode(encoding, "replace")))
+            words = [part for part in parts if not part.isascii() and "\ufffd" not in part]
+            return sum(word in code for word in words[:20])
+
+        return max((f"cp{page}" for page in _WINDOWS_CODE_PAGES), key=mentions)
+
+    def _start_of_code(self) -> str:
+        sources = [
+            entry for entry in self._zip.infolist() if entry.filename.endswith((*_BOT_SUFFIXES, ".toml"))
+        ]
+        code = b""
+        for entry in sorted(filter(_is_readable, sources), key=lambda entry: len(entry.filename))[:20]:
+            with suppress(*_DAMAGE):
+                code += self._zip.open(entry).read(_SEARCHED_BYTES - len(code))
+        return code.decode(errors="ignore")
+
+
+_NamedEntries = list[tuple[PurePosixPath, zipfile.ZipInfo]]
+
+
+def _unlabelled_name(entry: zipfile.ZipInfo) -> bytes | None:
+    """Give the bytes of an entry's name, unless the zip says that they are UTF-8."""
+    return None if entry.flag_bits & _NAME_IS_UTF8 else entry.orig_filename.encode("cp437")
+
+
+def _path_of(entry: zipfile.ZipInfo, encoding: str) -> PurePosixPath:
+    raw = _unlabelled_name(entry)
+    name = entry.orig_filename if raw is None else raw.decode(encoding, "replace")
+    if len(name) > 4 * MAX_PATH_BYTES:  # Normalizing a long run of marks would be slow.
+        raise _too_long(name)
+    path = PurePosixPath(unicodedata.normalize("NFC", name).replace("\\", "/"))
+    if _is_file(entry) and (path.is_absolute() or ".." in path.parts or re.match("[A-Za-z]:", str(path))):
+        raise Invalid(f"The path {name!r:.100} leaves the bot's folder. Zip only that folder.")
+    return path
+
+
+def _is_file(entry: zipfile.ZipInfo) -> bool:
+    is_named_as_folder = entry.orig_filename.endswith(("/", "\\")) and not entry.file_size
+    return not (is_named_as_folder or stat.S_ISDIR(entry.external_attr >> 16))
+
+
+def _is_readable(entry: zipfile.ZipInfo) -> bool:
+    """Other methods than these two can't be told to stop, so a few bytes could unpack to gigabytes."""
+    is_simple = entry.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+    return is_simple and not entry.flag_bits & _ENCRYPTED
+
+
+def _without_what_is_left_out(files: _NamedEntries) -> _NamedEntries:
+    files = [(path, entry) for path, entry in files if path.parts and not any(map(is_left_out, path.parts))]
+    files = _without_top_folders(files)
+    others = {
+        path.parts[:depth]
+        for path, _ in files
+        for depth, part in enumerate(path.parts)
+        if depth and part in NOT_THE_BOTS_FOLDER
+    }
+    depths = {len(folder) for folder in others}
+    return [(path, entry) for path, entry in files if not any(path.parts[:n] in others for n in depths)]
+
+
+def _without_top_folders(files: _NamedEntries) -> _NamedEntries:
+    """Drop the folders that hold everything else, as when a folder was zipped and not its contents."""
+    levels = zip(*(path.parts[:-1] for path, _ in files), strict=False)
+    shared = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
+    return [(PurePosixPath(*path.parts[shared:]), entry) for path, entry in files] if shared else files
+
+
+def _check_totals(entries: list[zipfile.ZipInfo], zip_bytes: int, max_unpacked_bytes: int) -> None:
+    if not entries:
+        raise Invalid("The zip has no files, apart from hidden ones and caches. Zip the bot's folder.")
+    if len(entries) > MAX_UPLOAD_FILES:
+        raise TooLarge(f"The zip has {len(entries):,} files, and the limit is {MAX_UPLOAD_FILES:,}.")
+    if (size := sum(entry.file_size for entry in entries)) > max_unpacked_bytes:
+        raise TooLarge(
+            f"The files unpack to {size / 1e6:,.1f} MB. The limit is {max_unpacked_bytes / 1e6:,.0f} MB."
+        )
+    if sum(entry.compress_size for entry in entries) > zip_bytes:
+        raise Invalid("The zip is damaged: its files overlap. Make it again.")
+
+
+def _check_files(files: _NamedEntries) -> None:
+    folders: set[PurePosixPath] = set()
+    seen: set[PurePosixPath] = set()
+    for path, entry in files:
+        shown = f"{str(path)!r:.100}"
+        if len(str(path).encode()) > MAX_PATH_BYTES:
+            raise _too_long(str(path))
+        if any(unicodedata.category(char) == "Cc" for char in str(path)):
+            raise Invalid(f"The path {shown} has a control character. Rename the file.")
+        if stat.S_IFMT(entry.external_attr >> 16) not in (0, stat.S_IFREG):
+            raise Invalid(f"{shown} is a link, or no ordinary file. Put a copy of the file in its place.")
+        if not _is_readable(entry):
+            raise Invalid(
+                f"{shown} has a password or an unusual compression. Make an ordinary zip (Deflate)."
+            )
+        folders.update(path.parents)
+        if path in seen or path in folders or not seen.isdisjoint(path.parents):
+            raise Invalid(f"The zip has {shown} twice, or as a file and as a folder. Make it again.")
+        seen.add(path)
+
+
+def _too_long(path: str) -> Invalid:
+    return Invalid(f"The path {path!r:.100}... is over {MAX_PATH_BYTES} bytes long. Shorten it.")

@@ -1,0 +1,243 @@
+"""Takes uploads, has them checked, and gives their receipts and their files.
+
+An upload is stored as pending, and workers/upload_job.py checks it. Only if it passes does a bot change.
+"""
+
+import dataclasses
+import re
+import secrets
+import time
+from collections.abc import Mapping
+from contextlib import ExitStack, suppress
+from tempfile import TemporaryFile
+from typing import IO, Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from arena.core import upload_limits
+from arena.core.archive import BotArchive
+from arena.core.errors import Conflict, Forbidden, NotFound, Unavailable
+from arena.core.model import ADMIN, CheckTerms, Page, StoredAccount, StoredBot, StoredUpload, Uploaded
+from arena.core.settings import Settings
+from arena.service import bots
+from arena.service.concurrency import ConcurrencyLimit
+from arena.service.context import Arena
+from arena.store.bots import Quota
+from arena.store.files import FileSet, StorageLimits
+from arena.store.idempotency import IdempotentRequest
+from arena.store.redis_errors import REDIS_ERRORS
+from arena.store.sandboxes import NO_WORKER, Runtimes
+from arena.store.uploads import UploadQuota
+from sdk.protocol.bot_archive import MAX_UPLOAD_FILES, write_zip
+from sdk.referee.check import Finding
+
+MAX_MESSAGE_CHARS = 6000
+MAX_ATTEMPTS = 12
+"""With the pauses between them, the arena's own trouble may last about half an hour."""
+
+_LONGEST_PAUSE_S = 300
+_SANDBOX_START_S = 30
+_RECHECK_WITHIN_S = 50
+_UPLOAD_ID = re.compile("[0-9a-f]{16}")
+_SLOW_REQUESTS = ConcurrencyLimit("downloads and checks of uploaded bots", each=2, in_all=16)
+_TURNED_OFF = "This arena takes no uploads. Its operator can turn them on, with ARENA_UPLOADS=1."
+
+
+class UploadSizes(Struct, frozen=True):
+    """The limits on uploads, in bytes. They all grow with ARENA_UPLOAD_MB."""
+
+    zip: int
+    unpacked: int
+    account: int
+    arena: int
+
+    @classmethod
+    def of(cls, settings: Settings) -> "UploadSizes":
+        return cls(*(times * settings.upload_mb * 10**6 for times in (1, 5, 10, 100)))
+
+
+class UploadTerms(Struct, frozen=True, kw_only=True):
+    """Whether this arena takes uploads, what they can use, and their limits."""
+
+    available: bool
+    problem: str | None
+    runtimes: Runtimes | None
+    zip_bytes: int
+    unpacked_bytes: int
+    account_bytes: int
+    files: int = MAX_UPLOAD_FILES
+    memory_mb: int
+    processes: int = upload_limits.PROCESSES
+    scratch_mb: int = upload_limits.SCRATCH_MB
+    load_s: int = upload_limits.LOAD_S
+    build_s: int = upload_limits.BUILD_S
+    cpu_s_per_day: int
+
+
+def terms(arena: Arena) -> UploadTerms:
+    settings, sizes = arena.settings, UploadSizes.of(arena.settings)
+    sandbox = arena.store.sandboxes.best() if settings.takes_uploads else None
+    runtimes = sandbox.runtimes if sandbox else None
+    return UploadTerms(
+        available=bool(runtimes),
+        problem=None if runtimes else sandbox.problem if sandbox else _TURNED_OFF,
+        runtimes=runtimes,
+        zip_bytes=sizes.zip,
+        unpacked_bytes=sizes.unpacked,
+        account_bytes=sizes.account,
+        memory_mb=settings.upload_memory_mb,
+        cpu_s_per_day=settings.upload_cpu_s_per_day,
+    )
+
+
+def require_sandbox(arena: Arena, may_be_away: bool = False) -> None:
+    """Refuse, with the reason and the cure, unless some worker can run uploaded code.
+
+    `may_be_away` lets it pass while no worker is running, or one is starting.
+    """
+    if not arena.settings.takes_uploads:
+        raise Forbidden(_TURNED_OFF)
+    sandbox = arena.store.sandboxes.best(0 if may_be_away else _SANDBOX_START_S)
+    is_away = sandbox.is_starting or sandbox == NO_WORKER
+    if not sandbox.runtimes and not (is_away and may_be_away):
+        raise (Unavailable if is_away else Conflict)(
+            f"This arena can't run uploaded bots now. {sandbox.problem}"
+        )
+
+
+def receive(
+    arena: Arena,
+    owner: StoredAccount,
+    name: str,
+    zip_file: IO[bytes],
+    arrived_at: float,
+    *,
+    bot: str | None = None,
+    label: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    check: CheckTerms = CheckTerms(),  # noqa: B008 - It is frozen.
+    urgent: bool = False,
+    idempotency_key: str | None = None,
+) -> StoredUpload:
+    """Store a zip as a pending upload for the owner's bot of this name, which need not exist yet.
+
+    `bot` says which of the files is the bot, and `settings` are given to it if the upload passes. An `urgent`
+    upload is checked before all other jobs, is taken even while the workers are being restarted, and isn't
+    held to the account's number of bots or versions.
+    """
+    require_sandbox(arena, may_be_away=urgent)
+    archive = BotArchive(zip_file.read(), UploadSizes.of(arena.settings).unpacked)
+    bot = archive.find_bot(bot)
+    with archive.files() as contents:
+        files = FileSet.of(contents)
+    upload = StoredUpload(
+        id=secrets.token_hex(8), owner_id=owner.id, owner=owner.name, name=name, arrived_at=arrived_at,
+        sha256=files.sha256, size=files.size, files=len(files.listing), bot=bot, label=label,
+        settings=dict(settings or {}), check=check, urgent=urgent,
+    )  # fmt: skip
+    request = IdempotentRequest.of(
+        owner.id, idempotency_key, (name, files.sha256, bot, label, upload.settings)
+    )
+    upload = arena.store.uploads.add(upload, files, _quota(arena, upload), request)
+    with suppress(*REDIS_ERRORS):  # It has been received, and the upkeep will see to its job.
+        enqueue_due(arena, owner.id)
+    return upload
+
+
+def enqueue_due(arena: Arena, account: int | None = None) -> None:
+    """Make sure that the first pending upload of each account, or of one, has a job.
+
+    An account's uploads are checked one at a time, so that its versions come in the order of their arrival
+    and it can't crowd others out. The upkeep calls this too, to replace the jobs that failed or were lost.
+    """
+    lines: dict[int, list[StoredUpload]] = {}
+    for upload in arena.store.uploads.pending(account):
+        lines.setdefault(upload.owner_id, []).append(upload)
+    for line in lines.values():
+        first = line[0]
+        if time.time() >= first.attempted_at + min(2**first.attempts, _LONGEST_PAUSE_S):
+            arena.store.workers.jobs.ensure_upload_check(first.id, any(upload.urgent for upload in line))
+
+
+def begin_check(arena: Arena, id: str) -> StoredUpload | None:
+    """Give the upload to check, or None if it has its outcome. After too many attempts it gets one now."""
+    upload = arena.store.uploads.begin_attempt(id)
+    if upload is None or upload.attempts <= MAX_ATTEMPTS:
+        return upload
+    message = (
+        "The arena could not check this upload, by no fault of the bot. Tell its admin, and send it again."
+    )
+    arena.store.uploads.give_up(id, message)
+    return None
+
+
+def accept(arena: Arena, upload: StoredUpload, built: FileSet | None) -> None:
+    """Make an upload that passed its check a version. It fails if its name, or its room, has been taken."""
+    quota = _quota(arena, upload)
+    # The day's versions were counted on arrival, and a refusal now could not be retried.
+    quota = dataclasses.replace(quota, bots=quota.bots and Quota(quota.bots.bots, None))
+    try:
+        arena.store.uploads.accept(upload.id, built, quota)
+    except Conflict as refusal:
+        reject(arena, upload, str(refusal))
+
+
+def reject(arena: Arena, upload: StoredUpload, message: str) -> None:
+    """Record why an upload failed. A long message loses its middle, since errors come first or last."""
+    if len(message) > MAX_MESSAGE_CHARS:
+        message = f"{message[: MAX_MESSAGE_CHARS // 2]}\n[...]\n{message[-MAX_MESSAGE_CHARS // 2 :]}"
+    arena.store.uploads.reject(upload.id, message.encode(errors="replace").decode())
+
+
+def find_own(arena: Arena, id: str, account: StoredAccount) -> StoredUpload:
+    """Give an upload to its owner or the admin. If it is pending, its message says what it waits for."""
+    upload = arena.store.uploads.get(id) if _UPLOAD_ID.fullmatch(id) else None
+    if upload is None:
+        raise NotFound("There is no upload with this id.")
+    if not (account.is_admin or account.id == upload.owner_id):
+        raise Forbidden("This upload is another account's. Only its owner and the admin may see it.")
+    return replace(upload, message=terms(arena).problem) if upload.status == "pending" else upload
+
+
+def listed(
+    arena: Arena, owner_id: int, name: str | None = None, limit: int | None = None, cursor: int | None = None
+) -> Page[StoredUpload]:
+    """List an account's uploads, or those under one bot's name, the last to arrive first."""
+    return arena.store.uploads.listed(owner_id, name, limit, cursor)
+
+
+def zip_of(arena: Arena, bot: StoredBot, version: int) -> IO[bytes]:
+    """Zip the files of a version as they were handed in, into a temporary file that the caller closes."""
+    bots.require_version(bot, version)
+    upload = arena.store.bots.versions(bot.id)[version - 1].upload
+    if upload is None:
+        raise NotFound(f"Version {version} of {bot.name} was not uploaded, so the arena has no files for it.")
+    with _SLOW_REQUESTS.admit(bot.owner_id), ExitStack() as unless_done:
+        file = unless_done.enter_context(TemporaryFile())
+        write_zip(file, arena.store.files.read(upload.sha256))
+        unless_done.pop_all()
+    file.seek(0)
+    return file
+
+
+def check_again(arena: Arena, bot: StoredBot) -> list[Finding]:
+    """Have a worker check an uploaded bot's current version, and wait for that. It is not built again."""
+    assert isinstance(bot.hosting, Uploaded)
+    bots.refuse_if_retired(bot)
+    with _SLOW_REQUESTS.admit(bot.owner_id):
+        require_sandbox(arena)
+        findings = arena.store.workers.jobs.check_version(bot.hosting, _RECHECK_WITHIN_S)
+    if findings is None:
+        raise Unavailable("The arena is too busy to check a bot now. Try again in a moment.")
+    if all(finding.ok for finding in findings):
+        arena.store.health.mark(bot.id, is_up=True)
+    return findings
+
+
+def _quota(arena: Arena, upload: StoredUpload) -> UploadQuota:
+    settings, sizes = arena.settings, UploadSizes.of(arena.settings)
+    if upload.owner_id == ADMIN.id:
+        return UploadQuota(StorageLimits(None, sizes.arena), None, None)
+    bots = None if upload.urgent else Quota(settings.bots_per_account, settings.versions_per_day)
+    return UploadQuota(StorageLimits(sizes.account, sizes.arena), settings.versions_per_day, bots)

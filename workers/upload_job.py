@@ -1,0 +1,111 @@
+"""Builds and checks uploaded bots in the sandbox, for the jobs in workers/jobs.py.
+
+A LoadError or a fault is the bot's, and fails its upload. Any other error is the arena's own trouble: it ends
+the job and leaves the upload pending, so that it is checked again.
+"""
+
+import asyncio
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO
+
+from arena.core.model import CheckTerms, StoredUpload
+from arena.service import uploads
+from arena.service.context import Arena
+from arena.store.files import FileSet
+from engine import Kind
+from sdk.authoring.loading import FOLDER_BOT, LoadError
+from sdk.referee.check import CHECK_GAME_ID, Finding, _game_at
+from sdk.referee.game import judge
+from sdk.referee.player import Player
+from sdk.referee.seat import GameSetup, Seat
+from sdk.transports.process.launch import MANIFEST
+from sdk.transports.seeds import random_seeds
+from workers.sandbox.bot import playing
+from workers.sandbox.bubblewrap import Sandbox
+from workers.sandbox.build import built_folder
+from workers.sandbox.proof import open_sandbox
+
+_MISSING_MODULE = re.compile(r"ModuleNotFoundError: No module named '(\w{1,80})'")
+_MISSING_FILE = re.compile(r"FileNotFoundError|ENOENT|Cannot find module|No such file or directory")
+
+
+def check_upload(arena: Arena, id: str) -> None:
+    """Give a pending upload its outcome, and start the check of its owner's next one."""
+    if upload := uploads.begin_check(arena, id):
+        try:
+            built = _build_and_check(arena, upload)
+        except LoadError as error:
+            uploads.reject(arena, upload, f"{error}{_advice(str(error), upload)}")
+        else:
+            uploads.accept(arena, upload, built)
+        uploads.enqueue_due(arena, upload.owner_id)
+
+
+def check_version(arena: Arena, built_sha256: str, bot: str) -> list[Finding]:
+    """Check files that have been built before."""
+    sandbox = open_sandbox(arena.settings)
+    with TemporaryDirectory(prefix="arena-check-") as folder:
+        arena.store.files.unpack(built_sha256, Path(folder))
+        try:
+            return asyncio.run(_ask_each_kind(sandbox, Path(folder), bot, CheckTerms()))
+        except LoadError as error:
+            return [Finding("load", False, 0, str(error))]
+
+
+def _build_and_check(arena: Arena, upload: StoredUpload) -> FileSet | None:
+    """Give the files that the build made, if the bot has one. Raises LoadError if the upload fails."""
+    sandbox = open_sandbox(arena.settings)
+    with TemporaryDirectory(prefix="arena-check-") as temporary:
+        source, target = Path(temporary, "source"), Path(temporary, "built")
+        arena.store.files.unpack(upload.sha256, source)
+        folder = built_folder(sandbox, source, upload.bot, target, upload.check.hides_house_bots)
+        last = asyncio.run(_ask_each_kind(sandbox, folder, upload.bot, upload.check))[-1]
+        if not last.ok:
+            raise LoadError(f"The bot failed at a `{last.name}` decision. {last.detail}")
+        return None if folder == source else FileSet.of(_files_in(folder))
+
+
+async def _ask_each_kind(sandbox: Sandbox, folder: Path, bot: str, terms: CheckTerms) -> list[Finding]:
+    """Start the bot, and ask it one decision of each kind, until one fails. Raises LoadError."""
+    findings = []
+    async with playing(sandbox, folder, bot, terms.hides_house_bots, random_seeds("", 0)) as player:
+        for kind in Kind:
+            findings.append(await _ask(player, kind, terms))
+            if not findings[-1].ok:
+                break
+    return findings
+
+
+async def _ask(player: Player, kind: Kind, terms: CheckTerms) -> Finding:
+    game = _game_at(kind)
+    setup = GameSetup(CHECK_GAME_ID, seed="", timeout_ms=terms.timeout_ms, reserve_ms=terms.reserve_ms)
+    seat = Seat(setup, game, game.seat)
+    answer = await player.call(seat.ask(), seat.limit_ms)
+    judge(answer, game.legal_actions, seat.limit_ms)
+    detail = f"{answer.fault}: {answer.detail}" if answer.fault else "Answered with a legal action."
+    return Finding(kind.value, not answer.fault, round(answer.ms), detail)
+
+
+def _files_in(folder: Path) -> Iterator[tuple[str, IO[bytes]]]:
+    """The sandbox hands back nothing but plain files, so there is no link to follow."""
+    for path in filter(Path.is_file, folder.rglob("*")):
+        with path.open("rb") as file:
+            yield path.relative_to(folder).as_posix(), file
+
+
+def _advice(message: str, upload: StoredUpload) -> str:
+    """Add what differs from the author's own machine, where the bot may well have worked."""
+    if missing := _MISSING_MODULE.search(message):
+        return (
+            f"\nThe arena has no package `{missing[1]}`, and your files have no such module. The arena's"
+            " /start page lists its packages. Do without it, or put its code in the bot's folder."
+        )
+    if _MISSING_FILE.search(message) and not upload.bot.startswith("."):
+        return (
+            "\nA bot that is one file is sent without the data files beside it. If it needs them, put them"
+            f" in a folder with a {FOLDER_BOT} or a {MANIFEST}, and submit the folder."
+        )
+    return ""
