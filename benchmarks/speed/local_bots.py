@@ -23,8 +23,8 @@ _THINKING = "from sdk.bots import search as decide\n"
 
 def local_bots() -> Table:
     what = "Local games a second of two trivial files, against the same inside the referee's process"
-    yield [what, *_compare(_TRIVIAL, _trivial, games=200)]
-    yield ["... of two that think as `search` does", *_compare(_THINKING, search, games=30)]
+    yield [what, *_compare(_TRIVIAL, _trivial, games=150)]
+    yield ["... of two that think as `search` does", *_compare(_THINKING, search, games=15)]
 
 
 def _trivial(decision: Decision) -> Action:
@@ -36,7 +36,7 @@ def _compare(source: str, function: BotLike, games: int) -> list[str]:
         file = Path(folder, "bot.py")
         file.write_text(source)
         bots = parse_entrant(str(file)), function
-        apart, inside = by_turns(5, *(partial(_games_a_second, bot, games * cores()) for bot in bots))
+        apart, inside = by_turns(3, *(partial(_games_a_second, bot, games * cores()) for bot in bots))
     return [f"{apart:,.1f} : {inside:,.1f}", f"{apart / inside:.0%}"]
 
 

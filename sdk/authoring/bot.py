@@ -28,7 +28,10 @@ Returned = Action | str | Reply
 
 
 class Bot(ABC):
-    """One instance is made, with no arguments, for each game and seat. Either method may be `async def`."""
+    """A bot that keeps state: one instance is made, with no arguments, for each game and seat.
+
+    Either method may be `async def`.
+    """
 
     @abstractmethod
     def decide(self, decision: Decision) -> Returned | Awaitable[Returned]: ...
@@ -42,7 +45,7 @@ BotLike = Callable[[Decision], Returned | Awaitable[Returned]] | type[Bot]
 
 
 def require_bot(bot: Any) -> BotLike:
-    """Raises TypeError, with advice, for what is no bot."""
+    """Return the bot, or raise TypeError, with advice, if it is not one."""
     if isinstance(bot, Bot):
         raise TypeError(f"Give the class {type(bot).__name__}, not an instance: each game gets its own.")
     if isinstance(bot, type) and (not issubclass(bot, Bot) or inspect.isabstract(bot)):

@@ -127,7 +127,7 @@ def _source(path: Path) -> str:
     except (SyntaxError, UnicodeError):
         pass
     if path.suffix.lower() != ".py":
-        raise LoadError(f"{path.name} is no Python file. To run it as a program, write cmd:./{path.name}")
+        raise LoadError(f"{path.name} is no Python file. To run it as a program, write cmd: before its path.")
     raise LoadError(f"{path.name} is not in UTF-8, as Python needs. Save it again with that encoding.")
 
 

@@ -1,4 +1,4 @@
-"""From the requests that a seat is sent to what its bot is given."""
+"""Reads the requests that a seat is sent, and turns them into what its bot is given."""
 
 from functools import lru_cache
 from typing import Any
@@ -111,7 +111,7 @@ class _KnownCardRule(msgspec.Struct, omit_defaults=True):
 
 
 class _KnownRules(msgspec.Struct):
-    """The protocol may gain keys, which `Rules` would refuse."""
+    """The keys of the rules that this release knows. The protocol may gain more, which `Rules` refuses."""
 
     bonus_turn: bool = True
     deck: dict[Card, _KnownCardRule] = {}

@@ -23,6 +23,7 @@ from sdk.protocol import wire
 MAX_SEATS = 4096
 """A bot isn't told of most games' ends, so the seats that it has not heard from for longest are forgotten."""
 
+_MACHINERY = re.compile(r"importlib|asyncio[/\\]base_events")
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -182,7 +183,7 @@ def _bots_frames(stack: traceback.StackSummary, ours: str) -> list[traceback.Fra
     return [
         frame
         for frame in stack
-        if frame.filename not in (ours, __file__) and "importlib" not in frame.filename
+        if frame.filename not in (ours, __file__) and not _MACHINERY.search(frame.filename)
     ]
 
 

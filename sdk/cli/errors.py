@@ -12,7 +12,7 @@ from sdk.referee.replay import ReplayError
 
 @contextmanager
 def plain_errors() -> Iterator[None]:
-    """What the user can put right is told without a traceback of ours."""
+    """Turn the errors that a user can put right into messages, with no traceback of ours."""
     try:
         yield
     except (LoadError, ReplayError, RefereeError) as error:

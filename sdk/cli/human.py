@@ -32,7 +32,7 @@ _PLAIN = {
 
 
 class Human:
-    """Sees only the seat's requests, as a bot would, and has no clock."""
+    """A player who types. They see only the seat's requests, as a bot would, and have no clock."""
 
     def __init__(self) -> None:
         self.names: Sequence[str] = ()

@@ -1,4 +1,4 @@
-"""Getting one replay from a file or a URL, which may hold many, one a line."""
+"""Reads one replay from a file or a URL, which may hold many, one a line."""
 
 import io
 import json

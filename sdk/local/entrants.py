@@ -1,4 +1,4 @@
-"""What `BOT` means on the command line."""
+"""Parses `BOT` on the command line, and says how each kind of bot is started."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""Local games on several cores."""
+"""Plays local games on several cores."""
 
 import asyncio
 import gc
@@ -98,7 +98,7 @@ def _work(pipe: Connection, bots: dict[str, LocalBot], secret: str | None) -> No
 
 
 def _fastest_loop() -> asyncio.AbstractEventLoop:
-    """Each decision is a turn of the loop, which would otherwise cost as much as a quick bot does."""
+    """Make uvloop's loop where there is one, since every decision takes a turn of the loop."""
     if sys.platform == "win32":
         return asyncio.new_event_loop()
     import uvloop

@@ -1,4 +1,4 @@
-"""Adding up local games, and telling the author what went wrong in them."""
+"""Adds up local games, and tells the author what went wrong in them."""
 
 import sys
 from collections import Counter
@@ -23,7 +23,7 @@ class MatchResults:
         self._told: dict[str, set[str]] = {label: set() for label in labels}
 
     def add(self, played: LocalGame) -> None:
-        """Faults go to standard error. Raises LoadError if the first game finds nothing at a bot's URL."""
+        """Count a game, and print its faults. Raises LoadError if a bot can't be reached in the first."""
         self.games += 1
         self.decisions += played.decisions
         self._tally.update(played.tally)

@@ -1,4 +1,4 @@
-"""Who sits where, and on which deal, in local games."""
+"""Schedules local games: which bot has which seat, and on which deal."""
 
 import secrets
 from collections.abc import Iterator

@@ -44,7 +44,7 @@ def success(reply: bytes) -> BotResponse:
 
 
 def failure(error: BadRequest | BotError) -> BotResponse:
-    """The traceback goes to the author alone: whoever called may be anyone."""
+    """The response to a failure. A traceback goes only to the log, since anyone may have called."""
     if isinstance(error, BadRequest):
         return BotResponse(400, f"{error}\n".encode(errors="replace"))
     _log.error("%s", error)

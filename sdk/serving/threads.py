@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 
 class Threads:
-    """For one loop. Unlike an executor's, these are not waited for: a bot that hangs can't block the exit."""
+    """Runs one loop's calls in threads. They are never waited for, so a hung bot can't block the exit."""
 
     def __init__(self) -> None:
         self._calls: SimpleQueue[tuple[Callable[[], Any], asyncio.Future[Any]] | None] = SimpleQueue()

@@ -21,7 +21,7 @@ _starting = threading.Lock()
 
 
 def wsgi_app(bot: BotLike, secret: str | None = None) -> WSGIApplication:
-    """It answers on any path. With a secret, only signed requests reach the bot."""
+    """Make a WSGI app that answers on any path. With a secret, only signed requests reach the bot."""
     responder, key = Responder(bot, endpoint.warn), signing_key(secret) if secret else None
 
     def app(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
@@ -53,7 +53,7 @@ def _variable(header: str) -> str:
 
 
 def _body(environ: WSGIEnvironment) -> bytes:
-    """As far as one byte past the limit. With no length, only a server that says so ends the stream."""
+    """Read the body, up to one byte past the limit. With no length, the server must mark its end."""
     length, most = str(environ.get("CONTENT_LENGTH", "")), MAX_REQUEST_BYTES + 1
     if length.isdecimal() and len(length) < 20:
         return bytes(environ["wsgi.input"].read(min(int(length), most)))
@@ -73,7 +73,7 @@ def _wait_for(reply: Awaitable[bytes]) -> bytes:
 
 @cache
 def _loop(process: int) -> "asyncio.AbstractEventLoop":
-    """One for the life of each process, since a bot's clients and locks belong to the loop they began on."""
+    """Start this process's one loop. A bot's clients and locks belong to the loop they began on."""
     import asyncio
 
     loop = asyncio.new_event_loop()

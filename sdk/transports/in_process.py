@@ -23,7 +23,7 @@ class Alarm:
     def __enter__(self) -> None:
         if sys.platform != "win32" and threading.current_thread() is threading.main_thread():
             self._outer_timer = signal.setitimer(signal.ITIMER_REAL, 0)
-            self._outer_handler = signal.signal(signal.SIGALRM, _ring)
+            self._outer_handler = signal.signal(signal.SIGALRM, _interrupt)
             self._is_on = True
 
     def __exit__(self, *_: object) -> None:
@@ -38,7 +38,7 @@ class Alarm:
             signal.setitimer(signal.ITIMER_REAL, seconds)
 
 
-def _ring(*_: object) -> None:
+def _interrupt(*_: object) -> None:
     if sys.gettrace() is None:  # Otherwise the bot's author may be in a debugger.
         raise OutOfTime
 

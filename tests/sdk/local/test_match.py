@@ -49,15 +49,15 @@ def test_a_match_that_cannot_be_played_is_a_value_error(bots):
 
 @pytest.mark.parametrize(("players", "orders"), [(2, 2), (3, 6), (4, 24)])
 def test_every_round_gives_everyone_every_seat_and_all_orders_come_round(players, orders):
-    fixtures = list(islice(rotations(new_setup(1, 1000, 0), players), orders))
-    assert len({fixture.order for fixture in fixtures}) == orders
+    schedule = list(islice(rotations(new_setup(1, 1000, 0), players), orders))
+    assert len({game.order for game in schedule}) == orders
     for start in range(0, orders, players):
-        seated = Counter(seat for one in fixtures[start : start + players] for seat in enumerate(one.order))
+        seated = Counter(seat for one in schedule[start : start + players] for seat in enumerate(one.order))
         assert len(seated) == players**2
 
 
 def test_a_pair_shares_its_deal_but_no_game_shares_an_id_even_on_one_seed():
-    fixtures = [fixture for _ in range(2) for fixture in islice(swapped_pairs(new_setup(1, 1000, 0)), 4)]
-    assert [fixture.order for fixture in fixtures] == [(0, 1), (1, 0)] * 4
-    assert [fixture.setup.seed for fixture in fixtures] == ["1-1", "1-1", "1-2", "1-2"] * 2
-    assert len({fixture.setup.id for fixture in fixtures}) == 8
+    schedule = [game for _ in range(2) for game in islice(swapped_pairs(new_setup(1, 1000, 0)), 4)]
+    assert [game.order for game in schedule] == [(0, 1), (1, 0)] * 4
+    assert [game.setup.seed for game in schedule] == ["1-1", "1-1", "1-2", "1-2"] * 2
+    assert len({game.setup.id for game in schedule}) == 8
