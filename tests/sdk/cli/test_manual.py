@@ -89,7 +89,7 @@ def test_the_tutorial_ends_on_the_leaderboard_and_the_clients_page_goes_on(comma
         with redirect_stdout(io.StringIO()) as told:
             runpy.run_path("challenge.py")
     assert re.search(r"bandit won \d of 4", told.getvalue())
-    assert "422 There is no bot named 'nobody'" in told.getvalue()
+    assert "422 There is no bot named nobody." in told.getvalue()
 
 
 def test_the_tutorials_better_bot_is_better():
