@@ -2,7 +2,7 @@
 
 from flask import Blueprint, Response
 
-from arena.http.context import arena, link
+from arena.http.context import arena
 from arena.service import bots, tournaments
 from arena.service.leaderboard import leaderboard
 from arena.web import query
@@ -35,7 +35,4 @@ def show() -> Response:
         page=page,
         axis=rating_axis(page.rows),
         tournaments=cards_of(tournaments.listed(arena(), LATEST_TOURNAMENTS).items),
-        has_ladder=arena().settings.ladder,
-        arena_url=link(""),
-        bot_url="http://localhost:8080" if arena().settings.local_only else "https://my-bot.example",
     )

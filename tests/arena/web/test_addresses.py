@@ -46,8 +46,8 @@ def add_bots(arena, count):
 
 
 def test_an_empty_arena_says_how_to_begin(read):
-    assert "panda new my_bot" in read("/")
-    assert "ARENA_URL=http://localhost\n" in read("/")
+    assert 'href="/start">Get started' in read("/")
+    assert "panda new my_bot" in read("/start")
     assert "No bot is registered yet" in read("/bots")
     assert "No one has started a tournament yet" in read("/tournaments")
     assert "Invite code" not in read("/account")

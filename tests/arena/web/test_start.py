@@ -1,0 +1,118 @@
+"""The page /start, and the wheel that it has an author install."""
+
+import ast
+import html
+import os
+import re
+import subprocess
+import sys
+import sysconfig
+import venv
+from importlib.metadata import distribution, packages_distributions
+from pathlib import Path
+
+import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from arena.web.sdk_wheel import SdkWheel, installed_files
+from tests.arena.api.client import open_arena
+
+FILES = installed_files()
+WHEEL = SdkWheel(FILES)
+
+
+def commands_on(page):
+    blocks = re.findall(r"<pre>(.*?)</pre>", page, re.DOTALL)
+    return [line for block in blocks for line in html.unescape(re.sub("<.*?>", "", block)).splitlines()]
+
+
+def brought_in_by(requirements, extra=""):
+    """Name every distribution that pip would install for these requirements."""
+    names = set()
+    for requirement in map(Requirement, requirements):
+        if not requirement.marker or requirement.marker.evaluate({"extra": extra}):
+            names.add(canonicalize_name(requirement.name))
+            names |= brought_in_by(distribution(requirement.name).requires or ())
+    return names
+
+
+def make_venv_with_only(names, folder):
+    """Link distributions from this environment into a new one, so that pip needs no index."""
+    venv.create(folder, symlinks=True)
+    packages = Path(sysconfig.get_path("purelib", "venv", {"base": folder}))
+    for found in map(distribution, names):
+        for top in {file.parts[0] for file in found.files} - {"..", "__pycache__"}:
+            (packages / top).symlink_to(found.locate_file(top))
+
+
+def test_the_wheel_requires_all_that_it_imports_and_no_server():
+    nodes = [node for path in FILES if path.endswith(".py") for node in ast.walk(ast.parse(FILES[path]))]
+    modules = {node.module for node in nodes if isinstance(node, ast.ImportFrom) and not node.level}
+    modules |= {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
+    outside = {module.split(".")[0] for module in modules} - {"engine", "sdk", *sys.stdlib_module_names}
+    providers = packages_distributions()
+    installed = brought_in_by(WHEEL.requirements, "pettingzoo")
+    assert {canonicalize_name(providers[module][0]) for module in outside} <= installed
+    assert not installed & {"flask", "redis", "rq", "gunicorn", "py-rattler", "pytest"}
+    assert "pettingzoo" not in brought_in_by(WHEEL.requirements)
+
+
+def test_the_same_files_give_the_same_wheel():
+    assert SdkWheel(dict(reversed(FILES.items()))).content == WHEEL.content
+
+
+def test_an_author_follows_the_page_with_the_wheel_alone_in_place_of_an_older_one(commands):
+    admin = commands.up("--house-bots").admin()
+    lines = commands_on(admin.http.get(f"{admin.url}/start").text)
+    folder = commands.folder / ".venv"
+    make_venv_with_only(brought_in_by(WHEEL.requirements), folder)
+
+    def install(wheel):
+        pip = [sys.executable, "-m", "pip", "--python", folder / "bin/python"]
+        subprocess.run([*pip, "install", "-q", "--no-index", "--no-compile", wheel], check=True)
+
+    def run(*lines):
+        script = "\n".join([". .venv/bin/activate", *lines])
+        environment = {"PATH": os.defpath, "HOME": commands.folder}
+        return subprocess.check_output(["sh", "-ec", script], cwd=commands.folder, env=environment, text=True)
+
+    older = SdkWheel(FILES | {"sdk/cli/__init__.py": b""})
+    (commands.folder / older.file_name).write_bytes(older.content)
+    install(commands.folder / older.file_name)
+    install(re.fullmatch(r'python -m pip install "(.*)"', lines[4])[1])
+
+    assert run("panda --version") == f"panda, version {WHEEL.version}\n"
+    run(*lines[5:9])
+    assert "my_name" in [account["name"] for account in admin.everything("/accounts")]
+
+
+def test_the_steps_fit_the_arena_and_the_readers_system(redis_url):
+    http = open_arena(redis_url, public_url="https://arena.example", invite="hush", ladder="off").http
+    windows = {"User-Agent": "Mozilla/5.0 (Windows NT 10.0; Win64; x64)"}
+    page = http.get("/start", headers=windows).text
+    assert {
+        "py -m venv .venv",
+        r'$env:Path = "$PWD\.venv\Scripts;$env:Path"',
+        f'python -m pip install "https://arena.example/sdk/{WHEEL.file_name.replace("+", "%2B")}"',
+        '$env:ARENA_URL = "https://arena.example"',
+        "panda signup my_name --invite CODE",
+    } <= set(commands_on(page))
+    assert "no ladder" in page and "hush" not in page
+    chosen = http.get("/start?shell=sh", headers=windows).text
+    assert 'export ARENA_URL="https://arena.example"' in commands_on(chosen)
+
+    outdated = http.get("/sdk/trash_pandas_sdk-0.9-py3-none-any.whl")
+    assert outdated.status_code == 404 and "https://arena.example/start" in outdated.text
+
+
+@pytest.mark.parametrize("has_clipboard", [True, False], ids=["secure", "plain HTTP"])
+def test_a_step_is_copied_as_it_is_shown(visit, page, has_clipboard):
+    if not has_clipboard:
+        page.add_init_script("delete Navigator.prototype.clipboard")
+    visit("/start")
+    page.locator("#write").get_by_role("button", name="Copy").click()
+    page.get_by_role("button", name="Copied").wait_for()
+    page.evaluate("document.body.append(document.createElement('textarea'))")
+    page.locator("textarea").press("ControlOrMeta+v")
+    assert page.locator("textarea").input_value() == "panda new my_bot\npanda play my_bot.py random"
