@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 import requests
 
-from arena.core.model import ADMIN, TournamentOptions
+from arena.core.model import ADMIN, AtUrl, TournamentOptions
 from arena.core.settings import Settings
 from arena.server.app import create_app
 from arena.service import bots, tournaments
@@ -41,7 +41,7 @@ def read(arena):
 
 def add_bots(arena, count):
     """They are never called."""
-    fields = {"url": "http://bot.invalid/"}
+    fields = {"hosting": AtUrl("http://bot.invalid/")}
     return [arena.store.bots.create(ADMIN, f"bot{number}", fields, None) for number in range(count)]
 
 
