@@ -1,4 +1,4 @@
-"""`panda submit`: registers a bot, or a new version of one."""
+"""`panda submit`: uploads a bot or registers its URL, as a new bot or a new version of one."""
 
 import socket
 import time
@@ -6,38 +6,42 @@ from contextlib import suppress
 from typing import Any
 
 import click
+from click.core import ParameterSource
+from msgspec.structs import asdict
 from yarl import URL
 
 from sdk.authoring.loading import LoadError
 from sdk.bots import HOUSE_BOTS
-from sdk.cli import options, remote
+from sdk.cli import options, remote, uploading
+from sdk.cli.errors import plain_errors
 from sdk.cli.terminal import as_argument, plain_text, print_json, spinner
 from sdk.client import ArenaClient, ArenaError, RegisteredBot
 from sdk.client.address import is_local
-from sdk.local.entrants import parse_entrant
+from sdk.local.entrants import Entrant, parse_entrant
 from sdk.protocol.wire import DEFAULT_TIMEOUT_MS
 
 START_UP_S = 5
 SUGGESTED_OPPONENTS = 4
 SUGGESTED_ROUNDS = 5
 
-_HOW_TO_SERVE = """\
-An arena calls a bot at a URL, and takes no code. Serve yours, and leave that running:
+_WITHOUT_UPLOADS = """\
+The bot can still play from your own machine, for as long as you leave this running:
+
+  panda connect {name} {bot}"""
+
+_ON_AN_OLDER_ARENA = """\
+Serve the bot, and leave that running:
 
   panda serve {bot}
 
-Then, in another terminal:
+Then, in another terminal, submit a URL at which the arena can reach it:
 
-  panda submit {name} http://localhost:8080
-
-An arena on another machine needs a public address, such as the one that a tunnel prints:
-
-  cloudflared tunnel --url http://localhost:8080"""
+  panda submit {name} http://localhost:8080"""
 
 
 @click.command()
 @click.argument("name")
-@click.argument("url", required=False, metavar="URL")
+@click.argument("bot", required=False, metavar="BOT")
 @click.option("--label", help="Names this version: what changed, or a commit.")
 @click.option("--keep-version", is_flag=True, help="The code is the same: only its URL or settings are new.")
 @click.option("--description", help="Shown to everyone.")
@@ -49,15 +53,63 @@ An arena on another machine needs a public address, such as the one that a tunne
 @click.option("--ladder/--no-ladder", default=None, help="Whether the arena's ladder may schedule it.")
 @remote.arena
 @options.as_json
-def submit(name: str, url: str | None, no_secret: bool, arena: str, as_json: bool, **settings: Any) -> None:
-    """Register the bot at URL on an arena, as NAME.
+@plain_errors()
+def submit(name: str, bot: str | None, no_secret: bool, arena: str, as_json: bool, **settings: Any) -> None:
+    """Put a bot on an arena, as NAME.
+
+    BOT is a file, a folder or a zip, which is uploaded and then runs on the arena. Or it is a URL, at which
+    you keep the bot running.
 
     Submitting a name again makes a new version, with its own rating. Settings that are left out stay.
     """
     if settings["label"] is not None and settings["keep_version"]:
         raise click.UsageError("--label names a new version, and --keep-version makes none. Leave one out.")
-    url = _bots_url(name, url)
-    settings = remote.given(settings) | ({"secret": None} if no_secret else {})
+    entrant, settings = _parse(name, bot), remote.given(settings)
+    if entrant.kind == "url":
+        _register(name, entrant.where, settings | ({"secret": None} if no_secret else {}), arena, as_json)
+        return
+    if settings.pop("keep_version"):
+        raise click.UsageError("An upload always makes a new version. Leave out --keep-version.")
+    if click.get_current_context().get_parameter_source("secret") is ParameterSource.COMMANDLINE:
+        raise click.UsageError("Only a bot at a URL has a secret. Leave out --secret.")
+    settings.pop("secret", None)
+    _upload(name, entrant, settings, arena, as_json)
+
+
+def _upload(name: str, entrant: Entrant, settings: dict[str, Any], arena: str, as_json: bool) -> None:
+    files = uploading.packed(entrant)
+    with remote.connected(arena) as client:
+        try:
+            with spinner("Uploading"):
+                upload = client.upload_bot(name, files, **settings)
+        except ArenaError as error:
+            if advice := _other_way(client, error):
+                words = {"name": plain_text(name), "bot": as_argument(plain_text(entrant.long_label))}
+                raise click.ClickException(f"{plain_text(error)}\n{advice.format(**words)}") from None
+            raise
+        upload = uploading.passed(client, upload, as_json)
+        bot = client.bot(upload.name)
+        opponents = [] if as_json else _opponents(client, bot)
+    if as_json:
+        print_json(asdict(bot) | {"version": upload.version, "sha256": upload.sha256, "upload": upload})
+        return
+    click.echo(plain_text(f"{bot.name} passed the arena's check. Your receipt:"))
+    uploading.print_receipt(upload)
+    click.echo(plain_text(f"Its page: {client.url}/bots/{bot.name}"))
+    click.echo(plain_text(_how_to_play(bot, opponents)))
+
+
+def _other_way(client: ArenaClient, refusal: ArenaError) -> str | None:
+    """Say how else the bot can play, if the refusal is because this arena runs no one's code."""
+    if refusal.status not in (403, 404, 409):
+        return None
+    try:
+        return None if client.sandbox().available else _WITHOUT_UPLOADS
+    except ArenaError as error:
+        return _ON_AN_OLDER_ARENA if error.status == 404 else None
+
+
+def _register(name: str, url: str, settings: dict[str, Any], arena: str, as_json: bool) -> None:
     with remote.connected(arena) as client, spinner("The arena is calling your bot"):
         if is_local(url) and is_local(client.url):
             _wait_until_listening(URL(url))
@@ -93,25 +145,25 @@ def _how_to_play(bot: RegisteredBot, opponents: list[str]) -> str:
     return f"To have it play a few games: {command}"
 
 
-def _bots_url(name: str, typed: str | None) -> str:
-    if typed is None and "://" in name:
-        raise click.UsageError("Give the bot a name before its URL: panda submit NAME URL")
-    if typed is None and not name.lower().endswith(".py"):
+def _parse(name: str, typed: str | None) -> Entrant:
+    """Work out what was typed as BOT. Raises LoadError."""
+    if typed is None and ("://" in name or name.lower().endswith(".py")):
         raise click.UsageError(
-            f"Give the bot's URL too: panda submit {plain_text(name)} http://localhost:8080"
+            f"Give the bot a name first: panda submit NAME {as_argument(plain_text(name))}"
         )
-    bot = name if typed is None else typed
+    if typed is None:
+        raise click.UsageError(f"Give the bot's file, folder or URL too: panda submit {plain_text(name)} BOT")
     try:
-        entrant = parse_entrant(bot)
-        if entrant.kind == "url":
-            return entrant.where
+        entrant = parse_entrant(typed)
     except LoadError as error:
-        if "://" in bot:
+        if "://" in typed:
             raise click.UsageError(str(error)) from None
-    if "." in bot and ":" not in bot and not bot.lower().endswith(".py"):
-        raise click.UsageError(f"Give the whole URL, as in https://{plain_text(bot)}")
-    name = "NAME" if typed is None else plain_text(name)
-    raise click.ClickException(_HOW_TO_SERVE.format(bot=as_argument(plain_text(bot)), name=name))
+        raise
+    if entrant.kind == "module" and "." in typed and ":" not in typed:
+        raise click.UsageError(
+            f"There is no file {typed!r}. If it is a URL, give all of it, as in https://{plain_text(typed)}"
+        )
+    return entrant
 
 
 def _wait_until_listening(url: URL) -> None:

@@ -12,9 +12,11 @@ from sdk.client.results import (
     Leader,
     Me,
     RegisteredBot,
+    SandboxInfo,
     Standing,
     Standings,
     Tournament,
+    Upload,
     Version,
 )
 from sdk.referee.replay import Replay
@@ -32,8 +34,10 @@ __all__ = [
     "Me",
     "RegisteredBot",
     "Replay",
+    "SandboxInfo",
     "Standing",
     "Standings",
     "Tournament",
+    "Upload",
     "Version",
 ]

@@ -5,14 +5,17 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from math import inf
+from pathlib import Path
 from types import NoneType
-from typing import Any, Literal, Self, TypedDict, Unpack
+from typing import Any, Literal, Self, TypedDict, TypeVar, Unpack
 from urllib.parse import quote
 from uuid import uuid4
 
+from sdk.authoring.loading import LoadError
 from sdk.client.address import DEFAULT_URL, arena_url
 from sdk.client.connection import ApiConnection, ArenaError
 from sdk.client.keys import saved_keys
+from sdk.client.packing import PackedBot, pack
 from sdk.client.results import (
     Account,
     Check,
@@ -23,8 +26,10 @@ from sdk.client.results import (
     Leader,
     Me,
     RegisteredBot,
+    SandboxInfo,
     Standings,
     Tournament,
+    Upload,
     Version,
 )
 from sdk.protocol.urls import with_scheme
@@ -36,17 +41,23 @@ _FIRST_LOOK_S = 0.1
 _LONGEST_LOOK_S = 1.0
 
 Result = Literal["win", "draw", "loss", "fault"]
+T = TypeVar("T")
 
 
-class BotSettings(TypedDict, total=False):
-    """A bot's optional fields. The arena has their defaults and limits."""
+class UploadSettings(TypedDict, total=False):
+    """The optional fields that every bot has. The arena has their defaults and limits."""
 
     description: str
-    secret: str | None
     max_games: int
     min_timeout_ms: int
     entry: Literal["anyone", "owner"]
     ladder: bool
+
+
+class BotSettings(UploadSettings, total=False):
+    """Those of a bot at a URL."""
+
+    secret: str | None
 
 
 class TournamentSettings(TypedDict, total=False):
@@ -214,6 +225,61 @@ class ArenaClient:
     def faults(self, name: str, *, game: str | None = None) -> Iterator[FaultRecord]:
         return self._arena.items(FaultRecord, _path("bots", name, "faults"), game=game)
 
+    # Uploads
+
+    def upload_bot(
+        self,
+        name: str,
+        bot: str | os.PathLike[str] | PackedBot,
+        *,
+        label: str | None = None,
+        idempotency_key: str | None = None,
+        **settings: Unpack[UploadSettings],
+    ) -> Upload:
+        """Uploads the bot in a file, a folder or a zip, and gives the pending upload. See `wait_for_upload`.
+
+        If it passes its check, it becomes a new bot, or the next version of yours of this name.
+        """
+        try:
+            packed = bot if isinstance(bot, PackedBot) else pack(Path(bot))
+        except LoadError as error:
+            raise ValueError(str(error)) from None
+        content, headers = self._zip_within_limits(packed), _idempotency_header(idempotency_key)
+        path = _path("bots", name, "uploads")
+        return self._arena.send_zip(Upload, path, content, headers, bot=packed.bot, label=label, **settings)
+
+    def wait_for_upload(
+        self,
+        id: str,
+        *,
+        timeout_s: float | None = None,
+        on_progress: Callable[[Upload], object] | None = None,
+    ) -> Upload:
+        """Waits for an upload's outcome, even across a restart of the arena. Raises TimeoutError."""
+        upload = _follow(
+            lambda: self.upload(id), lambda seen: seen.status != "pending", timeout_s, on_progress
+        )
+        if upload.status == "pending":
+            raise TimeoutError(f"The upload {id} is still waiting for its check.")
+        return upload
+
+    def upload(self, id: str) -> Upload:
+        return self._arena.get(Upload, _path("uploads", id))
+
+    def uploads(self) -> Iterator[Upload]:
+        """Lists your uploads, the newest first."""
+        return self._arena.items(Upload, "/uploads")
+
+    def bot_uploads(self, name: str) -> Iterator[Upload]:
+        return self._arena.items(Upload, _path("bots", name, "uploads"))
+
+    def download_version(self, name: str, version: int) -> bytes:
+        """Gives a zip of an uploaded version's files."""
+        return self._arena.download_file(_path("bots", name, "versions", str(version), "files"))
+
+    def sandbox(self) -> SandboxInfo:
+        return self._arena.get(SandboxInfo, "/sandbox")
+
     # Tournaments
 
     def start_tournament(
@@ -240,23 +306,13 @@ class ArenaClient:
         on_progress: Callable[[Tournament], object] | None = None,
     ) -> Tournament:
         """Waits for a tournament to end, even across a restart of the arena. Raises TimeoutError."""
-        deadline = time.monotonic() + (inf if timeout_s is None else timeout_s)
-        tournament, heard_at, pause_s = self.tournament(id), time.monotonic(), _FIRST_LOOK_S
-        while True:
-            if on_progress:
-                on_progress(tournament)
-            if tournament.finished_at:
-                return tournament
-            if (left_s := deadline - time.monotonic()) <= 0:
-                played = f"{tournament.games_played} of {tournament.games_total} games"
-                raise TimeoutError(f"The tournament {id} has played {played}, and goes on.")
-            time.sleep(min(pause_s, left_s))
-            pause_s = min(1.5 * pause_s, _LONGEST_LOOK_S)
-            try:
-                tournament, heard_at = self.tournament(id), time.monotonic()
-            except ArenaError as error:
-                if not error.is_temporary or time.monotonic() - heard_at > MAX_OUTAGE_S:
-                    raise
+        tournament = _follow(
+            lambda: self.tournament(id), lambda seen: seen.finished_at, timeout_s, on_progress
+        )
+        if not tournament.finished_at:
+            played = f"{tournament.games_played} of {tournament.games_total} games"
+            raise TimeoutError(f"The tournament {id} has played {played}, and goes on.")
+        return tournament
 
     def cancel_tournament(self, id: str) -> Tournament:
         return self._arena.write(Tournament, "POST", _path("tournaments", id, "cancel"), is_repeatable=True)
@@ -348,8 +404,50 @@ class ArenaClient:
             detail = f"The bot failed its check. {first.detail}"
             raise ArenaError(detail, 422, {"url": [detail]})
 
+    def _zip_within_limits(self, bot: PackedBot) -> bytes:
+        """Zips a bot. One that the arena would refuse as too large is refused before the wait to send it."""
+        try:
+            limits = self.sandbox()
+        except ArenaError as error:
+            if error.status != 404:
+                raise
+            raise ArenaError(f"{self.url} takes no uploads. It may be an older release.", 404) from None
+        size, most, how = sum(bot.sizes.values()), limits.unpacked_bytes, "unpacked"
+        if size <= most:
+            if len(content := bot.zip()) <= limits.zip_bytes:
+                return content
+            size, most, how = len(content), limits.zip_bytes, "zipped"
+        raise ArenaError(
+            f"The files are {size / 1e6:,.1f} MB {how}, and this arena's limit is {most / 1e6:,.0f} MB. "
+            f"The largest is {max(bot.sizes, key=bot.sizes.__getitem__)}.",
+            413,
+        )
+
     def _csv(self, path: str, /, **query: object) -> str:
         return self._arena.download(path, format="csv", **query).decode(errors="replace")
+
+
+def _follow(
+    look: Callable[[], T],
+    has_ended: Callable[[T], object],
+    timeout_s: float | None,
+    on_progress: Callable[[T], object] | None,
+) -> T:
+    """Look at something until it has ended or the time is up, and give it as it was last seen."""
+    deadline = time.monotonic() + (inf if timeout_s is None else timeout_s)
+    seen, heard_at, pause_s = look(), time.monotonic(), _FIRST_LOOK_S
+    while True:
+        if on_progress:
+            on_progress(seen)
+        if has_ended(seen) or (left_s := deadline - time.monotonic()) <= 0:
+            return seen
+        time.sleep(min(pause_s, left_s))
+        pause_s = min(1.5 * pause_s, _LONGEST_LOOK_S)
+        try:
+            seen, heard_at = look(), time.monotonic()
+        except ArenaError as error:
+            if not error.is_temporary or time.monotonic() - heard_at > MAX_OUTAGE_S:
+                raise
 
 
 def _path(*segments: str) -> str:

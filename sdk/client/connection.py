@@ -1,5 +1,6 @@
 """Requests to an arena: the key, timeouts, retries, pages, and what each failure means."""
 
+import io
 import random
 import re
 import ssl
@@ -17,6 +18,7 @@ from urllib3.exceptions import ConnectTimeoutError
 from sdk.client.address import API, is_local
 
 MAX_BODY_BYTES = 64 * 1024 * 1024
+MAX_FILE_BYTES = 1024 * 1024 * 1024
 MAX_RETRY_AFTER_S = 60
 PAGE_SIZE = 500
 
@@ -100,6 +102,26 @@ class ApiConnection:
         attempt = partial(self._exchange, method, path, json=body, headers=headers)
         return self._decode(result, self._retrying(attempt, is_repeatable) or b"null")
 
+    def send_zip(
+        self, result: type[T], path: str, content: bytes, headers: Mapping[str, str], /, **query: object
+    ) -> T:
+        """Post a zip. The headers must have an Idempotency-Key, since it may be sent again."""
+        options = {"params": query, "headers": {**headers, "Content-Type": "application/zip"}}
+
+        def attempt() -> bytes:
+            # As a file it is sent in blocks, so the timeout bounds each silence and not the whole of it.
+            return self._exchange("POST", path, data=io.BytesIO(content), **options)
+
+        return self._decode(result, self._retrying(attempt, is_repeatable=True))
+
+    def download_file(self, path: str) -> bytes:
+        """Download what may be longer than any other answer."""
+
+        def attempt() -> bytes:
+            return self._body(self._open("GET", path), MAX_FILE_BYTES)
+
+        return self._retrying(attempt, is_repeatable=True)
+
     def items(self, item: type[T], path: str, /, **query: object) -> Iterator[T]:
         query["limit"] = PAGE_SIZE
         while True:
@@ -149,17 +171,19 @@ class ApiConnection:
             raise self._refusal(response)
         return response
 
-    def _body(self, response: requests.Response) -> bytes:
+    def _body(self, response: requests.Response, max_bytes: int | None = None) -> bytes:
         body = bytearray()
         with response, self._explained():
             for chunk in response.iter_content(_CHUNK_BYTES):
                 body += chunk
-                self._refuse_if_endless(len(body), response)
+                self._refuse_if_endless(len(body), response, max_bytes)
         return bytes(body)
 
-    def _refuse_if_endless(self, size: int, response: requests.Response) -> None:
-        if size > MAX_BODY_BYTES:
-            detail = f"The answer from {self.url} is over {MAX_BODY_BYTES >> 20} MiB. Is that an arena?"
+    def _refuse_if_endless(
+        self, size: int, response: requests.Response, max_bytes: int | None = None
+    ) -> None:
+        if size > (most := max_bytes or MAX_BODY_BYTES):
+            detail = f"The answer from {self.url} is over {most >> 20} MiB. Is that an arena?"
             raise ArenaError(detail, response.status_code)
 
     def _refusal(self, response: requests.Response) -> ArenaError:

@@ -40,6 +40,7 @@ class RegisteredBot(Struct):
     signed: bool | None = None
     hosting: str = "url"
     code_digest: str | None = None
+    sha256: str | None = None
 
 
 class Account(Struct):
@@ -69,6 +70,47 @@ class Version(Struct):
     label: str | None
     created_at: datetime
     ratings: list[Rating]
+
+
+class Upload(Struct):
+    """Files that were sent to an arena, and what came of them. Once it has passed, it is the receipt."""
+
+    id: str
+    name: str
+    status: str
+    message: str | None
+    version: int | None
+    sha256: str
+    arrived_at: datetime
+    checked_at: datetime | None
+    label: str | None
+    bot: str
+    files: int
+    size: int
+
+
+class SandboxRuntimes(Struct):
+    python: str
+    packages: dict[str, str]
+    programs: dict[str, str]
+
+
+class SandboxInfo(Struct):
+    """Whether an arena takes uploads, what they can use, and their limits."""
+
+    available: bool
+    problem: str | None
+    runtimes: SandboxRuntimes | None
+    zip_bytes: int
+    unpacked_bytes: int
+    account_bytes: int
+    files: int
+    memory_mb: int
+    processes: int
+    scratch_mb: int
+    load_s: int
+    build_s: int
+    cpu_s_per_day: int
 
 
 class Check(Struct):

@@ -17,7 +17,7 @@ PUBLIC = {
     "sdk.bots": "cautious counting random search",
     "sdk.client": """
         Account ArenaClient ArenaError Check FaultRecord Freeze GameRecord Key Leader Me RegisteredBot Replay
-        Standing Standings Tournament Version""",
+        SandboxInfo Standing Standings Tournament Upload Version""",
     "sdk.learning": "ACTIONS Example action_mask decisions env observation",
 }
 """Each of these must be kept for ever."""

@@ -102,11 +102,13 @@ def test_a_mistyped_secret_is_refused_and_the_right_one_stays(ann, crowd):
 @pytest.mark.parametrize(
     ("args", "status", "message"),
     [
-        (["submit", "rocky", "my bot.py"], 1, 'panda serve "my bot.py"'),
-        (["submit", "rocky", "unsaved.py"], 1, "panda submit rocky http://localhost:8080"),
-        (["submit", "my bot.py"], 1, "panda submit NAME http://localhost:8080"),
-        (["submit", "rocky"], 2, "Give the bot's URL too"),
-        (["submit", "https://bot.example"], 2, "a name before its URL"),
+        (["submit", "rocky", "unsaved.py"], 1, "There is no file 'unsaved.py'"),
+        (["submit", "rocky", "cmd:node bot.js"], 1, "a folder with a bot.toml"),
+        (["submit", "rocky", "my bot.py", "--keep-version"], 2, "always makes a new version"),
+        (["submit", "rocky", "my bot.py", "--secret", "a"], 2, "Leave out --secret"),
+        (["submit", "my bot.py"], 2, 'panda submit NAME "my bot.py"'),
+        (["submit", "rocky"], 2, "file, folder or URL too"),
+        (["submit", "https://bot.example"], 2, "a name first"),
         (["submit", "rocky", "bot.example"], 2, "as in https://bot.example"),
         (["submit", "rocky", "ftp://bot.example"], 2, "must start with http"),
         (["submit", "rocky", "bot.py", "--label", "a", "--keep-version"], 2, "Leave one out"),

@@ -92,7 +92,7 @@ def test_the_manual_has_a_method_for_every_route_and_no_other(openapi):
     }
     assert {route for _, route in rows} == routes
     methods = {name for name, value in vars(ArenaClient).items() if callable(value) and name[0] != "_"}
-    assert methods == {*re.findall(r"`(\w+)\(", str(rows)), "submit", "wait", "close"}
+    assert methods == {*re.findall(r"`(\w+)\(", str(rows)), "submit", "wait", "wait_for_upload", "close"}
 
 
 def test_results_and_settings_have_the_fields_that_the_api_does(openapi):
@@ -101,9 +101,12 @@ def test_results_and_settings_have_the_fields_that_the_api_does(openapi):
     }
     fields["Leader"] |= {"share", "share_low", "share_high"}  # Every Row has them, and here they are None.
     renamed = {"RegisteredBot": "Bot", "FaultRecord": "FaultReport", "GameRecord": "Game"}
+    renamed["SandboxInfo"] = "Sandbox"
     for name in set(sdk.client.__all__) - {"ArenaClient", "ArenaError"}:
         assert set(getattr(sdk.client, name).__struct_fields__) == fields[renamed.get(name, name)], name
-    assert {*BotSettings.__annotations__, "name", "url", "label"} == fields["NewBot"]
+    assert {*BotSettings.__annotations__, "name", "url", "label", "hosting", "code_digest"} == fields[
+        "NewBot"
+    ]
     assert {*TournamentSettings.__annotations__, "bots"} == fields["NewTournament"]
 
 
