@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 
-from arena.core.model import Connected, StoredBot
+from arena.core.model import Connected, StoredBot, Uploaded
 from arena.core.queue import ActiveTournament, QueueSnapshot
 from arena.service.context import Arena
 from arena.store.health import Probes
@@ -77,7 +77,7 @@ class BotMonitor:
             id, grace_s = active.tournament.id, active.tournament.options.grace_s
             for bot in self._absent_bots(active, snapshot):
                 if active.tournament.ladder and isinstance(bot.hosting, Connected):
-                    self._drop(active)
+                    self.drop(active)
                     break
                 if bot.id in self._absences.excused and not bot.has_left:
                     continue
@@ -87,7 +87,7 @@ class BotMonitor:
                 if bot.has_left or tournaments.wait_for(id, bot.id, charge_s) + uncharged_s >= grace_s:
                     tournaments.withdraw(id, bot.id)
 
-    def _drop(self, active: ActiveTournament) -> None:
+    def drop(self, active: ActiveTournament) -> None:
         """Drop a ladder's games that have not begun. It doesn't wait: a laptop may stay shut for days."""
         unplayed = Counter(
             bot for number in self._store.queue.unbegun(active) for bot in active.schedule.seats(number)
@@ -98,9 +98,9 @@ class BotMonitor:
     def _absent_bots(self, active: ActiveTournament, snapshot: QueueSnapshot) -> list[StoredBot]:
         """Return the tournament's bots that have games left but can't play."""
         return [
-            snapshot.bots[id]
-            for id in (active.tournament.entrants if active.left else ())
-            if snapshot.bots[id].status != "active"
+            bot
+            for id, bot in (snapshot.entrants_of(active.tournament).items() if active.left else ())
+            if bot.status != "active"
             and id not in active.withdrawn
             and self._store.games.count(active.tournament.id, id) < active.schedule.games_of(id)
         ]
@@ -119,11 +119,12 @@ class BotMonitor:
     async def _probe(self, bot: StoredBot) -> bool:
         try:
             with suppress(RefereeError, *REDIS_ERRORS):
-                finding = await probe(self._connections.player(bot))
+                # An upload is never away. It can be down only from when it had another hosting.
+                is_up = isinstance(bot.hosting, Uploaded) or (await probe(self._connections.player(bot))).ok
                 # Its owner may have moved it meanwhile, and then this says nothing of it.
                 if self._store.bots.directory().bots[bot.id].hosting == bot.hosting:
-                    self._store.health.mark(bot.id, finding.ok)
-                    return finding.ok
+                    self._store.health.mark(bot.id, is_up)
+                    return is_up
             return False
         finally:
             del self._probes[bot.id]

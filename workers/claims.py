@@ -5,20 +5,23 @@ import math
 import time
 import uuid
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from functools import partial
 
-from arena.core.queue import ActiveTournament, ChosenGame, PlayedGame, QueueSnapshot
+from arena.core.queue import ActiveTournament, ChosenGame, PlayedGame, ProcessKey, QueueSnapshot, cpu_payer
 from arena.service.context import Arena
 from arena.store.queue import LEASE_S
 from arena.store.redis_errors import REDIS_ERRORS, explain
 from workers.dispatch import choose
 from workers.game import EndedGame, Lease
+from workers.process_room import ProcessRoom
 
 CRASHES_TO_VOID = 3
 
 _RENEW_EVERY_S = 2.0
 _DEFER_S = 0.15
 _SKIP_S = 0.005
+_SANDBOX_NEWS_EVERY_S = 0.5
 
 log = logging.getLogger(__name__)
 
@@ -28,22 +31,30 @@ class GameClaims:
 
     def __init__(self, arena: Arena, lease: Lease) -> None:
         self._store = arena.store
-        self._capacity = arena.settings.worker_games
+        self._settings = arena.settings
         self._lease = lease
         self._heat = uuid.uuid4().hex[:12]
-        self._held: set[str] = set()
+        self._held: dict[str, ChosenGame] = {}
         self._unrecorded: deque[EndedGame] = deque()
         self._has_warned = False
         self._ahead_since = math.inf
         self._skip_until: dict[str, float] = {}
+        self._out_of_cpu: Collection[int] = ()
+        self._sandboxes = 1
+        self._sandbox_news_at = 0.0
 
-    def step(self, ended: Sequence[EndedGame], room: int) -> list[ChosenGame] | None:
-        """Record `ended` and claim up to `room` games. Return None if there is no work or no lease."""
+    def step(
+        self, ended: Sequence[EndedGame], room: int, loaded: Collection[ProcessKey] | None = None
+    ) -> list[ChosenGame] | None:
+        """Record `ended` and claim up to `room` games. Return None if there is no work or no lease.
+
+        `loaded` are the uploaded bots that have a process here, or None if there is no sandbox.
+        """
         self._unrecorded += ended
         try:
             if self._keep_lease():
                 self._record_ended()
-                return self._claim(room) if room > 0 else []
+                return self._claim(room, loaded) if room > 0 else []
         except REDIS_ERRORS as error:
             if not self._has_warned:
                 log.warning("%s (%s)", explain(error), type(error).__name__)
@@ -84,7 +95,7 @@ class GameClaims:
                 log.exception("Our own code failed in recording game %s.", ended.chosen.id)
                 ended.outcome, ended.crashed = None, True
                 continue
-            self._held.discard(self._unrecorded.popleft().chosen.id)
+            self._held.pop(self._unrecorded.popleft().chosen.id, None)
 
     def _record_one(self, ended: EndedGame) -> None:
         chosen, queue = ended.chosen, self._store.queue
@@ -95,24 +106,31 @@ class GameClaims:
             log.error("Game %s is void: our own code failed in it %d times.", chosen.id, CRASHES_TO_VOID)
         if ended.outcome or is_void:
             self._store.recorder.record(
-                self._heat, PlayedGame(chosen, ended.started_at, ended.finished_at, ended.outcome)
+                self._heat,
+                PlayedGame(chosen, ended.started_at, ended.finished_at, ended.outcome, ended.cpu_ms),
             )
         else:
             queue.release(self._heat, chosen.id)
 
     def _release_unknown_claims(self) -> None:
         """Hand back games that Redis has as ours but we are not playing, since a claim's reply was lost."""
-        for game in self._store.queue.claimed_by(self._heat) - self._held:
+        for game in self._store.queue.claimed_by(self._heat) - self._held.keys():
             self._store.queue.release(self._heat, game)
 
-    def _claim(self, room: int) -> list[ChosenGame] | None:
+    def _claim(self, room: int, loaded: Collection[ProcessKey] | None) -> list[ChosenGame] | None:
         snapshot = self._store.queue.read()
         if not self._held and not any(active.left for active in snapshot.tournaments):
             return None
         marks = [(active, active.cursor, active.wanted) for active in snapshot.tournaments]
-        is_ahead = len(self._held) * snapshot.heats > sum(active.playing for active in snapshot.tournaments)
-        chosen_games = choose(
-            snapshot, room, lambda active: self._unbegun(snapshot, active), self._heat, self._capacity
+        playing, processes = sum(active.playing for active in snapshot.tournaments), None
+        if loaded is not None:
+            self._read_sandbox_news(snapshot)
+            processes = ProcessRoom(self._settings.worker_processes, loaded, self._held.values())
+        unbegun = partial(self._unbegun, snapshot)
+        chosen_games = choose(snapshot, room, unbegun, self._heat, self._settings.worker_games, processes)
+        need_sandbox = all(chosen.processes for chosen in chosen_games)
+        is_ahead = (
+            len(self._held) * min(snapshot.heats, self._sandboxes if need_sandbox else math.inf) > playing
         )
         if self._leaves_to_others(chosen_games, is_ahead):
             return []
@@ -124,9 +142,18 @@ class GameClaims:
             if chosen_games or moved
             else []
         )
-        self._held.update(chosen.id for chosen in claimed)
+        self._held.update((chosen.id, chosen) for chosen in claimed)
         self._has_warned = False
         return claimed
+
+    def _read_sandbox_news(self, snapshot: QueueSnapshot) -> None:
+        """Note who has spent their quota, and how many workers can share uploaded bots' games with us."""
+        if time.monotonic() >= self._sandbox_news_at:
+            payers = [payer for active in snapshot.tournaments if (payer := cpu_payer(active.tournament))]
+            self._out_of_cpu = self._store.queue.out_of_cpu(payers, self._settings.upload_cpu_s_per_day)
+            self._sandboxes = sum(bool(report.runtimes) for report in self._store.sandboxes.reports())
+            self._sandbox_news_at = time.monotonic() + _SANDBOX_NEWS_EVERY_S
+        snapshot.out_of_cpu = self._out_of_cpu
 
     def _leaves_to_others(self, chosen_games: list[ChosenGame], is_ahead: bool) -> bool:
         """Decide whether to wait a moment, so that heats with fewer games can claim these.

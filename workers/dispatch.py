@@ -7,18 +7,30 @@ docs/architecture.md gives the reasons for the rules.
     {bot}/t{tournament}   those in one tournament
     {bot}/a{account}      those that one account can make slow
     {heat}/a{account}     an account's games on one worker
+    {heat}/t{tournament}  a tournament's games on one worker, if all its bots are uploaded
+    processes             the uploaded bots in one worker's games, which process_room.py counts
 """
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from itertools import islice
 from statistics import median_high
 
 from arena.core.model import ADMIN, FORFEITS_TO_GO_DOWN
-from arena.core.queue import ActiveTournament, ChosenGame, Limits, QueueSnapshot
+from arena.core.queue import ActiveTournament, ChosenGame, Limits, ProcessKey, QueueSnapshot, cpu_payer
+from arena.core.schedule import Schedule
 from sdk.protocol.wire import DEFAULT_TIMEOUT_MS
+from workers.process_room import ProcessRoom
 
 WINDOW = 256
+LOOKAHEAD = 2048
+"""How many games are compared, to find those that start the fewest processes."""
+SANDBOX_GAMES = 16
+"""Uploaded bots decide one at a time, so more of their games would only take longer to free their room."""
+
+_PROCESSES = "processes"
+_seats_of = lru_cache(maxsize=16 * LOOKAHEAD)(Schedule.seats)
 
 
 def choose(
@@ -27,14 +39,15 @@ def choose(
     unbegun: Callable[[ActiveTournament], Iterator[int]],
     heat: str,
     capacity: int,
+    processes: ProcessRoom | None = None,
 ) -> list[ChosenGame]:
     """Choose up to `room` games that can begin together, and update `snapshot` as if they had.
 
     `unbegun` gives a tournament's games from its cursor on. `heat` names who asks, and `capacity` is how
-    many games it can play at once.
+    many games it can play at once. Without `processes` it has no sandbox, and gets no uploaded bots.
     """
     choosers = [
-        _TournamentChooser(snapshot, active, unbegun, heat, capacity)
+        _TournamentChooser(snapshot, active, unbegun, heat, capacity, processes)
         for active in snapshot.tournaments
         if active.left
     ]
@@ -47,18 +60,21 @@ def choose(
             break
         chosen_games.append(chosen)
         snapshot.in_play.update(chosen.limits.keys())
+        if processes:
+            processes.take(chosen)
         chosen.active.playing += 1
         chosen.active.left -= 1
     return chosen_games
 
 
 def _sort_by_priority(choosers: list["_TournamentChooser"]) -> None:
-    """Sort tournaments by fewest games in play, and then by size. All the ladder's count as one."""
+    """Sort contests first, then by fewest games in play, then by size. The ladder's count as one."""
     on_ladder = sum(chooser.active.playing for chooser in choosers if chooser.active.tournament.ladder)
 
-    def place(chooser: _TournamentChooser) -> tuple[int, int, int]:
+    def place(chooser: _TournamentChooser) -> tuple[bool, int, int, int]:
         playing, tournament = chooser.active.playing, chooser.active.tournament
-        return on_ladder if tournament.ladder else playing, playing, tournament.games_total
+        served = on_ladder if tournament.ladder else playing
+        return not tournament.is_contest, served, playing, tournament.games_total
 
     choosers.sort(key=place)
 
@@ -73,21 +89,29 @@ class _TournamentChooser:
         unbegun: Callable[[ActiveTournament], Iterator[int]],
         heat: str,
         capacity: int,
+        processes: ProcessRoom | None,
     ) -> None:
         self.active = active
         self._snapshot = snapshot
         self._tournament = tournament = active.tournament
+        self._bots = snapshot.entrants_of(tournament)
+        self._processes = None if cpu_payer(tournament) in snapshot.out_of_cpu else processes
+        self._uploads = {id: key for id, bot in self._bots.items() if (key := ProcessKey.of(tournament, bot))}
+        self._uploads_wait = False
         self._window = self._scan(unbegun, active.wanted)
-        self._fair_seats = median_high([snapshot.bots[bot].max_games for bot in tournament.entrants])
+        self._fair_seats = median_high([bot.max_games for bot in self._bots.values()])
         self._is_slow = tournament.options.timeout_ms > DEFAULT_TIMEOUT_MS
         # Games can last for minutes or hours, so an account's must leave some of each worker to the others.
         owner, share = tournament.owner_id, capacity - capacity // 8
         self._worker_share = {} if owner == ADMIN.id else {f"{heat}/a{owner}": share}
+        if len(self._uploads) == len(self._bots):
+            self._worker_share[f"{heat}/t{tournament.id}"] = SANDBOX_GAMES
 
     def next_game(self, held: Counter[str]) -> ChosenGame | None:
         """Return a game that can begin. If the wanted one can't, its seats are added to `held`."""
         active = self.active
-        if not self._has_room(self._worker_share, held):
+        self._uploads_wait = not self._processes or held[_PROCESSES] > 0
+        if not self._has_room(self._worker_share, held) or self._must_all_wait():
             return None
         if active.wanted is not None:
             number, active.wanted = active.wanted, None
@@ -98,16 +122,29 @@ class _TournamentChooser:
         has_no_table = len(self._tournament.entrants) - len(full) < self._tournament.options.table_size
         if has_no_table and active.wanted is not None and not active.withdrawn:
             return None
-        for number in self._window:
+        while not self._must_all_wait() and (number := next(self._window, -1)) >= 0:
             if active.wanted is not None and not full.isdisjoint(self._called(active.schedule.seats(number))):
                 continue
             if chosen := self._try(number, held):
                 return chosen
         return None
 
+    def _must_all_wait(self) -> bool:
+        """Tell whether uploaded bots can't begin a game now, and every game has one."""
+        has_no_table = len(self._bots) - len(self._uploads) < self._tournament.options.table_size
+        return self._uploads_wait and has_no_table and not self.active.withdrawn
+
     def _scan(
         self, unbegun: Callable[[ActiveTournament], Iterator[int]], wanted: int | None
     ) -> Iterator[int]:
+        """Give games to try: in their order, or if the bots can't all stay loaded, the cheapest first."""
+        room, uploads = self._processes, self._uploads
+        if room and len(uploads) > room.size // 2 and not room.loaded.issuperset(uploads.values()):
+            tables = {n: _seats_of(self.active.schedule, n) for n in islice(unbegun(self.active), LOOKAHEAD)}
+            yield from (number for number in room.cheapest_first(tables, uploads) if number != wanted)
+            if tables:
+                self.active.cursor = (next(reversed(tables)) + 1) % self._tournament.games_total
+            return
         for number in islice(unbegun(self.active), WINDOW):
             self.active.cursor = (number + 1) % self._tournament.games_total
             if number != wanted:
@@ -117,20 +154,29 @@ class _TournamentChooser:
         """Return the game if it can begin. If it only lacks seats, it becomes the wanted one, if none is."""
         seats = self.active.schedule.seats(number)
         called = self._called(seats)
-        bots = self._snapshot.bots
-        if any(bots[bot].status != "active" for bot in called):
+        bots, uploads = self._bots, [self._uploads[bot] for bot in called if bot in self._uploads]
+        if any(bots[bot].status != "active" for bot in called) or (uploads and self._uploads_wait):
             return None
         can_slow_it = self._is_slow or any(bots[bot].owner_id == self._tournament.owner_id for bot in called)
         limits = dict(self._worker_share)
         for bot in called:
             limits |= self._seat_limits(bot) | (self._seat_limit_for_owner(bot) if can_slow_it else {})
-        if self._has_room(limits, held):
+        if self._has_room(limits, held) and (not uploads or self._has_processes(uploads, held)):
             return ChosenGame(self.active, number, tuple(bots[bot] for bot in seats), called, limits)
         if self.active.wanted is None:
             self.active.wanted = number
             for bot in called:
                 self._hold_seat(bot, held)
         return None
+
+    def _has_processes(self, uploads: list[ProcessKey], held: Counter[str]) -> bool:
+        """Tell whether there is room for these. If not, the games behind wait, so that some is freed."""
+        assert self._processes
+        if not self._processes.fits_share_of(self._tournament.owner_id, uploads):
+            self._uploads_wait = True
+        elif not self._processes.fits(uploads):
+            self._uploads_wait, held[_PROCESSES] = True, 1
+        return not self._uploads_wait
 
     def _hold_seat(self, bot: int, held: Counter[str]) -> None:
         """Reserve one of the bot's seats for the wanted game, but never its last: the wait may be long."""
@@ -146,8 +192,8 @@ class _TournamentChooser:
         return remaining if len(remaining) >= 2 else ()
 
     def _seat_limits(self, bot: int) -> Limits:
-        most = self._snapshot.bots[bot].max_games
-        if streak := self._snapshot.streaks.get(bot):
+        most = self._bots[bot].max_games
+        if (streak := self._snapshot.streaks.get(bot)) and bot not in self._uploads:
             # A bot that may have died gets no more games than it takes to find out.
             most = min(most, FORFEITS_TO_GO_DOWN - streak)
         limits = {str(bot): most}
@@ -164,7 +210,7 @@ class _TournamentChooser:
 
         An account can make games slow on purpose, so it must always leave that bot one seat.
         """
-        account, theirs = self._tournament.owner_id, self._snapshot.bots[bot]
+        account, theirs = self._tournament.owner_id, self._bots[bot]
         if account in (ADMIN.id, theirs.owner_id):
             return {}
         return {f"{bot}/a{account}": _all_but_one(theirs.max_games)}

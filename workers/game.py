@@ -9,6 +9,7 @@ from arena.core.queue import ChosenGame
 from arena.transports.connections import BotConnections
 from sdk.referee.game import Outcome, play_game
 from sdk.referee.player import Answer, Player, RefereeError
+from workers.sandbox.pool import SandboxPool
 
 log = logging.getLogger(__name__)
 
@@ -29,25 +30,31 @@ class EndedGame:
     finished_at: float
     outcome: Outcome | None
     crashed: bool = False
+    cpu_ms: int = 0
+    """The time that its uploaded bots took."""
     crashes: int = 0
     """How often our code has crashed in this game, once this time has been counted."""
 
 
-async def play(chosen: ChosenGame, connections: BotConnections, lease: Lease) -> EndedGame:
-    started_at, outcome, crashed = time.time(), None, False
+async def play(chosen: ChosenGame, connections: BotConnections, pool: SandboxPool, lease: Lease) -> EndedGame:
+    started_at, outcome, crashed, cpu_ms = time.time(), None, False, 0
     try:
-        players = [
-            None if bot.id in chosen.active.withdrawn else _LeasedPlayer(connections.player(bot), lease)
-            for bot in chosen.bots
-        ]
-        outcome = await play_game(chosen.setup, players)
+        with pool.seats_of(chosen) as uploaded:
+            players = [
+                _LeasedPlayer(uploaded.players.get(seat) or connections.player(bot), lease)
+                if bot.id in chosen.called
+                else None
+                for seat, bot in enumerate(chosen.bots)
+            ]
+            outcome = await play_game(chosen.setup, players)
+        cpu_ms = round(uploaded.used_s * 1000)
     except RefereeError as trouble:
         log.warning("Game %s will be played again. %s", chosen.id, trouble)
     except Exception:
         log.exception("Our own code failed in game %s.", chosen.id)
         crashed = True
     connections.end_game(chosen, outcome)
-    return EndedGame(chosen, started_at, time.time(), outcome, crashed)
+    return EndedGame(chosen, started_at, time.time(), outcome, crashed, cpu_ms)
 
 
 class _LeasedPlayer:

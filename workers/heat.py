@@ -12,6 +12,7 @@ from arena.store.redis_errors import REDIS_ERRORS
 from arena.transports.connections import BotConnections
 from workers.claims import GameClaims
 from workers.game import EndedGame, Lease, play
+from workers.sandbox.pool import SandboxPool
 from workers.state import WorkerState, current_state
 
 POLL_S = 0.1
@@ -28,14 +29,18 @@ def run() -> None:
 
 async def play_heat(state: WorkerState) -> None:
     settings = state.arena.settings
-    async with BotConnections(settings.allowed_networks, settings.redis_url) as connections:
-        await _Heat(state, connections).run()
+    async with (
+        BotConnections(settings.allowed_networks, settings.redis_url) as connections,
+        SandboxPool(state.sandbox, settings.worker_processes) as pool,
+    ):
+        await _Heat(state, connections, pool).run()
 
 
 class _Heat:
-    def __init__(self, state: WorkerState, connections: BotConnections) -> None:
+    def __init__(self, state: WorkerState, connections: BotConnections, pool: SandboxPool) -> None:
         self._state = state
         self._connections = connections
+        self._pool = pool
         self._lease = Lease()
         self._claims = GameClaims(state.arena, self._lease)
         self._games: set[asyncio.Task[EndedGame]] = set()
@@ -52,12 +57,14 @@ class _Heat:
                     self._state.note_progress()
                     self._a_game_ended.clear()
                     ended, self._ended = self._ended, []
-                    chosen_games = await loop.run_in_executor(thread, self._claims.step, ended, self._room())
+                    room, loaded = self._room(), self._pool.loaded()
+                    chosen_games = await loop.run_in_executor(thread, self._claims.step, ended, room, loaded)
                     if chosen_games is None:
                         break
                     for chosen in chosen_games:
                         self._begin(chosen)
                     await self._pause(POLL_S if not chosen_games else POLL_S / 10)
+                    await self._pool.end_idle()
             finally:
                 for game in self._games:
                     game.cancel()
@@ -70,7 +77,7 @@ class _Heat:
         return self._throttle.room(len(self._games), self._state.lag_s)
 
     def _begin(self, chosen: ChosenGame) -> None:
-        game = asyncio.create_task(play(chosen, self._connections, self._lease))
+        game = asyncio.create_task(play(chosen, self._connections, self._pool, self._lease))
         self._games.add(game)
         game.add_done_callback(self._end)
 

@@ -6,6 +6,7 @@ import uuid
 from dataclasses import dataclass, field
 
 from arena.service.context import Arena
+from workers.sandbox.keeper import SandboxKeeper
 
 STUCK_AFTER_S = 10.0
 
@@ -13,6 +14,7 @@ STUCK_AFTER_S = 10.0
 @dataclass
 class WorkerState:
     arena: Arena
+    sandbox: SandboxKeeper
     name: str = field(default_factory=lambda: uuid.uuid4().hex[:12])
     stopping: threading.Event = field(default_factory=threading.Event)
     in_heat: bool = False
@@ -34,7 +36,7 @@ _state: WorkerState | None = None
 def create_state(arena: Arena) -> WorkerState:
     """Create this process's state. RQ hands a job only JSON, so a heat finds it with `current_state`."""
     global _state
-    _state = WorkerState(arena)
+    _state = WorkerState(arena, SandboxKeeper(arena))
     return _state
 
 

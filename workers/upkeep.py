@@ -1,8 +1,8 @@
 """The upkeep: the small, repeated tasks that go on in a thread while a heat occupies the worker.
 
 Every worker sends heartbeats, puts back the games of lapsed leases, looks for games to play, and keeps its
-job worker running. The one that holds a short lock also probes and withdraws bots, runs the ladder, asks for
-refits and ends tournaments. All of it is safe to do twice.
+job workers running. The one that holds a short lock also probes and withdraws bots, runs the ladder, asks for
+refits and lost checks of uploads, and ends tournaments. All of it is safe to do twice.
 """
 
 import asyncio
@@ -11,10 +11,11 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
+from arena.service import uploads
 from arena.store.redis_errors import REDIS_ERRORS, explain
 from arena.transports.connections import BotConnections
 from workers.bot_monitor import BotMonitor
-from workers.job_worker import JobWorkerProcess
+from workers.job_worker import JobWorkers
 from workers.ladder.runner import Ladder
 from workers.results import ResultPublisher
 from workers.state import WorkerState
@@ -25,14 +26,14 @@ BEAT_S = 1.0
 log = logging.getLogger(__name__)
 
 
-def run_upkeep(state: WorkerState, job_worker: JobWorkerProcess) -> None:
+def run_upkeep(state: WorkerState, job_workers: JobWorkers) -> None:
     """Do the upkeep until the worker stops."""
 
     async def run() -> None:
         settings = state.arena.settings
         async with BotConnections(settings.allowed_networks, settings.redis_url) as connections:
             tasks = [
-                _RepeatedTask("job worker's restart", job_worker.restart_if_dead),
+                _RepeatedTask("job worker's restart", job_workers.keep_running),
                 _RepeatedTask("upkeep", _Upkeep(state, connections).tick),
             ]
             while not state.stopping.is_set():
@@ -54,10 +55,13 @@ class _Upkeep:
         self._ladder = Ladder(state.arena, self._monitor)
         self._beat_at = 0.0
         self._holds_lock = False
+        self._announced = state.sandbox.report
 
     def tick(self) -> None:
         if time.monotonic() >= self._beat_at:
             self._beat()
+        elif self._announced is not self._state.sandbox.report:
+            self._announce_sandbox()
         if self._holds_lock:
             snapshot = self._store.queue.read()
             try:
@@ -74,8 +78,15 @@ class _Upkeep:
         self._beat_at = time.monotonic() + BEAT_S
         if games := store.queue.sweep():
             log.warning("A worker went silent, so its %d games will be played again.", games)
+        self._announce_sandbox()
         if not state.in_heat and any(active.left for active in store.queue.read().tournaments):
             store.workers.jobs.enqueue_heats(1)
+        if self._holds_lock:
+            uploads.enqueue_due(state.arena)
+
+    def _announce_sandbox(self) -> None:
+        self._announced = self._state.sandbox.report
+        self._store.sandboxes.announce(self._state.name, self._announced)
 
 
 class _RepeatedTask:

@@ -1,4 +1,4 @@
-"""The `arena-worker` process: an RQ worker for heats, the upkeep in a thread, and a child for other jobs."""
+"""The `arena-worker` process: an RQ worker for heats, the upkeep in a thread, and children for other jobs."""
 
 import os
 import signal
@@ -17,7 +17,7 @@ from arena.cli.startup import wait_for_store
 from arena.service.context import Arena
 from arena.store.jobs import HEATS
 from arena.store.redis_errors import REDIS_ERRORS
-from workers.job_worker import JobWorkerProcess
+from workers.job_worker import JobWorkers
 from workers.rq_setup import repeating, run_rq_worker
 from workers.state import WorkerState, create_state, current_state
 from workers.upkeep import run_upkeep
@@ -30,9 +30,10 @@ def work(arena: Arena) -> None:
     assert arena.settings.redis_url
     wait_for_store(arena.store)
     state = create_state(arena)
-    job_worker = JobWorkerProcess(state.name)
+    job_workers = JobWorkers(state.name, state.sandbox)
     _stop_on_signals(state)
-    upkeep = threading.Thread(target=run_upkeep, args=(state, job_worker), name="upkeep", daemon=True)
+    state.sandbox.start()
+    upkeep = threading.Thread(target=run_upkeep, args=(state, job_workers), name="upkeep", daemon=True)
     upkeep.start()
 
     def may_go_on() -> bool:
@@ -42,7 +43,8 @@ def work(arena: Arena) -> None:
     while may_go_on():
         run_rq_worker(_HeatWorker, [HEATS], f"{state.name}-heats", arena.settings.redis_url, may_go_on)
     upkeep.join(timeout=2)
-    job_worker.stop()
+    job_workers.stop()
+    state.sandbox.files.close()
 
 
 class _HeatWorker(SimpleWorker):

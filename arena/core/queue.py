@@ -1,17 +1,62 @@
 """The games that are waiting or in play, as the store and the workers pass them to each other."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from arena.core.model import StoredBot, StoredTournament, game_id
+from arena.core.model import ADMIN, StoredBot, StoredTournament, TournamentOptions, Uploaded, game_id
 from arena.core.schedule import Schedule
+from sdk.protocol.wire import DEFAULT_RESERVE_MS, DEFAULT_TIMEOUT_MS
 from sdk.referee.game import Outcome
 from sdk.referee.seat import GameSetup
 
 Limits = dict[str, int]
+
+
+def as_entered(tournament: StoredTournament, bot: StoredBot) -> StoredBot:
+    """Give a bot as this tournament plays it. One that entered as an upload stays that version, and is up."""
+    if files := tournament.pinned.get(bot.id):
+        retired = bot.retired and not tournament.is_contest  # What was handed in can't be taken back.
+        return replace(bot, hosting=files, version=tournament.entrants[bot.id], down=False, retired=retired)
+    if isinstance(bot.hosting, Uploaded):
+        # It has been uploaded since the start. If it could not have entered like that, it leaves.
+        is_barred = not uploads_may_have_time(tournament.owner_id, tournament.options)
+        return replace(bot, down=False, retired=bot.retired or is_barred)
+    return bot
+
+
+def uploads_may_have_time(account: int, options: TournamentOptions) -> bool:
+    """Tell whether an account may give uploaded bots these times, which they spend on the arena's cores."""
+    is_usual = options.timeout_ms <= DEFAULT_TIMEOUT_MS and options.reserve_ms <= DEFAULT_RESERVE_MS
+    return is_usual or account == ADMIN.id
+
+
+def cpu_payer(tournament: StoredTournament) -> int | None:
+    """Name the account whose quota pays for a tournament's uploaded bots, if any does.
+
+    It is whoever started the tournament, so no one can spend another's quota by entering their bot.
+    """
+    return None if tournament.is_contest or tournament.owner_id == ADMIN.id else tournament.owner_id
+
+
+class ProcessKey(NamedTuple):
+    """Names an uploaded bot's process on a worker. A contest has its own, which practice can't disturb."""
+
+    bot: int
+    files: Uploaded
+    hides_house_bots: bool
+    is_contest: bool
+
+    @classmethod
+    def of(cls, tournament: StoredTournament, bot: StoredBot) -> "ProcessKey | None":
+        if not isinstance(bot.hosting, Uploaded):
+            return None
+        return cls(bot.id, bot.hosting, tournament.hides_house_bots, tournament.is_contest)
 
 
 @dataclass
@@ -39,6 +84,11 @@ class QueueSnapshot:
     """Forfeits in a row, for bots that have any."""
     bots_serial: int = 0
     heats: int = 1
+    out_of_cpu: Collection[int] = ()
+    """The accounts that have spent today's quota."""
+
+    def entrants_of(self, tournament: StoredTournament) -> dict[int, StoredBot]:
+        return {id: as_entered(tournament, self.bots[id]) for id in tournament.entrants}
 
 
 @dataclass(frozen=True)
@@ -59,6 +109,19 @@ class ChosenGame:
     def setup(self) -> GameSetup:
         return self.active.tournament.setup(self.id, self.active.schedule.seed(self.number))
 
+    @cached_property
+    def processes(self) -> dict[int, ProcessKey]:
+        """Those of the uploaded bots that are called, by seat."""
+        keys = (ProcessKey.of(self.active.tournament, bot) for bot in self.bots)
+        return {seat: key for seat, key in enumerate(keys) if key and key.bot in self.called}
+
+    @property
+    def may_go_down(self) -> list[int]:
+        """The ids of the called bots whose forfeits count towards `down`. An upload is never away."""
+        return [
+            bot.id for bot in self.bots if bot.id in self.called and not isinstance(bot.hosting, Uploaded)
+        ]
+
 
 class PlayedGame(Struct):
     """A game that is ready to be recorded."""
@@ -68,3 +131,5 @@ class PlayedGame(Struct):
     finished_at: float
     outcome: Outcome | None
     """None for a void game."""
+    cpu_ms: int = 0
+    """The time that its uploaded bots took."""

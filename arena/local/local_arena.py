@@ -41,6 +41,7 @@ class LocalArena:
         admin_key = settings.admin_key or self.folder.admin_key()
         self.arena = Arena(replace(settings, redis_url=redis_url, admin_key=admin_key))
         self.environment = {"ARENA_REDIS_URL": redis_url, "ARENA_ADMIN_KEY": admin_key}
+        self.environment["ARENA_DATA"] = str(data)  # So that a worker can hide the folder from its sandboxes.
         self._supervisor = Supervisor(data)
 
     def __enter__(self) -> Self:

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from msgspec.structs import asdict, replace
 
-from arena.core.errors import Conflict, Forbidden, Invalid
+from arena.core.errors import Conflict, Forbidden, Invalid, Refusal, TooMany
 from arena.core.model import (
     ADMIN,
     Page,
@@ -18,11 +18,14 @@ from arena.core.model import (
     StoredBot,
     StoredTournament,
     TournamentOptions,
+    Uploaded,
 )
 from arena.core.names import name_key
+from arena.core.queue import as_entered, cpu_payer, uploads_may_have_time
 from arena.core.schedule import Schedule
 from arena.service.context import Arena
 from arena.service.entrants import choose_entrants
+from arena.store.database import DAY_S
 from arena.store.idempotency import IdempotentRequest
 from arena.store.redis_errors import REDIS_ERRORS
 from engine import Rules, RulesError
@@ -66,7 +69,7 @@ def start(
     request = IdempotentRequest.of(by.id, idempotency_key, (options, names, name))
     if request and (earlier := arena.store.tournaments.made_by(request)):
         return earlier
-    bots, skipped = choose_entrants(arena.store.bots.directory(), by, names, options)
+    bots, skipped = _entrants(arena, by, names, options)
     most_unfinished = None if by.is_admin else arena.settings.tournaments_per_account
     tournament = arena.store.tournaments.create(
         _draft(arena, by, options, bots, skipped, name), most_unfinished, request
@@ -127,7 +130,7 @@ def view(arena: Arena, tournament: StoredTournament, viewer: StoredAccount | Non
     """Give what this viewer may know of a tournament."""
     progress = arena.store.tournaments.progress(tournament.id)
     directory = arena.store.bots.directory().bots
-    bots = [directory[id] for id in tournament.entrants]
+    bots = [as_entered(tournament, directory[id]) for id in tournament.entrants]
     return TournamentView(
         **asdict(replace(tournament.options, seed=_seed_shown(tournament, progress, viewer))),
         id=tournament.id,
@@ -154,6 +157,46 @@ def why_unrated(tournament: StoredTournament) -> str | None:
     if tournament.rated:
         return None
     return _why_unfair(tournament.options) or "Only the admin's tournaments and the ladder's are rated here."
+
+
+def _entrants(
+    arena: Arena, by: StoredAccount, names: list[str] | None, options: TournamentOptions
+) -> tuple[list[StoredBot], list[SkippedBot]]:
+    """Choose the bots. If uploaded ones can't play, naming one is refused, and otherwise they are skipped."""
+    bots, skipped = choose_entrants(arena.store.bots.directory(), by, names, options)
+    uploaded = {bot.id: bot for bot in bots if isinstance(bot.hosting, Uploaded)}
+    if not uploaded or not (barred := _why_no_uploads(arena, by, options)):
+        return bots, skipped
+    reason, refusal = barred
+    if names is not None or len(bots) - len(uploaded) < options.table_size:
+        raise refusal
+    others = [bot for bot in bots if bot.id not in uploaded]
+    return others, skipped + [SkippedBot(bot.name, reason) for bot in uploaded.values()]
+
+
+def _why_no_uploads(
+    arena: Arena, by: StoredAccount, options: TournamentOptions
+) -> tuple[str, Refusal] | None:
+    """Say why this account can't enter uploaded bots now: as a reason to skip one, and as a refusal."""
+    if not uploads_may_have_time(by.id, options):
+        field = "timeout_ms" if options.timeout_ms > _DEFAULTS.timeout_ms else "reserve_ms"
+        rule = f"the admin may give an uploaded bot a {field} over {getattr(_DEFAULTS, field)}"
+        return f"only {rule}", Invalid.field(field, f"Only {rule}.")
+    if not by.is_admin and (spent := _spent_quota(arena, by.id, by.name)):
+        refusal = TooMany(f"{spent} Until then, play locally with `panda play`.", DAY_S - time.time() % DAY_S)
+        return f"it is uploaded, and {by.name} has no CPU time left today", refusal
+    return None
+
+
+def _spent_quota(arena: Arena, account: int, name: str) -> str | None:
+    """Say that an account's CPU time is used up, if it is."""
+    quota_s = arena.settings.upload_cpu_s_per_day
+    if not arena.store.queue.out_of_cpu([account], quota_s):
+        return None
+    return (
+        f"{name} has used today's quota of {quota_s:,} s of CPU time for uploaded bots "
+        "(ARENA_UPLOAD_CPU_S_PER_DAY). It is renewed at midnight UTC."
+    )
 
 
 def _draft(
@@ -191,6 +234,7 @@ def _draft(
         games_total=games_total,
         rated=(rates_anyone or by.is_admin) and _why_unfair(options) is None,
         rates_teammates=rates_anyone,
+        pinned={bot.id: bot.hosting for bot in bots if isinstance(bot.hosting, Uploaded)},
     )
 
 
@@ -236,9 +280,19 @@ def _why_waiting(
         for bot in bots
         if bot.down and bot.id not in progress.withdrawn
     ]
+    if any(isinstance(bot.hosting, Uploaded) and bot.id not in progress.withdrawn for bot in bots):
+        reasons += _why_uploads_wait(arena, tournament)
     is_stalled = progress.games_played < tournament.games_total and not arena.store.queue.playing(
         tournament.id
     )
     if is_stalled and not reasons:
         return ["Its next games are waiting for a free seat at their bots, or for room on a worker."]
     return reasons
+
+
+def _why_uploads_wait(arena: Arena, tournament: StoredTournament) -> list[str]:
+    sandbox, payer = arena.store.sandboxes.best(), cpu_payer(tournament)
+    if not sandbox.runtimes:
+        return [f"The games of its uploaded bots wait for a worker with a sandbox. {sandbox.problem}"]
+    spent = payer and _spent_quota(arena, payer, tournament.owner)
+    return [f"The games of its uploaded bots wait, and none is forfeited. {spent}"] if spent else []

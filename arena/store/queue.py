@@ -11,7 +11,7 @@ from arena.core.queue import ActiveTournament, ChosenGame, QueueSnapshot
 from arena.core.schedule import Schedule
 from arena.store import keys
 from arena.store.bots import BotStore
-from arena.store.database import Database, RedisClient
+from arena.store.database import Database, RedisClient, today
 from arena.store.tournaments import TournamentStore
 
 LEASE_S = 10.0
@@ -62,6 +62,12 @@ class GameQueue:
     def playing(self, tournament: str) -> int:
         document = self._database.redis.hget(keys.QUEUE, tournament)
         return _decode_entry(document).playing if document else 0
+
+    def out_of_cpu(self, accounts: Sequence[int], quota_s: int) -> set[int]:
+        """Find those of the accounts that have spent today's quota for uploaded bots."""
+        names = [keys.account_cpu(account, today()) for account in accounts]
+        spent = zip(accounts, self._database.redis.mget(names) if names else (), strict=True)
+        return {account for account, ms in spent if int(ms or 0) >= quota_s * 1000}
 
     def unbegun(self, active: ActiveTournament) -> Iterator[int]:
         """Some games not yet begun, from the cursor on and round to it again."""
@@ -114,7 +120,7 @@ class GameQueue:
                 "id": chosen.id,
                 "tournament": chosen.active.tournament.id,
                 "number": chosen.number,
-                "bots": chosen.called,
+                "bots": chosen.may_go_down,
                 "limits": chosen.limits,
                 "connected": {
                     bot.id: bot.hosting.code_digest

@@ -8,9 +8,9 @@ from typing import Any
 from msgspec import Struct, json, msgpack
 
 from arena.core.model import ADMIN
-from arena.core.queue import ChosenGame, PlayedGame
+from arena.core.queue import ChosenGame, PlayedGame, cpu_payer
 from arena.store import keys
-from arena.store.database import Database
+from arena.store.database import DAY_S, Database, today
 from arena.store.packing import StoredGame, compress, pack_moves
 from engine.rules import RULES_VERSION
 from sdk.referee.game import FaultReport, Move, Outcome
@@ -105,8 +105,12 @@ class _Writes:
         }
         if outcome:
             self.plan["sums"] |= tallies_of(tournament, game, outcome.moves)
-            self.plan["forfeited"] = {bot: game.bots.index(bot) in game.forfeits for bot in chosen.called}
+            self.plan["forfeited"] = {
+                bot: game.bots.index(bot) in game.forfeits for bot in chosen.may_go_down
+            }
             self._add_details(outcome)
+        if played.cpu_ms and (payer := cpu_payer(chosen.active.tournament)):
+            self.plan["cpu"] = {"key": keys.account_cpu(payer, today()), "ms": played.cpu_ms, "kept_s": DAY_S}
         if game.rated:
             self.plan["sums"][keys.SERIALS] = {f"rated:{len(game.bots)}": 1}
 

@@ -9,19 +9,23 @@ from arena.core.model import ADMIN, AtUrl, StoredBot, StoredTournament, Tourname
 from arena.core.queue import ActiveTournament, QueueSnapshot
 from arena.core.schedule import Schedule
 from workers.dispatch import choose
+from workers.process_room import ProcessRoom
 
 
 class SimulatedArena:
     """Time is in games between quick bots."""
 
-    def __init__(self, capacity=1200):
+    def __init__(self, capacity=1200, processes=None):
+        """With no room for `processes`, its one worker has no sandbox."""
         self.snapshot = QueueSnapshot([], {})
         self.now = 0
         self.played = []
         self.slowness = {}
         self.most_at_once = Counter()
         self.playing = []
-        self._capacity = capacity
+        self.starts = 0
+        self._capacity, self._processes = capacity, processes
+        self._loaded = {}
         self._begun = {}
         self._random = random.Random(1)
         self._serials = count()
@@ -30,18 +34,18 @@ class SimulatedArena:
         ids = list(range(len(self.snapshot.bots) + 1, len(self.snapshot.bots) + 1 + how_many))
         for id in ids:
             self.snapshot.bots[id] = StoredBot(
-                id=id, name="", owner_id=owner, owner="", created_at=0, hosting=AtUrl(""), **fields
+                id=id, name="", owner_id=owner, owner="", created_at=0, **{"hosting": AtUrl("")} | fields
             )
             self.slowness[id] = slowness
         return ids
 
-    def start(self, bots, owner=ADMIN.id, ladder=False, **settings):
+    def start(self, bots, owner=ADMIN.id, ladder=False, is_contest=False, **settings):
         options = TournamentOptions(**settings)
         schedule = Schedule(bots, options, 1)
         tournament = StoredTournament(
             id=f"t{next(self._serials)}", name="", owner_id=owner, owner="", created_at=0, options=options,
             seed=1, entrants=dict.fromkeys(bots, 1), skipped=[], games_total=schedule.games_total,
-            rated=True, rates_teammates=True, ladder=ladder,
+            rated=True, rates_teammates=True, ladder=ladder, is_contest=is_contest,
         )  # fmt: skip
         self._begun[tournament.id] = set()
         self.snapshot.tournaments.append(ActiveTournament(tournament, schedule, schedule.games_total))
@@ -71,7 +75,9 @@ class SimulatedArena:
 
     def _begin_games(self):
         room = self._capacity - len(self.playing)
-        for chosen in choose(self.snapshot, room, self._unbegun, "heat", self._capacity):
+        in_play = [chosen for *_, chosen in self.playing]
+        processes = self._processes and ProcessRoom(self._processes, self._loaded, in_play)
+        for chosen in choose(self.snapshot, room, self._unbegun, "heat", self._capacity, processes):
             begun = self._begun[chosen.active.tournament.id]
             assert chosen.number not in begun
             begun.add(chosen.number)
@@ -83,7 +89,17 @@ class SimulatedArena:
             heapq.heappush(self.playing, (self.now + took, next(self._serials), chosen))
             for bot in chosen.called:
                 self.most_at_once[bot] = max(self.most_at_once[bot], self.seats_taken(bot))
+        if processes:
+            self._load_processes()
         return self.playing
+
+    def _load_processes(self):
+        """Do as the pool does: start those that games need, and end those that have been idle longest."""
+        in_use = dict.fromkeys(key for *_, chosen in self.playing for key in chosen.processes.values())
+        assert len(in_use) <= max(self._processes, 4)
+        self.starts += len(in_use.keys() - self._loaded.keys())
+        keys = [*(key for key in self._loaded if key not in in_use), *in_use]
+        self._loaded = dict.fromkeys(keys[-max(self._processes, len(in_use)) :])
 
     def _unbegun(self, active):
         cursor, total, begun = active.cursor, active.tournament.games_total, self._begun[active.tournament.id]

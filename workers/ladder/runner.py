@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from arena.core.errors import Refusal
-from arena.core.model import ADMIN, StoredBot, StoredTournament, TournamentOptions
+from arena.core.model import ADMIN, StoredBot, StoredTournament, TournamentOptions, Uploaded
 from arena.core.queue import QueueSnapshot
 from arena.service import freeze, tournaments
 from arena.service.context import Arena
@@ -33,6 +33,7 @@ class Ladder:
         self._monitor = monitor
         self._random = random.Random()
         self._plan_at = 0.0
+        self._has_sandbox = False
         self._starting: dict[asyncio.Task[None], Counter[int]] = {}
 
     def update(self, snapshot: QueueSnapshot) -> None:
@@ -40,6 +41,7 @@ class Ladder:
         if not settings.ladder or time.monotonic() < self._plan_at:
             return
         self._plan_at = time.monotonic() + PLAN_EVERY_S
+        self._follow_sandboxes(snapshot)
         if freeze.in_force(self._arena) or self._arena.store.workers.is_ladder_paused():
             return
         same_owner = _are_teammates if settings.rated == "admin" else None
@@ -53,6 +55,14 @@ class Ladder:
                 self._starting[starting] = games
                 starting.add_done_callback(self._starting.pop)
 
+    def _follow_sandboxes(self, snapshot: QueueSnapshot) -> None:
+        """While no worker has a sandbox, drop uploaded bots' games, which would keep their opponents busy."""
+        sandbox = self._arena.store.sandboxes.best()
+        self._has_sandbox = bool(sandbox.runtimes)
+        for active in () if sandbox.runtimes or sandbox.is_starting else snapshot.tournaments:
+            if active.tournament.ladder and active.tournament.pinned and active.left:
+                self._monitor.drop(active)
+
     def _candidates(self, snapshot: QueueSnapshot, table_size: int) -> list[Candidate]:
         fit = leaderboard(self._arena, table_size).by_version
         spent, busy = self._arena.store.tournaments.ladder_games_today(), Counter[int]()
@@ -63,6 +73,8 @@ class Ladder:
             busy.update(games.keys())
         candidates = []
         for bot in filter(_can_play, snapshot.bots.values()):
+            if isinstance(bot.hosting, Uploaded) and not self._has_sandbox:
+                continue
             row = fit.get((bot.id, bot.version))
             rating, margin = (row.rating, row.rating - row.rating_low) if row else (None, None)
             budget = self._arena.settings.ladder_games - spent[bot.id]

@@ -11,20 +11,17 @@ from sdk.protocol.wire import Fault
 from sdk.referee.player import Answer, Player
 from sdk.transports.clock import BotClock
 from sdk.transports.process.bot_process import BotProcess
-from workers.sandbox.bubblewrap import Sandbox
+from sdk.transports.process.launch import Launch
+from workers.sandbox.bubblewrap import Sandbox, SandboxLimits
 from workers.sandbox.watch import SandboxWatch
 
 
 class SandboxedBot:
     """A bot's process under a watch. Give it one request at a time, and `close` it whatever happens."""
 
-    def __init__(
-        self, sandbox: Sandbox, folder: Path, bot: str, clock: BotClock, hides_house_bots: bool = False
-    ) -> None:
-        """Raises LoadError if `bot` names no bot within `folder`."""
-        launch = sandbox.bot_launch(folder, bot, hides_house_bots)
-        self._limits = sandbox.limits
-        self._watch = SandboxWatch(clock, sandbox.limits, lambda: self._process.pid, self._kill_for)
+    def __init__(self, launch: Launch, limits: SandboxLimits, clock: BotClock) -> None:
+        self._limits = limits
+        self._watch = SandboxWatch(clock, limits, lambda: self._process.pid, self._kill_for)
         self._process: BotProcess = BotProcess(launch, cast(BotClock, self._watch))
 
     @property
@@ -35,8 +32,9 @@ class SandboxedBot:
     def used_s(self) -> float:
         return self._watch.used_s
 
-    async def start(self) -> None:
-        """Load the bot, unless it is loaded. Raises LoadError."""
+    async def start(self, launch: Launch) -> None:
+        """Load the bot, unless it is loaded. `launch` replaces the earlier one. Raises LoadError."""
+        self._process._launch = launch
         self._watch.start_work()
         try:
             await self._process.start()
@@ -92,10 +90,11 @@ async def playing(
 
     A program doesn't say when it has loaded, so one that can't start has a fault at its first request.
     """
+    launch = sandbox.bot_launch(folder, bot, hides_house_bots)
     with closing(BotClock()) as clock:
-        running = SandboxedBot(sandbox, folder, bot, clock, hides_house_bots)
+        running = SandboxedBot(launch, sandbox.limits, clock)
         try:
-            await running.start()
+            await running.start(launch)
             yield _SoleSeat(running, seeds)
         finally:
             await running.close()

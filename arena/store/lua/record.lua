@@ -30,6 +30,9 @@ for key, sums in pairs(plan.sums) do
   for _, amount in pairs(sums) do assert(amount % 1 == 0, key .. ' would gain what is not a whole number') end
 end
 for key in pairs(plan.lists) do redis.call('LLEN', key) end
+if plan.cpu then
+  assert((redis.call('GET', plan.cpu.key) or '0'):match('^%d+$'), plan.cpu.key .. ' is not a whole number')
+end
 for _, notes in ipairs(plan.notes) do
   assert(blob(notes.blob), 'the notes are missing')
   check_numbers(notes.key, {'size'})
@@ -48,6 +51,10 @@ for key, sums in pairs(plan.sums) do
   for field, amount in pairs(sums) do redis.call('HINCRBY', key, field, amount) end
 end
 for key, item in pairs(plan.lists) do redis.call('RPUSH', key, item) end
+if plan.cpu then
+  redis.call('INCRBY', plan.cpu.key, plan.cpu.ms)
+  redis.call('EXPIRE', plan.cpu.key, plan.cpu.kept_s)
+end
 
 for bot, forfeited in pairs(plan.forfeited) do
   local streak = number_in(STREAKS, bot)

@@ -1,0 +1,270 @@
+"""Uploaded bots on real workers, in the real sandbox."""
+
+import json
+import subprocess
+import sys
+from contextlib import suppress
+
+import psutil
+import pytest
+from msgspec.structs import replace
+from rq import Worker
+
+from arena.core.model import ADMIN, AtUrl
+from arena.store import Store, keys
+from arena.store.database import today
+from arena.store.jobs import SANDBOX_QUEUES
+from tests.arena_process import still_running
+from tests.programs import require
+from tests.uploaded_bots import RANDOM_ACTION, store_bot
+from tests.uploads import FIRST
+from tests.waiting import wait_until
+from tests.workers.sandbox.inside import real_sandbox
+
+BROKEN = "def decide(decision):\n    print('my last words')\n    raise ValueError('broken')\n"
+REMEMBERS_ITS_PROCESS = rb"""
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+int main(void) {
+    static char line[1 << 16];
+    char memory[64], action[64];
+    struct timespec born;
+    clock_gettime(CLOCK_MONOTONIC, &born);
+    sprintf(memory, "\"memory\":[%ld,%ld]", born.tv_sec, born.tv_nsec);
+    while (fgets(line, sizeof line, stdin)) {
+        if (strstr(line, "\"memory\":[") && !strstr(line, memory)) return 1;
+        sscanf(strstr(strstr(line, "\"legal_actions\""), "\"id\":"), "\"id\":\"%63[^\"]", action);
+        printf("{\"action\":\"%s\",%s}\n", action, memory);
+        fflush(stdout);
+    }
+}
+"""
+"""It crashes if a game's earlier decision was another process's."""
+
+
+def thinking(seconds, how="time.sleep(0.001)", clock="time.monotonic"):
+    return f"""
+import time
+def decide(decision):
+    end = {clock}() + {seconds}
+    while {clock}() < end:
+        {how}
+    return decision.legal_actions[0]
+"""
+
+
+@pytest.fixture
+def store(stage):
+    real_sandbox()
+    return Store(stage.redis.url)
+
+
+@pytest.fixture
+def upload(stage, store):
+    def upload(files=FIRST, owner=None, name=None, **fields):
+        account = owner.account if owner else ADMIN
+        return store_bot(store, name or stage.name(), files, account, **fields).name
+
+    return upload
+
+
+@pytest.fixture
+def student(stage, store):
+    def sign_up():
+        user = stage.admin.sign_up(name := stage.name())
+        user.account = store.accounts.named(name)
+        return user
+
+    return sign_up
+
+
+def start_worker(stage, **settings):
+    return stage.worker(ARENA_UPLOADS="1", **settings)
+
+
+def sandboxes_of(worker):
+    found = []
+    for child in worker.process.children():
+        with suppress(psutil.Error):
+            found += [child] if child.name() == "bwrap" else []
+    return still_running(found)
+
+
+def faults_in(stage, id):
+    return {bot: row["faults"] for bot, row in stage.admin.standings(id).items() if row["faults"]}
+
+
+def test_a_mixed_table_plays_and_the_same_files_make_the_same_moves_locally(stage, upload, tmp_path):
+    start_worker(stage)
+    bots = [upload(RANDOM_ACTION), upload(RANDOM_ACTION), *stage.bots(1)]
+    id = stage.start(bots, table_size=3, rounds=1)
+    assert stage.admin.finish(id)["games_played"] == 3
+    assert not faults_in(stage, id)
+
+    replay = stage.admin.get(f"/games/{id}-1/replay")
+    (tmp_path / "game.json").write_text(json.dumps(replay))
+    (tmp_path / "bot.py").write_text(RANDOM_ACTION)
+    ask_all_again = """
+import sys
+from sdk.cli import main
+for number in range(1, int(sys.argv[2]) + 1):
+    question = f"--seat {sys.argv[1]} --decision {number}"
+    main(f"replay game.json --bot bot.py {question} --json".split(), standalone_mode=False)
+    print("\\f")
+"""
+    seat = [player["bot"] for player in replay["players"]].index(bots[0])
+    command = [sys.executable, "-c", ask_all_again, str(seat), "6"]
+    said = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stdout
+    asked = list(map(json.loads, said.split("\f")[:-1]))
+    assert len(asked) == 6
+    assert [each["action"] for each in asked] == [each["played"] for each in asked]
+
+
+def test_a_killed_worker_leaves_no_sandbox_and_changes_no_result(stage, upload):
+    stubborn = "import subprocess\nsubprocess.Popen(['sleep', '100'])\n" + RANDOM_ACTION
+    bots = [upload(stubborn) for _ in range(3)]
+    worker = start_worker(stage)
+    undisturbed = stage.results(stage.start(bots, rounds=10, seed=1))
+
+    id = stage.start(bots, rounds=10, seed=1)
+    stage.wait_for_games(id, 1)
+    worker.process.suspend()
+    family = worker.process.children(recursive=True)
+    worker.process.kill()
+    assert sum(process.name() == "sleep" for process in still_running(family)) >= 2
+    wait_until(lambda: not still_running(family))
+    assert stage.admin.played(id) < 60
+    stage.start_worker(ARENA_UPLOADS="1")
+    assert stage.results(id) == undisturbed
+
+
+def test_a_bot_that_takes_half_its_time_is_not_timed_out_on_a_loaded_worker(stage, upload):
+    worker = start_worker(stage)
+    core = min(worker.process.cpu_affinity())
+    worker.process.cpu_affinity([core])  # Its sandboxes inherit this.
+    hog = [sys.executable, "-c", "import time\nwhile time.process_time() < 30: pass"]
+    hogs = [psutil.Popen(hog, start_new_session=True) for _ in range(3)]
+    try:
+        for process in hogs:
+            process.cpu_affinity([core])
+        bots = [upload(thinking(0.03, "pass", "time.process_time")), upload()]
+        id = stage.start(bots, rounds=1, timeout_ms=60, reserve_ms=0)
+        stage.admin.finish(id)
+    finally:
+        for process in hogs:
+            process.kill()
+            process.wait()
+    assert not faults_in(stage, id)
+
+
+def test_quick_games_do_not_wait_for_each_decision_of_a_slow_bot(stage, upload, student):
+    start_worker(stage)
+    slow, quick = student(), student()
+    slow_id = stage.start([upload(thinking(0.9), slow) for _ in range(2)], slow, rounds=2)
+    wait_until(lambda: slow.get(f"/tournaments/{slow_id}")["status"] == "running")
+    # They take thousands of decisions, and the slow games some dozens.
+    quick_id = stage.start([upload(owner=quick) for _ in range(2)], quick, rounds=25)
+    assert quick.finish(quick_id)["games_played"] == 50
+    assert not slow.played(slow_id)
+
+
+def test_200_bots_finish_with_room_for_40_and_none_restarts_in_a_game(stage, upload, tmp_path):
+    command = [require("cc"), "-x", "c", "-o", tmp_path / "bot", "-"]
+    subprocess.run(command, input=REMEMBERS_ITS_PROCESS, check=True)
+    files = {"bot": (tmp_path / "bot").read_bytes(), "bot.toml": b"run = './bot'"}
+    bots = [upload(files) for _ in range(200)]
+    worker = start_worker(stage, ARENA_WORKER_PROCESSES="40")
+    id, running = stage.start(bots, format="sampled", rounds=1), []
+
+    def has_finished():
+        running.append(len(sandboxes_of(worker)))
+        return stage.admin.get(f"/tournaments/{id}")["finished_at"]
+
+    wait_until(has_finished, seconds=170, every=0.25)
+    assert stage.admin.played(id) == 200
+    assert not faults_in(stage, id)
+    assert 30 <= max(running) <= 40
+
+
+def test_a_tournament_keeps_the_version_it_began_with_and_a_broken_bot_never_goes_down(stage, upload, store):
+    kept, moved, broken = upload(), upload(), upload(BROKEN)
+    id = stage.start([kept, moved, broken], rounds=3)
+    upload(BROKEN, name=kept)
+    moved_id = store.bots.directory().named(moved).id
+    store.bots.update(moved_id, {"hosting": AtUrl(stage.crowd.url(moved))}, new_version=True)
+    stage.crowd[moved].is_dead = True
+    store.health.mark(moved_id, is_up=False)
+    start_worker(stage)
+    assert stage.admin.finish(id)["withdrawn"] == []
+    assert faults_in(stage, id).keys() == {broken}
+    assert {player["version"] for game in stage.games(id) for player in game["players"]} == {1}
+    assert stage.admin.get(f"/bots/{broken}")["status"] == "active"
+    assert "my last words" in stage.admin.get(f"/bots/{broken}/faults")["items"][0]["detail"]
+
+
+def test_a_worker_with_no_sandbox_plays_the_other_games_and_the_rest_wait(stage, upload, store, tmp_path):
+    def takes_uploads():
+        return any(set(SANDBOX_QUEUES) & set(each.queue_names()) for each in Worker.all(store.database.redis))
+
+    wait_until(lambda: not takes_uploads())
+    start_worker(stage, ARENA_UPLOAD_PYTHON=str(tmp_path / "missing"))
+    id = stage.start([upload(), *stage.bots(2)], rounds=1)
+    stage.wait_for_games(id, 2)
+    wait_until(lambda: "Set ARENA_UPLOAD_PYTHON" in str(stage.admin.get(f"/tournaments/{id}")["waiting"]))
+    assert stage.admin.played(id) == 2
+    assert not takes_uploads()
+    start_worker(stage)
+    assert stage.admin.finish(id)["games_played"] == 6
+    wait_until(takes_uploads)
+
+
+def test_whoever_starts_a_tournament_pays_and_a_spent_quota_only_pauses_it(stage, upload, student, store):
+    author, rival = student(), student()
+    bots, redis = [upload(thinking(0.005), author, max_games=1) for _ in range(2)], store.database.redis
+    spent = keys.account_cpu(rival.account.id, today())
+    redis.set(spent, 3600_000 - 1)
+    start_worker(stage)
+    id = stage.start(bots, rival, rounds=5)
+    wait_until(lambda: "quota of 3,600 s" in str(rival.get(f"/tournaments/{id}")["waiting"]))
+    wait_until(lambda: not store.queue.playing(id))
+    assert rival.played(id) < 10
+    assert redis.ttl(spent) > 0
+    assert not redis.exists(keys.account_cpu(author.account.id, today()))
+    assert "midnight UTC" in rival.post("/tournaments", expect=429, bots=bots)["detail"]
+    author.finish(stage.start(bots, author, rounds=1))
+
+    redis.delete(spent)
+    assert rival.finish(id)["games_played"] == 10
+    assert not faults_in(stage, id)
+
+
+def test_only_the_admin_gives_an_uploaded_bot_more_time(stage, upload, student):
+    user, uploaded, others = student(), upload(), stage.bots(2)
+    for more in ({"timeout_ms": 1001}, {"reserve_ms": 5001}):
+        refusal = user.post("/tournaments", expect=422, bots=[uploaded, *others], **more)
+        assert refusal["errors"].keys() == more.keys()
+    everyone = user.post("/tournaments", timeout_ms=2000)
+    assert (everyone["bots"], [skip["bot"] for skip in everyone["skipped"]]) == (others, [uploaded])
+    assert stage.start([uploaded, *others], timeout_ms=2000)
+
+    upload(name=others[0])
+    start_worker(stage)
+    assert user.finish(everyone["id"])["withdrawn"] == [others[0]]
+
+
+def test_a_contest_can_hide_the_house_bots_and_uses_no_quota(stage, upload, student, store):
+    user = student()
+    bots = [upload("from sdk.bots import cautious as decide", user), upload(owner=user)]
+    practice = stage.start(bots, user, rounds=1)
+    contest = replace(store.tournaments.get(practice), id="contest", hides_house_bots=True, is_contest=True)
+    store.tournaments.create(contest)
+    store.database.redis.set(spent := keys.account_cpu(user.account.id, today()), 3600_000)
+    start_worker(stage)
+    stage.admin.finish(contest.id)
+    assert faults_in(stage, contest.id).keys() == {bots[0]}
+    assert "sdk.bots is not available" in user.get(f"/bots/{bots[0]}/faults")["items"][0]["detail"]
+    assert (user.played(practice), int(store.database.redis.get(spent))) == (0, 3600_000)
+    store.database.redis.delete(spent)
+    user.finish(practice)
+    assert not faults_in(stage, practice)

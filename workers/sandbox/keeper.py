@@ -1,0 +1,66 @@
+"""Sets up a worker's sandbox in the background, so that other bots' games never wait for it."""
+
+import logging
+import threading
+import time
+
+from arena.local.conda_forge import cache_folder
+from arena.service.context import Arena
+from arena.store.sandboxes import STARTING, SandboxReport
+from workers.sandbox.bubblewrap import Sandbox
+from workers.sandbox.file_cache import FileCache
+from workers.sandbox.proof import NoSandbox, open_sandbox, prove, runtimes_in
+
+TURNED_OFF = SandboxReport(problem="The workers run no uploaded code. Start one with ARENA_UPLOADS=1.")
+
+_RETRY_AFTER_S = (5, 60, 600)
+
+log = logging.getLogger(__name__)
+
+
+class SandboxKeeper:
+    """Holds the sandbox while it works. While it doesn't, this says why, and tries again now and then."""
+
+    def __init__(self, arena: Arena) -> None:
+        self._settings = arena.settings
+        self._is_lost = threading.Event()
+        self.sandbox: Sandbox | None = None
+        self.report = STARTING if arena.settings.takes_uploads else TURNED_OFF
+        self.files = FileCache(arena.store.files, cache_folder() / "bots")
+
+    def start(self) -> None:
+        if self._settings.takes_uploads:
+            threading.Thread(target=self._keep, name="sandbox", daemon=True).start()
+
+    def still_works(self) -> bool:
+        """Prove the sandbox again, to tell its failure from a bot's. This blocks for a moment."""
+        try:
+            if sandbox := self.sandbox:
+                prove(sandbox)
+        except NoSandbox as problem:
+            self._lose(str(problem))
+            self._is_lost.set()
+        return self.sandbox is not None
+
+    def _keep(self) -> None:
+        failures = 0
+        while True:
+            try:
+                sandbox = open_sandbox(self._settings)
+                report = SandboxReport(runtimes_in(sandbox))
+            except NoSandbox as problem:
+                self._lose(str(problem))
+            except Exception:
+                log.exception("Our own code failed in setting up the sandbox.")
+                self._lose("The sandbox could not be set up. See the worker's log.")
+            else:
+                self._is_lost.clear()
+                self.sandbox, self.report, failures = sandbox, report, 0
+                self._is_lost.wait()
+            time.sleep(_RETRY_AFTER_S[min(failures, len(_RETRY_AFTER_S) - 1)])
+            failures += 1
+
+    def _lose(self, problem: str) -> None:
+        if problem != self.report.problem:
+            log.warning("This worker runs no uploaded bots. %s", problem)
+        self.sandbox, self.report = None, SandboxReport(problem=problem)
