@@ -6,6 +6,7 @@ from arena.api import (
     accounts,
     bots,
     connections,
+    contest,
     docs,
     freeze,
     games,
@@ -26,5 +27,7 @@ def add_api(app: Flask, arena: Arena) -> None:
     api = make_api(app, arena.settings.public_url)
     for resource in (accounts, bots, connections, uploads, tournaments, games, leaderboard, freeze):
         api.register_blueprint(resource.routes, url_prefix=PREFIX)
+    for blueprint in contest.BLUEPRINTS:
+        api.register_blueprint(blueprint, url_prefix=PREFIX)
     app.register_blueprint(status.routes)
     app.register_blueprint(docs.routes)

@@ -145,6 +145,9 @@ class FaultReportSchema(ReplySchema):
     at = Time()
 
 
+FaultList = list_of(FaultReportSchema)
+
+
 @routes.post("/bots", access=Access.KEY)
 @routes.arguments(NewBotSchema)
 @routes.response(201, BotSchema, headers=LOCATION_HEADER)
@@ -235,8 +238,8 @@ def check_bot(name: str) -> dict[str, Any]:
 
 @routes.get("/bots/<name>/faults", access=Access.KEY)
 @routes.arguments(FaultsQuery, location="query")
-@routes.response(200, list_of(FaultReportSchema))
+@routes.response(200, FaultList)
 def list_faults(query: dict[str, Any], name: str) -> dict[str, object]:
     """A bot's latest faults, the newest first (its owner and the admin)"""
-    faults = games.faults(arena(), bots.find_own(arena(), name, account()), query.pop("game"))
+    faults = games.faults(arena(), bots.find_readable(arena(), name, account()), query.pop("game"))
     return listing(page_of(faults, **query))

@@ -73,6 +73,21 @@ class Name(fields.String):
             raise ValidationError(str(error)) from None
 
 
+class Moment(fields.AwareDateTime):
+    """A date and time with its zone, which is read as seconds since 1970."""
+
+    def __init__(self, description: str, **options: Any) -> None:
+        rule = "Must be a date, a time and its time zone, as in 2030-05-01T17:00:00+02:00."
+        messages: dict[str, Any] = {"invalid": rule, "invalid_awareness": rule}
+        super().__init__(error_messages=messages, metadata={"description": description}, **options)
+
+    def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> Any:
+        moment = super()._deserialize(value, *args, **kwargs)
+        if not 2000 <= moment.year < 3000:
+            raise ValidationError("Must be in the years 2000 to 2999.")
+        return moment.timestamp()
+
+
 class Time(fields.DateTime):
     """Gives out seconds since 1970 as RFC 3339."""
 

@@ -4,7 +4,7 @@ Times are seconds since 1970.
 """
 
 from datetime import UTC, datetime
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 from msgspec import Struct
 
@@ -26,6 +26,14 @@ class StoredAccount(Struct, frozen=True):
     created_at: float
     key_hash: str = ""
     disabled: bool = False
+    staff: bool = False
+    """It helps to run the contest."""
+    person: str | None = None
+    """The roster's id of the member whose key made this request. It is never stored."""
+
+    @property
+    def is_staff(self) -> bool:
+        return self.staff or self.is_admin
 
     @property
     def is_admin(self) -> bool:
@@ -94,6 +102,8 @@ class StoredBot(Struct, frozen=True, kw_only=True):
     min_timeout_ms: int = MIN_TIMEOUT_MS
     entry: Literal["anyone", "owner"] = "anyone"
     ladder: bool = True
+    is_entry: bool = False
+    """Its versions are a team's hand-ins. It is in no list, and only the contest can play it."""
     retired: bool = False
     disabled: bool = False
     down: bool = False
@@ -172,6 +182,14 @@ class SkippedBot(Struct, frozen=True):
     reason: str
 
 
+class Pairing(NamedTuple):
+    """Two bots, and how many games they play. The first has the first seat in the first game."""
+
+    first: int
+    second: int
+    games: int
+
+
 class StoredTournament(Struct, frozen=True, kw_only=True):
     """A tournament as it was started. This never changes: how it is going is in its Progress."""
 
@@ -193,8 +211,10 @@ class StoredTournament(Struct, frozen=True, kw_only=True):
     ladder: bool = False
     pinned: dict[int, Uploaded] = {}
     """The files of each bot that entered as an upload. It plays as that version to the end."""
+    pairings: list[Pairing] = []
+    """If there are any, they take the place of the format and the rounds."""
     is_contest: bool = False
-    """Its games go before practice and the ladder, and use no one's CPU quota."""
+    """Only the contest's routes show it. Its games go before others', and use no one's CPU quota."""
     hides_house_bots: bool = False
     """Uploaded bots can't import `sdk.bots` in its games."""
 

@@ -1,20 +1,21 @@
-"""Who plays which game: a pure function of the game's number, so a game not yet begun need not be stored.
+"""Works out who plays each game from its number alone, so a game not yet begun need not be stored.
 
 Stored tournaments resume from these functions, so what they give for a number must never change.
 """
 
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from hashlib import sha256
-from itertools import permutations
+from itertools import accumulate, permutations
 from math import comb, gcd
 
-from arena.core.model import TournamentOptions
+from arena.core.model import Pairing, StoredTournament, TournamentOptions
 
 
 class Schedule:
-    """A round seats each of its tables once in each rotation. `bots` is in the order of entry."""
+    """The games of a format. A round plays each of its tables once in each rotation of the seats."""
 
     def __init__(self, bots: Sequence[int], options: TournamentOptions, seed: int | str) -> None:
         self._bots = tuple(bots)
@@ -31,7 +32,7 @@ class Schedule:
         self.games_total = self.games_per_round * options.rounds
 
     def seats(self, number: int) -> tuple[int, ...]:
-        """The bots of a game, by seat."""
+        """Give a game's bots, by seat."""
         round, rotation, table = self._locate(number)
         bots = self._table(round, table)
         order = self._cyclic_orders[round % len(self._cyclic_orders)]
@@ -39,7 +40,7 @@ class Schedule:
         return tuple([bots[place] for place in order[first:] + order[:first]])
 
     def seed(self, number: int) -> str:
-        """One-way from the tournament's seed, so a replay says nothing of other games."""
+        """Give a game's seed. It is a hash of the tournament's, so a replay says nothing of other games."""
         round, rotation, table = self._locate(number)
         deal = f"{round}/{table}" if self._options.duplicate else f"{round}/{table}/{rotation}"
         return sha256(f"{deal}:{self._seed}".encode()).hexdigest()[:32]
@@ -68,7 +69,7 @@ class Schedule:
 
     @cached_property
     def _stride(self) -> int:
-        """Neighbouring combinations share bots. Steps of the golden ratio visit them all, far apart."""
+        """The step from one table to the next. The golden ratio keeps tables that share bots far apart."""
         stride = self._tables * 618 // 1000 or 1
         while gcd(stride, self._tables) != 1:
             stride += 1
@@ -80,8 +81,37 @@ class Schedule:
         return _shuffled(self._bots, f"bench:{self._seed}")
 
 
+class ListedSchedule:
+    """Games at tables of two, from a list of who meets whom. A pair swaps seats after each game."""
+
+    def __init__(self, pairings: Sequence[Pairing], seed: int | str) -> None:
+        self._pairings, self._seed = pairings, seed
+        self._starts = [0, *accumulate(pairing.games for pairing in pairings)]
+        self.games_total = self._starts[-1]
+        self._games_by_bot: Counter[int] = Counter()
+        for first, second, games in pairings:
+            self._games_by_bot.update({first: games, second: games})
+
+    def seats(self, number: int) -> tuple[int, ...]:
+        place = bisect_right(self._starts, number) - 1
+        first, second, _ = self._pairings[place]
+        return (second, first) if (number - self._starts[place]) % 2 else (first, second)
+
+    def seed(self, number: int) -> str:
+        return sha256(f"{number}:{self._seed}".encode()).hexdigest()[:32]
+
+    def games_of(self, bot: int) -> int:
+        return self._games_by_bot[bot]
+
+
+def schedule_of(tournament: StoredTournament) -> Schedule | ListedSchedule:
+    if tournament.pairings:
+        return ListedSchedule(tournament.pairings, tournament.seed)
+    return Schedule(list(tournament.entrants), tournament.options, tournament.seed)
+
+
 def _combination(rank: int, size: int, among: int) -> list[int]:
-    """The so-manieth way to choose `size` of `range(among)`, by the combinatorial number system."""
+    """Give way number `rank` of choosing `size` of `range(among)`: the combinatorial number system."""
     chosen = []
     for left in range(size, 0, -1):
         binomials = _binomials(among, left)
@@ -103,6 +133,6 @@ def _deal(bench: tuple[int, ...], size: int, round: int, seed: str) -> tuple[int
 
 
 def _shuffled(bots: Sequence[int], key: str) -> tuple[int, ...]:
-    """By place, not by id, so that a seed deals alike on another arena."""
+    """Shuffle bots by their places, not their ids, so that a seed deals alike on another arena."""
     places = sorted(range(len(bots)), key=lambda place: sha256(f"{place} {key}".encode()).digest())
     return tuple(bots[place] for place in places)

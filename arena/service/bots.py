@@ -1,7 +1,7 @@
 """Registers, changes, checks and retires bots."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, TypeVar
 
 from msgspec import Struct
@@ -64,6 +64,11 @@ def find_own(arena: Arena, name: str, account: StoredAccount) -> StoredBot:
     return bot
 
 
+def find_readable(arena: Arena, name: str, account: StoredAccount) -> StoredBot:
+    """Find a bot whose faults and code this account may read: its own, or any if it is staff."""
+    return find(arena, name) if account.is_staff else find_own(arena, name, account)
+
+
 def require_version(bot: StoredBot, version: int) -> int:
     """Give the number back, or raise NotFound if the bot has no such version."""
     if not 1 <= version <= bot.version:
@@ -78,6 +83,7 @@ def listed(arena: Arena, owner: str | None = None, status: str | None = None) ->
         bot
         for bot in arena.store.bots.directory().bots.values()
         if (bot.status == status if status else not bot.retired)
+        and not bot.is_entry
         and (wanted_owner is None or name_key(bot.owner) == wanted_owner)
     ]
 
@@ -105,7 +111,7 @@ def register(
     arena.store.bots.check_can_create(owner, name, quota)
     draft = StoredBot(id=0, name=name, owner_id=owner.id, owner=owner.name, created_at=0, **fields)
     if is_at_url := isinstance(draft.hosting, AtUrl):
-        _require_answer(arena, draft)
+        require_answer(arena, draft)
     bot = arena.store.bots.create(owner, name, fields, quota, label)
     return bot if is_at_url and bot.version == 1 else _mark(arena, bot, is_up=is_at_url)
 
@@ -130,7 +136,7 @@ def change(
     # A secret that comes with the URL is tried first, since the one that it replaces can't be got back.
     is_checked = isinstance(new, AtUrl) and (has_moved or {"url", "secret"} <= asked.keys())
     if is_checked:
-        _require_answer(arena, replace(bot, **changes))
+        require_answer(arena, replace(bot, **changes))
     arena.store.bots.update(bot.id, changes, has_moved and not keep_version, label, _quota(arena, by))
     if is_checked or type(new) is not type(old):
         return _mark(arena, bot, is_up=is_checked)
@@ -158,7 +164,7 @@ def retire(arena: Arena, bot: StoredBot) -> None:
 
 def check(arena: Arena, bot: StoredBot) -> list[Finding]:
     refuse_if_retired(bot)
-    findings = _call_now(arena, bot, lambda player: check_bot(player, bot.max_games))
+    [findings] = _call_now(arena, [bot], lambda player: check_bot(player, bot.max_games))
     if all(finding.ok for finding in findings):
         _mark(arena, bot, is_up=True)
     return findings
@@ -186,24 +192,35 @@ def _stored_fields(old: Hosting | None, asked: dict[str, Any]) -> dict[str, Any]
     }
 
 
-def _call_now(arena: Arena, bot: StoredBot, calls: Callable[[Player], Awaitable[T]]) -> T:
-    """Make some calls to a bot, and wait for them. The bot need not have been stored."""
+def unregistered(owner: StoredAccount, hosting: AtUrl) -> StoredBot:
+    """Make a bot that is not stored, in order to call a URL."""
+    return StoredBot(id=0, name="", owner_id=owner.id, owner=owner.name, created_at=0, hosting=hosting)
 
-    async def call() -> T:
-        async with BotConnections(arena.settings.allowed_networks) as connections:
-            return await calls(connections.player(bot))
 
-    with _CHECKS.admit(bot.owner_id):
+def require_answer(arena: Arena, bot: StoredBot) -> None:
+    """Send a bot one decision, and refuse the request unless it answers."""
+    [finding] = probe_all(arena, [bot])
+    if not finding.ok:
+        raise Invalid.field("url", f"The bot failed its check. {finding.detail}")
+
+
+def probe_all(arena: Arena, bots: Sequence[StoredBot]) -> list[Finding]:
+    """Send each bot one decision, all at once."""
+    return _call_now(arena, bots, probe) if bots else []
+
+
+def _call_now(arena: Arena, bots: Sequence[StoredBot], calls: Callable[[Player], Awaitable[T]]) -> list[T]:
+    """Make some calls to each bot, and wait for them. The bots need not have been stored."""
+
+    async def call() -> list[T]:
+        async with BotConnections(arena.settings.allowed_networks, arena.settings.redis_url) as connections:
+            return await asyncio.gather(*(calls(connections.player(bot)) for bot in bots))
+
+    with _CHECKS.admit(bots[0].owner_id):
         try:
             return asyncio.run(call())
         except (RefereeError, OSError):
             raise Unavailable("The arena is too busy to check a bot now. Try again in a moment.") from None
-
-
-def _require_answer(arena: Arena, bot: StoredBot) -> None:
-    finding = _call_now(arena, bot, probe)
-    if not finding.ok:
-        raise Invalid.field("url", f"The bot failed its check. {finding.detail}")
 
 
 def _mark(arena: Arena, bot: StoredBot, is_up: bool) -> StoredBot:

@@ -11,7 +11,9 @@ from arena.store.migrations import migrate_live_store
 from arena.store.queue import GameQueue
 from arena.store.ratings import RatingStore
 from arena.store.recording import GameRecorder
+from arena.store.roster import RosterStore
 from arena.store.sandboxes import SandboxStore
+from arena.store.stages import StageStore
 from arena.store.tournaments import TournamentStore
 from arena.store.uploads import UploadStore
 from arena.store.workers import WorkerStore
@@ -34,6 +36,8 @@ class Store:
         self.ratings = RatingStore(database)
         self.workers = WorkerStore(database)
         self.sandboxes = SandboxStore(database)
+        self.roster = RosterStore(database)
+        self.stages = StageStore(database)
         self.freeze = FreezeStore(database)
 
     def open(self) -> None:

@@ -117,7 +117,9 @@ class BotStore:
         for id, streak in streaks.items():
             if int(streak) >= FORFEITS_TO_GO_DOWN:
                 bots[int(id)] = replace(bots[int(id)], down=True)
-        return BotDirectory(int(serial or 0), bots, {name_key(bot.name): bot for bot in bots.values()})
+        return BotDirectory(
+            int(serial or 0), bots, {name_key(bot.name): bot for bot in bots.values() if not bot.is_entry}
+        )
 
 
 class NextVersion:

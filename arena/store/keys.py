@@ -25,6 +25,14 @@ PENDING_UPLOADS = "arena:uploads:pending"  # Hash: the id of an upload that is n
 BLOB_USES = "arena:files:uses"  # Hash: the key of a piece or a listing -> how many uploads use it.
 STORED_BYTES = "arena:files:bytes"  # Hash: account, or `all` -> what its files count as.
 
+CONTEST_SETTINGS = "arena:contest:settings"  # Hash.
+PEOPLE = "arena:contest:people"  # Hash: the roster's id -> JSON.
+PERSON_KEYS = "arena:contest:person-keys"  # Hash: SHA-256 of a key -> the roster's id.
+TEAMS = "arena:contest:teams"  # Hash: account -> JSON.
+STAFF_LOG = "arena:contest:log"  # List of JSON.
+STAGES = "arena:contest:stages"  # Hash: folded name -> JSON, with its tables.
+KNOCKOUTS = "arena:contest:knockouts"  # Hash: a stage's folded name -> JSON.
+
 QUEUE = "arena:board"  # Hash: unfinished tournament -> JSON of how far it has got.
 IN_PLAY = "arena:in-play"  # Hash: a counter of workers/dispatch.py -> games.
 LEASES = "arena:leases"  # Sorted set: heat, by when its lease lapses.
@@ -106,6 +114,11 @@ def idempotency(account: int, digest: str) -> str:
     return f"arena:account:{account}:request:{digest}"
 
 
+def team_addresses(team: int) -> str:
+    """List of JSON: the URLs and connected bots that it has handed in."""
+    return f"arena:account:{team}:addresses"
+
+
 def bot_versions(bot: int) -> str:
     """List of JSON."""
     return f"arena:bot:{bot}:versions"
@@ -126,9 +139,9 @@ def bot_tournaments(bot: int, ladder: bool) -> str:
     return f"arena:bot:{bot}:tournaments:{'ladder' if ladder else 'people'}"
 
 
-def bot_faults(bot: int) -> str:
-    """List of compressed reports, the newest first."""
-    return f"arena:bot:{bot}:faults"
+def bot_faults(bot: int, contest_tournament: str | None = None) -> str:
+    """List of compressed reports, the newest first. Those from a contest's games are kept apart."""
+    return f"arena:t:{contest_tournament}:faults:{bot}" if contest_tournament else f"arena:bot:{bot}:faults"
 
 
 def bot_notes(bot: int) -> str:
@@ -149,6 +162,11 @@ def tournament(id: str) -> str:
 def tournament_list(ladder: bool, status: str | None) -> str:
     """Sorted set of ids, by order of creation."""
     return f"arena:tournaments:{'ladder' if ladder else 'people'}:{status or 'all'}"
+
+
+def contest_list(status: str | None) -> str:
+    """Like `tournament_list`, for the contest's, which no route lists."""
+    return f"arena:tournaments:contest:{status or 'all'}"
 
 
 def begun(tournament: str) -> str:
