@@ -5,6 +5,7 @@ from msgspec.structs import fields
 
 from arena.core.model import StoredBot, TournamentOptions
 from arena.http.context import arena
+from arena.service import uploads
 from arena.web.rendering import render
 
 routes = Blueprint("account_page", __name__)
@@ -15,6 +16,8 @@ def show() -> Response:
     return render(
         "account.html",
         needs_invite=bool(arena().settings.invite),
+        takes_uploads=arena().settings.takes_uploads,
+        terms=uploads.terms(arena()),
         defaults=TournamentOptions(),
         bot_defaults={field.name: field.default for field in fields(StoredBot)},
     )

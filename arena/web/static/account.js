@@ -1,15 +1,17 @@
-// Runs the account page: signing up, in and out, and registering a bot.
+// Runs the account page: signing up, in and out, and uploading or registering a bot.
 
 import { Refusal, call, forgetAccount, rememberAccount, signedIn } from "./api.js";
 import { attempt, fillText, onSubmit, showOutcome } from "./forms.js";
-import { openPane, showBot, showBots } from "./my-bots.js";
+import { isMine, openPane, showBot, showBots } from "./my-bots.js";
 import { restoreTournamentForm, showEntrants } from "./new-tournament.js";
+import { setUpUploads } from "./uploads.js";
 
 const SIGN_OUT_QUESTION =
   "Sign out? This browser forgets your key, and you need it to sign in again. " +
   "If you have no other copy, cancel and choose “Show my key”.";
 
 const byId = (id) => document.getElementById(id);
+const readUploads = setUpUploads(byId("upload"), "/uploads");
 
 /** Shows the signed-in half of the page or the visitor's half. */
 function showView() {
@@ -30,6 +32,7 @@ function loadAccount() {
     });
     showBots(me.bots);
     byId("workspace").hidden = false;
+    if (!byId("upload").hidden) readUploads();
   });
 }
 
@@ -45,6 +48,7 @@ function signOut() {
   forgetAccount();
   showKey("");
   showBots([]);
+  for (const row of document.querySelectorAll(".upload")) row.remove();
   for (const form of document.forms) {
     form.reset();
     showOutcome(form, "");
@@ -54,19 +58,19 @@ function signOut() {
   showView();
 }
 
-/** Goes to what the address asks for. Other pages link to `#register`, `#tournament`, `#bot=NAME` and `#faults=NAME`. */
+/** Goes to what the address asks for. Other pages link to the sections, `#bot=NAME` and `#faults=NAME`. */
 async function followLink() {
   if (byId("workspace").hidden) return;
   const [[target, name] = []] = new URLSearchParams(location.hash.slice(1));
   if (name) {
     await attempt(byId("account"), async () => {
       const bot = await call("GET", `/bots/${encodeURIComponent(name)}`);
-      if (!bot.url) throw new Refusal({ detail: `${bot.name} belongs to ${bot.owner}.` });
+      if (!isMine(bot)) throw new Refusal({ detail: `${bot.name} belongs to ${bot.owner}.` });
       openPane(showBot(bot), target === "faults" ? "faults" : "edit").focus();
     });
-  } else if ((target === "register" || target === "tournament") && byId("key-banner").hidden) {
+  } else if (["upload", "register", "tournament"].includes(target) && byId("key-banner").hidden) {
     byId(target).scrollIntoView();
-    byId(target).querySelector("input").focus({ preventScroll: true });
+    byId(target).querySelector("input")?.focus({ preventScroll: true });
   }
 }
 
@@ -127,6 +131,12 @@ byId("copy-key").hidden = !navigator.clipboard;
 byId("copy-key").addEventListener("click", async ({ target }) => {
   await navigator.clipboard.writeText(signedIn().key);
   target.textContent = "Copied";
+});
+
+document.addEventListener("uploadpassed", async ({ detail: upload }) => {
+  const bot = await call("GET", `/bots/${encodeURIComponent(upload.name)}`).catch(() => null);
+  if (isMine(bot)) showBot(bot);
+  showEntrants();
 });
 
 addEventListener("hashchange", followLink);

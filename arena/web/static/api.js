@@ -47,18 +47,37 @@ function reloadIfOutdated() {
 addEventListener("storage", reloadIfOutdated);
 addEventListener("pageshow", ({ persisted }) => persisted && reloadIfOutdated());
 
-/** Sends a request, and gives the reply's JSON. Throws a Refusal if it fails. */
-export async function call(method, path, { body, key = me?.key, headers: extra } = {}) {
-  const headers = { "Content-Type": "application/json", ...(key && { Authorization: `Bearer ${key}` }), ...extra };
-  const request = { method, headers, body: JSON.stringify(body), cache: "no-store" };
-  const response = await fetch(`/api/v1${path}`, request).catch(() => {
-    throw new Refusal({ detail: "The arena can't be reached. Try again in a moment." });
-  });
+/** Sends a request, with a JSON `body` or a `zip`, and gives the reply's JSON. Throws a Refusal if it fails. */
+export async function call(method, path, options) {
+  const response = await send(method, path, options);
   if (response.status === 204) return null;
   const reply = await response.json().catch(() => null);
   if (response.ok && reply) return reply;
-  const { status } = response;
-  throw new Refusal(reply?.detail ? reply : { status, detail: `The arena gave no answer (HTTP ${status}).` });
+  throw refusalFrom(response, reply);
+}
+
+/** Saves a file that needs the key, which a plain link would not send. Throws a Refusal if it fails. */
+export async function download(path, fileName) {
+  const response = await send("GET", path);
+  if (!response.ok) throw refusalFrom(response, await response.json().catch(() => null));
+  const href = URL.createObjectURL(await response.blob().catch(throwUnreachable));
+  Object.assign(document.createElement("a"), { href, download: fileName }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+function send(method, path, { body, zip, key = me?.key, headers: extra } = {}) {
+  const type = zip ? "application/zip" : "application/json";
+  const headers = { "Content-Type": type, ...(key && { Authorization: `Bearer ${key}` }), ...extra };
+  const request = { method, headers, body: zip ?? JSON.stringify(body), cache: "no-store" };
+  return fetch(`/api/v1${path}`, request).catch(throwUnreachable);
+}
+
+function throwUnreachable() {
+  throw new Refusal({ detail: "The arena can't be reached. Try again in a moment." });
+}
+
+function refusalFrom({ status }, reply) {
+  return new Refusal(reply?.detail ? reply : { status, detail: `The arena gave no answer (HTTP ${status}).` });
 }
 
 /** Posts a request that takes effect once, even if its reply is lost and it is sent again after a reload. */

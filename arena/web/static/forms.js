@@ -20,7 +20,7 @@ export function fromTemplate(id, values = {}) {
 
 /** Gives the value of each named control that is enabled. */
 export function readForm(form) {
-  const controls = [...form.elements].filter((control) => control.name && !control.disabled && "value" in control);
+  const controls = [...form.elements].filter((control) => control.name && control.matches(":enabled") && "value" in control);
   return Object.fromEntries(controls.map((control) => [control.name, valueOf(control)]));
 }
 

@@ -1,10 +1,15 @@
-// Draws a card for each of one's own bots, with panes to check it, read its faults, start a version and edit it.
+// Draws a card for each of one's own bots, with panes to check it, read its faults, give it a version and edit it.
 
 import { Refusal, call, postOnce } from "./api.js";
 import { attempt, fillText, fromTemplate, onSubmit, readForm, showOutcome, whenIdle, withCode, writeForm } from "./forms.js";
 import { showEntrants } from "./new-tournament.js";
+import { setUpUploads } from "./uploads.js";
 
 const FAULTS_AT_ONCE = 10;
+const WHERE_IT_RUNS = {
+  connected: "Connected: it plays while “panda connect” is running.",
+  uploaded: "Uploaded: it runs on the arena.",
+};
 const list = document.getElementById("my-bots");
 const noBots = document.getElementById("no-bots");
 
@@ -12,6 +17,9 @@ const pathOf = (name) => `/bots/${encodeURIComponent(name)}`;
 const spelled = (name) => name.replaceAll("_", " ");
 const cardOf = (name) => [...list.children].find((card) => card.dataset.bot === name);
 const paneOf = (card, name) => card.querySelector(`.pane[data-pane="${name}"]`);
+
+/** The API gives the field `url`, if only as null, to a bot's owner and the admin alone. */
+export const isMine = (bot) => bot?.url !== undefined;
 
 /** Shows these bots and no others. The cards that stay keep their panes, and what is typed in them. */
 export function showBots(bots) {
@@ -25,10 +33,19 @@ export function showBots(bots) {
 /** Updates a bot's card, or makes one, and gives it. */
 export function showBot(bot) {
   const card = cardOf(bot.name) ?? addCard(bot.name);
-  fillText(card.querySelector("header"), bot);
+  fillText(card.querySelector("header"), { ...bot, where: bot.url ?? WHERE_IT_RUNS[bot.hosting] });
+  showPartsFor(card, bot.hosting);
   card.querySelector(".badge").dataset.kind = bot.status;
   card.dispatchEvent(new CustomEvent("botchange", { detail: bot }));
   return card;
+}
+
+/** Hides and disables the parts of a card whose `data-hostings` don't include the bot's. */
+function showPartsFor(card, hosting) {
+  for (const part of card.querySelectorAll("[data-hostings]")) {
+    part.hidden = part.disabled = !part.dataset.hostings.split(" ").includes(hosting);
+    if (part.hidden && part.ariaExpanded === "true") showOnlyPane(card, null);
+  }
 }
 
 /** Opens one of a card's panes, with fresh contents, and gives the button that belongs to it. */
@@ -86,7 +103,7 @@ function setUpCheck(card, pane, path) {
 /** Reads a card's bot again. If that fails the card stays as it is, and the next request says why. */
 async function refreshCard(card, path) {
   const bot = await call("GET", path).catch(() => null);
-  if (bot?.url && card.isConnected) showBot(bot);
+  if (isMine(bot) && card.isConnected) showBot(bot);
 }
 
 function findingRow({ name, ok, latency_ms, detail }) {
@@ -131,7 +148,9 @@ function faultRow({ game, version, seat, decision, fault, detail, request, reply
     request: JSON.stringify(request, null, 2),
     reply: reply || "(nothing)",
   });
-  row.querySelector("bdi").append(...withCode(detail));
+  const [firstLine, ...rest] = detail.split("\n");
+  row.querySelector("bdi").append(...withCode(firstLine));
+  Object.assign(row.querySelector(".printed"), { textContent: rest.join("\n"), hidden: !rest.length });
   row.querySelector("a").href = `/games/${game}#seat=${seat}&decision=${decision}`;
   return row;
 }
@@ -149,15 +168,19 @@ function setUpNewVersion(card, form, path) {
   });
 }
 
+function setUpBotsUploads(card, pane, path) {
+  pane.addEventListener("open", setUpUploads(pane, `${path}/uploads`, card.dataset.bot));
+}
+
 function setUpEdit(card, form, path) {
   /** What the form would hold if nothing had been edited. */
   let unedited = readForm(form);
 
-  const edits = () => Object.fromEntries(Object.entries(readForm(form)).filter(([name, value]) => value !== unedited[name]));
+  const edits = () => Object.fromEntries(Object.entries(readForm(form)).filter(([name, value]) => name in unedited && value !== unedited[name]));
 
   function showSettings(bot) {
     const kept = edits();
-    writeForm(form, { ...bot, secret: "", keep_version: false, unsign: false });
+    writeForm(form, { ...bot, url: bot.url ?? "", secret: "", keep_version: false, unsign: false });
     unedited = readForm(form);
     writeForm(form, kept);
     form.elements.unsign.parentElement.hidden = !bot.signed;
@@ -195,4 +218,10 @@ function setUpEdit(card, form, path) {
   });
 }
 
-const SET_UP_PANE = { check: setUpCheck, faults: setUpFaults, version: setUpNewVersion, edit: setUpEdit };
+const SET_UP_PANE = {
+  check: setUpCheck,
+  faults: setUpFaults,
+  version: setUpNewVersion,
+  uploads: setUpBotsUploads,
+  edit: setUpEdit,
+};

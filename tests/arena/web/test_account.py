@@ -7,7 +7,9 @@ from playwright.sync_api import expect
 
 from tests.arena.web.world import INVITE, MARKUP, sign_in
 from tests.arena_process import User
+from tests.uploads import FIRST, unzipped, zip_of
 from tests.waiting import wait_until
+from tests.workers.sandbox.inside import real_sandbox
 
 
 def fill(form, **values):
@@ -360,3 +362,57 @@ def test_a_refusal_marks_its_field_and_uses_the_pages_words(page, world, owner, 
     form.get_by_role("checkbox", name=f"{owner.name}-slow").check()
     assert "“Time for a decision (ms)” of at least 2000" in refusal(form, "Start", "Bots")
     refused(409, 422, 422, 422, 422)
+
+
+def upload(form, name, content):
+    form.get_by_label("File or zip").set_input_files({"name": name, "mimeType": "", "buffer": content})
+    press(form, "Upload")
+
+
+def test_an_owner_uploads_a_file_and_a_zip_and_downloads_either_version(page, visit, world):
+    real_sandbox()
+    user = world.newcomer()
+    sign_in(page, user)
+    visit("/account#upload")
+    form = page.get_by_role("form", name="Upload a bot")
+    fill(form, Name=user.name)
+    upload(form, "мой бот.py", f"raise ValueError({MARKUP!r})".encode())
+    expect(form.get_by_role("alert")).to_contain_text("did not pass")
+    expect(page.locator(".upload pre")).to_contain_text(f"ValueError: {MARKUP}")
+    upload(form, "мой бот.py", FIRST.encode())
+    expect(form.get_by_role("alert")).to_contain_text("is now version 1")
+    expect(page.locator(".upload").first).to_contain_text(user.get(f"/bots/{user.name}")["sha256"])
+
+    card = page.get_by_role("article", name=user.name)
+    expect(card.get_by_role("button", name="New version")).to_be_hidden()
+    press(card, "Uploads")
+    upload(card, "Bot.ZIP", zip_of({"mine\\bot.py": FIRST, "mine\\w.txt": "1"}))
+    expect(card.get_by_role("heading")).to_contain_text("v2")
+    expect(card.locator(".upload .badge")).to_have_text(["passed", "passed", "failed"])
+    first = card.locator(".upload").nth(1)
+    first.locator("summary").click()
+    with page.expect_download() as download:
+        press(first, "Download")
+    assert download.value.suggested_filename == f"{user.name}-v1.zip"
+    assert unzipped(download.value.path().read_bytes()) == {"мой бот.py": FIRST}
+
+
+def test_a_bot_with_no_url_is_edited_without_one_until_it_is_given_one(page, visit, world):
+    user = world.newcomer()
+    user.post("/bots", name=user.name, hosting="connected")
+    sign_in(page, user)
+    visit(f"/account#bot={user.name}")
+    card = page.get_by_role("article", name=user.name)
+    fill(card, Description="On a laptop.")
+    expect(card.get_by_label(re.compile("^(URL|Secret)")).locator("visible=true")).to_have_count(0)
+    press(card, "Save")
+    expect(card.get_by_role("alert")).to_have_text("Saved.")
+    assert [user.get(f"/bots/{user.name}")[name] for name in ("description", "version")] == [
+        "On a laptop.",
+        1,
+    ]
+
+    user.call("PATCH", f"/bots/{user.name}", {"url": world.crowd.url(user.name)})
+    press(card, "Edit")
+    press(card, "Edit")
+    expect(card.get_by_label(re.compile("^URL"))).to_have_value(world.crowd.url(user.name))

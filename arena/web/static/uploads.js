@@ -1,0 +1,111 @@
+// Sends a bot's files, and lists uploads with their receipts, failures and downloads.
+
+import { Refusal, call, download } from "./api.js";
+import { attempt, fillText, fromTemplate, onSubmit, showOutcome } from "./forms.js";
+import { zipOne } from "./zip.js";
+
+const UPLOADS_AT_ONCE = 5;
+const LOOK_EVERY_MS = 700;
+
+const counted = (count, thing) => `${count.toLocaleString()} ${thing}${count === 1 ? "" : "s"}`;
+const inUnits = (bytes) => (bytes >= 1e6 ? `${(bytes / 1e6).toFixed(1)} MB` : `${(bytes / 1e3).toFixed(1)} kB`);
+const aboutFile = (message) => new Refusal({ errors: { file: [message] } });
+
+/**
+ * Runs the upload form and the list in `part`, and gives a function that reads the list afresh.
+ * When an upload passes, an `uploadpassed` event bubbles up from `part`, with the upload as its detail.
+ */
+export function setUpUploads(part, listPath, botName = null) {
+  const form = part.querySelector("form");
+  const list = part.querySelector(".uploads");
+  const older = list.querySelector(":scope > button");
+  let nextQuery;
+
+  async function readPage(query, keepsRows) {
+    const page = await call("GET", listPath + query);
+    if (!keepsRows) for (const row of list.querySelectorAll(".upload")) row.remove();
+    const rows = page.items.map((upload) => uploadRow(upload, list));
+    older.before(...rows);
+    if (keepsRows) rows[0]?.querySelector("summary").focus();
+    nextQuery = page.next && new URL(page.next).search;
+    older.hidden = !nextQuery;
+  }
+
+  const readNewest = () => attempt(list, () => readPage(`?limit=${UPLOADS_AT_ONCE}`, false));
+
+  async function send({ name = botName, file: _, ...query }) {
+    const zip = await zipFrom(form.elements.file);
+    const path = `/bots/${encodeURIComponent(name.trim())}/uploads?${new URLSearchParams(query)}`;
+    const upload = await call("POST", path, { zip }).catch((refusal) => {
+      if (!refusal.status) readNewest(); // It may have arrived, though the reply was lost.
+      throw refusal;
+    });
+    form.elements.file.value = ""; // A browser won't read a chosen file again once it has been edited.
+    const row = uploadRow(upload, list);
+    list.querySelector(":scope > .outcome").after(row);
+    row.open = true;
+    row.addEventListener("checked", ({ detail }) => showResult(form, detail));
+    showOutcome(form, "It has arrived, and the arena is checking it.", "info");
+  }
+
+  older.addEventListener("click", () => attempt(list, () => nextQuery && readPage(nextQuery, true)));
+  onSubmit(form, send);
+  return readNewest;
+}
+
+function showResult(form, { status, name, version }) {
+  if (status === "passed") showOutcome(form, `${name} passed its check, and is now version ${version}.`);
+  else showOutcome(form, "It did not pass, so nothing has changed. The reason is below.", "bad");
+}
+
+/** Gives the chosen file as a zip. One that is too large is refused here, to save the wait. */
+async function zipFrom(input) {
+  const [file] = input.files;
+  const most = Number(input.dataset.maxBytes);
+  if (file.size > most) throw aboutFile(`It is ${inUnits(file.size)}, and the limit is ${inUnits(most)}.`);
+  const buffer = await file.arrayBuffer().catch(() => {
+    throw aboutFile("It can't be read. If it is a folder, zip it. If you have edited it, choose it again.");
+  });
+  return /\.zip$/i.test(file.name) ? new Blob([buffer]) : zipOne(file.name, new Uint8Array(buffer));
+}
+
+function uploadRow(upload, list) {
+  const row = fromTemplate("upload-row");
+  row.querySelector("button").addEventListener("click", () => {
+    const { name, version } = upload;
+    const path = `/bots/${encodeURIComponent(name)}/versions/${version}/files`;
+    attempt(list, () => download(path, `${name}-v${version}.zip`));
+  });
+
+  /** Looks again until it has been checked. A look that fails is only tried again, as in a restart. */
+  async function follow() {
+    if (!row.isConnected) return;
+    upload = await call("GET", `/uploads/${upload.id}`).catch(() => upload);
+    fillRow(row, upload);
+    if (upload.status === "pending") return setTimeout(follow, LOOK_EVERY_MS);
+    row.dispatchEvent(new CustomEvent("checked", { detail: upload }));
+    if (upload.version) row.dispatchEvent(new CustomEvent("uploadpassed", { detail: upload, bubbles: true }));
+  }
+
+  fillRow(row, upload);
+  if (upload.status === "pending") setTimeout(follow, LOOK_EVERY_MS);
+  return row;
+}
+
+function fillRow(row, { status, name, version, label, sha256, arrived_at, files, size, message }) {
+  const arrived = new Date(arrived_at);
+  fillText(row, {
+    status,
+    name,
+    version: version ? `v${version}` : "",
+    label: label ?? "",
+    when: arrived.toLocaleString([], { dateStyle: "medium", timeStyle: "short" }),
+    arrived: `${arrived.toLocaleString([], { dateStyle: "medium", timeStyle: "long" })}, by the arena's clock`,
+    sha256,
+    files: `${counted(files, "file")}, ${inUnits(size)}`,
+    message: message ?? "",
+  });
+  row.querySelector(".badge").dataset.kind = { pending: "running", error: "fault" }[status] ?? status;
+  row.querySelector("pre").hidden = !message;
+  row.querySelector("button").hidden = !version;
+}
