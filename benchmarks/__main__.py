@@ -7,6 +7,7 @@ from itertools import chain
 import click
 
 from benchmarks.markdown import print_table
+from benchmarks.speed.connected import connected_bots, idle_connections
 from benchmarks.speed.engine import engine
 from benchmarks.speed.fairness import bad_apple, newcomer, small_beside_big
 from benchmarks.speed.storage import many_bots, many_games, many_versions
@@ -15,7 +16,7 @@ from benchmarks.speed.throughput import more_workers, quick_bots, slow_bots, tho
 SECTIONS = {
     section.__name__: section
     for section in (
-        *(quick_bots, slow_bots, thousand_games, more_workers, engine),
+        *(quick_bots, slow_bots, thousand_games, more_workers, connected_bots, idle_connections, engine),
         *(many_games, many_bots, many_versions, small_beside_big, bad_apple, newcomer),
     )
 }

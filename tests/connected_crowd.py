@@ -71,7 +71,8 @@ class ConnectedMember:
 
     async def _play_until_dropped(self, session):
         headers = {"Authorization": f"Bearer {self._key}"}
-        async with session.ws_connect(self.url, params=self.query, headers=headers) as websocket:
+        # `panda connect` pings as often while it is idle.
+        async with session.ws_connect(self.url, params=self.query, headers=headers, heartbeat=6) as websocket:
             self.websocket = websocket
             async for message in websocket:
                 if message.type is not aiohttp.WSMsgType.TEXT:

@@ -10,7 +10,7 @@ import click
 # Each is imported when it is used, so that no command waits for the libraries of the others.
 _COMMANDS = (
     *("new", "play", "replay", "compare", "serve", "check"),
-    *("signup", "submit", "tournament", "leaderboard"),
+    *("signup", "connect", "submit", "tournament", "leaderboard"),
 )
 
 

@@ -1,19 +1,18 @@
 """Connected bots on a real arena: playing, leaving, misbehaving, and the arena's own outages."""
 
-import asyncio
 import json
+import re
 import signal
 import socket
 import time
-from contextlib import closing
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import get_args
 
 import pytest
 
-from arena.core.network import NetworkPolicy
 from arena.store import Store
-from arena.transports.connections import BotConnections
-from sdk.protocol.socket_frames import MAX_FRAME_BYTES
-from sdk.referee.check import check_bot
+from sdk.protocol.socket_frames import MAX_FRAME_BYTES, ArenaFrame, BotFrame, ByeReason
 from tests.arena_process import User
 from tests.connected_crowd import ConnectedCrowd
 from tests.system.manual import free_port
@@ -83,18 +82,13 @@ def test_connected_bots_play_the_same_games_as_at_a_url_through_any_api(stage, l
 
 
 def test_a_check_reaches_a_connected_bot_and_does_not_wait_for_one_that_is_down(stage, laptops, user):
-    async def check():
-        async with BotConnections(NetworkPolicy(), stage.redis.url) as connections:
-            stored = Store(stage.redis.url).bots.directory().named(bot.name)
-            return await check_bot(connections.player(stored), 4)
-
     bot = laptops.register(user, stage.name())
-    assert [finding.ok for finding in asyncio.run(check())] == [True] * 8
+    assert [finding["ok"] for finding in user.post(f"/bots/{bot.name}/check")["checks"]] == [True] * 8
     bot.drop()
     wait_until(lambda: status(stage, bot) == "down")
-    [finding] = asyncio.run(check())
-    assert "not connected" in finding.detail
-    assert finding.latency_ms < 10_000
+    [finding] = user.post(f"/bots/{bot.name}/check")["checks"]
+    assert "not connected" in finding["detail"]
+    assert finding["latency_ms"] < 10_000
 
 
 def test_only_the_owner_connects_and_only_the_registered_code(stage, user):
@@ -279,6 +273,15 @@ def test_frames_have_limits(stage, laptops, user):
         bot.send(*frames)
         assert bye(bot) == reason
 
+    async def flood_with_pings(websocket):
+        with suppress(ConnectionError):
+            for _ in range(1000):
+                await websocket.ping()
+
+    bot = laptops.register(user, stage.name())
+    laptops.run(flood_with_pings(bot.websocket))
+    assert bye(bot) == "too_fast"
+
     bot = laptops.register(user, stage.name())
     bot.send(late_reply.ljust(MAX_FRAME_BYTES), DRAIN)
     assert bye(bot) == "drained"
@@ -319,3 +322,11 @@ def test_a_bot_may_own_up_to_a_fault(stage, laptops, user):
     [fault] = user.everything(f"/bots/{bot.name}/faults")
     assert (fault["fault"], len(fault["detail"]), fault["reply"]) == ("unreachable", 1000, "")
     assert bot.said("game_ended")[0]["faults"][0]["decision"] == 1
+
+
+def test_the_manual_describes_every_frame():
+    text = (Path(__file__).parents[2] / "docs/protocol.md").read_text(encoding="utf-8")
+    section = text.partition("## A connected bot")[2].partition("\n## ")[0]
+    frames = get_args(ArenaFrame | BotFrame)
+    names = {name for frame in frames for name in (frame.__struct_config__.tag, *frame.__struct_fields__)}
+    assert {*names, *ByeReason} <= set(re.findall(r"`(\w+)`", section))

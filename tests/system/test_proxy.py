@@ -10,9 +10,10 @@ from http.client import HTTPSConnection
 import pytest
 import trustme
 
-from tests.arena_process import ADMIN_KEY
+from tests.arena_process import ADMIN_KEY, User
 from tests.programs import require
 from tests.system.manual import blocks, free_port, swapped
+from tests.system.wire import ConnectProxy
 from tests.waiting import wait_until
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="It needs several loopback addresses.")
@@ -33,13 +34,14 @@ http {
 class Proxy:
     def __init__(self, commands, arena_url):
         folder, authority = commands.folder, trustme.CA()
-        certificate = authority.issue_cert("127.0.0.1")
+        certificate = authority.issue_cert("127.0.0.1", "arena.example.com")
+        authority.cert_pem.write_to_path(folder / "authority.pem")
         certificate.cert_chain_pems[0].write_to_path(folder / "fullchain.pem")
         certificate.private_key_pem.write_to_path(folder / "privkey.pem")
-        self._port, self._tls = free_port(), ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        self.port, self._tls = free_port(), ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         authority.configure_trust(self._tls)
         swaps = {
-            "listen 443": f"listen 127.0.0.1:{self._port}",
+            "listen 443": f"listen 127.0.0.1:{self.port}",
             "127.0.0.1:8000": arena_url.removeprefix("http://"),
             "/etc/letsencrypt/live/arena.example.com": folder,
             "200r/s": "1r/m",  # So that the burst runs out, however slow the machine.
@@ -50,11 +52,11 @@ class Proxy:
         wait_until(self._listens)
 
     def client(self, address):
-        connection = HTTPSConnection("127.0.0.1", self._port, source_address=(address, 0), context=self._tls)
+        connection = HTTPSConnection("127.0.0.1", self.port, source_address=(address, 0), context=self._tls)
         return closing(connection)
 
     def _listens(self):
-        with suppress(ConnectionError), socket.create_connection(("127.0.0.1", self._port)):
+        with suppress(ConnectionError), socket.create_connection(("127.0.0.1", self.port)):
             return True
 
 
@@ -87,3 +89,28 @@ def test_behind_nginx_each_client_has_its_own_limits_and_links_are_public(comman
         statuses = [ask(one, "/healthz")[0] for _ in range(510)]
         assert (statuses[400], statuses[-1]) == (200, 429)
         assert ask(other, "/healthz")[0] == 200
+
+
+def test_a_bot_connects_through_a_campus_proxy_and_nginx(commands):
+    require("nginx")
+    port = free_port()
+    arena = commands.up("--port", port, "--house-bots", ARENA_PUBLIC_URL=PUBLIC_URL)
+    nginx = Proxy(commands, f"http://127.0.0.1:{port}")
+    arena.wait_for(f"is up at {PUBLIC_URL}")
+    admin = User(f"http://127.0.0.1:{port}", ADMIN_KEY)
+    with closing(ConnectProxy(nginx.port)) as campus:
+        settings = {
+            "ARENA_URL": PUBLIC_URL,
+            "ARENA_KEY": admin.sign_up("ann").key,
+            "REQUESTS_CA_BUNDLE": str(commands.folder / "authority.pem"),
+            "XDG_CACHE_HOME": str(commands.folder / "cache"),
+        }
+        settings |= {"HTTPS_PROXY": campus.url, "https_proxy": campus.url, "NO_PROXY": "", "no_proxy": ""}
+        bot = commands.run("panda", "connect", "rocky", "cautious", "--max-games", 1, **settings)
+        bot.wait_for("is connected")
+        id = admin.start(bots=["rocky", "random"], rounds=1)
+        bot.wait_for(f"{id}-2  (won|drew|lost)")
+        admin.finish(id)
+        bot.stop()
+    assert admin.standings(id)["rocky"]["faults"] == 0
+    assert {tuple(target) for target in campus.targets} == {(b"CONNECT", b"arena.example.com:443")}

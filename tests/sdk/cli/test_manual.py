@@ -17,7 +17,7 @@ from sdk.cli import main
 from tests.sdk.cli.terminal_session import ROOT, panda, panda_json, serving, write
 
 REFERENCES = {
-    "sdk.md": ("new", "play", "compare", "replay", "serve", "check"),
+    "sdk.md": ("new", "play", "compare", "replay", "serve", "check", "connect"),
     "client.md": ("signup", "submit", "tournament", "leaderboard"),
 }
 SHORTER = {"compare": ("--games", 2), "tournament": ("--rounds", 1)}
