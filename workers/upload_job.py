@@ -26,7 +26,7 @@ from sdk.transports.seeds import random_seeds
 from workers.sandbox.bot import playing
 from workers.sandbox.bubblewrap import Sandbox
 from workers.sandbox.build import built_folder
-from workers.sandbox.proof import open_sandbox
+from workers.sandbox.proof import open_sandbox, prove
 
 _MISSING_MODULE = re.compile(r"ModuleNotFoundError: No module named '(\w{1,80})'")
 _MISSING_FILE = re.compile(r"FileNotFoundError|ENOENT|Cannot find module|No such file or directory")
@@ -35,9 +35,11 @@ _MISSING_FILE = re.compile(r"FileNotFoundError|ENOENT|Cannot find module|No such
 def check_upload(arena: Arena, id: str) -> None:
     """Give a pending upload its outcome, and start the check of its owner's next one."""
     if upload := uploads.begin_check(arena, id):
+        sandbox = open_sandbox(arena.settings)
         try:
-            built = _build_and_check(arena, upload)
+            built = _build_and_check(arena, sandbox, upload)
         except LoadError as error:
+            prove(sandbox)  # A sandbox that can't start looks just like a bot that can't.
             uploads.reject(arena, upload, f"{error}{_advice(str(error), upload)}")
         else:
             uploads.accept(arena, upload, built)
@@ -55,9 +57,8 @@ def check_version(arena: Arena, built_sha256: str, bot: str) -> list[Finding]:
             return [Finding("load", False, 0, str(error))]
 
 
-def _build_and_check(arena: Arena, upload: StoredUpload) -> FileSet | None:
+def _build_and_check(arena: Arena, sandbox: Sandbox, upload: StoredUpload) -> FileSet | None:
     """Give the files that the build made, if the bot has one. Raises LoadError if the upload fails."""
-    sandbox = open_sandbox(arena.settings)
     with TemporaryDirectory(prefix="arena-check-") as temporary:
         source, target = Path(temporary, "source"), Path(temporary, "built")
         arena.store.files.unpack(upload.sha256, source)

@@ -72,6 +72,8 @@ def _saying_what_it_waits_for() -> Callable[[Upload], None]:
 
 
 def _in_units(size: int) -> str:
+    if size < 1000:
+        return f"{size} B"
     return f"{size / 1e6:,.1f} MB" if size >= 10**6 else f"{size / 1e3:.1f} kB"
 
 

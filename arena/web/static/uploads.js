@@ -8,7 +8,7 @@ const UPLOADS_AT_ONCE = 5;
 const LOOK_EVERY_MS = 700;
 
 const counted = (count, thing) => `${count.toLocaleString()} ${thing}${count === 1 ? "" : "s"}`;
-const inUnits = (bytes) => (bytes >= 1e6 ? `${(bytes / 1e6).toFixed(1)} MB` : `${(bytes / 1e3).toFixed(1)} kB`);
+const inUnits = (bytes) => (bytes >= 1e6 ? `${(bytes / 1e6).toFixed(1)} MB` : counted(bytes, "byte"));
 const aboutFile = (message) => new Refusal({ errors: { file: [message] } });
 
 /**

@@ -2,7 +2,10 @@
 
 import io
 import random
+import shutil
 import time
+from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from rq import Queue, SimpleWorker
@@ -14,7 +17,6 @@ from arena.store import keys
 from arena.store.jobs import JOB_QUEUES, UPLOADS
 from arena.store.sandboxes import Runtimes, SandboxReport
 from arena.store.uploads import MAX_PENDING_PER_ACCOUNT
-from sdk.referee.player import RefereeError
 from tests.arena.api.client import variables, with_settings
 from tests.uploads import FIRST, SHELL_BOT, unzipped, zip_of
 from tests.workers.sandbox.inside import real_sandbox
@@ -211,13 +213,11 @@ def test_an_upload_whose_job_is_lost_gets_one_other(ann, run_jobs):
 def test_the_arenas_own_trouble_is_tried_again_and_never_blamed_on_the_bot(
     ann, run_jobs, monkeypatch, failures, status
 ):
-    def in_trouble(_):
-        raise RefereeError("Too many open files.")
-
+    broken = replace(real_sandbox(), bwrap=Path(shutil.which("false")))
     monkeypatch.setattr(uploads, "_LONGEST_PAUSE_S", 0)
     path = f"/uploads/{send(ann, {'bot.py': FIRST})['id']}"
     with monkeypatch.context() as trouble:
-        trouble.setattr(upload_job, "open_sandbox", in_trouble)
+        trouble.setattr(upload_job, "open_sandbox", lambda _: broken)
         for _ in range(failures):
             run_jobs()
             uploads.enqueue_due(ann.arena)
