@@ -1,5 +1,6 @@
 """Prints the figures of docs/ratings.md: `python -m benchmarks.ratings [SECTION...]`."""
 
+import time
 import timeit
 from collections.abc import Callable
 from functools import partial
@@ -8,12 +9,12 @@ import click
 import numpy as np
 
 from benchmarks.markdown import Table, print_table
-from benchmarks.simulations import coverage
+from benchmarks.simulations import coverage, history
 from benchmarks.simulations.comparisons import compare
 from benchmarks.simulations.field import Field, round_robin, spread_field
 from benchmarks.simulations.ladder import Ladder, race
 from sdk.stats.ratings import rate
-from sdk.stats.standings import standings
+from sdk.stats.standings import head_to_head, standings
 from sdk.stats.tally import read_tally
 
 TABLE_SIZES = 2, 3, 4
@@ -24,6 +25,16 @@ def intervals() -> Table:
     for schedule in (*coverage.SCHEDULES, coverage.real_games):
         shares = [coverage.coverage(schedule, size, intervals=10_000) for size in TABLE_SIZES]
         yield [schedule.__name__.replace("_", " "), *(f"{share:.1%}" for share in shares)]
+
+
+def versions() -> Table:
+    yield ["field", "coverage of changes", "margins off by: median", "99th percentile", "worst"]
+    for shape in history.SHAPES:
+        rng = np.random.default_rng(0)
+        errors = history.errors(shape(3000, rng))
+        shares = np.quantile(np.concatenate([errors.margins, errors.margins_of_leads]), [0.5, 0.99, 1])
+        covered = history.coverage_of_leads(shape, 20_000, rng)
+        yield [shape.__name__.replace("_", " "), *(f"{share:.1%}" for share in (covered, *shares))]
 
 
 def ladder() -> Table:
@@ -50,7 +61,7 @@ def hopeless() -> Table:
         for _ in range(100):
             field = Field([-gap, 0, 100, 200], 2, rng)
             Ladder(field).run()
-            margins = [margin for _, margin in field.ratings()]
+            margins = [rating.margin for rating in field.ratings()]
             days.append([field.games[0], margins[0], field.games[1:].max(), max(margins[1:])])
         yield [f"{figure:,.0f}" for figure in (gap, *np.median(days, axis=0))]
 
@@ -72,12 +83,18 @@ def speed() -> Table:
     works: dict[str, Callable[[], object]] = {
         "the fit": partial(rate, read_tally(tally), 2),
         f"the rows, from a tally of {len(tally):,} keys": partial(standings, tally, 2),
+        "the rows and the head-to-head grid, from one reading of it": partial(_rows_and_grid, tally),
     }
     for name, work in works.items():
-        yield [name, f"{1000 * min(timeit.repeat(work, number=1, repeat=10)):.0f}"]
+        yield [name, f"{1000 * min(timeit.repeat(work, number=1, repeat=10, timer=time.process_time)):.0f}"]
 
 
-SECTIONS = {section.__name__: section for section in (intervals, ladder, hopeless, sprt, speed)}
+def _rows_and_grid(tally: dict[str, int]) -> object:
+    totals = read_tally(tally)
+    return standings(totals, 2), head_to_head(totals)
+
+
+SECTIONS = {section.__name__: section for section in (intervals, versions, ladder, hopeless, sprt, speed)}
 
 
 @click.command()

@@ -11,7 +11,7 @@ from arena.api.fields import ReplySchema, one_of
 from sdk.stats.standings import Row
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-_AFTER_LATENCY = ("share", "share_low", "share_high", "versions")
+_AFTER_LATENCY = ("share", "share_low", "share_high", "versions", "isolated")
 
 
 class LatencySchema(ReplySchema):
@@ -42,6 +42,9 @@ class RowSchema(RatingSchema, _PlacedSchema):
     faults = fields.Integer()
     forfeits = fields.Integer()
     latency_ms = fields.Nested(LatencySchema)
+    isolated = fields.Boolean(
+        metadata={"description": "No chain of games links it to the main field, so its rating says little."}
+    )
 
 
 class FormatQuery(Schema):
@@ -56,7 +59,7 @@ def csv_response(schema: RowSchema, rows: Iterable[Row], format: str, file_name:
     """Give rows as a CSV download. Programs may read it by position, so new columns go at the end."""
     names = [name for name in schema.fields if name != "latency_ms"]
     before = [name for name in names if name not in _AFTER_LATENCY]
-    after = [name for name in names if name in _AFTER_LATENCY]
+    after = [name for name in _AFTER_LATENCY if name in names]
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow([*before, "latency_p50_ms", "latency_p95_ms", *after])

@@ -40,13 +40,30 @@ def quiet_ladder(table_size: int, rng: Generator) -> Field:
     return ladder.field
 
 
+def hopeless_bots(table_size: int, rng: Generator) -> Field:
+    """Two of the 8 bots are 800 to 1,500 points below the rest, as a bot that plays at random is."""
+    field = spread_field(8, table_size, rng)
+    field.elos[:2] = -rng.uniform(800, 1500, 2)
+    field.play(round_robin(range(8), table_size, rounds=_ROUNDS[table_size]))
+    return field
+
+
+def isolated_group(table_size: int, rng: Generator) -> Field:
+    """Beside the even schedule's 8 bots, 5 much stronger ones play only each other, and more often."""
+    field = spread_field(13, table_size, rng)
+    field.elos[8:] += 600
+    field.play(round_robin(range(8), table_size, rounds=_ROUNDS[table_size]))
+    field.play(round_robin(range(8, 13), table_size, rounds=40))
+    return field
+
+
 def real_games(table_size: int, rng: Generator) -> Field:
     field = RandomPlayers(np.zeros(8), table_size, rng)
     field.play(round_robin(range(8), table_size, rounds=_ROUNDS[table_size]))
     return field
 
 
-SCHEDULES = even, lopsided, young_ladder, quiet_ladder
+SCHEDULES = even, lopsided, young_ladder, quiet_ladder, hopeless_bots, isolated_group
 
 
 def coverage(schedule: Schedule, table_size: int, intervals: int, seed: int = 0) -> float:

@@ -11,7 +11,8 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from engine import Game
-from sdk.stats.ratings import MEAN, FittedRating, Floats, fit
+from sdk.stats.pairs import Floats, pairs_of_table
+from sdk.stats.ratings import MEAN, UNRATED, FittedRating, fit
 
 Tables = NDArray[np.intp]
 """A row of bots for each game."""
@@ -43,10 +44,16 @@ class Field:
         return fit(self.wins, self.table_size)
 
     def covered(self) -> list[bool]:
-        """For each bot that has played, whether its interval holds its true rating."""
-        truths = MEAN + self.elos - np.average(self.elos, weights=self.games)
-        rated = zip(self.ratings(), truths.tolist(), self.games, strict=True)
-        return [abs(elo - truth) <= margin for (elo, margin), truth, games in rated if games]
+        """Say, for each bot that has played, whether its interval holds its true rating.
+
+        An isolated bot's interval could hardly miss, so it is held to its narrower one within its group.
+        """
+        ratings, covered = self.ratings(), []
+        for bots, _ in pairs_of_table(self.wins).groups():
+            elos, margins, isolated, weights = np.array([ratings[bot] for bot in bots]).T
+            truths = MEAN + self.elos[bots] - weights @ self.elos[bots]
+            covered += (np.abs(elos - truths) <= margins - isolated * UNRATED.margin).tolist()
+        return covered
 
     def _showings(self, tables: Tables) -> Floats:
         return self.elos[tables] * math.log(10) / 400 + self.rng.gumbel(size=tables.shape)

@@ -58,9 +58,10 @@ class Ladder:
                 self.budgets[bot] -= games
 
     def _candidate(self, bot: int) -> Candidate:
-        rating, margin = self._ratings[bot] if self._has_played[bot] else (None, None)
+        fitted = self._ratings[bot]
+        rating, margin = (fitted.elo, fitted.margin) if self._has_played[bot] else (None, None)
         busy = sum(bot in tournament.bots for tournament in self._running)
-        return Candidate(bot, bot, rating, margin, self.budgets[bot], busy)
+        return Candidate(bot, bot, rating, margin, self.budgets[bot], busy, fitted.isolated)
 
     def _play_one_tick(self) -> None:
         played = []

@@ -3,11 +3,13 @@
 from collections.abc import Iterable
 from typing import Any
 
+import click
 import msgspec
 
 from sdk.cli.terminal import print_table
 
 _UNINFORMATIVE = ("", "0", "active")
+_ISOLATED = "isolated"
 
 
 def print_standings(rows: Iterable[object], *, with_ranks: bool = True) -> None:
@@ -19,6 +21,10 @@ def print_standings(rows: Iterable[object], *, with_ranks: bool = True) -> None:
         ]
         cells = ([line[heading] for heading in headings] for line in lines)
         print_table(headings, cells, left=("bot", "owner", "status"))
+    if any(_ISOLATED in line["status"] for line in lines):
+        click.echo(
+            f"\nNo chain of games links an {_ISOLATED} bot to the rest, so their ratings can't be compared."
+        )
 
 
 def _cells(row: dict[str, Any]) -> dict[str, str]:
@@ -37,8 +43,15 @@ def _cells(row: dict[str, Any]) -> dict[str, str]:
         "faults": str(row["faults"]),
         "forfeits": str(row["forfeits"]),
         "p95 ms": _figure((row.get("latency_ms") or {}).get("p95"), ".0f"),
-        "status": "withdrawn" if row.get("withdrawn") else row.get("status") or "",
+        "status": _status(row),
     }
+
+
+def _status(row: dict[str, Any]) -> str:
+    status = "withdrawn" if row.get("withdrawn") else row.get("status") or ""
+    if not row.get("isolated"):
+        return status
+    return _ISOLATED if status in _UNINFORMATIVE else f"{status}, {_ISOLATED}"
 
 
 def share_interval(low: float | None, high: float | None) -> str:

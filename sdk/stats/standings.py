@@ -1,13 +1,17 @@
 """Makes what people read from a tally: the standings, the head-to-head grid and one bot's profile."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterable, Mapping
-from fractions import Fraction
 from itertools import accumulate
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from sdk.stats.tally import Totals, read_tally
+from sdk.stats.tally import Tally, Totals, read_tally
+
+if TYPE_CHECKING:
+    from sdk.stats.ratings import FittedRating
 
 _Z95 = 1.959964
 
@@ -17,7 +21,7 @@ class Latency(Struct):
     p95: int
 
 
-class _WithShare(Struct, kw_only=True):
+class _KeywordFields(Struct, kw_only=True):
     """Fields of a row that are passed by keyword only, so that the others keep their places."""
 
     share: float | None = None
@@ -25,9 +29,11 @@ class _WithShare(Struct, kw_only=True):
     share_low: float | None = None
     """The lower end of the share's 95% interval."""
     share_high: float | None = None
+    isolated: bool = False
+    """No chain of games links it to the main field, so its rating compares it only with its own group."""
 
 
-class Row(_WithShare):
+class Row(_KeywordFields):
     """One bot's line in the standings or on a leaderboard."""
 
     rank: int
@@ -71,15 +77,23 @@ class Profile(Struct):
     """Calls by their time in milliseconds, quickest first."""
 
 
-def standings(tally: Mapping[str, int], table_size: int, labels: Iterable[str] = ()) -> list[Row]:
-    """Make the rows, in the order of `rank_by_share`. `labels` adds entrants with no game yet."""
+def standings(
+    tally: Tally,
+    table_size: int,
+    labels: Iterable[str] = (),
+    ratings: "Mapping[str, FittedRating] | None" = None,
+) -> list[Row]:
+    """Make the rows, in the order of `rank_by_share`. `labels` adds entrants with no game yet.
+
+    The ratings are fitted to the tally, unless they are given.
+    """
     from sdk.stats.ratings import rate  # Those who only read rows need not wait for numpy.
 
     totals = {label: Totals() for label in labels} | read_tally(tally)
-    ratings = rate(totals, table_size)
+    ratings = ratings or rate(totals, table_size)
     rows = []
     for label, rank in rank_by_share(totals).items():
-        own, (elo, margin) = totals[label], ratings[label]
+        own, (elo, margin, isolated, _) = totals[label], ratings[label]
         rows.append(
             Row(
                 rank=rank,
@@ -98,6 +112,7 @@ def standings(tally: Mapping[str, int], table_size: int, labels: Iterable[str] =
                 faults=sum(own.faults.values()),
                 forfeits=own.forfeits,
                 latency_ms=_latency(own.calls_by_ms),
+                isolated=isolated,
                 **_share(own, table_size),
             )
         )
@@ -109,13 +124,14 @@ def rank_by_share(totals: Mapping[str, Totals]) -> dict[str, int]:
 
     Total points would favour whoever has played most, as a gauntlet's challenger has.
     """
-    shares = {label: Fraction(own.half_points, max(own.games, 1)) for label, own in totals.items()}
-    first_places: dict[Fraction, int] = {}
+    # Division rounds correctly, so equal shares give the very same number.
+    shares = {label: own.half_points / max(own.games, 1) for label, own in totals.items()}
+    first_places: dict[float, int] = {}
     in_order = sorted(totals, key=lambda label: (-shares[label], not totals[label].games, label))
     return {label: first_places.setdefault(shares[label], place) for place, label in enumerate(in_order, 1)}
 
 
-def head_to_head(tally: Mapping[str, int]) -> dict[str, dict[str, Record]]:
+def head_to_head(tally: Tally) -> dict[str, dict[str, Record]]:
     """Give each label's record against every label that it has met."""
     totals = read_tally(tally)
     return {label: _by_opponent(totals, label) for label in totals}
@@ -141,11 +157,11 @@ def profile(tally: Mapping[str, int], label: str) -> Profile:
 
 def _share(own: Totals, table_size: int) -> dict[str, float]:
     """Work out the share of the points, and Wilson's 95% interval for it."""
-    if not own.games:
+    if not (games := own.games):
         return {}
-    share = own.half_points / 2 / (table_size - 1) / own.games
+    share = own.half_points / 2 / (table_size - 1) / games
     # A game gives a result against each opponent, but those are not independent: see docs/ratings.md.
-    doubt = _Z95**2 / (own.games * (table_size - 1) * 3 / (table_size + 1))
+    doubt = _Z95**2 / (games * (table_size - 1) * 3 / (table_size + 1))
     middle, margin = share + doubt / 2, math.sqrt(doubt * max(0, share * (1 - share)) + doubt**2 / 4)
     low, high = max(0, middle - margin) / (1 + doubt), (middle + margin) / (1 + doubt)
     return {"share": round(share, 4), "share_low": round(low, 4), "share_high": round(high, 4)}
@@ -162,10 +178,9 @@ def _by_opponent(totals: Mapping[str, Totals], label: str) -> dict[str, Record]:
 
 def _latency(calls_by_ms: Mapping[int, int]) -> Latency:
     times = sorted(calls_by_ms)
-    calls_within = list(accumulate(calls_by_ms[ms] for ms in times))
+    calls_within = list(accumulate(map(calls_by_ms.__getitem__, times)))
 
     def percentile(percent: int) -> int:
-        within = zip(times, calls_within, strict=True)
-        return next((ms for ms, calls in within if 100 * calls >= percent * calls_within[-1]), 0)
+        return times[bisect_left(calls_within, percent * calls_within[-1] / 100)] if times else 0
 
     return Latency(percentile(50), percentile(95))

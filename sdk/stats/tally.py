@@ -15,7 +15,8 @@ The arena stores the keys as they are: they are part of its format.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from sys import intern
 from typing import Literal
 
 from msgspec import Struct
@@ -61,7 +62,7 @@ def _rounded(ms: int) -> int:
     return (ms + step // 2) // step * step
 
 
-class Totals(Struct):
+class Totals(Struct, gc=False):
     """All that a tally counts under one label."""
 
     placings: dict[tuple[int, str], int] = {}
@@ -75,36 +76,53 @@ class Totals(Struct):
     tied: dict[str, int] = {}
     versions: dict[int, int] = {}
     """Games by version."""
+    half_points: int = 0
+    """Two for each opponent outranked and one for each tie: whole numbers compare exactly."""
 
     @property
     def games(self) -> int:
         return sum(self.placings.values())
 
-    @property
-    def half_points(self) -> int:
-        """Two for each opponent outranked and one for each tie: whole numbers compare exactly."""
-        return 2 * sum(self.beat.values()) + sum(self.tied.values())
-
     def placed(self, placing: str) -> int:
-        return sum(games for (_, how), games in self.placings.items() if how == placing)
+        return sum([games for (_, how), games in self.placings.items() if how == placing])
 
 
-def read_tally(tally: Mapping[str, int]) -> dict[str, Totals]:
+class TallyTotals(dict[str, Totals]):
+    """A tally that has been read: the totals by label."""
+
+
+Tally = Mapping[str, int] | TallyTotals
+"""What takes a tally also takes one already read, so that several results can share one reading."""
+
+
+def read_tally(tally: Tally) -> TallyTotals:
     """Gather the totals of every label that the tally mentions, if only as an opponent."""
+    if isinstance(tally, TallyTotals):
+        return tally
     totals: defaultdict[str, Totals] = defaultdict(Totals)
-    for key, count in tally.items():
+    add_counts(totals, tally.items())
+    opponents: set[str] = set()
+    for own in totals.values():
+        own.half_points = 2 * sum(own.beat.values()) + sum(own.tied.values())
+        opponents.update(own.beat, own.tied)
+    return TallyTotals((intern(label), totals[label]) for label in sorted(opponents.union(totals)))
+
+
+def add_counts(totals: defaultdict[str, Totals], counts: Iterable[tuple[str, int]]) -> None:
+    """Put each of a tally's counts in its place among the totals."""
+    for key, count in counts:
         if not count:
             continue
         parts = key.split("|")
         own, what = totals[parts[0]], parts[1]
         if what == "beat":
-            own.beat[parts[2]] = count
+            own.beat[intern(parts[2])] = count  # One string for a label, not one for each pair.
         elif what == "tied":
-            own.tied[parts[2]] = count
+            own.tied[intern(parts[2])] = count
         elif what == "ms":
             own.calls_by_ms[int(parts[2])] = count
         elif what == "seat":
-            own.placings[int(parts[2]), parts[3]] = count
+            own.placings[int(parts[2]), intern(parts[3])] = count
         elif what == "fault":
             own.faults[parts[2]] = count
         elif what == "score":
@@ -115,7 +133,3 @@ def read_tally(tally: Mapping[str, int]) -> dict[str, Totals]:
             own.unplayed = count
         elif what == "version":
             own.versions[int(parts[2])] = count
-    opponents: set[str] = set()
-    for own in totals.values():
-        opponents.update(own.beat, own.tied)
-    return {label: totals[label] for label in sorted(opponents.union(totals))}

@@ -6,6 +6,7 @@ import json
 import os
 import subprocess
 from contextlib import closing
+from copy import deepcopy
 from pathlib import Path
 
 import pytest
@@ -62,6 +63,19 @@ def cut_to(known, reply):
     return reply
 
 
+def with_moved_ratings(known, replies):
+    """`known`, with its standings' ratings as they are now. Format 1 measured them from another mean, which
+    moves all of a tournament's ratings alike and changes their intervals."""
+    known = deepcopy(known)
+    for path in (path for path in known if path.endswith("/standings")):
+        rows = list(zip(known[path]["items"], replies[path]["items"], strict=True))
+        shifts = [new["rating"] - old["rating"] for old, new in rows if new["games"]] or [0]
+        if max(shifts) - min(shifts) < 0.21:  # Each rating is rounded to 0.1.
+            for old, new in rows:
+                old |= {name: new[name] for name in ("rating", "rating_low", "rating_high")}
+    return known
+
+
 def run(commands, *arguments, status=0, **settings):
     command = commands.run("arena", *arguments, **settings)
     assert command.process.wait(120) == status, command.output
@@ -108,7 +122,8 @@ def test_a_backup_of_format_1_opens_reads_whole_and_plays_on(commands):
 
     # Format 1 counted a withdrawn bot's unplayed game in its opponent's mean score: 26 points in 4 games.
     known["replies"]["/tournaments/ctg5unm6t9/standings"]["items"][0]["mean_score"] = round(26 / 3, 2)
-    assert cut_to(known["replies"], read_whole(admin)) == known["replies"]
+    replies = read_whole(admin)
+    assert cut_to(known["replies"], replies) == with_moved_ratings(known["replies"], replies)
     for name, key in known["keys"].items():
         assert User(admin.url, key).get("/me")["name"] == name
 

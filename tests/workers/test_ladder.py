@@ -7,6 +7,7 @@ import pytest
 
 from benchmarks.simulations.field import Field, gauntlet, round_robin, spread_field
 from benchmarks.simulations.ladder import DAILY_BUDGET, Ladder, race
+from sdk.stats.ratings import UNRATED
 from workers.ladder.planner import NARROW, Candidate, Match, games_for, plan
 
 
@@ -96,7 +97,7 @@ def test_every_plan_keeps_to_the_room_the_budgets_and_the_owners():
 def test_a_field_of_new_bots_ends_narrow_and_quiet(table_size):
     field = spread_field(20, table_size, np.random.default_rng(0))
     run_until_quiet(field)
-    assert max(margin for _, margin in field.ratings()) <= NARROW
+    assert max(rating.margin for rating in field.ratings()) <= NARROW
     assert field.games.max() < DAILY_BUDGET / 2
 
 
@@ -113,11 +114,13 @@ def test_groups_that_never_met_are_joined():
     field.play(round_robin(range(5), 2, rounds=100))
     field.play(round_robin(range(5, 10), 2, rounds=100))
     run_until_quiet(field)
-    assert max(margin for _, margin in field.ratings()) <= NARROW
+    assert max(rating.margin for rating in field.ratings()) <= NARROW
 
 
 @pytest.mark.parametrize("table_size", [2, 3, 4])
-@pytest.mark.parametrize("elos", [[-3000, 0, 100, 200], [3000, 0, 0, 0, 0], [-3000] * 2 + [0] * 8])
+@pytest.mark.parametrize(
+    "elos", [[-3000, 0, 100, 200], [3000, 0, 0, 0, 0], [-3000] * 2 + [0] * 8, [-3000] * 4 + [0] * 4]
+)
 def test_foregone_games_do_not_eat_the_budgets(elos, table_size):
     field = Field(elos, table_size, np.random.default_rng(0))
     run_until_quiet(field)
@@ -125,10 +128,25 @@ def test_foregone_games_do_not_eat_the_budgets(elos, table_size):
     assert run_until_quiet(field).games == 0
 
 
+def test_an_isolated_bot_is_sent_to_the_main_field():
+    isolated = [Candidate(number, number, 1500, 1980, 2000, 0, isolated=True) for number in range(10)]
+    for seed in range(20):
+        (match,) = plan([*isolated, bot(10), bot(11)], 2, Random(seed), 1)
+        assert set(match.bots[1:3]) == {10, 11}
+
+
+def test_a_group_that_can_not_reach_the_main_field_is_rated_within_itself_and_then_left():
+    field = Field([0] * 10, 2, np.random.default_rng(0))
+    field.play(round_robin(range(6), 2, rounds=10))
+    Ladder(field, range(6, 10)).run()
+    assert all(r.isolated and r.margin - UNRATED.margin <= NARROW for r in field.ratings()[6:])
+    assert field.games.max() < DAILY_BUDGET / 5
+
+
 def test_a_hopeless_bot_does_not_keep_the_others_wide():
     field = Field([-3000, 0, 100, 200], 2, np.random.default_rng(0))
     run_until_quiet(field)
-    assert max(margin for _, margin in field.ratings()[1:]) <= NARROW
+    assert max(rating.margin for rating in field.ratings()[1:]) <= NARROW
 
 
 def test_a_version_far_above_the_field_is_still_placed_among_its_peers():

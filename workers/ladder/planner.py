@@ -20,6 +20,8 @@ _REACH = 500.0
 _MARGIN_SHARE = 0.6
 """The share of the margins that is taken off a gap: a bot with no win gets about a hundred tries."""
 _AVERAGE = 1500.0
+_MARGIN_OF_NO_GAME = 1959.9
+"""An isolated bot's margin is this, plus its margin within its own group."""
 _MARGIN_OF_ONE_GAME = 680.0
 """Between equals, the margin is this over the square root of the games played."""
 
@@ -36,6 +38,8 @@ class Candidate:
     """The ladder games that it may still be given today."""
     busy: int
     """The unfinished ladder tournaments that it is in."""
+    isolated: bool = False
+    """No chain of games links it to the main field."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,8 @@ def plan(
 
     `same_owner` says, of two owners, whether a game between their bots would be unrated.
     """
+    if not any(map(_is_in_main_field, candidates)):
+        candidates = [_within_its_group(candidate) for candidate in candidates]
     field = {candidate.bot: candidate for candidate in candidates}
     leagues = _leagues(candidates)
     waiting = list(field)
@@ -86,6 +92,17 @@ def games_for(match: Match, table_size: int) -> dict[int, int]:
     return games
 
 
+def _is_in_main_field(candidate: Candidate) -> bool:
+    return not candidate.isolated and candidate.margin is not None and candidate.margin < _MARGIN_OF_NO_GAME
+
+
+def _within_its_group(candidate: Candidate) -> Candidate:
+    """Leave out the part of a margin that only a game against the main field could narrow."""
+    if not candidate.isolated or candidate.margin is None:
+        return candidate
+    return replace(candidate, margin=candidate.margin - _MARGIN_OF_NO_GAME, isolated=False)
+
+
 def _is_free(candidate: Candidate, table_size: int) -> bool:
     return candidate.budget >= table_size and candidate.busy < _MAX_BUSY
 
@@ -103,21 +120,23 @@ def _games_known(candidate: Candidate) -> float:
 def _leagues(candidates: Sequence[Candidate]) -> dict[int, int]:
     """Split the bots into leagues, wherever a gap in ratings makes results across it nearly certain.
 
-    Such games would teach the ladder nothing. The main league is 0, and new versions start there.
+    Such games would teach the ladder nothing. The main league is 0, and holds new and isolated versions.
     """
     rated = sorted(
         (candidate.rating, candidate.margin, candidate.bot)
         for candidate in candidates
-        if candidate.rating is not None and candidate.margin is not None
+        if candidate.rating is not None and candidate.margin is not None and not candidate.isolated
     )
     leagues = {candidate.bot: 0 for candidate in candidates}
+    # Ratings are measured from around the best known bot, so only its league can get narrow intervals.
+    best_known = min(range(len(rated)), key=lambda place: rated[place][1], default=0)
     for below, ((lower, lower_margin, _), (upper, upper_margin, _)) in enumerate(pairwise(rated), 1):
         above = len(rated) - below
         # A group shares the work of finding its place, so it may be further away than a lone bot.
         reach = _REACH + 400 * math.log10(min(below, above))
         if upper - lower - _MARGIN_SHARE * (upper_margin + lower_margin) > reach:
-            for _, _, bot in rated[:below] if below <= above else rated[below:]:
-                leagues[bot] += -1 if below <= above else 1
+            for _, _, bot in rated[:below] if below <= best_known else rated[below:]:
+                leagues[bot] += -1 if below <= best_known else 1
     return leagues
 
 
@@ -144,7 +163,8 @@ def _opponents(
 ) -> list[Candidate]:
     """Draw opponents, near in rating and at random by turns.
 
-    Those that want games, are idle and have budget to spare are likelier.
+    Those that want games, are idle and have budget to spare are likelier. An isolated bot draws from the main
+    field while it can, since no other game would link it.
     """
 
     def appeal(other: Candidate, near: bool) -> float:
@@ -161,7 +181,8 @@ def _opponents(
         ]
         if not others:
             break
-        table += rng.choices(others, [appeal(other, near=len(table) % 2 == 1) for other in others])
+        pool = (first.isolated and list(filter(_is_in_main_field, others))) or others
+        table += rng.choices(pool, [appeal(other, near=len(table) % 2 == 1) for other in pool])
     return table[1:]
 
 

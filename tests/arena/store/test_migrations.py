@@ -20,7 +20,7 @@ from tests.arena_process import Commands
 from tests.crowd import SHORT_GAMES, Crowd
 from tests.redis_contents import contents
 from tests.redis_process import RedisProcess
-from tests.system.test_backup import cut_to, read_whole
+from tests.system.test_backup import cut_to, read_whole, with_moved_ratings
 from tests.waiting import wait_until
 
 
@@ -82,7 +82,8 @@ def stored(store):
 def test_all_that_was_right_is_told_as_before(old, store, redis_url):
     store.open()
     replies = read_whole(open_arena(redis_url).admin())
-    changed = {path for path in old.replies if cut_to(old.replies[path], replies[path]) != old.replies[path]}
+    known = with_moved_ratings(old.replies, replies)
+    changed = {path for path in known if cut_to(known[path], replies[path]) != known[path]}
     assert changed == {f"/tournaments/{old.deserted}/standings"}
 
 

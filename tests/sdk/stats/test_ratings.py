@@ -1,4 +1,5 @@
 import math
+from itertools import permutations
 
 import choix
 import numpy as np
@@ -27,8 +28,8 @@ def test_ratings_agree_with_an_independent_fit(table_size):
     pairs = [pair for pair, games in np.ndenumerate(field.wins) for _ in range(int(games))]
     penalty = (ELO_PER_LOGIT / 1000) ** 2 / 2 * (table_size + 1) / 3
     theirs = ELO_PER_LOGIT * choix.opt_pairwise(len(field), pairs, alpha=penalty, tol=1e-9)
-    theirs += 1500 - np.average(theirs, weights=field.games)
-    assert [elo for elo, _ in field.ratings()] == pytest.approx(theirs, abs=0.01)
+    theirs += 1500 - np.average(theirs, weights=[rating.weight for rating in field.ratings()])
+    assert [rating.elo for rating in field.ratings()] == pytest.approx(theirs, abs=0.01)
 
 
 def test_three_wins_in_four_are_191_points_with_the_binomial_interval():
@@ -50,13 +51,37 @@ def test_the_order_of_the_games_changes_nothing():
 def test_winning_or_losing_everything_gives_a_finite_rating(games):
     ratings = rated({"a|beat|b": games, "b|beat|c": games})
     assert 10_000 > ratings["a"].elo > ratings["b"].elo > ratings["c"].elo > -10_000
-    assert all(0 < margin < UNRATED.margin for _, margin in ratings.values())
+    assert all(0 < rating.margin < UNRATED.margin for rating in ratings.values())
 
 
-def test_groups_that_never_met_have_wide_intervals_until_they_do():
-    apart = {"a|beat|b": 500, "b|beat|a": 500, "c|beat|d": 500, "d|beat|c": 500}
-    assert all(margin > 900 for _, margin in rated(apart).values())
-    assert all(margin < 50 for _, margin in rated(apart | {"a|beat|c": 100, "c|beat|a": 100}).values())
+def evenly(bots, games):
+    return {f"{one}|beat|{other}": games for one, other in permutations(bots, 2)}
+
+
+def test_a_group_that_never_met_the_rest_is_isolated_and_changes_no_one_else():
+    main, group = evenly("abc", 500), evenly("xy", 5000)
+    ratings = rated(main | group)
+    assert {bot: ratings[bot] for bot in "abc"} == rated(main)
+    assert all(ratings[bot].isolated and ratings[bot].margin > UNRATED.margin for bot in "xy")
+    joined = rated(main | group | evenly("ax", 200)).values()
+    assert all(rating.margin < 50 and not rating.isolated for rating in joined)
+
+
+@pytest.mark.parametrize(
+    "others",
+    [
+        {f"{bot}|beat|x": 2000 for bot in "abc"},
+        {f"x|beat|{bot}": 2000 for bot in "abc"},
+        {f"{bot}|beat|x": 200 for bot in "abc"} | evenly("xy", 5000),
+        evenly("xy", 5000) | evenly("ax", 1),
+    ],
+    ids=["hopeless", "unbeaten", "a hopeless pair that plays a lot", "a busy pair with two games outside"],
+)
+def test_bots_whose_place_is_unknown_do_not_shake_the_others(others):
+    alone, ratings = rated(evenly("abc", 100)), rated(evenly("abc", 100) | others)
+    for bot in "abc":
+        assert ratings[bot].elo == pytest.approx(1500, abs=10)
+        assert ratings[bot].margin < 1.05 * alone[bot].margin
 
 
 def test_a_newcomer_hardly_widens_the_others_intervals():
@@ -76,7 +101,7 @@ def test_the_fit_reaches_the_maximum_however_lopsided_the_results():
         wins = np.floor(10 ** rng.uniform(0, 7, (bots, bots))) * (rng.random((bots, bots)) < 0.2)
         np.fill_diagonal(wins, 0)
         wins[np.arange(bots - 1), np.arange(1, bots)] += 1
-        logits = np.array([elo for elo, _ in fit(wins, 2)]) / ELO_PER_LOGIT
+        logits = np.array([rating.elo for rating in fit(wins, 2)]) / ELO_PER_LOGIT
         expected = (wins + wins.T) / (1 + np.exp(logits - logits[:, None]))
         pull_of_the_prior = (logits - logits.mean()) * (ELO_PER_LOGIT / 1000) ** 2
         assert (wins - expected).sum(axis=1) == pytest.approx(pull_of_the_prior, abs=1e-3)

@@ -5,10 +5,11 @@ from collections import Counter
 import msgspec
 import pytest
 
+from sdk.cli.standings import print_standings
 from sdk.protocol.wire import Fault
 from sdk.referee.game import GameResult, Move
 from sdk.stats.standings import Latency, Profile, Record, head_to_head, profile, standings
-from sdk.stats.tally import count_game
+from sdk.stats.tally import count_game, read_tally
 
 
 @pytest.fixture
@@ -46,6 +47,7 @@ def test_an_entrant_with_no_game_has_numbers_and_a_wide_interval(tally):
     assert played == standings(tally, 3)
     assert msgspec.to_builtins(waiting) == {
         **dict.fromkeys(["share", "share_low", "share_high"]),
+        "isolated": False,
         "rank": 3,
         "bot": "new",
         "version": 1,
@@ -77,6 +79,23 @@ def test_head_to_head_shows_each_meeting_from_both_sides(tally):
         "b": {"a": Record(0, 1, 1), "c": Record(2, 0, 0)},
         "c": {"a": Record(0, 0, 2), "b": Record(0, 0, 2)},
     }
+
+
+def test_standings_and_head_to_head_can_share_one_reading(tally):
+    totals = read_tally(tally)
+    assert standings(totals, 3, ["new"]) == standings(tally, 3, ["new"])
+    assert head_to_head(totals) == head_to_head(tally)
+
+
+def test_an_isolated_group_is_marked_and_comes_last_by_the_low_end_of_its_intervals(capsys):
+    rows = standings(games_of({"ab": 6, "bc": 6, "ca": 4, "xy": 900, "yx": 100}), 2)
+    rows.sort(key=lambda row: -row.rating_low)
+    assert [(row.bot, row.isolated) for row in rows[3:]] == [("x", True), ("y", True)]
+    assert not any(row.isolated for row in rows[:3])
+    print_standings(rows)
+    _, *lines, _, note = capsys.readouterr().out.splitlines()
+    assert [line.endswith("isolated") for line in lines] == [False] * 3 + [True] * 2
+    assert note.startswith("No chain of games links an isolated bot")
 
 
 def test_head_to_head_leaves_out_bots_that_never_met():
