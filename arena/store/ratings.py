@@ -1,13 +1,41 @@
-"""The tallies of rated games, and the latest fit to them."""
+"""The tallies of rated games, and the latest fit to them.
 
+A fit is a hash. The field `newest` has the row of each bot's newest rated version, which is all that a
+leaderboard needs. A field named by a bot's id has all of that bot's versions.
+"""
+
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
-from msgspec import json
+from msgspec import Struct, json
 
 from arena.store import keys
+from arena.store.bots import BotStore
 from arena.store.database import Database, RedisClient
 from engine.rules import TABLE_SIZES
 from sdk.stats.standings import Row, standings
+
+_NEWEST = "newest"
+_KEYS_AT_ONCE = 4000
+
+
+class RatingChange(Struct):
+    """How far a version is above the one before it, in Elo, with the 95% interval of that difference."""
+
+    since_version: int
+    """The latest earlier version that has a rated game at this size of table."""
+    elo: float
+    low: float
+    high: float
+    isolated: bool
+    """No chain of games links the two versions, so the difference says nothing."""
+
+
+class RatedVersion(Struct):
+    row: Row
+    change: RatingChange | None = None
+    """None for a bot's first rated version, and in a fit of format 1."""
 
 
 class FitProgress(NamedTuple):
@@ -34,27 +62,106 @@ class RatingStore:
     def refit(self, table_size: int) -> None:
         """Fit the ratings and store them, unless no rated game has ended since the last fit.
 
+        The tally is scanned while games go on, so the fit may hold a part of a game that ends meanwhile. It
+        is stored under the serial from before the scan, which leaves it stale, so the next fit mends that.
         The result is dropped if another fit or a restore lands meanwhile, so that it never replaces a newer.
         """
         before = self.progress()[table_size]
         if not before.is_stale:
             return
-        rows = standings(self._database.numbers(keys.rated_tally(table_size)), table_size)
+        key = keys.rated_rows(table_size)
+        left = {id for id, bot in BotStore(self._database).directory().bots.items() if bot.has_left}
+        by_bot = _fit_versions(self._scan_tally(table_size), table_size, left)
+        fields = {_NEWEST: json.encode([versions[-1].row for versions in by_bot.values()])}
+        fields |= {str(bot): json.encode(versions) for bot, versions in by_bot.items()}
 
         def change(pipe: RedisClient) -> None:
-            if int(pipe.hget(keys.SERIALS, f"fitted:{table_size}") or 0) == before.fitted:
+            rated, fitted = pipe.hmget(keys.SERIALS, f"rated:{table_size}", f"fitted:{table_size}")
+            if int(fitted or 0) == before.fitted and int(rated or 0) >= before.rated:
                 pipe.multi()
-                pipe.set(keys.rated_rows(table_size), json.encode(rows))
+                pipe.unlink(key)
+                pipe.hset(key, mapping=fields)
                 pipe.hset(keys.SERIALS, f"fitted:{table_size}", before.rated)
 
-        self._database.transact(change, keys.rated_rows(table_size))
+        self._database.transact(change, key)
 
     def serials(self, table_size: int) -> tuple[int, ...]:
         """Return numbers that change whenever the fit or a bot does, for caches."""
         return self._database.serials(f"fitted:{table_size}", "roster")
 
+    def newest_rows(self, table_size: int) -> dict[tuple[int, int], Row]:
+        """Return the row of each bot's newest version that has a rated game, by bot and version."""
+        if (old := self._rows_of_format_1(table_size)) is not None:
+            return {newest: old[newest] for newest in dict(sorted(old)).items()}
+        stored = self._database.redis.hget(keys.rated_rows(table_size), _NEWEST)
+        return _by_version(json.decode(stored or b"[]", type=list[Row]))
+
+    def versions_of(self, bot: int, table_size: int) -> dict[int, RatedVersion]:
+        """Return each version of a bot that has a rated game, with its change from the one before."""
+        if (old := self._rows_of_format_1(table_size)) is not None:
+            return {version: RatedVersion(old[id, version]) for id, version in sorted(old) if id == bot}
+        stored = self._database.redis.hget(keys.rated_rows(table_size), str(bot))
+        versions = json.decode(stored or b"[]", type=list[RatedVersion])
+        return {_bot_and_version(version.row.bot)[1]: version for version in versions}
+
     def rows(self, table_size: int) -> dict[tuple[int, int], Row]:
-        """Return the latest fit by bot and version, for every version that has a rated game."""
-        rows = json.decode(self._database.redis.get(keys.rated_rows(table_size)) or b"[]", type=list[Row])
-        labelled = ((row.bot.partition("."), row) for row in rows)
-        return {(int(bot), int(version)): row for (bot, _, version), row in labelled}
+        """Return the row of every version that has a rated game. The two above cost far less."""
+        if (old := self._rows_of_format_1(table_size)) is not None:
+            return old
+        fields = self._database.redis.hgetall(keys.rated_rows(table_size))
+        fields.pop(_NEWEST.encode(), None)
+        bots = (json.decode(stored, type=list[RatedVersion]) for stored in fields.values())
+        return _by_version(version.row for versions in bots for version in versions)
+
+    def _rows_of_format_1(self, table_size: int) -> dict[tuple[int, int], Row] | None:
+        """Read a fit that format 1 stored, as one list of all rows. Gives None after a refit."""
+        # Unlike GET, MGET gives nothing for a hash, and no error.
+        [stored] = self._database.redis.mget(keys.rated_rows(table_size))
+        return None if stored is None else _by_version(json.decode(stored, type=list[Row]))
+
+    def _scan_tally(self, table_size: int) -> Iterator[dict[bytes, bytes]]:
+        key, cursor = keys.rated_tally(table_size), None
+        while cursor != 0:
+            cursor, batch = self._database.redis.hscan(key, cursor or 0, count=_KEYS_AT_ONCE)
+            yield batch
+
+
+def _fit_versions(
+    batches: Iterable[dict[bytes, bytes]], table_size: int, left: set[int]
+) -> dict[int, list[RatedVersion]]:
+    """Rate every version in a tally. Gives each bot's versions, the oldest first.
+
+    `left` has the bots that have left the arena. Last term's class must not be this term's main field.
+    """
+    # Those who only read ratings need not wait for numpy.
+    from sdk.stats.large_tally import read_large_tally
+    from sdk.stats.ratings import fit_pairs
+
+    versions, totals, pairs = read_large_tally(batches)
+    labels = list(totals)
+    # A label has no game if the scan caught only a part of its first.
+    played = [place for place, own in enumerate(totals.values()) if own.placings]
+    before = {new: old for old, new in pairwise(played) if versions[old][0] == versions[new][0]}
+    retired = [place for place, (bot, _) in enumerate(versions) if bot in left]
+    ratings, leads = fit_pairs(pairs, table_size, before, retired)
+    rows = {
+        row.bot: row for row in standings(totals, table_size, (), dict(zip(labels, ratings, strict=True)))
+    }
+    by_bot: dict[int, list[RatedVersion]] = {}
+    for place in played:
+        version = RatedVersion(rows[labels[place]])
+        if place in before:
+            elo, margin, isolated = leads[place]
+            interval = round(elo - margin, 1), round(elo + margin, 1)
+            version.change = RatingChange(versions[before[place]][1], round(elo, 1), *interval, isolated)
+        by_bot.setdefault(versions[place][0], []).append(version)
+    return by_bot
+
+
+def _by_version(rows: Iterable[Row]) -> dict[tuple[int, int], Row]:
+    return {_bot_and_version(row.bot): row for row in rows}
+
+
+def _bot_and_version(label: str) -> tuple[int, int]:
+    bot, _, version = label.partition(".")
+    return int(bot), int(version)
