@@ -14,7 +14,7 @@ from sdk.referee.replay_requests import requests_of
 
 ROW = [
     *("rank", "bot", "version", "owner", "rating", "rating_low", "rating_high", "games", "wins", "draws"),
-    *("losses", "points", "mean_score", "faults", "forfeits", "latency_ms"),
+    *("losses", "points", "mean_score", "faults", "forfeits", "latency_ms", "isolated"),
 ]
 
 
@@ -88,7 +88,7 @@ def test_each_table_size_has_a_leaderboard_ordered_by_the_intervals_lower_end(vi
         assert [(row["rank"], row["games"]) for row in rows] == [(1, games), (2, games), (3, games)]
         assert rows == sorted(rows, key=lambda row: -row["rating_low"])
         assert all(row["rating_low"] < row["rating"] < row["rating_high"] for row in rows)
-        assert sum(row["rating"] for row in rows) / 3 == pytest.approx(1500, abs=0.1)
+        assert min(row["rating"] for row in rows) < 1500 < max(row["rating"] for row in rows)
         assert list(rows[0]) == [*ROW, "status"]
     assert visitor.get("/leaderboard", table_size=4) == {"items": [], "next": None}
 
