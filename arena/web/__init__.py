@@ -5,7 +5,19 @@ from pathlib import Path
 from flask import Flask
 from jinja2 import FileSystemLoader, StrictUndefined
 
-from arena.web import account, assets, bots, charts, formatting, games, leaderboard, query, start, tournaments
+from arena.web import (
+    account,
+    assets,
+    bots,
+    charts,
+    contest,
+    formatting,
+    games,
+    leaderboard,
+    query,
+    start,
+    tournaments,
+)
 from arena.web.rendering import show_error
 
 __all__ = ["add_pages", "show_error"]
@@ -21,3 +33,5 @@ def add_pages(app: Flask) -> None:
     jinja.globals |= {"asset": assets.url_of, "url_with": query.url_with}
     for module in (leaderboard, start, tournaments, bots, games, account, assets):
         app.register_blueprint(module.routes)
+    for blueprint in contest.BLUEPRINTS:
+        app.register_blueprint(blueprint)
