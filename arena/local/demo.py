@@ -52,9 +52,7 @@ def first_bot_lines(url: str) -> str:
         *find_panda,
         f"export ARENA_URL={url}",
         "panda new my_bot",
-        "panda serve my_bot.py &",
         "panda signup my_name",
-        "panda submit my_bot http://localhost:8080",
-        "panda tournament",
+        "panda connect my_bot my_bot.py",
     ]
     return "\n".join(f"  {line}" for line in lines)

@@ -72,19 +72,29 @@ def test_an_author_follows_the_page_with_the_wheel_alone_in_place_of_an_older_on
         pip = [sys.executable, "-m", "pip", "--python", folder / "bin/python"]
         subprocess.run([*pip, "install", "-q", "--no-index", "--no-compile", wheel], check=True)
 
-    def run(*lines):
+    def start(*lines):
         script = "\n".join([". .venv/bin/activate", *lines])
         environment = {"PATH": os.defpath, "HOME": commands.folder}
-        return subprocess.check_output(["sh", "-ec", script], cwd=commands.folder, env=environment, text=True)
+        shell = ["sh", "-ec", script]
+        return subprocess.Popen(
+            shell, cwd=commands.folder, env=environment, stdout=subprocess.PIPE, text=True
+        )
 
     older = SdkWheel(FILES | {"sdk/cli/__init__.py": b""})
     (commands.folder / older.file_name).write_bytes(older.content)
     install(commands.folder / older.file_name)
     install(re.fullmatch(r'python -m pip install "(.*)"', lines[4])[1])
 
-    assert run("panda --version") == f"panda, version {WHEEL.version}\n"
-    run(*lines[5:9])
-    assert "my_name" in [account["name"] for account in admin.everything("/accounts")]
+    assert start("panda --version").communicate()[0] == f"panda, version {WHEEL.version}\n"
+    *first_steps, connect = lines[5:10]
+    with start(*first_steps, f"exec {connect}") as connected:
+        try:
+            assert any("is connected" in line for line in connected.stdout)
+            admin.finish(admin.start(bots=["rocky", "random"], rounds=1))
+        finally:
+            connected.terminate()
+    rows = {row["bot"]: row for row in admin.everything("/leaderboard")}
+    assert (rows["rocky"]["owner"], rows["rocky"]["games"], rows["rocky"]["faults"]) == ("my_name", 2, 0)
 
 
 def test_the_steps_fit_the_arena_and_the_readers_system(redis_url):

@@ -14,7 +14,8 @@ import pytest
 from sdk import Decision, play_match
 from sdk.bots import HOUSE_BOTS
 from sdk.cli import main
-from tests.sdk.cli.terminal_session import ROOT, panda, panda_json, serving, write
+from sdk.client.keys import keys_file
+from tests.sdk.cli.terminal_session import PANDA, ROOT, panda, panda_json, running, serving, write
 
 REFERENCES = {
     "sdk.md": ("new", "play", "compare", "replay", "serve", "check", "connect"),
@@ -58,18 +59,29 @@ class Reader:
 
     def follow(self, name):
         for language, source in blocks(name):
-            source = source.replace("localhost:8080", self._bot)
             if language == "python":
-                save(source)
+                save(self._with_our_port(source))
             else:
                 for line in source.splitlines():
-                    self._type(*shlex.split(line))
+                    self._type(*shlex.split(self._with_our_port(line)))
+
+    def _with_our_port(self, text):
+        return text.replace("localhost:8080", self._bot)
+
+    def _connect(self, *args):
+        """Run it until it prints the bot's page. Only this process can see the keys that it has kept."""
+        with self._monkeypatch.context() as patch:
+            patch.setenv("ARENA_KEY", keys_file().read_text().split()[-1])
+            patch.setenv("XDG_CACHE_HOME", str(keys_file().parent))
+            self._servers.enter_context(running(*PANDA, "connect", *args))
 
     def _type(self, program, command, *args):
         if program == "pytest":
             run_pytest(command)
         elif program == "arena":
             self._monkeypatch.setenv("ARENA_URL", self._commands.up(*args).admin().url)
+        elif command == "connect":
+            self._connect(*args)
         elif command == "serve":
             self._bot = self._servers.enter_context(serving(*args))[1].removeprefix("http://")
         else:
