@@ -5,7 +5,6 @@ import os
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, closing
 from pathlib import Path
-from typing import cast
 
 from sdk.protocol.wire import Fault
 from sdk.referee.player import Answer, Player
@@ -22,7 +21,7 @@ class SandboxedBot:
     def __init__(self, launch: Launch, limits: SandboxLimits, clock: BotClock) -> None:
         self._limits = limits
         self._watch = SandboxWatch(clock, limits, lambda: self._process.pid, self._kill_for)
-        self._process: BotProcess = BotProcess(launch, cast(BotClock, self._watch))
+        self._process: BotProcess = BotProcess(launch, self._watch)
 
     @property
     def is_running(self) -> bool:
@@ -34,7 +33,7 @@ class SandboxedBot:
 
     async def start(self, launch: Launch) -> None:
         """Load the bot, unless it is loaded. `launch` replaces the earlier one. Raises LoadError."""
-        self._process._launch = launch
+        self._process.launch = launch
         self._watch.start_work()
         try:
             await self._process.start()

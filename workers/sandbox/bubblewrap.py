@@ -63,7 +63,7 @@ class Sandbox:
         """Describe how to play `bot`, which is "." or a file's path within `folder`. Raises LoadError."""
         options = ["--ro-bind", str(folder.resolve()), BOT_FOLDER]
         launch = self._wrap(self.launch_inside(folder, bot), options, hides_house_bots)
-        return replace(launch, load_timeout_s=self.limits.load_s)
+        return replace(launch, load_timeout_s=self.limits.load_s, output_mb=upload_limits.OUTPUT_MB)
 
     def build_launch(self, folder: Path, command: Sequence[str], hides_house_bots: bool = False) -> Launch:
         """Describe how to run a build on a writable copy of `folder`, as inside/build.py does."""

@@ -18,6 +18,8 @@ from sdk.transports.process.launch import Launch
 from workers.sandbox.bubblewrap import Sandbox, SandboxLimits
 from workers.sandbox.watch import SandboxWatch
 
+_MESSAGE_BYTES = 5000
+
 BUILD_LIMITS = SandboxLimits(
     upload_limits.BUILD_MEMORY_MB,
     upload_limits.BUILD_PROCESSES,
@@ -53,7 +55,7 @@ def built_folder(
 
 
 async def _run(launch: Launch, limits: SandboxLimits, archive: IO[bytes]) -> None:
-    child, passed = ChildProcess(launch, BotStreams()), []
+    child, passed = ChildProcess(launch, BotStreams(tail_bytes=_MESSAGE_BYTES)), []
 
     def kill_for(limit: str) -> None:
         passed.append(limit)

@@ -117,13 +117,14 @@ class SandboxPool:
             if bot.process:
                 game.used_s += max(0, bot.process.used_s - bot.billed_s)
                 bot.billed_s = max(bot.billed_s, bot.process.used_s)
+        await asyncio.sleep(0)  # The next request goes out first, and its bot thinks while we judge this one.
         # A bot can print these words too, so they are only a reason to look.
         if "bwrap" in answer.detail and not await asyncio.to_thread(self._keeper.still_works):
             raise RefereeError("The sandbox has stopped working.")
         return answer
 
     async def _load(self, bot: _PooledBot) -> SandboxedBot:
-        """Start a bot, or start it again. Loading takes no turn, so it holds up no one's decision."""
+        """Start a bot, or start it again. Only a program, which can't say when it is ready, needs a turn."""
         async with self._account_loads[bot.owner_id], self._loads:
             bot.has_room = True
             while sum(other.has_room for other in self._bots.values()) > self._room:

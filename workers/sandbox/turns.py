@@ -3,7 +3,6 @@
 import asyncio
 import time
 from collections.abc import Hashable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Self
 
@@ -40,9 +39,11 @@ class TimeShare:
         return [max(share.used_s, share.parent.floor_s) for share in self.lineage if share.parent]
 
     def charge(self, seconds: float) -> None:
-        for share, used_s in zip(self.lineage, self.standing(), strict=True):
-            assert share.parent
-            share.parent.floor_s, share.used_s = used_s, used_s + seconds / share.weight
+        share = self
+        while parent := share.parent:
+            parent.floor_s = max(share.used_s, parent.floor_s)
+            share.used_s = parent.floor_s + seconds / share.weight
+            share = parent
 
 
 class Turns:
@@ -104,15 +105,16 @@ class Turns:
             self._timer.cancel()
             self._kept_for.charge(now - self._since)
         self._since, self._kept_for = now, None
-        with suppress(ValueError):  # No one is waiting.
-            turns = (turn for turn in self._waiting if not turn.done())
-            turn = min(turns, key=lambda turn: self._waiting[turn].standing())
-            self._kept_for = self._owed_more_than(self._waiting[turn], now)
-            if self._kept_for:
-                self._timer = turn.get_loop().call_later(_LOOK_AGAIN_S, self._pass_on)
-            else:
-                self._holder = self._waiting.pop(turn)
-                turn.set_result(None)
+        turns = [turn for turn in self._waiting if not turn.cancelled()]
+        if not turns:
+            return
+        turn = turns[0] if len(turns) == 1 else min(turns, key=lambda turn: self._waiting[turn].standing())
+        self._kept_for = self._owed_more_than(self._waiting[turn], now)
+        if self._kept_for:
+            self._timer = turn.get_loop().call_later(_LOOK_AGAIN_S, self._pass_on)
+        else:
+            self._holder = self._waiting.pop(turn)
+            turn.set_result(None)
 
     def _owed_more_than(self, bot: TimeShare, now: float) -> TimeShare | None:
         """Find a much quicker bot that is expected soon, and whose turn it would be if it were waiting."""

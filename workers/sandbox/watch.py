@@ -9,12 +9,14 @@ from workers.sandbox.process_tree import ProcessTree, TreeUsage
 
 LOOK_EVERY_S = 0.025
 MOST_STRETCH = 10
-"""However busy the machine is, a bot is charged this fraction of the time that it holds the worker."""
+"""However busy the machine is, a bot holds the worker for at most so many times what it is charged."""
 
 _LOOK_WHILE_PAUSED_S = 1.0
 _FRESH_S = 0.005
+_IDLE_S = 0.01
 _CPU_ERROR_S = 0.02  # The kernel gives two counts for a process, each in whole hundredths of a second.
 _MOST_CPU_WHILE_PAUSED_S = 0.1
+_UNCHARGED_SHARE, _UNCHARGED_S = 0.2, 0.1
 
 
 class SandboxWatch:
@@ -22,7 +24,8 @@ class SandboxWatch:
 
     Work is charged its wall time less the wait for a core, and never less than its CPU time. So a busy
     machine costs a bot nothing, and more cores gain it nothing. Measuring takes as long as a quick decision,
-    so it is done on a timer. When the timer finds the bot with no work, it is paused until it has some.
+    so it is done on a timer. When the timer finds the bot idle, it is paused until it has work. One that has
+    been seen to compute between its decisions is paused as soon as it has answered.
     """
 
     def __init__(
@@ -41,7 +44,7 @@ class SandboxWatch:
         self._tree_pid: int | None = None
         self._cpu_s = self._core_wait_s = 0.0
         """Totals over all of the bot's restarts."""
-        self._measured_at = 0.0
+        self._measured_at = self._stopped_at = 0.0
         self._is_working = self._is_paused = False
         self._charged_s = self._charged_before_s = 0.0
         self._started_at = self._free_cpu_s = self._wait_before_s = self._cpu_when_paused_s = 0.0
@@ -64,17 +67,21 @@ class SandboxWatch:
 
     def stop_work(self) -> None:
         self.now()
-        self._is_working = False
+        self._is_working, self._stopped_at = False, self._clock.now()
+        if self._cpu_s > self._charged_s * (1 + _UNCHARGED_SHARE) + _UNCHARGED_S:
+            self.measure()
+            self._pause()
 
     def now(self) -> float:
         """Give the time charged so far."""
         if self._is_working:
             now = self._clock.now()
-            wall_s = now - self._started_at
-            if min(wall_s, now - self._measured_at) > _FRESH_S:
-                self.measure()
-            unhindered_s = wall_s - (self._core_wait_s - self._wait_before_s)
-            work_s = max(unhindered_s, self._cpu_s - self._free_cpu_s, wall_s / MOST_STRETCH)
+            work_s = now - self._started_at
+            if work_s > _FRESH_S:
+                if now - self._measured_at > _FRESH_S:
+                    self.measure()
+                unhindered_s = work_s - (self._core_wait_s - self._wait_before_s)
+                work_s = max(unhindered_s, self._cpu_s - self._free_cpu_s, work_s / MOST_STRETCH)
             self._charged_s = self._charged_before_s + work_s
         return self._charged_s
 
@@ -113,13 +120,13 @@ class SandboxWatch:
         self._timer = self._loop.call_later(seconds, self._look)
 
     def _look(self) -> None:
-        self._look_in(LOOK_EVERY_S if self._is_working else _LOOK_WHILE_PAUSED_S)
+        self._look_in(LOOK_EVERY_S)
         try:
             self.measure()
         finally:
             if self._is_working:
                 self._ring_alarms()
-            else:
+            elif self._clock.now() > self._stopped_at + _IDLE_S:
                 self._pause()
 
     def _ring_alarms(self) -> None:
@@ -129,9 +136,10 @@ class SandboxWatch:
             callback()
 
     def _pause(self) -> None:
+        self._look_in(_LOOK_WHILE_PAUSED_S)
         if not self._is_paused:
             self._is_paused, self._cpu_when_paused_s = True, self._cpu_s
         elif self._cpu_s > self._cpu_when_paused_s + _MOST_CPU_WHILE_PAUSED_S:
             self._on_limit("the limit on computing between decisions, by waking itself while it was paused")
-        if self._tree:
-            self._tree.pause()
+        if tree := self._living_tree():
+            tree.pause()

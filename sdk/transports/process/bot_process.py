@@ -9,10 +9,9 @@ from typing import Self
 from sdk.authoring.loading import LoadError
 from sdk.protocol.wire import Fault
 from sdk.referee.player import Answer
-from sdk.transports.clock import BotClock
 from sdk.transports.process.child import BotStreams, ChildProcess, our_own_trouble
 from sdk.transports.process.launch import BUILD_TIMEOUT_S, Launch
-from sdk.transports.process.running import RunningBot, RunningProgram, RunningPython
+from sdk.transports.process.running import RequestClock, RunningBot, RunningProgram, RunningPython
 
 RETRY_LOAD_AFTER_S = 2.0
 """A bot that failed to load has that fault for this long, without a new process for every request."""
@@ -30,12 +29,14 @@ class BotProcess:
     def __init__(
         self,
         launch: Launch,
-        clock: BotClock,
+        clock: RequestClock,
         streams: BotStreams = CAPTURED,
         on_work: Callable[[float, float], None] | None = None,
     ) -> None:
         """`on_work` hears of each span of `time.time()` in which the bot loaded, answered or ended."""
-        self._launch, self._clock, self._streams, self._on_work = launch, clock, streams, on_work
+        self.launch = launch
+        """How it is next started."""
+        self._clock, self._streams, self._on_work = clock, streams, on_work
         self._turn = asyncio.Lock()
         self._running: RunningBot | None = None
         self._load_failure, self._retry_load_at = "", 0.0
@@ -102,7 +103,7 @@ class BotProcess:
         """End the process, and keep new requests waiting until `with` is left, as during a build."""
         async with self._turn:
             await self._end()
-            self._launch, self._retry_load_at = launch or self._launch, 0.0
+            self.launch, self._retry_load_at = launch or self.launch, 0.0
             yield
 
     async def close(self) -> None:
@@ -121,8 +122,8 @@ class BotProcess:
             raise LoadError("The bot has been stopped.")
         if time.monotonic() < self._retry_load_at:
             raise LoadError(self._load_failure)
-        kind = RunningPython if self._launch.framing == "runner" else RunningProgram
-        running = self._running = kind(self._launch, self._clock, self._streams)
+        kind = RunningPython if self.launch.framing == "runner" else RunningProgram
+        running = self._running = kind(self.launch, self._clock, self._streams)
         started = time.time()
         try:
             await running.start()

@@ -31,7 +31,7 @@ _OUR_OWN_TROUBLE = (errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EAGAIN)
 
 @dataclass(frozen=True, slots=True)
 class BotStreams:
-    """Where a bot's output goes. By default it is captured: its last TAIL_BYTES are added to its faults."""
+    """Where a bot's output goes. By default it is captured, and its end is added to its faults."""
 
     log: TextIO | None = None
     """For its standard error."""
@@ -39,6 +39,8 @@ class BotStreams:
     """For a Python bot's standard output, if that should not go with the log."""
     has_keyboard: bool = False
     """Whether a Python bot gets our standard input, and may suspend its deadline with `breakpoint()`."""
+    tail_bytes: int = TAIL_BYTES
+    """How much is kept of what is captured."""
 
 
 class ChildProcess:
@@ -58,6 +60,7 @@ class ChildProcess:
         self.ended = asyncio.Event()
         """Set once the whole family has ended, and all its output has been passed on."""
         self.on_end: Callable[[], None] = lambda: None
+        self.on_output: Callable[[int], None] = lambda size: None
 
     def reader(self, on_data: Callable[[bytes], None]) -> PipeReader:
         self._readers.append(PipeReader(on_data))
@@ -160,8 +163,9 @@ class ChildProcess:
         return self._outputs[-1].child_end
 
     def _pass_on(self, stream: TextIO | None, text: str, data: bytes) -> None:
+        self.on_output(len(data))
         if stream is None:
-            self._tail = (self._tail + data)[-TAIL_BYTES:]
+            self._tail = (self._tail + data)[-self._streams.tail_bytes :]
             return
         with suppress(OSError, ValueError):  # No one is reading it any more.
             stream.write(text.replace("\r\n", "\n"))
@@ -176,6 +180,8 @@ class ChildProcess:
 
     def _wait_in_thread(self, process: subprocess.Popen[bytes]) -> None:
         self.status = process.wait()
+        if self._launch.is_sandboxed and 128 < self.status < 128 + signal.NSIG:
+            self.status = 128 - self.status  # A sandbox reports a signal as a shell does.
         try:
             self._family.end()
         finally:

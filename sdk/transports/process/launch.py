@@ -1,5 +1,6 @@
 """How a bot's process is started: plain data, which a sandbox can wrap with `dataclasses.replace`."""
 
+import math
 import os
 import re
 import shlex
@@ -40,6 +41,8 @@ class Launch:
     """The command that `build_bot` runs in `cwd`, if there is one."""
     load_timeout_s: float = PROGRAM_LOAD_TIMEOUT_S
     """Until the runner has loaded the bot, or a program has read its first request."""
+    output_mb: float = math.inf
+    """What it may print while it loads, and from one request to the next."""
     is_sandboxed: bool = False
     """Whether `argv` is a sandbox that ends all it holds when it, or this process, ends. It then gets `env`
     alone, and no search is made for processes that it left behind."""

@@ -4,7 +4,8 @@ import asyncio
 import re
 import subprocess
 from abc import ABC, abstractmethod
-from typing import Any
+from collections.abc import Callable
+from typing import Any, Protocol
 
 import msgspec
 
@@ -13,7 +14,6 @@ from sdk.authoring.responder import inert
 from sdk.protocol.replies import MAX_REPLY_BYTES
 from sdk.protocol.wire import Fault
 from sdk.referee.player import Answer
-from sdk.transports.clock import BotClock
 from sdk.transports.process import frames
 from sdk.transports.process.child import BotStreams, ChildProcess
 from sdk.transports.process.frames import INTERRUPT, REPORT_HEAD, REQUEST_HEAD, RunnerReport
@@ -28,15 +28,26 @@ _FOR_EVER_S = 1e9
 _LOOK_EVERY_S = 0.005
 
 
+class RequestClock(Protocol):
+    """What a process is timed by: a `BotClock`, or a sandbox's count of the time that it is charged."""
+
+    def now(self) -> float: ...
+
+    def set_alarm(self, when: float, callback: Callable[[], object]) -> None: ...
+
+    def clear_alarm(self, callback: Callable[[], object]) -> None: ...
+
+
 class RunningBot(ABC):
     """Takes one request at a time. Once it `is_spent`, the next needs a new process."""
 
     exit_grace_s: float
     """How long it may take to end by itself, once its input is closed."""
 
-    def __init__(self, launch: Launch, clock: BotClock, streams: BotStreams) -> None:
+    def __init__(self, launch: Launch, clock: RequestClock, streams: BotStreams) -> None:
         self.child = ChildProcess(launch, streams)
-        self.child.on_end = self._on_end
+        self.child.on_end, self.child.on_output = self._on_end, self._count_output
+        self._output_bytes = 0
         self.is_spent = False
         self._launch, self._clock, self._streams = launch, clock, streams
         self._loop = asyncio.get_running_loop()
@@ -56,7 +67,7 @@ class RunningBot(ABC):
 
     async def ask(self, request: bytes, limit_ms: float, seed: int | None, is_quiet: bool) -> Answer:
         """Raises LoadError if a program turns out never to have loaded."""
-        self._is_busy, self._debugged_at = True, None
+        self._is_busy, self._debugged_at, self._output_bytes = True, None, 0
         if self.child.ended.is_set():
             self._on_end()
             return self._answer
@@ -119,6 +130,13 @@ class RunningBot(ABC):
         if self._is_busy:
             self._is_busy, self._answer = False, Answer(body, 0, fault, detail)
             self._wake()
+
+    def _count_output(self, size: int) -> None:
+        self._output_bytes += size
+        if self._output_bytes > (most_mb := self._launch.output_mb) * 1024 * 1024:
+            self.kill(
+                Fault.BAD_STATUS, f"The bot passed the limit of {most_mb:g} MB of output for a decision."
+            )
 
     def _on_end(self) -> None:
         """A process that ends between requests has its fault at the next, or it could restart for free."""

@@ -61,6 +61,19 @@ def test_a_bot_that_passed_a_limit_starts_afresh(small, tmp_path):
     assert returned(first) == returned(third) == 1
 
 
+def test_output_is_limited_for_each_decision_and_only_its_end_is_kept(sandbox, tmp_path):
+    body = "calls.append(1); print('x' * 700_000 * (1 + len(calls) // 3))"
+    first, second, third = answers(sandbox, write_bot(tmp_path, body, "calls = []"), times=3)
+    assert (first.fault, second.fault) == (None, None)
+    assert "limit of 1 MB of output" in third.detail
+    assert len(third.detail) < 2200
+
+
+def test_a_crash_names_its_signal(sandbox, tmp_path):
+    (answer,) = answers(sandbox, write_bot(tmp_path, "os.abort()"))
+    assert "SIGABRT" in answer.detail
+
+
 def test_memory_that_no_process_holds_cannot_be_had(sandbox, tmp_path):
     (answer,) = answers(sandbox, write_bot(tmp_path, "os.memfd_create('canary')"))
     assert "Function not implemented" in answer.detail
