@@ -114,7 +114,8 @@ class _Printer:
         self.say(f"{ended.game}  {result} {scores} against {names}")
 
     def rating(self, version: int, rating: Rating) -> None:
+        games = "1 game" if rating.games == 1 else f"{rating.games:,} games"
         self.say(
             f"Rating of version {version} at tables of {rating.table_size}: {rating.rating:.0f} "
-            f"({rating.rating_low:.0f} to {rating.rating_high:.0f}) after {rating.games:,} games."
+            f"({rating.rating_low:.0f} to {rating.rating_high:.0f}) after {games}."
         )
