@@ -21,6 +21,7 @@ class Access(Enum):
 
     ANYONE = "anyone"
     KEY = "any account's key"
+    STAFF = "the key of the admin or of a member of staff"
     ADMIN = "the admin's key"
 
 
@@ -32,6 +33,8 @@ def admit(access: Access) -> None:
         _admit_write(access)
     if access is Access.ADMIN and not account().is_admin:
         raise Forbidden("Only the admin's key may do this.")
+    if access is Access.STAFF and not account().is_staff:
+        raise Forbidden("Only the contest's staff and the admin may do this.")
 
 
 def account() -> StoredAccount:
@@ -67,7 +70,7 @@ def _admit_write(access: Access) -> None:
     if writer and writer.is_admin:
         return
     read_body()  # Or a write could be begun before a deadline, and its body sent after.
-    if frozen := freeze.in_force(arena()):
+    if not (writer and writer.is_staff) and (frozen := freeze.in_force(arena())):
         raise Forbidden(f"The admin has frozen the arena: {frozen.reason}")
     if access is Access.ANYONE:  # Signing up is the only such write.
         rate_limits.count_sign_up(arena(), client_address())

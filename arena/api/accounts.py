@@ -12,6 +12,7 @@ from arena.api.routes import Routes
 from arena.core.model import StoredAccount, page_of
 from arena.http.context import arena
 from arena.service import accounts, bots
+from arena.service.contest import people
 
 routes = Routes("accounts", "Sign up once, and keep the key.")
 
@@ -29,11 +30,16 @@ class KeySchema(ReplySchema):
 class AccountSchema(ReplySchema):
     name = fields.String()
     admin = fields.Boolean(attribute="is_admin")
+    staff = fields.Boolean(attribute="is_staff", metadata={"description": "True for the admin too."})
     disabled = fields.Boolean()
     created_at = Time()
 
 
+AccountList = list_of(AccountSchema)
+
+
 class MeSchema(AccountSchema):
+    alias = fields.String(allow_none=True, metadata={"description": "If it is one of the contest's teams."})
     bots = fields.List(fields.Nested(BotSchema))
 
 
@@ -56,7 +62,8 @@ def sign_up(body: dict[str, Any]) -> dict[str, str]:
 def get_me() -> dict[str, Any]:
     """Your account and its bots"""
     me = account()
-    facts = {name: getattr(me, name) for name in ("name", "is_admin", "disabled", "created_at")}
+    facts = {name: getattr(me, name) for name in ("name", "is_admin", "is_staff", "disabled", "created_at")}
+    facts["alias"] = people.alias_of(arena(), me)
     return facts | {"bots": [bots.view(bot, me) for bot in bots.listed(arena(), owner=me.name)]}
 
 
@@ -69,7 +76,7 @@ def replace_my_key() -> dict[str, str]:
 
 @routes.get("/accounts", access=Access.ADMIN)
 @routes.arguments(PageQuery, location="query")
-@routes.response(200, list_of(AccountSchema))
+@routes.response(200, AccountList)
 def list_accounts(query: dict[str, Any]) -> dict[str, object]:
     """List the accounts (admin)"""
     return listing(page_of(accounts.listed(arena()), **query))
@@ -77,6 +84,7 @@ def list_accounts(query: dict[str, Any]) -> dict[str, object]:
 
 @routes.post("/accounts/<name>/key", access=Access.ADMIN)
 @routes.response(200, KeySchema)
+@routes.alt_response(409, "CONFLICT")
 def replace_key(name: str) -> dict[str, str]:
     """Replace a lost key (admin)"""
     found = accounts.find(arena(), name)

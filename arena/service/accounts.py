@@ -1,35 +1,37 @@
 """Signs accounts up, checks and replaces their keys, and shuts them out."""
 
-import hmac
-import secrets
-from hashlib import sha256
+from msgspec.structs import replace
 
-from arena.core.errors import Forbidden, NotFound, Unauthorized
+from arena.core.errors import Conflict, Forbidden, NotFound, Unauthorized
 from arena.core.model import ADMIN, StoredAccount
+from arena.service.api_keys import hashed, matches
+from arena.service.api_keys import new_key as new_key
+from arena.service.contest import people
 from arena.service.context import Arena
-
-
-def new_key() -> str:
-    return f"tpa_{secrets.token_urlsafe(32)}"
 
 
 def sign_up(
     arena: Arena, name: str, invite: str | None, by: StoredAccount | None
 ) -> tuple[StoredAccount, str]:
     """Make an account, and give it with its key, which is never seen again."""
-    needed = arena.settings.invite
-    if needed and not (by and by.is_admin) and not _matches((invite or "").strip(), needed):
+    needed, is_admin = arena.settings.invite, bool(by and by.is_admin)
+    if not is_admin and not people.is_sign_up_open(arena):
+        raise Forbidden(
+            "Sign-up is closed here. If you are in this arena's contest, its staff have a key for you: "
+            "sign in with that."
+        )
+    if needed and not is_admin and not matches((invite or "").strip(), needed):
         raise Forbidden.field(
             "invite", "This arena needs the right invite code to sign up. Ask its admin for it."
         )
     key = new_key()
-    return arena.store.accounts.create(name, _hashed(key)), key
+    return arena.store.accounts.create(name, hashed(key)), key
 
 
 def authenticate(arena: Arena, key: str) -> StoredAccount:
-    if arena.settings.admin_key and _matches(key, arena.settings.admin_key):
+    if arena.settings.admin_key and matches(key, arena.settings.admin_key):
         return ADMIN
-    account = arena.store.accounts.with_key(_hashed(key))
+    account = arena.store.accounts.with_key(hashed(key)) or _team_with_key(arena, hashed(key))
     if account is None:
         raise Unauthorized("This key is not known here. If you have lost yours, the admin can replace it.")
     if account.disabled:
@@ -49,10 +51,17 @@ def find(arena: Arena, name: str) -> StoredAccount:
 
 
 def replace_key(arena: Arena, account: StoredAccount) -> str:
+    """Replace an account's key. For a team, that is the key of the member who asks, and no other."""
     if account.is_admin:
         raise Forbidden("The admin's key is a setting: change ARENA_ADMIN_KEY, and restart the arena.")
+    if account.person is not None:
+        return people.replace_own_key(arena, account.person)
+    if arena.store.roster.team(account.id):
+        raise Conflict(
+            f"{account.name} is a team, whose members each have a key. Reset that person's key instead."
+        )
     key = new_key()
-    arena.store.accounts.update(account.id, key_hash=_hashed(key))
+    arena.store.accounts.update(account.id, key_hash=hashed(key))
     return key
 
 
@@ -65,10 +74,12 @@ def set_disabled(arena: Arena, account: StoredAccount, disabled: bool) -> Stored
     return account
 
 
-def _hashed(key: str) -> str:
-    """Hash a key for storing. Keys are long and random, so a slow hash would add nothing."""
-    return sha256(key.encode(errors="replace")).hexdigest()
-
-
-def _matches(given: str, secret: str) -> bool:
-    return hmac.compare_digest(_hashed(given), _hashed(secret))
+def _team_with_key(arena: Arena, key_hash: str) -> StoredAccount | None:
+    """Give the team that a person's key acts as, with their id as its `person`."""
+    person = arena.store.roster.person_with_key(key_hash)
+    if person is None:
+        return None
+    team = arena.store.accounts.get(person.team)
+    # Had the key gone between those two reads, a WebSocket opened with it would never be ended.
+    now = arena.store.roster.person_with_key(key_hash)
+    return replace(team, person=person.id) if now and now.team == team.id else None

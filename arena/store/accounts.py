@@ -18,7 +18,7 @@ class AccountStore:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def create(self, name: str, key_hash: str) -> StoredAccount:
+    def create(self, name: str, key_hash: str, staff: bool = False) -> StoredAccount:
         def change(pipe: RedisClient) -> StoredAccount:
             if name_key(name) == ADMIN.name or pipe.hexists(keys.ACCOUNT_NAMES, name_key(name)):
                 raise Conflict.field(
@@ -26,10 +26,9 @@ class AccountStore:
                     f"There is already an account named {name}. If it is yours and you lost its key, ask the "
                     "admin for a new one. Otherwise choose another name.",
                 )
-            account = StoredAccount(pipe.hlen(keys.ACCOUNTS) + 1, name, time.time(), key_hash)
+            account = StoredAccount(pipe.hlen(keys.ACCOUNTS) + 1, name, time.time(), key_hash, staff=staff)
             pipe.multi()
-            pipe.hset(keys.ACCOUNT_NAMES, name_key(name), account.id)
-            _put(pipe, account)
+            put_new_account(pipe, account)
             return account
 
         return self._database.transact(change, keys.ACCOUNT_NAMES)
@@ -51,6 +50,9 @@ class AccountStore:
 
         return self._database.transact(change, keys.ACCOUNTS, keys.BOTS)
 
+    def get(self, id: int) -> StoredAccount:
+        return json.decode(self._database.redis.hget(keys.ACCOUNTS, id), type=StoredAccount)
+
     def named(self, name: str) -> StoredAccount | None:
         return self._found_in(keys.ACCOUNT_NAMES, name_key(name))
 
@@ -66,9 +68,15 @@ class AccountStore:
 
     def _found_in(self, index: str, field: str) -> StoredAccount | None:
         id = self._database.redis.hget(index, field)
-        return json.decode(self._database.redis.hget(keys.ACCOUNTS, id), type=StoredAccount) if id else None
+        return self.get(int(id)) if id else None
+
+
+def put_new_account(pipe: RedisClient, account: StoredAccount) -> None:
+    pipe.hset(keys.ACCOUNT_NAMES, name_key(account.name), account.id)
+    _put(pipe, account)
 
 
 def _put(pipe: RedisClient, account: StoredAccount) -> None:
     pipe.hset(keys.ACCOUNTS, account.id, json.encode(account))
-    pipe.hset(keys.ACCOUNT_KEYS, account.key_hash, account.id)
+    if account.key_hash:
+        pipe.hset(keys.ACCOUNT_KEYS, account.key_hash, account.id)

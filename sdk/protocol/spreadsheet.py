@@ -12,7 +12,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import islice
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 MAX_SHEET_BYTES = 5_000_000
@@ -70,6 +70,8 @@ class Sheet:
     mark: bytes
     """The byte order mark, if it has one."""
     source: str
+    titles: list[list[str]]
+    """The rows above the headings."""
 
     @property
     def is_encoding_guessed(self) -> bool:
@@ -109,13 +111,14 @@ def read_sheet(data: bytes, is_heading: Callable[[str], bool]) -> Sheet:
                 f"Row {row.number} has more cells than there are headings in row {top.number}. "
                 f"Put double quotes around any cell that has a {delimiter!r} in it."
             )
-    return Sheet(headings, rows, delimiter, encoding, mark, source)
+    titles = [row.cells for row in takewhile(lambda row: row.number < top.number, _rows(source, delimiter))]
+    return Sheet(headings, rows, delimiter, encoding, mark, source, titles)
 
 
-def write_sheet(rows: Iterable[Sequence[object]], for_excel: bool = True) -> bytes:
+def write_sheet(rows: Iterable[Sequence[object]], for_excel: bool = True, delimiter: str = ",") -> bytes:
     """Write CSV in which no text can run as a formula. Excel needs a byte order mark to read it as UTF-8."""
     text = io.StringIO()
-    csv.writer(text).writerows(map(without_formula, row) for row in rows)
+    csv.writer(text, delimiter=delimiter).writerows(map(without_formula, row) for row in rows)
     return text.getvalue().encode("utf-8-sig" if for_excel else "utf-8")
 
 

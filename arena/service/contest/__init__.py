@@ -1,0 +1,1 @@
+"""Runs the arena's one contest, from the roster to the gradebook."""
