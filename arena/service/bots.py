@@ -164,7 +164,8 @@ def retire(arena: Arena, bot: StoredBot) -> None:
 
 def check(arena: Arena, bot: StoredBot) -> list[Finding]:
     refuse_if_retired(bot)
-    [findings] = _call_now(arena, [bot], lambda player: check_bot(player, bot.max_games))
+    is_http = isinstance(bot.hosting, AtUrl)
+    [findings] = _call_now(arena, [bot], lambda player: check_bot(player, bot.max_games, is_http))
     if all(finding.ok for finding in findings):
         _mark(arena, bot, is_up=True)
     return findings

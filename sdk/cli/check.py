@@ -43,7 +43,7 @@ def check(bot: str, max_games: int, secret: str | None, as_json: bool) -> None:
     if entrant.is_program:
         build_bots([entrant])
         with GameRunner({entrant.label: entrant}, BotStreams(sys.stderr)) as runner:
-            findings = runner.run(check_bot(runner.run(runner.player(0, "", 0)), max_games))
+            findings = runner.run(check_bot(runner.run(runner.player(0, "", 0)), max_games, is_http=False))
     else:
         # A local bot's prints and tracebacks would run through the spinner's line.
         waiting = spinner("Checking") if entrant.kind == "url" else nullcontext()

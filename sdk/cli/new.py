@@ -37,7 +37,7 @@ Wrote {files}. Next:
   panda play {bot} random                # one game, turn by turn
   panda play {bot} cautious --games 200  # standings
   panda compare {bot} counting           # which is stronger?
-  panda serve {bot}                      # put it on a URL, for an arena"""
+  panda connect NAME {bot}               # play on an arena"""
 
 
 @click.command()

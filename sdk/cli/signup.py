@@ -28,7 +28,7 @@ def signup(name: str, invite: str | None, arena: str, as_json: bool) -> None:
     else:
         news = "You are already signed up" if known else "Signed up"
         click.echo(plain_text(f"{news} as {key.name} at {client.url}. Your key is kept in {path}"))
-        click.echo("Next, with your bot being served: panda submit NAME URL")
+        click.echo("Next: panda connect NAME BOT")
 
 
 def _known_key(url: str, name: str) -> Key | None:

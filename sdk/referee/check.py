@@ -41,8 +41,11 @@ async def probe(player: Player) -> Finding:
     return _finding(Kind.ROLL, await _ask(player, Kind.ROLL, CHECK_GAME_ID, WAKE_UP_MS))
 
 
-async def check_bot(player: Player, max_games: int) -> list[Finding]:
-    """Ask for each kind of decision, then `max_games` at once, within BUDGET_S. Stop at a silent bot."""
+async def check_bot(player: Player, max_games: int, is_http: bool = True) -> list[Finding]:
+    """Ask for each kind of decision, then `max_games` at once, within BUDGET_S. Stop at a silent bot.
+
+    Only with `is_http` do the findings give advice about web servers.
+    """
     deadline = time.monotonic() + BUDGET_S
     answers: list[Answer] = []
     while kinds := list(Kind)[len(answers) :]:
@@ -51,11 +54,12 @@ async def check_bot(player: Player, max_games: int) -> list[Finding]:
         answers += await _ask_at_once(player, kinds[: max_games if is_slow else 1], deadline)
         if any(answer.fault in (Fault.UNREACHABLE, Fault.TIMEOUT) for answer in answers):
             break
-    findings = [_finding(kind, answer) for kind, answer in zip(Kind, answers, strict=False)]
+    findings = [_finding(kind, answer, is_http) for kind, answer in zip(Kind, answers, strict=False)]
     if not all(finding.ok for finding in findings):
         return findings
     together = await _ask_at_once(player, [Kind.ROLL] * max_games, deadline)
-    return [*findings, _latency(answers), _under_load(together, max(answer.ms for answer in answers[1:]))]
+    alone_ms = max(answer.ms for answer in answers[1:])
+    return [*findings, _latency(answers, is_http), _under_load(together, alone_ms, is_http)]
 
 
 async def _ask_at_once(player: Player, kinds: Sequence[Kind], deadline: float) -> list[Answer]:
@@ -90,23 +94,24 @@ def _game_at(kind: Kind) -> Game:
             game.apply(rng.choice(game.legal_actions))
 
 
-def _finding(kind: Kind, answer: Answer) -> Finding:
-    detail = _describe_fault(answer) if answer.fault else "Answered with a legal action."
+def _finding(kind: Kind, answer: Answer, is_http: bool = True) -> Finding:
+    detail = _describe_fault(answer, is_http) if answer.fault else "Answered with a legal action."
     return Finding(kind.value, not answer.fault, round(answer.ms), detail)
 
 
-def _describe_fault(answer: Answer) -> str:
+def _describe_fault(answer: Answer, is_http: bool) -> str:
     assert answer.fault
-    return f"{answer.fault}: {answer.detail} {_ADVICE.get(answer.fault, '')}".rstrip()
+    advice = _ADVICE.get(answer.fault, "") if is_http or answer.fault is Fault.ILLEGAL_ACTION else ""
+    return f"{answer.fault}: {answer.detail} {advice}".rstrip()
 
 
-def _latency(answers: Sequence[Answer]) -> Finding:
+def _latency(answers: Sequence[Answer], is_http: bool) -> Finding:
     """Report the bot's typical time. This never fails: a slow bot is still a valid one."""
     times = [answer.ms for answer in answers]
     typical = median(times[1:])
     detail = f"A decision typically takes {typical:.0f} ms."
     # A connection's first reply is acknowledged at once, so it is the one that escapes the stall.
-    if any(_STALL_MS - 2 <= delay <= _STALL_MS + 15 for delay in (typical, typical - min(times))):
+    if is_http and any(_STALL_MS - 2 <= delay <= _STALL_MS + 15 for delay in (typical, typical - min(times))):
         detail += (
             f" Unless the bot thinks that long or is far away, {_STALL_MS} ms of it is a delayed ACK:"
             " the server writes its headers and its body apart. Write them together, or set TCP_NODELAY"
@@ -120,11 +125,13 @@ def _latency(answers: Sequence[Answer]) -> Finding:
     return Finding("latency", True, round(typical), detail)
 
 
-def _under_load(answers: Sequence[Answer], alone_ms: float) -> Finding:
+def _under_load(answers: Sequence[Answer], alone_ms: float, is_http: bool) -> Finding:
     games, slowest = len(answers), round(max(answer.ms for answer in answers))
     advice = (
         "Lower max_games, or serve requests in parallel (threads, async or more processes),"
         " with a listen backlog of at least max_games."
+        if is_http
+        else "Lower max_games."
     )
     if failed := [answer for answer in answers if answer.fault]:
         problem = f"{len(failed)} of {games} requests at once failed. {failed[0].fault}: {failed[0].detail}"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from arena.core.model import ADMIN
+from arena.core.model import ADMIN, AtUrl
 from engine.rules import STANDARD
 from tests.arena.api.client import with_settings
 
@@ -190,7 +190,7 @@ def test_a_new_tournament_does_not_shift_the_pages(ann):
 
 def test_512_bots_may_play_and_with_more_they_must_be_named(admin, crowd):
     for number in range(511):
-        admin.arena.store.bots.create(ADMIN, f"b{number}", {"url": crowd.url("b")}, quota=None)
+        admin.arena.store.bots.create(ADMIN, f"b{number}", {"hosting": AtUrl(crowd.url("b"))}, quota=None)
     assert "512 is the most" in admin.post("/tournaments", 422, format="sampled")["detail"]
     admin.delete("/bots/rocky")
     assert admin.start(format="sampled", rounds=1)["games_total"] == 512

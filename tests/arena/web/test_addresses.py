@@ -143,8 +143,8 @@ def test_a_duplicate_tournaments_game_shows_no_cards_until_the_end(get, world):
     world.crowd.let_go(user.bots[2])
     user.finish(id)
     assert "replays wait until it has ended" in early
-    assert "tp-film" not in early
-    assert "tp-film" in get(f"/games/{game}").text
+    assert "tp-viewer" not in early
+    assert "tp-viewer" in get(f"/games/{game}").text
 
 
 def test_browsers_keep_a_file_only_under_its_own_edition(get):

@@ -28,3 +28,9 @@ def test_the_flask_example_is_ready_at_its_path_and_a_wrong_one_is_not_repeated(
         told = panda("check", f"{url}/elsewhere?token=abc", status=1).output
     assert "wrong path" in told
     assert "abc" not in told
+
+
+def test_a_program_that_crashes_gets_no_advice_about_web_servers():
+    program = write("crash.py", "import sys; sys.stdin.readline(); sys.exit(3)")
+    output = panda("check", f'cmd:"{sys.executable}" {program}', status=1).output
+    assert "bad_status" in output and "404" not in output
