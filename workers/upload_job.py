@@ -8,6 +8,7 @@ import asyncio
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 from typing import IO
 
@@ -37,12 +38,12 @@ def check_upload(arena: Arena, id: str) -> None:
     if upload := uploads.begin_check(arena, id):
         sandbox = open_sandbox(arena.settings)
         try:
-            built = _build_and_check(arena, sandbox, upload)
+            built, decision_ms = _build_and_check(arena, sandbox, upload)
         except LoadError as error:
             prove(sandbox)  # A sandbox that can't start looks just like a bot that can't.
             uploads.reject(arena, upload, f"{error}{_advice(str(error), upload)}")
         else:
-            uploads.accept(arena, upload, built)
+            uploads.accept(arena, upload, built, decision_ms)
         uploads.enqueue_due(arena, upload.owner_id)
 
 
@@ -57,16 +58,17 @@ def check_version(arena: Arena, built_sha256: str, bot: str) -> list[Finding]:
             return [Finding("load", False, 0, str(error))]
 
 
-def _build_and_check(arena: Arena, sandbox: Sandbox, upload: StoredUpload) -> FileSet | None:
-    """Give the files that the build made, if the bot has one. Raises LoadError if the upload fails."""
+def _build_and_check(arena: Arena, sandbox: Sandbox, upload: StoredUpload) -> tuple[FileSet | None, float]:
+    """Give the files that its build made, if any, and a decision's time. Raises LoadError if it fails."""
     with TemporaryDirectory(prefix="arena-check-") as temporary:
         source, target = Path(temporary, "source"), Path(temporary, "built")
         arena.store.files.unpack(upload.sha256, source)
         folder = built_folder(sandbox, source, upload.bot, target, upload.check.hides_house_bots)
-        last = asyncio.run(_ask_each_kind(sandbox, folder, upload.bot, upload.check))[-1]
-        if not last.ok:
+        findings = asyncio.run(_ask_each_kind(sandbox, folder, upload.bot, upload.check))
+        if not (last := findings[-1]).ok:
             raise LoadError(f"The bot failed at a `{last.name}` decision. {last.detail}")
-        return None if folder == source else FileSet.of(_files_in(folder))
+        built = None if folder == source else FileSet.of(_files_in(folder))
+        return built, median(finding.latency_ms for finding in findings)
 
 
 async def _ask_each_kind(sandbox: Sandbox, folder: Path, bot: str, terms: CheckTerms) -> list[Finding]:

@@ -241,5 +241,5 @@ def check_bot(name: str) -> dict[str, Any]:
 @routes.response(200, FaultList)
 def list_faults(query: dict[str, Any], name: str) -> dict[str, object]:
     """A bot's latest faults, the newest first (its owner and the admin)"""
-    faults = games.faults(arena(), bots.find_readable(arena(), name, account()), query.pop("game"))
+    faults = games.faults(arena(), bots.find_readable(arena(), name, account(), "faults"), query.pop("game"))
     return listing(page_of(faults, **query))

@@ -21,7 +21,7 @@ from sdk.protocol.wire import MAX_TIMEOUT_MS, MIN_TIMEOUT_MS, MOST_GAMES_AT_ONCE
 
 routes = Routes("uploads", "A bot's code, which the arena keeps and runs in a sandbox.")
 
-_ZIP_REPLY = {
+ZIP_REPLY = {
     "schema": {"type": "string", "format": "binary"},
     "content_type": "application/zip",
     "description": "The files, as they were handed in.",
@@ -138,11 +138,11 @@ def get_upload(id: str) -> StoredUpload:
 
 
 @routes.get("/bots/<name>/versions/<version>/files", access=Access.KEY)
-@routes.alt_response(200, **_ZIP_REPLY)
+@routes.alt_response(200, **ZIP_REPLY)
 @routes.alt_response(429, "TOO_MANY_REQUESTS")
 def download_files(name: str, version: str) -> Response:
     """An uploaded version's files, as a zip (its owner and the admin)"""
-    bot = bots.find_own(arena(), name, account())
+    bot = bots.find_readable(arena(), name, account(), "code")
     if not re.fullmatch("[0-9]{1,9}", version):
         raise NotFound("A version is a number, as in /versions/1/files.")
     file = uploads.zip_of(arena(), bot, int(version))

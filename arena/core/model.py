@@ -172,6 +172,8 @@ class StoredUpload(Struct, frozen=True, kw_only=True):
     attempted_at: float = 0
     checked_at: float | None = None
     message: str | None = None
+    decision_ms: float = 0
+    """The median time of its check's decisions."""
     bot_id: int | None = None
     version: int | None = None
     """The one that it made, whose `upload` names the files to run."""

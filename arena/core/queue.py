@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from arena.core.model import ADMIN, StoredBot, StoredTournament, TournamentOptions, Uploaded, game_id
-from arena.core.schedule import Schedule
+from arena.core.schedule import ListedSchedule, Schedule
 from sdk.protocol.wire import DEFAULT_RESERVE_MS, DEFAULT_TIMEOUT_MS
 from sdk.referee.game import Outcome
 from sdk.referee.seat import GameSetup
@@ -64,7 +64,7 @@ class ActiveTournament:
     """An unfinished tournament."""
 
     tournament: StoredTournament
-    schedule: Schedule
+    schedule: Schedule | ListedSchedule
     left: int
     """Games not begun."""
     playing: int = 0

@@ -11,6 +11,7 @@ from arena.core.errors import Conflict, Forbidden, Invalid, NotFound, Unavailabl
 from arena.core.model import AtUrl, Connected, Hosting, StoredAccount, StoredBot, Uploaded, name_of
 from arena.core.names import name_key
 from arena.service.concurrency import ConcurrencyLimit
+from arena.service.contest import log
 from arena.service.context import Arena
 from arena.store.bots import Quota
 from arena.store.idempotency import IdempotentRequest
@@ -64,9 +65,11 @@ def find_own(arena: Arena, name: str, account: StoredAccount) -> StoredBot:
     return bot
 
 
-def find_readable(arena: Arena, name: str, account: StoredAccount) -> StoredBot:
-    """Find a bot whose faults and code this account may read: its own, or any if it is staff."""
-    return find(arena, name) if account.is_staff else find_own(arena, name, account)
+def find_readable(arena: Arena, name: str, account: StoredAccount, what: str) -> StoredBot:
+    """Find a bot in order to read its faults or code. Staff may read anyone's, and that is logged."""
+    bot = find(arena, name) if account.is_staff else find_own(arena, name, account)
+    log.record_reading(arena, account, bot.owner_id, what)
+    return bot
 
 
 def require_version(bot: StoredBot, version: int) -> int:

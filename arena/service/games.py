@@ -14,6 +14,7 @@ from arena.service.context import Arena
 from arena.service.tournaments import why_unrated
 from arena.store.games import GameIndex
 from arena.store.packing import StoredGame, unpack_moves
+from arena.store.recording import StoredFault
 from sdk.protocol.wire import Fault
 from sdk.referee.game import GameResult
 from sdk.referee.replay import Replay, ReplayPlayer, make_replay
@@ -22,6 +23,7 @@ RESULTS = ("win", "draw", "loss", "fault")
 """What a list of games can be narrowed to."""
 
 _GAME_ID = re.compile(r"[a-z0-9]{1,32}-[1-9][0-9]{0,9}")
+_UNKNOWN = "There is no finished game with this id."
 _MOST_SEARCHED = 2000
 _BATCH = 100
 
@@ -59,7 +61,7 @@ class FaultView(Struct, frozen=True, kw_only=True):
 
 
 def find(arena: Arena, id: str) -> GameView:
-    return _views(arena, {id: _stored(arena, id)})[0]
+    return views_of(arena, {id: _public_game(arena, id)})[0]
 
 
 def of_tournament(
@@ -75,7 +77,7 @@ def of_tournament(
         raise Invalid.field("result", f"A {result} is some bot's, so name a bot too.")
     index = GameIndex.of_tournament(tournament.id, bot.id if bot else None, result)
     ids = arena.store.games.newest(index, limit, cursor)
-    return Page(_views(arena, arena.store.games.get(ids.items)), ids.cursor)
+    return Page(views_of(arena, arena.store.games.get(ids.items)), ids.cursor)
 
 
 def of_bot(
@@ -97,17 +99,20 @@ def of_bot(
         ids = arena.store.games.newest(index, _BATCH if opponent else limit, cursor)
         for place, (id, game) in enumerate(arena.store.games.get(ids.items).items()):
             if len(found) == limit:
-                return Page(_views(arena, found), (ids.cursor or 0) + len(ids.items) - place)
+                return Page(views_of(arena, found), (ids.cursor or 0) + len(ids.items) - place)
             if opponent is None or opponent.id in game.bots:
                 found[id] = game
         cursor = ids.cursor
         if cursor is None or len(found) == limit:
             break
-    return Page(_views(arena, found), cursor)
+    return Page(views_of(arena, found), cursor)
 
 
 def replay(arena: Arena, id: str) -> Replay:
-    game = _stored(arena, id)
+    return replay_of(arena, id, _public_game(arena, id))
+
+
+def replay_of(arena: Arena, id: str, game: StoredGame) -> Replay:
     tournament = arena.store.tournaments.get(split_game_id(id)[0])
     _refuse_early_replays(arena, tournament)
     if game.result is None:
@@ -130,7 +135,12 @@ def replays(arena: Arena, tournament: StoredTournament) -> Iterator[Replay]:
 
 def faults(arena: Arena, bot: StoredBot, game: str | None) -> list[FaultView]:
     """List a bot's faults that are still kept, or those of one game, the newest first."""
-    found = [fault for fault in arena.store.games.faults(bot.id) if game in (None, fault.game)]
+    return fault_views(
+        arena, [fault for fault in arena.store.games.faults(bot.id) if game in (None, fault.game)]
+    )
+
+
+def fault_views(arena: Arena, found: list[StoredFault]) -> list[FaultView]:
     games = arena.store.games.get(list({fault.game for fault in found}))
     return [
         FaultView(
@@ -143,14 +153,22 @@ def faults(arena: Arena, bot: StoredBot, game: str | None) -> list[FaultView]:
     ]
 
 
-def _stored(arena: Arena, id: str) -> StoredGame:
+def stored_game(arena: Arena, id: str) -> StoredGame:
+    """Find any finished game, even a contest's."""
     game = arena.store.games.get([id]).get(id) if _GAME_ID.fullmatch(id) else None
     if game is None:
-        raise NotFound("There is no finished game with this id.")
+        raise NotFound(_UNKNOWN)
     return game
 
 
-def _views(arena: Arena, games: dict[str, StoredGame]) -> list[GameView]:
+def _public_game(arena: Arena, id: str) -> StoredGame:
+    game = stored_game(arena, id)
+    if arena.store.tournaments.get(split_game_id(id)[0]).is_contest:
+        raise NotFound(_UNKNOWN)
+    return game
+
+
+def views_of(arena: Arena, games: dict[str, StoredGame]) -> list[GameView]:
     directory = arena.store.bots.directory().bots
     return [
         GameView(

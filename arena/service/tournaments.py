@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from msgspec.structs import asdict, replace
 
-from arena.core.errors import Conflict, Forbidden, Invalid, Refusal, TooMany
+from arena.core.errors import Conflict, Forbidden, Invalid, NotFound, Refusal, TooMany
 from arena.core.model import (
     ADMIN,
     Page,
@@ -28,6 +28,7 @@ from arena.service.entrants import choose_entrants
 from arena.store.database import DAY_S
 from arena.store.idempotency import IdempotentRequest
 from arena.store.redis_errors import REDIS_ERRORS
+from arena.store.tournaments import UNKNOWN_TOURNAMENT
 from engine import Rules, RulesError
 from engine.rules import STANDARD
 
@@ -74,7 +75,7 @@ def start(
     tournament = arena.store.tournaments.create(
         _draft(arena, by, options, bots, skipped, name), most_unfinished, request
     )
-    _call_workers(arena)
+    call_workers(arena)
     return tournament
 
 
@@ -84,7 +85,7 @@ def start_for_ladder(
     """Start one of the ladder's tournaments. `games` is what it takes from each bot's daily budget."""
     draft = _draft(arena, ADMIN, options, bots, [], f"Ladder games for {bots[0].name}")
     arena.store.tournaments.create(replace(draft, ladder=True), ladder_games=games)
-    _call_workers(arena)
+    call_workers(arena)
 
 
 def cancel(arena: Arena, tournament: StoredTournament, by: StoredAccount) -> None:
@@ -96,7 +97,15 @@ def cancel(arena: Arena, tournament: StoredTournament, by: StoredAccount) -> Non
 
 
 def find(arena: Arena, id: str) -> StoredTournament:
-    return arena.store.tournaments.get(id)
+    """Find a tournament by its id. A contest's are as if they did not exist."""
+    tournament = arena.store.tournaments.get(id)
+    if tournament.is_contest:
+        raise NotFound(UNKNOWN_TOURNAMENT)
+    return tournament
+
+
+def new_id() -> str:
+    return "".join(secrets.choice(_ID_LETTERS) for _ in range(10))
 
 
 def listed(
@@ -156,6 +165,8 @@ def why_unrated(tournament: StoredTournament) -> str | None:
     """Say why a tournament doesn't count for the leaderboard, or give None if it does."""
     if tournament.rated:
         return None
+    if tournament.is_contest:
+        return "It is part of the contest."
     return _why_unfair(tournament.options) or "Only the admin's tournaments and the ladder's are rated here."
 
 
@@ -222,7 +233,7 @@ def _draft(
         )
     rates_anyone = arena.settings.rated == "anyone"
     return StoredTournament(
-        id="".join(secrets.choice(_ID_LETTERS) for _ in range(10)),
+        id=new_id(),
         name=name or f"{options.format.replace('_', ' ').capitalize()} of {len(bots)} bots",
         owner_id=by.id,
         owner=by.name,
@@ -251,7 +262,7 @@ def _why_unfair(options: TournamentOptions) -> str | None:
     return next((reason for reason, holds in reasons.items() if holds), None)
 
 
-def _call_workers(arena: Arena) -> None:
+def call_workers(arena: Arena) -> None:
     with suppress(*REDIS_ERRORS):  # The tournament is stored, and every worker also looks for work by itself.
         arena.store.workers.jobs.enqueue_heats(max(1, len(arena.store.workers.alive())))
 

@@ -22,6 +22,7 @@ from arena.core.model import ADMIN, CheckTerms, Page, StoredAccount, StoredBot, 
 from arena.core.settings import Settings
 from arena.service import bots
 from arena.service.concurrency import ConcurrencyLimit
+from arena.service.contest import people
 from arena.service.context import Arena
 from arena.store.bots import Quota
 from arena.store.files import FileSet, StorageLimits
@@ -75,9 +76,15 @@ class UploadTerms(Struct, frozen=True, kw_only=True):
     cpu_s_per_day: int
 
 
+def are_allowed(arena: Arena) -> bool:
+    """Whether uploads are on. Unless the operator has said, a roster with sign-up closed turns them on."""
+    settings = arena.settings
+    return settings.takes_uploads or (settings.uploads is None and not people.is_sign_up_open(arena))
+
+
 def terms(arena: Arena) -> UploadTerms:
     settings, sizes = arena.settings, UploadSizes.of(arena.settings)
-    sandbox = arena.store.sandboxes.best() if settings.takes_uploads else None
+    sandbox = arena.store.sandboxes.best() if are_allowed(arena) else None
     runtimes = sandbox.runtimes if sandbox else None
     return UploadTerms(
         available=bool(runtimes),
@@ -96,7 +103,7 @@ def require_sandbox(arena: Arena, may_be_away: bool = False) -> None:
 
     `may_be_away` lets it pass while no worker is running, or one is starting.
     """
-    if not arena.settings.takes_uploads:
+    if not are_allowed(arena):
         raise Forbidden(_TURNED_OFF)
     sandbox = arena.store.sandboxes.best(0 if may_be_away else _SANDBOX_START_S)
     is_away = sandbox.is_starting or sandbox == NO_WORKER
@@ -172,13 +179,13 @@ def begin_check(arena: Arena, id: str) -> StoredUpload | None:
     return None
 
 
-def accept(arena: Arena, upload: StoredUpload, built: FileSet | None) -> None:
+def accept(arena: Arena, upload: StoredUpload, built: FileSet | None, decision_ms: float) -> None:
     """Make an upload that passed its check a version. It fails if its name, or its room, has been taken."""
     quota = _quota(arena, upload)
     # The day's versions were counted on arrival, and a refusal now could not be retried.
     quota = dataclasses.replace(quota, bots=quota.bots and Quota(quota.bots.bots, None))
     try:
-        arena.store.uploads.accept(upload.id, built, quota)
+        arena.store.uploads.accept(upload.id, built, quota, decision_ms)
     except Conflict as refusal:
         reject(arena, upload, str(refusal))
 
@@ -195,7 +202,7 @@ def find_own(arena: Arena, id: str, account: StoredAccount) -> StoredUpload:
     upload = arena.store.uploads.get(id) if _UPLOAD_ID.fullmatch(id) else None
     if upload is None:
         raise NotFound("There is no upload with this id.")
-    if not (account.is_admin or account.id == upload.owner_id):
+    if not (account.is_staff or account.id == upload.owner_id):
         raise Forbidden("This upload is another account's. Only its owner and the admin may see it.")
     return replace(upload, message=terms(arena).problem) if upload.status == "pending" else upload
 
@@ -213,9 +220,14 @@ def zip_of(arena: Arena, bot: StoredBot, version: int) -> IO[bytes]:
     upload = arena.store.bots.versions(bot.id)[version - 1].upload
     if upload is None:
         raise NotFound(f"Version {version} of {bot.name} was not uploaded, so the arena has no files for it.")
-    with _SLOW_REQUESTS.admit(bot.owner_id), ExitStack() as unless_done:
+    return zip_files(arena, bot.owner_id, upload.sha256)
+
+
+def zip_files(arena: Arena, owner_id: int, sha256: str) -> IO[bytes]:
+    """Zip a stored set of files, into a temporary file that the caller closes."""
+    with _SLOW_REQUESTS.admit(owner_id), ExitStack() as unless_done:
         file = unless_done.enter_context(TemporaryFile())
-        write_zip(file, arena.store.files.read(upload.sha256))
+        write_zip(file, arena.store.files.read(sha256))
         unless_done.pop_all()
     file.seek(0)
     return file

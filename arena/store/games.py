@@ -41,6 +41,11 @@ class GameStore:
             pipe.hget(keys.games(tournament), number)
         return {id: decode_game(packed) for id, packed in zip(ids, pipe.execute(), strict=True) if packed}
 
+    def all_of(self, tournament: str) -> list[StoredGame]:
+        """Read every finished game of a tournament, in the order of their numbers."""
+        packed = dict(self._database.redis.hscan_iter(keys.games(tournament), count=1000))
+        return [decode_game(packed[number]) for number in sorted(packed, key=int)]
+
     def count(self, tournament: str, bot: int | None = None) -> int:
         """Count a tournament's finished games, or one bot's in it."""
         return int(self._database.redis.llen(keys.tournament_index(tournament, bot, None)))
@@ -49,6 +54,9 @@ class GameStore:
         """Read a slice of a list."""
         found = self._database.redis.lrange(index.key, start, end - 1) if end else []
         return [game_id(index.tournament, int(item)) if index.tournament else item.decode() for item in found]
+
+    def every_id(self, index: GameIndex) -> list[str]:
+        return self.ids(index, 0, self._database.redis.llen(index.key))
 
     def newest(self, index: GameIndex, limit: int, cursor: int | None) -> Page[str]:
         """Read a page, the newest first. The cursor counts from the oldest, so pages never shift."""
@@ -67,9 +75,9 @@ class GameStore:
             notes |= msgpack.decode(decompress(compressed))
         return notes
 
-    def faults(self, bot: int) -> list[StoredFault]:
+    def faults(self, bot: int, contest_tournament: str | None = None) -> list[StoredFault]:
         """Read a bot's faults that are still kept, the newest first."""
-        stored = self._database.redis.lrange(keys.bot_faults(bot), 0, -1)
+        stored = self._database.redis.lrange(keys.bot_faults(bot, contest_tournament), 0, -1)
         return [msgpack.decode(decompress(compressed), type=StoredFault) for compressed in stored]
 
     def tally_of(self, bot: int, version: int) -> dict[str, int]:

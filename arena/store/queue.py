@@ -8,7 +8,7 @@ from msgspec import Struct, field, json
 
 from arena.core.model import Connected
 from arena.core.queue import ActiveTournament, ChosenGame, QueueSnapshot
-from arena.core.schedule import Schedule
+from arena.core.schedule import ListedSchedule, Schedule, schedule_of
 from arena.store import keys
 from arena.store.bots import BotStore
 from arena.store.database import Database, RedisClient, today
@@ -154,9 +154,8 @@ class GameQueue:
 
         return self._database.transact(change, keys.crashes(tournament))
 
-    def _make_schedule(self, id: str) -> Schedule:
-        tournament = self._tournaments.get(id)
-        return Schedule(list(tournament.entrants), tournament.options, tournament.seed)
+    def _make_schedule(self, id: str) -> Schedule | ListedSchedule:
+        return schedule_of(self._tournaments.get(id))
 
 
 def _pairs(flat: list[bytes]) -> Iterator[tuple[str, bytes]]:

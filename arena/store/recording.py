@@ -87,7 +87,9 @@ class _Writes:
         self._chosen = chosen = played.chosen
         tournament, game, outcome = chosen.active.tournament.id, self._stored_game(), played.outcome
         lists = dict.fromkeys(tournament_indexes(tournament, game), str(chosen.number))
-        for seat in range(len(game.bots)):
+        # A contest's results are secret until staff show them, so they stay out of the bots' own records.
+        self._contest = tournament if chosen.active.tournament.is_contest else None
+        for seat in () if self._contest else range(len(game.bots)):
             lists |= dict.fromkeys(bot_indexes(game, seat), chosen.id)
         self.blobs = [msgpack.encode(game)]
         self.plan: dict[str, Any] = {
@@ -104,7 +106,7 @@ class _Writes:
             "faults_kept": FAULTS_PER_BOT,
         }
         if outcome:
-            self.plan["sums"] |= tallies_of(tournament, game, outcome.moves)
+            self.plan["sums"] |= {} if self._contest else tallies_of(tournament, game, outcome.moves)
             self.plan["forfeited"] = {
                 bot: game.bots.index(bot) in game.forfeits for bot in chosen.may_go_down
             }
@@ -143,7 +145,9 @@ class _Writes:
             self.plan["notes"].append({"key": key, "order_key": order_key, "blob": self._blob(written)})
         for report in outcome.faults:
             blob = self._blob(StoredFault(self._chosen.id, self._played.finished_at, report))
-            self.plan["faults"].append({"key": keys.bot_faults(bots[report.seat].id), "blob": blob})
+            self.plan["faults"].append(
+                {"key": keys.bot_faults(bots[report.seat].id, self._contest), "blob": blob}
+            )
 
     def _blob(self, value: object) -> int:
         self.blobs.append(compress(value))

@@ -13,7 +13,7 @@ from arena.store import keys
 from arena.store.database import DAY_S, Database, RedisClient, today
 from arena.store.idempotency import IdempotentRequest
 
-_UNKNOWN = "There is no tournament with this id."
+UNKNOWN_TOURNAMENT = "There is no tournament with this id."
 _BATCH = 100
 
 
@@ -53,10 +53,8 @@ class TournamentStore:
                     "owner": tournament.owner_id,
                 },
             )
-            pipe.zadd(everything, {id: place}).zadd(
-                keys.tournament_list(tournament.ladder, "queued"), {id: place}
-            )
-            for bot in tournament.entrants:
+            pipe.zadd(everything, {id: place}).zadd(_list_for(tournament, "queued"), {id: place})
+            for bot in () if tournament.is_contest else tournament.entrants:
                 pipe.zadd(keys.bot_tournaments(bot, tournament.ladder), {id: place})
             pipe.sadd(unfinished, id)
             pipe.setbit(keys.begun(id), tournament.games_total, 0)
@@ -69,7 +67,7 @@ class TournamentStore:
                 pipe.hincrby(keys.ladder_games(today()), bot, games).expire(keys.ladder_games(today()), DAY_S)
             return tournament
 
-        everything = keys.tournament_list(tournament.ladder, None)
+        everything = _list_for(tournament, None)
         return self._database.transact(change, everything)
 
     def made_by(self, request: IdempotentRequest) -> StoredTournament | None:
@@ -81,7 +79,7 @@ class TournamentStore:
         stored = self._database.redis.hgetall(keys.tournament(id))
         fields = {name.decode(): value for name, value in stored.items()}
         if "status" not in fields:  # A restore has taken it away, though `get` remembers it.
-            raise NotFound(_UNKNOWN)
+            raise NotFound(UNKNOWN_TOURNAMENT)
 
         def by_bot(kind: str) -> dict[int, float]:
             named = ((name.partition(":"), value) for name, value in fields.items())
@@ -157,5 +155,13 @@ class TournamentStore:
         is_id = id.isascii() and id.isalnum()
         document = self._database.redis.hget(keys.tournament(id), "json") if is_id else None
         if document is None:
-            raise NotFound(_UNKNOWN)
+            raise NotFound(UNKNOWN_TOURNAMENT)
         return json.decode(document, type=StoredTournament)
+
+
+def _list_for(tournament: StoredTournament, status: Status | None) -> str:
+    return (
+        keys.contest_list(status)
+        if tournament.is_contest
+        else keys.tournament_list(tournament.ladder, status)
+    )

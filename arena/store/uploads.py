@@ -85,7 +85,9 @@ class UploadStore:
 
         return self._change_if_pending(id, change)
 
-    def accept(self, id: str, built: FileSet | None, quota: UploadQuota) -> StoredUpload | None:
+    def accept(
+        self, id: str, built: FileSet | None, quota: UploadQuota, decision_ms: float
+    ) -> StoredUpload | None:
         """Make the upload its bot's next version, or a new bot. Raises Conflict if that can't be done now."""
 
         def change(pipe: RedisClient, upload: StoredUpload) -> StoredUpload:
@@ -99,7 +101,12 @@ class UploadStore:
             bot = version.write(upload.settings | {"hosting": files}, upload.label)
             pipe.hdel(keys.STREAKS, bot.id).hdel(keys.PROBES, bot.id)  # It has just answered, so it is up.
             return replace(
-                upload, status="passed", checked_at=time.time(), bot_id=bot.id, version=bot.version
+                upload,
+                status="passed",
+                checked_at=time.time(),
+                bot_id=bot.id,
+                version=bot.version,
+                decision_ms=decision_ms,
             )
 
         return self._change_if_pending(id, change)

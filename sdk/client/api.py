@@ -256,7 +256,7 @@ class ArenaClient:
         on_progress: Callable[[Upload], object] | None = None,
     ) -> Upload:
         """Waits for an upload's outcome, even across a restart of the arena. Raises TimeoutError."""
-        upload = _follow(
+        upload = follow(
             lambda: self.upload(id), lambda seen: seen.status != "pending", timeout_s, on_progress
         )
         if upload.status == "pending":
@@ -306,7 +306,7 @@ class ArenaClient:
         on_progress: Callable[[Tournament], object] | None = None,
     ) -> Tournament:
         """Waits for a tournament to end, even across a restart of the arena. Raises TimeoutError."""
-        tournament = _follow(
+        tournament = follow(
             lambda: self.tournament(id), lambda seen: seen.finished_at, timeout_s, on_progress
         )
         if not tournament.finished_at:
@@ -427,7 +427,7 @@ class ArenaClient:
         return self._arena.download(path, format="csv", **query).decode(errors="replace")
 
 
-def _follow(
+def follow(
     look: Callable[[], T],
     has_ended: Callable[[T], object],
     timeout_s: float | None,

@@ -3,9 +3,12 @@
 import logging
 import threading
 import time
+from contextlib import suppress
 
 from arena.local.conda_forge import cache_folder
+from arena.service import uploads
 from arena.service.context import Arena
+from arena.store.redis_errors import REDIS_ERRORS
 from arena.store.sandboxes import STARTING, SandboxReport
 from workers.sandbox.bubblewrap import Sandbox
 from workers.sandbox.file_cache import FileCache
@@ -13,6 +16,7 @@ from workers.sandbox.proof import NoSandbox, open_sandbox, prove, runtimes_in
 
 TURNED_OFF = SandboxReport(problem="The workers run no uploaded code. Start one with ARENA_UPLOADS=1.")
 
+_LOOK_EVERY_S = 1
 _RETRY_AFTER_S = (5, 60, 600)
 
 log = logging.getLogger(__name__)
@@ -22,14 +26,14 @@ class SandboxKeeper:
     """Holds the sandbox while it works. While it doesn't, this says why, and tries again now and then."""
 
     def __init__(self, arena: Arena) -> None:
-        self._settings = arena.settings
+        self._arena, self._settings = arena, arena.settings
         self._is_lost = threading.Event()
         self.sandbox: Sandbox | None = None
         self.report = STARTING if arena.settings.takes_uploads else TURNED_OFF
         self.files = FileCache(arena.store.files, cache_folder() / "bots")
 
     def start(self) -> None:
-        if self._settings.takes_uploads:
+        if self._settings.uploads is not False:
             threading.Thread(target=self._keep, name="sandbox", daemon=True).start()
 
     def still_works(self) -> bool:
@@ -43,6 +47,7 @@ class SandboxKeeper:
         return self.sandbox is not None
 
     def _keep(self) -> None:
+        self._wait_until_allowed()
         failures = 0
         while True:
             try:
@@ -59,6 +64,15 @@ class SandboxKeeper:
                 self._is_lost.wait()
             time.sleep(_RETRY_AFTER_S[min(failures, len(_RETRY_AFTER_S) - 1)])
             failures += 1
+
+    def _wait_until_allowed(self) -> None:
+        """Importing a roster closes sign-up, and that turns uploads on while the workers run."""
+        while True:
+            with suppress(*REDIS_ERRORS):
+                if uploads.are_allowed(self._arena):
+                    self.report = STARTING
+                    return
+            time.sleep(_LOOK_EVERY_S)
 
     def _lose(self, problem: str) -> None:
         if problem != self.report.problem:

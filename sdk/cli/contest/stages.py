@@ -1,0 +1,252 @@
+"""The subcommands of `panda contest` that make, play, correct and publish stages."""
+
+from typing import Any
+
+import click
+
+from sdk.cli import hand_in, options, remote
+from sdk.cli.terminal import as_argument, plain_text, print_json, print_table, progress, spinner
+from sdk.cli.times import MOMENT, duration, local_time
+from sdk.client import ArenaError
+from sdk.client.stages import LeftOut, StageClient, StagePlan, StageTable, TableScore
+
+_AUDIENCES = {"staff": "staff alone", "own": "each team, which sees only its own", "all": "everyone"}
+
+
+@click.command()
+@click.argument("name")
+@click.option(
+    "--deadline", type=MOMENT, help='As in "2030-05-01 17:00", in your own time zone unless it has one.'
+)
+@click.option("--timeout-ms", type=options.TIMEOUT_MS, help="The time for each decision.  [at first: 50]")
+@click.option("--reserve-ms", type=options.RESERVE_MS, help="Extra time for a whole game.  [at first: 2000]")
+@click.option("--house-bots/--no-house-bots", default=None, help="Whether entries may import sdk.bots.")
+@remote.arena
+@options.as_json
+def stage(name: str, house_bots: bool | None, arena: str, as_json: bool, **settings: Any) -> None:
+    """Make a stage, such as week1 or final, or change one (staff)."""
+    settings["hides_house_bots"] = None if house_bots is None else not house_bots
+    with remote.connected(arena) as client:
+        saved = StageClient(client).save_stage(name, **remote.given(settings))
+    if as_json:
+        print_json(saved)
+        return
+    click.echo(plain_text(f"{saved.name} is due {local_time(saved.deadline)}."))
+    click.echo(
+        f"An entry has {saved.timeout_ms:,} ms for a decision, and {saved.reserve_ms:,} ms in reserve."
+    )
+    if saved.hides_house_bots:
+        click.echo("Entries can't import sdk.bots.")
+    else:
+        click.echo("Entries may import the house bots, which are hard to beat. --no-house-bots forbids that.")
+    if saved.games:
+        click.echo(
+            f"At worst, if all use all their time, its {saved.games:,} games take {duration(saved.worst_s)}."
+        )
+    else:
+        click.echo("Import the roster, and run this again to see how long it could take at worst.")
+
+
+@click.command()
+@click.argument("stage")
+@click.argument("id")
+@click.option("--until", type=MOMENT, required=True, help="The team's new deadline.")
+@click.option("--reason", default="", help="Why, for the log.")
+@remote.arena
+@options.as_json
+def extend(stage: str, id: str, until: str, reason: str, arena: str, as_json: bool) -> None:
+    """Move a stage's deadline for one person's team (staff)."""
+    with remote.connected(arena) as client:
+        stages = StageClient(client)
+        status, now = stages.extend(stage, id, until, reason), stages.contest().now
+    if as_json:
+        print_json(status)
+        return
+    members = " and ".join(member.name or member.id for member in status.members)
+    click.echo(plain_text(f"The deadline has moved for {status.alias}: {members}."))
+    hand_in.print_stages(status, now)
+
+
+@click.command()
+@click.argument("stage")
+@click.option(
+    "--games", type=options.Whole(2, 100_000), default=1000, show_default=True, help="For each entry."
+)
+@click.option(
+    "--mark", "marks", metavar="BOT", multiple=True, help="A house bot that plays too, but doesn't count."
+)
+@click.option("--dry-run", is_flag=True, help="Only list the entries, and estimate the time.")
+@click.option("--force", is_flag=True, help="Play though a deadline is open, or an entry doesn't answer.")
+@click.option("--again", is_flag=True, help="Replace the table that the stage has.")
+@remote.arena
+@options.as_json
+def play(stage: str, dry_run: bool, arena: str, as_json: bool, **settings: Any) -> None:
+    """Play a stage's entries against each other, and follow the games to the end (staff)."""
+    with remote.connected(arena) as client:
+        stages = StageClient(client)
+        plan = stages.play(stage, dry_run=True, **settings)
+        if dry_run:
+            print_json(plan) if as_json else _print_plan(plan)
+            return
+        if plan.checks_under_way and (settings["force"] or not plan.deadline_open):
+            with spinner("Waiting for the hand-ins that are still being checked"):
+                stages.wait_for_checks(stage)
+        try:
+            plan = stages.play(stage, **settings)
+        except ArenaError as error:
+            raise _with_the_flag(error, plan) from None
+        click.echo(
+            f"{len(plan.entries)} entries play {plan.games:,} games: about {duration(plan.estimate_s)}.",
+            err=True,
+        )
+        _show(_follow(stages, plan.stage), as_json)
+
+
+@click.command()
+@click.argument("stage")
+@click.option("--number", type=options.Whole(min=1), help="For staff: a table that was corrected since.")
+@remote.arena
+@options.as_json
+def table(stage: str, number: int | None, arena: str, as_json: bool) -> None:
+    """Show a stage's results. If it is being played, follow it to the end."""
+    with remote.connected(arena) as client:
+        stages = StageClient(client)
+        found = stages.table(stage, number)
+        _show(found if found.finished or number else _follow(stages, stage), as_json)
+
+
+@click.command()
+@click.argument("stage")
+@click.option(
+    "--to",
+    type=click.Choice(list(_AUDIENCES)),
+    default="all",
+    show_default=True,
+    help="`own` shows each team only its own results, and `staff` hides them again.",
+)
+@remote.arena
+@options.as_json
+def publish(stage: str, to: str, arena: str, as_json: bool) -> None:
+    """Show a stage's results to all, or to each team its own (staff)."""
+    with remote.connected(arena) as client:
+        published = StageClient(client).publish(stage, to)
+    if as_json:
+        print_json(published)
+    else:
+        click.echo(plain_text(f"The results of {published.name} are shown to {_AUDIENCES[to]}."))
+        click.echo(plain_text(f"Its page: {client.url}/contest/stages/{published.name}"))
+
+
+@click.command()
+@click.argument("stage")
+@click.argument("id")
+@click.option("--replace", "bot", metavar="BOT", help="Hand this in for the team, and play it instead.")
+@click.option(
+    "--hand-in", "number", type=options.Whole(min=1), help="Play this one of the team's hand-ins instead."
+)
+@click.option("--exclude", is_flag=True, help="Drop the team's games.")
+@click.option("--reason", required=True, help="Why. It stays on record.")
+@remote.arena
+@options.as_json
+def appeal(
+    stage: str,
+    id: str,
+    bot: str | None,
+    number: int | None,
+    exclude: bool,
+    reason: str,
+    arena: str,
+    as_json: bool,
+) -> None:
+    """Replace or exclude the entry of one person's team, and correct the table (staff)."""
+    if (bot is not None) + (number is not None) + exclude != 1:
+        raise click.UsageError("Give one of --replace BOT, --hand-in N and --exclude.")
+    with remote.connected(arena) as client:
+        stages = StageClient(client)
+        team, chosen = stages.team_named(id), None
+        if bot is not None:
+            stages.table(stage)  # A mistyped stage must not leave a hand-in behind.
+            chosen = hand_in.send(stages, bot, team, reason, secret=None)
+            if chosen.status != "passed":
+                raise hand_in.failure(chosen)
+        elif number is not None:
+            chosen = hand_in.numbered(stages, team, number)
+        action = {"action": "replace", "hand_in": chosen.id} if chosen else {"action": "exclude"}
+        stages.appeal(stage, team=team, reason=reason, **action)
+        _show(_follow(stages, stage), as_json)
+
+
+def _with_the_flag(refusal: ArenaError, plan: StagePlan) -> Exception:
+    """Name the option that would overrule a refusal, and whoever it would leave out."""
+    name = as_argument(plan.stage)
+    if "again" in refusal.errors:
+        advice = f"See it with: panda contest table {name}. To replace its table, add --again."
+        return click.ClickException(plain_text(f"{plan.stage} has been played. {advice}"))
+    if "force" in refusal.errors and plan.obstacles:
+        advice = "--dry-run lists who would play. To play all the same, add --force."
+        return click.ClickException(plain_text(f"{' '.join(plan.obstacles)} {advice}"))
+    return refusal
+
+
+def _follow(stages: StageClient, stage: str) -> StageTable:
+    try:
+        with progress("Games", stages.table(stage).games_total) as report:
+            return stages.wait_for_table(
+                stage, lambda now: report(now.games_played, " ".join(now.waiting[:1]))
+            )
+    except KeyboardInterrupt:
+        click.echo(
+            plain_text(f"It goes on. To follow it: panda contest table {as_argument(stage)}"), err=True
+        )
+        raise SystemExit(130) from None
+
+
+def _print_plan(plan: StagePlan) -> None:
+    headings = ("team", "alias", "hand-in", "SHA-256", "arrived", "note")
+    rows = [
+        (one.team, one.alias, one.number, (one.sha256 or "")[:12], local_time(one.arrived_at), one.note or "")
+        for one in plan.entries
+    ]
+    print_table(headings, rows, left=set(headings) - {"hand-in"})
+    _print_left_out(plan.left_out)
+    click.echo(
+        f"\n{len(plan.entries)} entries would play {plan.games_each:,} games each, {plan.games:,} in all. That takes "
+        f"about {duration(plan.estimate_s)}, and at worst {duration(plan.worst_s)}."
+    )
+    for obstacle in plan.obstacles:
+        click.echo(plain_text(obstacle))
+
+
+def _show(table: StageTable, as_json: bool) -> None:
+    if as_json:
+        print_json(table)
+        return
+    rows = [(row.rank, row.band, *_cells(row)) for row in table.rows]
+    marks = [("", "mark", *_cells(mark)) for mark in table.marks]
+    headings = ("#", "band", "team", "share", "95% interval", "games", "W-D-L", "faults", "forfeits")
+    print_table(headings, [*rows, *marks], left=("team",))
+    _print_left_out(table.left_out)
+    click.echo("\nThe games can't tell the teams in a band from the best of them.")
+    if table.reason:
+        click.echo(plain_text(f"This is table {table.number} of {table.tables}. {table.reason}"))
+    if table.published == "staff":
+        click.echo(
+            plain_text(f"Only staff can see it. To show it: panda contest publish {as_argument(table.stage)}")
+        )
+
+
+def _cells(score: TableScore) -> tuple[object, ...]:
+    share = "" if score.share is None else f"{score.share:.1%}"
+    interval = "" if score.share is None else f"{score.share_low:.1%} to {score.share_high:.1%}"
+    record = f"{score.wins}-{score.draws}-{score.losses}"
+    return score.alias, share, interval, score.games, record, score.faults, score.forfeits
+
+
+def _print_left_out(teams: list[LeftOut]) -> None:
+    if teams:
+        click.echo("\nLeft out:")
+    for team in teams:
+        click.echo(plain_text(f"  {team.alias} ({team.team}): {team.reason}"))
+
+
+COMMANDS = (stage, extend, play, table, publish, appeal)

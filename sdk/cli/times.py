@@ -1,0 +1,53 @@
+"""Reads and writes deadlines, in the time zone of whoever is at the terminal."""
+
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+import click
+
+_UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60), ("second", 1))
+
+
+class MomentType(click.types.StringParamType):
+    """A date and a time, given on as RFC 3339. With no zone, it is this machine's."""
+
+    name = "time"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        text = str(value).strip()
+        if text.lower() == "now":
+            return datetime.now(UTC).isoformat()
+        try:
+            moment = datetime.fromisoformat(
+                text.upper().removesuffix(" UTC") + "Z" * text.upper().endswith(" UTC")
+            )
+            local = moment.astimezone()
+        except (ValueError, OverflowError, OSError):
+            self.fail('Write it as in "2030-05-01 17:00", 2030-05-01T17:00+02:00, or now.', param, ctx)
+        if len(text) <= len("2030-05-01"):
+            self.fail(f'Give the time of day too, as in "{text} 23:59".', param, ctx)
+        if moment.tzinfo is None and moment.replace(fold=1).astimezone() != local:
+            self.fail("The clocks change at that time. Give its zone too, as in +02:00.", param, ctx)
+        return local.isoformat()
+
+
+MOMENT = MomentType()
+
+
+def local_time(moment: datetime) -> str:
+    return f"{moment.astimezone():%a %Y-%m-%d %H:%M:%S %Z}"
+
+
+def duration(seconds: float) -> str:
+    """Write a length of time in its two largest units, as in "2 days 3 hours"."""
+    left = max(1, round(seconds))
+    words: list[str] = []
+    for unit, size in _UNITS:
+        count, left = divmod(left, size)
+        if count or words:
+            words.append(f"{count} {unit}{'s' * (count != 1)}" if count else "")
+    return " ".join(filter(None, words[:2]))
+
+
+def time_left(deadline: datetime, now: datetime) -> str:
+    return f"{duration((deadline - now).total_seconds())} left" if deadline - now >= timedelta() else "closed"

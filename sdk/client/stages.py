@@ -1,0 +1,238 @@
+"""`StageClient`, with which `panda` calls the routes for a contest's stages and hand-ins."""
+
+from collections.abc import Callable, Iterator
+from datetime import datetime
+from typing import Any
+from urllib.parse import quote
+from uuid import uuid4
+
+from msgspec import Struct
+
+from sdk.client.api import ArenaClient, follow
+from sdk.client.packing import PackedBot
+from sdk.client.results import FaultRecord, GameRecord
+from sdk.referee.replay import Replay
+
+
+class Stage(Struct):
+    name: str
+    deadline: datetime
+    timeout_ms: int
+    reserve_ms: int
+    hides_house_bots: bool
+    published: str
+
+
+class StageCost(Stage):
+    games: int
+    worst_s: float
+
+
+class Contest(Struct):
+    teams: int
+    sign_up_open: bool
+    hand_in: str
+    stages: list[Stage]
+    now: datetime
+
+
+class Receipt(Struct):
+    id: str
+    number: int
+    team: str
+    hosting: str
+    status: str
+    message: str | None
+    sha256: str | None
+    arrived_at: datetime
+    counts_for: list[str]
+
+
+class TeamStage(Struct):
+    stage: str
+    deadline: datetime
+    extended: bool
+    entry: Receipt | None
+
+
+class TeamMember(Struct):
+    id: str
+    name: str
+
+
+class TeamStatus(Struct):
+    team: str
+    alias: str
+    members: list[TeamMember]
+    stages: list[TeamStage]
+    last_hand_in: Receipt | None
+
+
+class LeftOut(Struct):
+    team: str
+    alias: str
+    reason: str
+
+
+class PlannedEntry(Struct):
+    team: str
+    alias: str
+    number: int
+    sha256: str | None
+    arrived_at: datetime
+    note: str | None
+
+
+class StagePlan(Struct):
+    stage: str
+    started: bool
+    entries: list[PlannedEntry]
+    left_out: list[LeftOut]
+    checks_under_way: int
+    deadline_open: bool
+    obstacles: list[str]
+    games_each: int
+    games: int
+    estimate_s: float
+    worst_s: float
+
+
+class TableEntry(Struct):
+    id: str
+    number: int
+    sha256: str | None
+    arrived_at: datetime
+
+
+class TableScore(Struct):
+    alias: str
+    share: float | None
+    share_low: float | None
+    share_high: float | None
+    games: int
+    wins: int
+    draws: int
+    losses: int
+    faults: int
+    forfeits: int
+
+
+class TableRow(TableScore):
+    rank: int
+    band: int
+    team: str | None
+    entry: TableEntry | None
+
+
+class StageTable(Struct):
+    stage: str
+    number: int
+    tables: int
+    reason: str
+    created_at: datetime
+    published: str
+    finished: bool
+    games_each: int
+    games_total: int
+    games_played: int
+    waiting: list[str]
+    teams: int
+    rows: list[TableRow]
+    marks: list[TableScore]
+    left_out: list[LeftOut]
+
+
+class StageClient:
+    """An arena's stages, as the account of an `ArenaClient`. Only staff name a `team`: else it is one's own."""
+
+    def __init__(self, client: ArenaClient) -> None:
+        self._client, self._arena = client, client._arena
+
+    def contest(self) -> Contest:
+        return self._arena.get(Contest, "/contest")
+
+    def save_stage(self, name: str, **settings: Any) -> StageCost:
+        return self._arena.write(
+            StageCost, "POST", "/contest/stages", {"name": name, **settings}, is_repeatable=True
+        )
+
+    def extend(self, stage: str, team: str, until: str, reason: str) -> TeamStatus:
+        body = {"team": team, "until": until, "reason": reason}
+        return self._arena.write(
+            TeamStatus, "POST", stage_path(stage, "extensions"), body, is_repeatable=True
+        )
+
+    def teams(self) -> Iterator[TeamStatus]:
+        return self._arena.items(TeamStatus, "/contest/teams")
+
+    def team_named(self, text: str | None) -> str | None:
+        """Turn a member's id into the team's name, which unlike the id may go in a URL and so in a log."""
+        if text is None:
+            return None
+        wanted = text.strip().casefold()
+        found = (
+            team for team in self.teams() if any(member.id.casefold() == wanted for member in team.members)
+        )
+        return next((team.team for team in found), text)
+
+    def status(self, team: str | None = None) -> TeamStatus:
+        return self._arena.get(TeamStatus, "/contest/status", team=team)
+
+    def hand_in(self, bot: PackedBot, team: str | None, reason: str | None) -> Receipt:
+        content, headers = self._client._zip_within_limits(bot), {"Idempotency-Key": uuid4().hex}
+        return self._arena.send_zip(
+            Receipt, "/contest/hand-ins", content, headers, bot=bot.bot, team=team, reason=reason
+        )
+
+    def hand_in_address(self, **fields: Any) -> Receipt:
+        return self._arena.write(Receipt, "POST", "/contest/address-hand-ins", fields)
+
+    def wait_for_check(self, id: str, team: str | None) -> Receipt:
+        path = f"/contest/hand-ins/{id}"
+        return follow(
+            lambda: self._arena.get(Receipt, path, team=team),
+            lambda seen: seen.status != "pending",
+            None,
+            None,
+        )
+
+    def hand_ins(self, team: str | None) -> Iterator[Receipt]:
+        return self._arena.items(Receipt, "/contest/hand-ins", team=team)
+
+    def files(self, id: str, team: str | None) -> bytes:
+        query = "" if team is None else f"?team={quote(team, safe='')}"
+        return self._arena.download_file(f"/contest/hand-ins/{id}/files{query}")
+
+    def play(self, stage: str, **settings: Any) -> StagePlan:
+        is_repeatable = bool(settings.get("dry_run"))
+        return self._arena.write(
+            StagePlan, "POST", stage_path(stage, "play"), settings, is_repeatable=is_repeatable
+        )
+
+    def wait_for_checks(self, stage: str) -> None:
+        follow(lambda: self.play(stage, dry_run=True), lambda plan: not plan.checks_under_way, None, None)
+
+    def table(self, stage: str, number: int | None = None) -> StageTable:
+        return self._arena.get(StageTable, stage_path(stage, "table"), number=number)
+
+    def wait_for_table(self, stage: str, on_progress: Callable[[StageTable], object]) -> StageTable:
+        return follow(lambda: self.table(stage), lambda table: table.finished, None, on_progress)
+
+    def publish(self, stage: str, to: str) -> Stage:
+        return self._arena.write(Stage, "POST", stage_path(stage, "publish"), {"to": to}, is_repeatable=True)
+
+    def appeal(self, stage: str, **fields: Any) -> StageTable:
+        return self._arena.write(StageTable, "POST", stage_path(stage, "appeals"), fields)
+
+    def games(self, stage: str, team: str | None, result: str | None) -> Iterator[GameRecord]:
+        return self._arena.items(GameRecord, stage_path(stage, "games"), team=team, result=result)
+
+    def replay(self, stage: str, id: str, team: str | None) -> Replay:
+        return Replay.from_json(self._arena.download(stage_path(stage, f"games/{id}/replay"), team=team))
+
+    def faults(self, stage: str, team: str | None) -> Iterator[FaultRecord]:
+        return self._arena.items(FaultRecord, stage_path(stage, "faults"), team=team)
+
+
+def stage_path(stage: str, below: str) -> str:
+    return f"/contest/stages/{quote(stage, safe='', errors='replace')}/{below}"
