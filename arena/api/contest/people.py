@@ -96,7 +96,7 @@ class KeyResetSchema(Schema):
     reason = text(MAX_REASON_CHARS, "Why, for the log.", least=1, required=True)
 
 
-class TeamSchema(ReplySchema):
+class TeamAliasSchema(ReplySchema):
     name = fields.String(metadata={"description": "Its account's name, which never changes."})
     alias = fields.String()
 
@@ -155,17 +155,17 @@ def reset_key(body: dict[str, Any]) -> people.PersonView:
     return people.reset_key(arena(), account(), body["id"], body["reason"])
 
 
-@routes.get("/contest/teams")
+@routes.get("/contest/aliases")
 @routes.arguments(PageQuery, location="query")
-@routes.response(200, list_of(TeamSchema))
-def list_teams(query: dict[str, Any]) -> dict[str, object]:
+@routes.response(200, list_of(TeamAliasSchema))
+def list_aliases(query: dict[str, Any]) -> dict[str, object]:
     """List the teams' names and aliases"""
     return listing(page_of(sorted(people.teams(arena()).values(), key=lambda team: team.name), **query))
 
 
 @routes.post("/contest/alias", access=Access.KEY)
 @routes.arguments(AliasChangeSchema)
-@routes.response(200, TeamSchema)
+@routes.response(200, TeamAliasSchema)
 @routes.alt_response(404, "NOT_FOUND")
 @routes.alt_response(409, "CONFLICT")
 def change_alias(body: dict[str, Any]) -> Team:

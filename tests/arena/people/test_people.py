@@ -123,7 +123,7 @@ def test_a_leaver_keeps_their_key_until_that_is_confirmed_and_may_come_back(admi
     assert regrouped(admin, "true", a="")["b"]["change"] == "removed"
     admin.with_key(first["b"]["key"]).get("/me", 401)
     admin.post("/contest/people/key", 404, id="b", reason="Lost.")
-    assert admin.names("/contest/teams") == [first["a"]["team"]]
+    assert admin.names("/contest/aliases") == [first["a"]["team"]]
     assert len(people.all_teams(admin.arena)) == 2
 
     back = regrouped(admin, a="", b="")["b"]
@@ -239,9 +239,20 @@ def test_what_the_roster_says_is_in_no_public_reply_key_name_or_log(visitor, adm
     key = admin.post("/contest/people/key", id="secret-id", reason="Lost.")["key"]
     student, redis = admin.with_key(key), admin.arena.store.database.redis
     student.register("rocky", bot.url)
-    seen = [student.get(path) for path in ("/me", "/contest/teams", "/bots", "/bots/rocky")]
+    seen = [student.get(path) for path in ("/me", "/contest/aliases", "/bots", "/bots/rocky")]
     seen += [visitor.http.get(page).text for page in ("/bots", "/bots/rocky")]
     seen += [admin.get("/contest/log"), redis.keys(), caplog.text, redis.hgetall("arena:accounts")]
     assert person["team"] in str(seen)
     assert not [text for text in ("secret-id", "secret name", "secret group") if text in str(seen).lower()]
     assert key not in str(contents(redis))
+
+
+def test_only_the_loss_of_a_members_key_ends_a_teams_connections(admin, lab):
+    def admitted():
+        return [accounts.authenticate(admin.arena, lab[id]["key"]).key_hash for id in ("0072", "0073")]
+
+    pair, alone = admitted()
+    imported(admin, BY_HAND + "0074;Pupil Four;Pair 1", team_column="Group")
+    assert admitted() == [pair, alone]
+    admin.with_key(lab["0071"]["key"]).post("/me/key")
+    assert admitted()[0] != pair and admitted()[1] == alone
