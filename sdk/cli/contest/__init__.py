@@ -1,0 +1,12 @@
+"""`panda contest`: runs a graded contest. Each of its modules lists its subcommands in `COMMANDS`."""
+
+import click
+
+from sdk.cli.contest import grades, people
+
+_MODULES = (people, grades)
+
+
+@click.group(commands=[command for module in _MODULES for command in module.COMMANDS])
+def contest() -> None:
+    """Run a graded contest, from the roster to the gradebook."""

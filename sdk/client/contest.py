@@ -1,0 +1,187 @@
+"""`ContestClient`, with which `panda contest` calls the routes for people and grades."""
+
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from functools import partial
+from typing import TypeVar
+from urllib.parse import quote
+
+from msgspec import Struct
+
+from sdk.client.api import ArenaClient
+from sdk.client.results import Account, Key
+
+T = TypeVar("T")
+
+
+class RosterMember(Struct, frozen=True):
+    id: str
+    name: str
+    team: str | None
+    alias: str | None
+    group: str
+    key_fingerprints: list[str]
+
+
+class KeyHolder(RosterMember, frozen=True):
+    key: str | None
+    """A key that has just been made, and is never seen again."""
+
+
+class ImportedMember(KeyHolder, frozen=True):
+    change: str
+    former_team: str | None
+
+
+class RosterImport(Struct, frozen=True):
+    dry_run: bool
+    id_column: str
+    teams: int
+    people: list[ImportedMember]
+    warnings: list[str]
+
+
+class TeamAlias(Struct, frozen=True):
+    name: str
+    alias: str
+
+
+class StaffAction(Struct, frozen=True):
+    at: datetime
+    by: str
+    action: str
+    team: str | None
+    reason: str
+
+
+class Grade(Struct, frozen=True):
+    id: str
+    name: str
+    team: str
+    alias: str
+    grade: float | None
+    share: float | None
+    share_low: float | None
+    share_high: float | None
+    rank: int | None
+    band: int | None
+    games: int | None
+    faults: int | None
+    forfeits: int | None
+    hand_in: int | None
+    sha256: str | None
+    arrived_at: datetime | None
+    reason: str | None
+
+
+class BlankGrade(Struct, frozen=True):
+    row: int | None
+    id: str
+    name: str
+    reason: str
+
+
+class Gradebook(Struct, frozen=True):
+    file: bytes
+    column: str
+    filled: int
+    left_blank: list[BlankGrade]
+    warnings: list[str]
+
+
+class _Grades(Struct):
+    items: list[Grade]
+
+
+class _SignUp(Struct):
+    open: bool
+
+
+class _OwnAlias(Struct):
+    name: str
+    alias: str | None
+
+
+class ContestClient:
+    """An arena's contest, as the account of an `ArenaClient`. A call that fails raises ArenaError."""
+
+    def __init__(self, client: ArenaClient) -> None:
+        self._arena = client._arena
+
+    # People
+
+    def import_roster(
+        self,
+        file: bytes,
+        id_column: str | None = None,
+        team_column: str | None = None,
+        *,
+        remove_leavers: bool = False,
+        dry_run: bool = False,
+    ) -> RosterImport:
+        query = {
+            "id_column": id_column,
+            "team_column": team_column,
+            "remove_leavers": str(remove_leavers).lower(),
+            "dry_run": str(dry_run).lower(),
+        }
+        return self._send_csv(RosterImport, "/contest/roster", file, query, is_repeatable=dry_run)
+
+    def people(self) -> Iterator[RosterMember]:
+        return self._arena.items(RosterMember, "/contest/people")
+
+    def reset_key(self, id: str, reason: str) -> KeyHolder:
+        return self._arena.write(KeyHolder, "POST", "/contest/people/key", {"id": id, "reason": reason})
+
+    def own_team(self) -> TeamAlias | None:
+        me = self._arena.get(_OwnAlias, "/me")
+        return TeamAlias(me.name, me.alias) if me.alias else None
+
+    def change_alias(self, alias: str, team: str | None = None, reason: str = "") -> TeamAlias:
+        body = {"alias": alias, "team": team, "reason": reason}
+        return self._arena.write(TeamAlias, "POST", "/contest/alias", body, is_repeatable=True)
+
+    def staff(self) -> Iterator[Account]:
+        return self._arena.items(Account, "/contest/staff")
+
+    def add_staff(self, name: str) -> Key:
+        return self._arena.write(Key, "POST", "/contest/staff", {"name": name})
+
+    def remove_staff(self, name: str) -> Account:
+        return self._arena.write(
+            Account, "DELETE", f"/contest/staff/{quote(name, safe='', errors='replace')}"
+        )
+
+    def is_sign_up_open(self) -> bool:
+        return self._arena.get(_SignUp, "/contest/sign-up").open
+
+    def set_sign_up(self, is_open: bool) -> None:
+        self._arena.write(_SignUp, "POST", "/contest/sign-up", {"open": is_open}, is_repeatable=True)
+
+    def log(self) -> Iterator[StaffAction]:
+        return self._arena.items(StaffAction, "/contest/log")
+
+    # Grades
+
+    def grades(self, stage: str, scale: str | None = None) -> list[Grade]:
+        return self._arena.get(_Grades, f"{_stage(stage)}/grades", scale=scale).items
+
+    def grades_for_excel(self, stage: str, scale: str | None = None) -> bytes:
+        return self._arena.download(f"{_stage(stage)}/grades", scale=scale, format="excel")
+
+    def fill_gradebook(
+        self, stage: str, file: bytes, column: str, scale: str | None = None, id_column: str | None = None
+    ) -> Gradebook:
+        query = {"column": column, "scale": scale, "id_column": id_column}
+        return self._send_csv(Gradebook, f"{_stage(stage)}/gradebook", file, query, is_repeatable=True)
+
+    def _send_csv(
+        self, result: type[T], path: str, file: bytes, query: Mapping[str, object], *, is_repeatable: bool
+    ) -> T:
+        arena, headers = self._arena, {"Content-Type": "text/csv"}
+        attempt = partial(arena._exchange, "POST", path, data=file, params=query, headers=headers)
+        return arena._decode(result, arena._retrying(attempt, is_repeatable))
+
+
+def _stage(name: str) -> str:
+    return f"/contest/stages/{quote(name, safe='', errors='replace')}"
