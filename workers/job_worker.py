@@ -148,11 +148,12 @@ def _preload() -> None:
 
 
 def _end_with_parent(name: str, kind: str, redis_url: str) -> None:
-    """Wait until `arena-worker` has gone, take it and this worker off RQ's list, and exit."""
+    """Wait until `arena-worker` has gone, take its RQ workers off RQ's list, and exit."""
     os.read(0, 1)
     threading.Timer(_UNREGISTER_WITHIN_S, os._exit, [0]).start()
     unregister(_QUEUES[kind], f"{name}-{kind}", redis_url)
-    unregister([HEATS], f"{name}-heats", redis_url)
+    if kind == "jobs":  # The other kind also ends when the sandbox is lost.
+        unregister([HEATS], f"{name}-heats", redis_url)
     os._exit(0)
 
 

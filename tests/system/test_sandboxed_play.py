@@ -1,6 +1,7 @@
 """Uploaded bots on real workers, in the real sandbox."""
 
 import json
+import os
 import subprocess
 import sys
 from contextlib import suppress
@@ -11,6 +12,7 @@ from msgspec.structs import replace
 from rq import Worker
 
 from arena.core.model import ADMIN, AtUrl
+from arena.local.folder import DataFolder
 from arena.store import Store, keys
 from arena.store.database import today
 from arena.store.jobs import SANDBOX_QUEUES
@@ -268,3 +270,54 @@ def test_a_contest_can_hide_the_house_bots_and_uses_no_quota(stage, upload, stud
     store.database.redis.delete(spent)
     user.finish(practice)
     assert not faults_in(stage, practice)
+
+
+def test_the_ladder_rates_uploaded_bots_but_only_while_there_is_a_sandbox(stage, upload, store):
+    uploaded, others = upload(), stage.bots(2)
+    ladder = {"ARENA_LADDER": "1", "ARENA_LADDER_GAMES": "8"}
+
+    def scheduled():
+        tournaments = stage.admin.everything("/tournaments", ladder="true")
+        return {bot for tournament in tournaments for bot in tournament["bots"]}
+
+    without = stage.worker(**ladder)
+    wait_until(lambda: scheduled() >= set(others))
+    assert uploaded not in scheduled()
+    without.stop()
+    stage.start_worker(ARENA_UPLOADS="1", **ladder)
+    wait_until(lambda: store.sandboxes.best().runtimes)
+    stage.bots(1)  # The others have had their games for today.
+    wait_until(lambda: uploaded in {row["bot"] for row in stage.admin.everything("/leaderboard")})
+
+
+def test_a_sandbox_that_breaks_is_no_bots_fault(stage, upload, store, tmp_path):
+    switch, wrapper = tmp_path / "broken", tmp_path / "bin/bwrap"
+    wrapper.parent.mkdir()
+    refuse = f"[ -e {switch} ] && echo 'bwrap: No permissions to create a new namespace' >&2 && exit 1"
+    wrapper.write_text(f'#!/bin/sh\n[ "$1" != --version ] && {refuse}\nexec {real_sandbox().bwrap} "$@"')
+    wrapper.chmod(0o755)
+    start_worker(stage, PATH=f"{wrapper.parent}:{os.environ['PATH']}")
+    assert store.sandboxes.best(wait_s=60).runtimes
+    switch.touch()
+    id = stage.start([upload(), upload()], rounds=1)
+    wait_until(lambda: "No permissions" in str(stage.admin.get(f"/tournaments/{id}")["waiting"]))
+    switch.unlink()
+    assert stage.admin.finish(id)["games_void"] == 0
+    assert not faults_in(stage, id)
+
+
+def test_a_restore_on_an_empty_machine_plays_the_code(commands):
+    real_sandbox()
+    first = commands.up(workers=0)
+    first.admin()
+    store = Store(f"unix://{DataFolder(commands.folder / 'data').redis_socket()}")
+    bots = [store_bot(store, name, RANDOM_ACTION).name for name in ("rocky", "bandit")]
+    assert commands.run("arena", "backup", "arena.backup").process.wait(60) == 0
+    first.stop()
+
+    empty = {"ARENA_DATA": str(commands.folder / "empty")}
+    assert commands.run("arena", "restore", "arena.backup", **empty).process.wait(60) == 0
+    admin = commands.up(**empty).admin()
+    id = admin.start(bots=bots, rounds=1)
+    assert admin.finish(id)["games_played"] == 2
+    assert [row["faults"] for row in admin.standings(id).values()] == [0, 0]

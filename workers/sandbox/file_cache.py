@@ -5,7 +5,7 @@ import os
 import shutil
 import tempfile
 import threading
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
 
@@ -27,7 +27,7 @@ class FileCache:
         """By SHA-256. What was used longest ago comes first."""
         self._lock = threading.Lock()
 
-    def folder_of(self, sha256: str, in_use: Collection[str]) -> Path:
+    def folder_of(self, sha256: str, in_use: Callable[[], Collection[str]]) -> Path:
         """Give a folder with these files. Others are removed to make room, but not those `in_use`."""
         with self._lock:
             if not (self._folder and self._folder.is_dir()):
@@ -37,7 +37,8 @@ class FileCache:
             if size is None or not folder.is_dir():
                 self._files.unpack(sha256, folder)
                 size = sum(path.stat().st_size + _BLOCK_BYTES for path in folder.rglob("*"))
-            for old in [old for old in self._sizes if old not in in_use]:
+            kept = in_use()
+            for old in [old for old in self._sizes if old not in kept]:
                 if size + sum(self._sizes.values()) > self._most_bytes:
                     del self._sizes[old]
                     shutil.rmtree(self._folder / old, ignore_errors=True)

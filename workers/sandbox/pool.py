@@ -114,6 +114,8 @@ class SandboxPool:
                     self._turns.give_back(game, game.shares)
             except LoadError as error:
                 answer = Answer(b"", 0, Fault.UNREACHABLE, str(error), is_final=True)
+            except OSError as error:
+                raise RefereeError(f"This worker could not run a sandbox: {error}.") from None
             if bot.process:
                 game.used_s += max(0, bot.process.used_s - bot.billed_s)
                 bot.billed_s = max(bot.billed_s, bot.process.used_s)
@@ -131,24 +133,24 @@ class SandboxPool:
                 if not (idle := self._longest_idle()):
                     break  # One table has more bots than there is room for.
                 await self._end(idle)
-            in_use = {key.files.built_sha256 for key in self._bots}
-            launch, limits = await asyncio.to_thread(self._prepare, bot.key, in_use)
+            launch, limits = await asyncio.to_thread(self._prepare, bot.key)
             self._clock = self._clock or BotClock()
             bot.process = bot.process or SandboxedBot(launch, limits, self._clock)
             await bot.process.start(launch)
             return bot.process
 
-    def _prepare(self, key: ProcessKey, in_use: set[str]) -> tuple[Launch, SandboxLimits]:
+    def _prepare(self, key: ProcessKey) -> tuple[Launch, SandboxLimits]:
         """Put the bot's files on disk, and describe its sandbox. This blocks."""
         if not (sandbox := self._keeper.sandbox):
             raise RefereeError("The sandbox has stopped working.")
         try:
-            folder = self._keeper.files.folder_of(key.files.built_sha256, in_use)
+            folder = self._keeper.files.folder_of(key.files.built_sha256, self._files_in_use)
             return sandbox.bot_launch(folder, key.files.bot, key.hides_house_bots), sandbox.limits
         except REDIS_ERRORS as error:
             raise RefereeError(f"A bot's files could not be read. {explain(error)}") from None
-        except OSError as error:
-            raise RefereeError(f"A bot's files could not be put on disk: {error}.") from None
+
+    def _files_in_use(self) -> set[str]:
+        return {key.files.built_sha256 for key in list(self._bots)}  # The copy is for other threads' sake.
 
     def _longest_idle(self) -> _PooledBot | None:
         idle = (bot for bot in self._bots.values() if not bot.games)

@@ -81,19 +81,22 @@ def prove(sandbox: Sandbox, version_commands: Sequence[str] = ()) -> Runtimes:
 
 def _cure(bwrap: Path) -> str:
     """Name what most likely keeps bubblewrap from making its namespaces."""
+    is_restricted = False
+    with suppress(OSError):
+        is_restricted = _APPARMOR_SWITCH.read_text(encoding="ascii").strip() == "1"
     if any(sign.exists() for sign in _CONTAINER_SIGNS):
+        on_host = f" This host also needs `sudo sysctl kernel.{_APPARMOR_SWITCH.name}=0`." * is_restricted
         return (
             "A container's default seccomp and AppArmor profiles forbid it. With compose, add"
             " `-f docker-compose.uploads.yml`. With `docker run`, add `--security-opt seccomp=unconfined"
-            " --security-opt apparmor=unconfined --security-opt systempaths=unconfined`."
+            f" --security-opt apparmor=unconfined --security-opt systempaths=unconfined`.{on_host}"
         )
-    with suppress(OSError):
-        if _APPARMOR_SWITCH.read_text(encoding="ascii").strip() == "1":
-            return (
-                "AppArmor forbids it, as on Ubuntu 24.04. Save this line as /etc/apparmor.d/arena-bwrap:"
-                f' `abi <abi/4.0>, profile arena-bwrap "{bwrap.resolve()}" flags=(unconfined) {{ userns, }}`.'
-                " Then run `sudo systemctl reload apparmor`, and restart the worker."
-            )
+    if is_restricted:
+        return (
+            "AppArmor forbids it, as on Ubuntu 24.04. Save this line as /etc/apparmor.d/arena-bwrap:"
+            f' `abi <abi/4.0>, profile arena-bwrap "{bwrap.resolve()}" flags=(unconfined) {{ userns, }}`.'
+            " Then run `sudo systemctl reload apparmor`, and restart the worker."
+        )
     return (
         "It needs user namespaces. Run `sudo sysctl user.max_user_namespaces=15000`, and on older Debian also"
         " `sudo sysctl kernel.unprivileged_userns_clone=1`. Then restart the worker."
