@@ -135,6 +135,9 @@ def _without_zeros(listed: ListedPerson, missing: dict[str, Person]) -> Person |
 
 
 def _has_name_of(listed: ListedPerson, person: Person) -> bool:
-    """Compare names by their words, since one file has "One, Sample" where another has "Sample One"."""
-    words, known = (set(re.findall(r"\w+", folded(name))) for name in (listed.name, person.name))
-    return bool(words) and words == known
+    return bool(listed.name) and name_words(listed.name) == name_words(person.name)
+
+
+def name_words(name: str) -> frozenset[str]:
+    """Give the form in which names are compared: one file has "Last, First" and another "First Last"."""
+    return frozenset(re.findall(r"\w+", folded(name)))

@@ -14,7 +14,7 @@ from arena.core.class_list import (
     likely_group_column,
     unique_ids,
 )
-from arena.core.roster import Person, Roster, match_people
+from arena.core.roster import Person, Roster, match_people, name_words
 from sdk.protocol.spreadsheet import SheetError, folded
 
 MAX_PEOPLE = 5_000
@@ -66,7 +66,8 @@ def plan_roster(
     missing = [
         person for person in roster.people.values() if person.id not in in_file and not person.has_left
     ]
-    return RosterPlan(listed.heading(id_kind), list(teams.values()), missing, _warnings(listed, team_column))
+    warnings = _warnings(listed, team_column) + _namesakes(people, missing)
+    return RosterPlan(listed.heading(id_kind), list(teams.values()), missing, warnings)
 
 
 def _people_in(listed: ClassList, roster: Roster) -> tuple[str, list[Person]]:
@@ -124,6 +125,17 @@ def _hand_on_teams(planned: list[PlannedTeam], roster: Roster, last_hand_ins: Ma
         if team.account is None and account not in given:
             team.account = account
             given.add(account)
+
+
+def _namesakes(people: list[Person], missing: list[Person]) -> list[str]:
+    """Warn of each newcomer who has a missing person's name, and so may be on the roster twice."""
+    by_name = {name_words(person.name): person for person in missing if person.name}
+    return [
+        f"The newcomer {new.id} has the name of {old.id}, who is not in the file. If they are one person, "
+        "their hand-ins are still under the old id."
+        for new in people
+        if new.team == NO_TEAM and (old := by_name.get(name_words(new.name)))
+    ]
 
 
 def _warnings(listed: ClassList, team_column: str | None) -> list[str]:

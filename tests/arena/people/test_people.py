@@ -88,6 +88,11 @@ def test_a_newcomer_with_no_id_number_does_not_make_everyone_new(admin):
     }
 
 
+def test_a_newcomer_with_a_missing_persons_name_is_warned_of(admin, lab):
+    [warning] = send(admin, MOODLE, dry_run="true")["warnings"]
+    assert "two@example.edu has the name of 0072" in warning
+
+
 def test_a_reused_running_number_does_not_hand_a_leavers_key_to_a_newcomer(admin):
     imported(admin, "id,student number,name\n1,0071,Pupil One\n")
     assert changes(imported(admin, "id,student number,name\n1,0074,Pupil Four\n")) == {
