@@ -1,5 +1,6 @@
 """Imports a class list: makes a team for each person or group, and a key for each newcomer."""
 
+import math
 import random
 import time
 from collections import Counter
@@ -14,7 +15,7 @@ from arena.core.errors import Invalid
 from arena.core.model import StoredAccount
 from arena.core.roster import Person, Roster, Team
 from arena.core.roster_plan import NO_TEAM, PlannedTeam, RosterPlan, plan_roster
-from arena.service.contest import log, people
+from arena.service.contest import hand_ins, log, people
 from arena.service.contest.people import PersonView
 from arena.service.context import Arena
 from arena.store.roster import RosterEdit
@@ -135,11 +136,9 @@ def _about_hand_ins(before: Roster, views: list[PersonView], last_hand_ins: dict
 
 
 def _last_hand_ins(arena: Arena) -> dict[int, float]:
-    """Give the time of each team's last hand-in, if it has any."""
+    """Give the time of each team's last good hand-in, if it has any."""
     last = {}
-    for account in people.all_teams(arena):
-        uploads = [upload for upload in arena.store.uploads.listed(account).items if upload.urgent]
-        times = [upload.arrived_at for upload in uploads if upload.status != "failed"]
-        if times := times + [address.arrived_at for address in arena.store.stages.addresses(account)]:
-            last[account] = max(times)
+    for team in people.all_teams(arena):
+        if entry := hand_ins.last_good(hand_ins.of_team(arena, team), deadline=math.inf):
+            last[team] = entry.stored.arrived_at
     return last

@@ -2,9 +2,9 @@
 
 import click
 
-from sdk.cli.contest import grades, people
+from sdk.cli.contest import grades, people, stages, teams
 
-_MODULES = (people, grades)
+_MODULES = (people, stages, teams, grades)
 
 
 @click.group(commands=[command for module in _MODULES for command in module.COMMANDS])

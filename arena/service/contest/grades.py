@@ -1,0 +1,83 @@
+"""Gives each person the grade of their team in a stage, as rows or in the gradebook's own export."""
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from arena.core.errors import Invalid
+from arena.core.gradebook import FilledGradebook, Scale, fill_gradebook
+from arena.core.roster import Person, Roster
+from arena.service.contest.tables import TableView, final_table
+from arena.service.context import Arena
+from sdk.protocol.spreadsheet import SheetError
+
+
+class GradeView(Struct, frozen=True):
+    """One person's result. If they have no grade, `reason` says why."""
+
+    id: str
+    name: str
+    team: str
+    alias: str
+    grade: float | None = None
+    share: float | None = None
+    share_low: float | None = None
+    share_high: float | None = None
+    rank: int | None = None
+    band: int | None = None
+    games: int | None = None
+    faults: int | None = None
+    forfeits: int | None = None
+    hand_in: int | None = None
+    sha256: str | None = None
+    arrived_at: float | None = None
+    reason: str | None = None
+
+
+def listed(arena: Arena, stage: str, scale: Scale) -> list[GradeView]:
+    """Give a row for everyone on the roster, by name. It is for staff only."""
+    return _grades(final_table(arena, stage), arena.store.roster.get(), scale)
+
+
+def fill(
+    arena: Arena, stage: str, scale: Scale, file: bytes, column: str, id_column: str | None
+) -> FilledGradebook:
+    """Fill one column of a gradebook's export. The file is not kept."""
+    roster = arena.store.roster.get()
+    grades: dict[str, float | str] = dict.fromkeys(roster.people, "They have been removed from the roster.")
+    for row in _grades(final_table(arena, stage), roster, scale):
+        grades[row.id] = str(row.reason) if row.grade is None else row.grade
+    try:
+        return fill_gradebook(file, column, roster.people.values(), grades, scale, id_column)
+    except SheetError as error:
+        raise Invalid(str(error)) from None
+
+
+def _grades(table: TableView, roster: Roster, scale: Scale) -> list[GradeView]:
+    rows = {row.team: row for row in table.rows}
+    reasons = {team.team: f"Their team was left out. {team.reason}" for team in table.left_out}
+
+    def grade_of(person: Person) -> GradeView:
+        team = roster.teams[person.team]
+        blank, row = GradeView(person.id, person.name, team.name, team.alias), rows.get(team.name)
+        if row is None or row.entry is None:
+            reason = reasons.get(team.name, "Their team had no members when the stage was played.")
+            former = [name for account in person.former_teams if (name := roster.teams[account].name) in rows]
+            return replace(blank, reason=reason + (f" They used to be in {former[-1]}." if former else ""))
+        return replace(
+            blank,
+            grade=None if row.share is None else scale.grade(row.share),
+            share=row.share,
+            share_low=row.share_low,
+            share_high=row.share_high,
+            rank=row.rank,
+            band=row.band,
+            games=row.games,
+            faults=row.faults,
+            forfeits=row.forfeits,
+            hand_in=row.entry.number,
+            sha256=row.entry.sha256,
+            arrived_at=row.entry.arrived_at,
+            reason="Their team's entry played no game." if row.share is None else None,
+        )
+
+    return [grade_of(person) for person in roster.people.values() if not person.has_left]
