@@ -132,7 +132,7 @@ def _namesakes(people: list[Person], missing: list[Person]) -> list[str]:
     by_name = {name_words(person.name): person for person in missing if person.name}
     return [
         f"The newcomer {new.id} has the name of {old.id}, who is not in the file. If they are one person, "
-        "their hand-ins are still under the old id."
+        "their row needs the old id, which has their key and their hand-ins."
         for new in people
         if new.team == NO_TEAM and (old := by_name.get(name_words(new.name)))
     ]
