@@ -41,9 +41,9 @@ async def play(chosen: ChosenGame, connections: BotConnections, pool: SandboxPoo
     try:
         with pool.seats_of(chosen) as uploaded:
             players = [
-                _LeasedPlayer(uploaded.players.get(seat) or connections.player(bot), lease)
-                if bot.id in chosen.called
-                else None
+                None
+                if bot.id in chosen.active.withdrawn
+                else _LeasedPlayer(uploaded.players.get(seat) or connections.player(bot), lease)
                 for seat, bot in enumerate(chosen.bots)
             ]
             outcome = await play_game(chosen.setup, players)

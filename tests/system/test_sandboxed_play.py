@@ -255,6 +255,15 @@ def test_only_the_admin_gives_an_uploaded_bot_more_time(stage, upload, student):
     assert user.finish(everyone["id"])["withdrawn"] == [others[0]]
 
 
+def test_an_uploaded_bot_wins_against_one_that_is_withdrawn_even_with_no_sandbox(stage, upload):
+    uploaded, [leaver] = upload(), stage.bots(1)
+    id = stage.start([uploaded, leaver], rounds=1)
+    stage.admin.call("DELETE", f"/bots/{leaver}")
+    stage.worker()
+    stage.admin.finish(id)
+    assert stage.admin.standings(id)[uploaded]["wins"] == 2
+
+
 def test_a_contest_can_hide_the_house_bots_and_uses_no_quota(stage, upload, student, store):
     user = student()
     bots = [upload("from sdk.bots import cautious as decide", user), upload(owner=user)]

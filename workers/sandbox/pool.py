@@ -82,12 +82,13 @@ class SandboxPool:
     def seats_of(self, chosen: ChosenGame) -> Iterator[UploadedSeats]:
         """Give players for a game's uploaded bots, whose processes are kept while the block lasts."""
         seats, bots = UploadedSeats(), []
-        for seat, key in chosen.processes.items():
+        for seat, entrant in enumerate(chosen.bots):
+            # One that is not called gets a player too, to tell it from the withdrawn. It is never started.
+            if not (key := ProcessKey.of(chosen.active.tournament, entrant)):
+                continue
             if key not in self._bots:
-                owner_id = chosen.bots[seat].owner_id
-                self._bots[key] = _PooledBot(
-                    key, owner_id, self._turns.share_of(key.is_contest, owner_id, key.bot)
-                )
+                share = self._turns.share_of(key.is_contest, entrant.owner_id, entrant.id)
+                self._bots[key] = _PooledBot(key, entrant.owner_id, share)
             bots.append(bot := self._bots[key])
             bot.games += 1
             seats.shares.append(bot.share)
