@@ -84,7 +84,10 @@ class BotMonitor:
                 wait_s = before[id, bot.id] + seconds if (id, bot.id) in before else 0
                 charge_s = wait_s if bot.id in probes or bot.id in self._absences.bots else 0
                 uncharged_s = self._uncharged_s[id, bot.id] = wait_s - charge_s
-                if bot.has_left or tournaments.wait_for(id, bot.id, charge_s) + uncharged_s >= grace_s:
+                if (
+                    bot.has_left
+                    or tournaments.add_waits({(id, bot.id): charge_s})[id, bot.id] + uncharged_s >= grace_s
+                ):
                     tournaments.withdraw(id, bot.id)
 
     def drop(self, active: ActiveTournament) -> None:

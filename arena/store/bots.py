@@ -11,8 +11,10 @@ from arena.core.errors import Conflict, TooMany
 from arena.core.model import FORFEITS_TO_GO_DOWN, StoredAccount, StoredBot, StoredVersion, Uploaded
 from arena.core.names import name_key
 from arena.store import keys
+from arena.store.changes import note_change, read_watched, write_watched
 from arena.store.database import DAY_S, Database, RedisClient, today
 from arena.store.idempotency import IdempotentRequest
+from arena.store.scripts import pairs
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ class BotDirectory:
     serial: int
     bots: dict[int, StoredBot]
     names: dict[str, StoredBot]
+    mark: bytes = b""
+    """The last of `keys.BOT_CHANGES` that it has taken in."""
 
     def named(self, name: str) -> StoredBot | None:
         return self.names.get(name_key(name))
@@ -39,18 +43,19 @@ class BotStore:
         self._directory = BotDirectory(0, {}, {})
 
     def directory(self, serial: int | None = None) -> BotDirectory:
-        """Give every bot, from a cache that lasts until one changes. Pass the bots' serial if you have it."""
+        """Give every bot, reading only those that have changed. Pass the bots' serial if you have it."""
         if serial is None:
             [serial] = self._database.serials(keys.BOTS_SERIAL)
         directory = self._directory
         if serial != directory.serial:
-            directory = self._directory = self._read_directory()
+            directory = self._directory = self._brought_up_to_date(directory)
         return directory
 
     def check_can_create(self, owner: StoredAccount, name: str, quota: Quota | None) -> None:
         """Raise what `create` would, were it called now."""
-        _check_claim(self._database.redis, owner.id, name, quota)
-        _check_versions(self._database.redis, owner.id, quota)
+        redis = self._database.redis
+        _check_claim(redis, owner.id, self.directory().named(name), quota)
+        _check_versions(redis, owner.id, quota)
 
     def create(
         self,
@@ -63,12 +68,11 @@ class BotStore:
         """Store a new bot. The owner's retired bot of this name comes back instead, as its next version."""
 
         def change(pipe: RedisClient) -> StoredBot:
-            _check_claim(pipe, owner.id, name, quota)
-            version = NextVersion(pipe, owner, name, quota)
+            version = NextVersion(pipe, owner, name, quota, must_be_new=True)
             pipe.multi()
             return version.write(fields, label)
 
-        return self._database.transact(change, keys.BOTS, keys.ACCOUNTS)
+        return self._database.transact(change)
 
     def update(
         self,
@@ -82,10 +86,11 @@ class BotStore:
         """Change a bot's fields. If the request has been sent before, give the version that it made then."""
 
         def change(pipe: RedisClient) -> StoredBot:
-            bot = replace(json.decode(pipe.hget(keys.BOTS, id), type=StoredBot), **changes)
+            bot = replace(read_bot(pipe, id), **changes)
             if request and (version := request.earlier_result(pipe)):
                 return replace(bot, version=int(version))
             if new_version:
+                _watch_quota(pipe, bot.owner_id, quota)
                 _check_versions(pipe, bot.owner_id, quota)
             pipe.multi()
             if new_version:
@@ -96,47 +101,50 @@ class BotStore:
             put_bot(pipe, bot)
             return bot
 
-        return self._database.transact(change, keys.BOTS)
+        return self._database.transact(change, *([request.stored_at] if request else []))
 
     def versions(self, id: int) -> list[StoredVersion]:
         """List a bot's versions, the oldest first."""
         documents = self._database.redis.lrange(keys.bot_versions(id), 0, -1)
         return [json.decode(document, type=StoredVersion) for document in documents]
 
-    def _read_directory(self) -> BotDirectory:
-        """Read every bot, without MULTI, which a full Redis 6.2 refuses.
-
-        The serial is read first, so a change halfway through only makes the result stale.
-        """
-        pipe = self._database.redis.pipeline(transaction=False)
-        serial, streaks, documents = (
-            pipe.hget(keys.SERIALS, keys.BOTS_SERIAL).hgetall(keys.STREAKS).hvals(keys.BOTS).execute()
-        )
+    def _brought_up_to_date(self, old: BotDirectory) -> BotDirectory:
+        serial, mark, are_all, documents, streaks = self._database.run("changed_bots", old.mark)
+        down = {int(id) for id, streak in pairs(streaks) if int(streak) >= FORFEITS_TO_GO_DOWN}
         stored = json.decode(b"[%b]" % b",".join(documents), type=list[StoredBot])
-        bots = {bot.id: bot for bot in sorted(stored, key=lambda bot: bot.id)}
-        for id, streak in streaks.items():
-            if int(streak) >= FORFEITS_TO_GO_DOWN:
-                bots[int(id)] = replace(bots[int(id)], down=True)
-        return BotDirectory(
-            int(serial or 0), bots, {name_key(bot.name): bot for bot in bots.values() if not bot.is_entry}
-        )
+        changed = {bot.id: replace(bot, down=True) if bot.id in down else bot for bot in stored}
+        bots, names = ({}, {}) if are_all else (old.bots, old.names)
+        bots = bots | changed
+        in_order = sorted(bots)
+        if list(bots) != in_order:  # Registrations may end in another order than they began.
+            bots = {id: bots[id] for id in in_order}
+        names = names | {name_key(bot.name): bot for bot in changed.values() if not bot.is_entry}
+        return BotDirectory(serial, bots, names, mark)
 
 
 class NextVersion:
     """Makes the next version of an account's bot of some name, or a new bot, as part of a transaction.
 
-    Make it before `multi()`, when it raises any refusal, and `write` after. Watch BOTS and ACCOUNTS.
+    Make it before `multi()`, when it raises any refusal, and `write` after. It watches only this name, this
+    bot and its owner, so other people's changes never make the transaction start again.
     """
 
-    def __init__(self, pipe: RedisClient, owner: StoredAccount, name: str, quota: Quota | None) -> None:
+    def __init__(
+        self,
+        pipe: RedisClient,
+        owner: StoredAccount,
+        name: str,
+        quota: Quota | None,
+        must_be_new: bool = False,
+    ) -> None:
         self._pipe, self._owner, self._name = pipe, owner, name
-        self._before = before = _named(pipe, name)
-        if not before or before.retired or before.owner_id != owner.id:
-            _check_claim(pipe, owner.id, name, quota)
-        _check_versions(pipe, owner.id, quota)
-        self._id: int = before.id if before else pipe.hlen(keys.BOTS) + 1
+        self._before = before = check_next_version(pipe, owner.id, name, quota, must_be_new)
+        # A retry leaves a gap in the ids, so the number of bots says nothing of the next one's.
+        self._id: int = before.id if before else pipe.hincrby(keys.LAST_NUMBERS, keys.BOTS)
         self._version = before.version + 1 if before else 1
-        if stored := pipe.hget(keys.ACCOUNTS, owner.id):  # It may have been disabled during the bot's check.
+        pipe.watch(keys.ACCOUNTS)
+        # It may have been disabled during the bot's check.
+        if stored := read_watched(pipe, keys.ACCOUNTS, owner.id):
             self._owner = json.decode(stored, type=StoredAccount)
 
     def write(self, fields: dict[str, Any], label: str | None) -> StoredBot:
@@ -148,26 +156,44 @@ class NextVersion:
                 id=self._id, name=self._name, version=self._version, owner_id=self._owner.id,
                 owner=self._owner.name, created_at=time.time(), disabled=self._owner.disabled, **fields,
             )  # fmt: skip
-            self._pipe.hset(keys.BOT_NAMES, name_key(bot.name), bot.id)
+            write_watched(self._pipe, keys.BOT_NAMES, name_key(bot.name), bot.id)
         _add_version(self._pipe, bot, label)
         put_bot(self._pipe, bot)
         return bot
 
 
+def check_next_version(
+    pipe: RedisClient, owner: int, name: str, quota: Quota | None, must_be_new: bool = False
+) -> StoredBot | None:
+    """Raise any refusal of a next version under this name, and give the bot that has it, if any."""
+    id = read_watched(pipe, keys.BOT_NAMES, name_key(name))
+    holder = read_bot(pipe, int(id)) if id else None
+    _watch_quota(pipe, owner, quota)
+    if must_be_new or not holder or holder.retired or holder.owner_id != owner:
+        _check_claim(pipe, owner, holder, quota)
+    _check_versions(pipe, owner, quota)
+    return holder
+
+
+def read_bot(pipe: RedisClient, id: int) -> StoredBot:
+    """Read a bot before `multi()`. The transaction starts again if another changes it."""
+    return json.decode(read_watched(pipe, keys.BOTS, id) or b"", type=StoredBot)
+
+
 def put_bot(pipe: RedisClient, bot: StoredBot) -> None:
-    pipe.hset(keys.BOTS, bot.id, json.encode(bot))
+    write_watched(pipe, keys.BOTS, bot.id, json.encode(bot))
     (pipe.srem if bot.retired else pipe.sadd)(keys.account_bots(bot.owner_id), bot.id)
     pipe.hincrby(keys.SERIALS, keys.BOTS_SERIAL, 1)
+    note_change(pipe, keys.BOT_CHANGES, bot.id)
 
 
-def _named(redis: RedisClient, name: str) -> StoredBot | None:
-    id = redis.hget(keys.BOT_NAMES, name_key(name))
-    return json.decode(redis.hget(keys.BOTS, id), type=StoredBot) if id else None
+def _watch_quota(pipe: RedisClient, owner: int, quota: Quota | None) -> None:
+    if quota:
+        pipe.watch(keys.account_bots(owner), keys.account_versions(owner, today()))
 
 
-def _check_claim(redis: RedisClient, owner: int, name: str, quota: Quota | None) -> None:
-    """Raise Conflict unless the owner may give the name to a new bot."""
-    holder = _named(redis, name)
+def _check_claim(redis: RedisClient, owner: int, holder: StoredBot | None, quota: Quota | None) -> None:
+    """Raise Conflict unless the owner may have a new bot. `holder` has its name now, if any bot does."""
     if holder and holder.owner_id != owner:
         raise Conflict.field(
             "name", f"The name {holder.name} is taken by another account's bot. Choose another."

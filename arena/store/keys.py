@@ -3,12 +3,15 @@
 No key holds anything that a user typed: accounts and bots go by number, and tournaments by an id of ours.
 """
 
+from hashlib import sha256
+
 PREFIX = "arena:"
 
 FORMAT = "arena:format"
 SERIALS = "arena:serials"  # Hash of counters that tell a cache when it is stale.
 BOTS_SERIAL = "roster"  # The field of SERIALS that goes up whenever a bot changes.
 METRICS = "arena:metrics"  # Hash of sums.
+LAST_NUMBERS = "arena:last-numbers"  # Hash: BOTS, or a list of tournaments -> the last id or place given.
 FREEZE = "arena:freeze"  # JSON.
 
 ACCOUNTS = "arena:accounts"  # Hash: id -> JSON.
@@ -47,6 +50,15 @@ OBSOLETE = "obsolete"  # Among staged keys: the set of those that a migration re
 CONNECTIONS = "arena:live:connections"  # Hash: who has bots connected.
 LADDER_PAUSED = "arena:live:ladder-paused"
 RATE_LIMITS = "arena:live:limits"
+BOT_CHANGES = (
+    "arena:live:changes:bots"  # Stream of the bots that changed last, so that caches read no others.
+)
+QUEUE_CHANGES = "arena:live:changes:queue"  # The same for QUEUE.
+
+
+def guard(hash: str, field: int | str) -> str:
+    """Stands for one field of a hash in WATCH, which takes only whole keys. It never holds a value."""
+    return f"arena:live:guard:{hash}:{sha256(str(field).encode()).hexdigest()[:32]}"
 
 
 def connection(bot: int) -> str:

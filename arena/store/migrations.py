@@ -84,6 +84,15 @@ def migrate(hold: Hold, root: str) -> None:
 def _make_format_2(migration: Migration) -> None:
     _give_bots_a_hosting(migration)
     _keep_versions_apart(migration)
+    _note_last_numbers(migration)
+
+
+def _note_last_numbers(migration: Migration) -> None:
+    """Start the counters of bots' ids and tournaments' places. Format 1 counted those that there were."""
+    redis, lists = migration.redis, [keys.tournament_list(is_ladder, None) for is_ladder in (False, True)]
+    last = {keys.BOTS: redis.hlen(migration.old(keys.BOTS))}
+    last |= {key: redis.zcard(migration.old(key)) for key in lists}
+    redis.hset(migration.new(keys.LAST_NUMBERS), mapping=last)
 
 
 def _give_bots_a_hosting(migration: Migration) -> None:

@@ -12,6 +12,7 @@ from arena.core.schedule import ListedSchedule, Schedule, schedule_of
 from arena.store import keys
 from arena.store.bots import BotStore
 from arena.store.database import Database, RedisClient, today
+from arena.store.scripts import pairs
 from arena.store.tournaments import TournamentStore
 
 LEASE_S = 10.0
@@ -42,7 +43,7 @@ class GameQueue:
         serial, heats, stored, in_play, streaks = self._database.run("snapshot")
         directory = self._bots.directory(int(serial or 0))
         tournaments = []
-        for id, document in _pairs(stored):
+        for id, document in pairs(stored):
             at = _decode_entry(document)
             tournament, schedule = self._tournaments.get(id), self._schedule(id)
             tournaments.append(
@@ -53,8 +54,8 @@ class GameQueue:
         return QueueSnapshot(
             tournaments,
             directory.bots,
-            Counter({name: int(games) for name, games in _pairs(in_play)}),
-            {int(bot): int(streak) for bot, streak in _pairs(streaks)},
+            Counter({name: int(games) for name, games in pairs(in_play)}),
+            {int(bot): int(streak) for bot, streak in pairs(streaks)},
             directory.serial,
             heats,
         )
@@ -156,7 +157,3 @@ class GameQueue:
 
     def _make_schedule(self, id: str) -> Schedule | ListedSchedule:
         return schedule_of(self._tournaments.get(id))
-
-
-def _pairs(flat: list[bytes]) -> Iterator[tuple[str, bytes]]:
-    return zip(map(bytes.decode, flat[::2]), flat[1::2], strict=True)

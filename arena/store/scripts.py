@@ -1,7 +1,7 @@
 """Assembles each Lua script from the names that it shares with Python, lua/prelude.lua and its own file."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -10,6 +10,8 @@ from arena.core.model import FORFEITS_TO_GO_DOWN
 from arena.store import keys
 
 HELD_ERROR = "HELD for a backup, a restore or a migration"
+CHANGES_KEPT = 2000
+"""In each stream of changes. A cache that is further behind reads everything again."""
 
 _LUA_ID = "' .. id .. '"
 _KEY_FUNCTIONS: tuple[Callable[[Any], str], ...] = (
@@ -30,10 +32,19 @@ def source_of(script: str) -> str:
     return "\n".join([" ".join([*_constants(), *_key_functions()]), *parts])
 
 
+def pairs(flat: list[bytes]) -> Iterator[tuple[str, bytes]]:
+    """Give the fields and values of a hash, which a script returns as one list."""
+    return zip(map(bytes.decode, flat[::2]), flat[1::2], strict=True)
+
+
 def _constants() -> list[str]:
-    """Declare each constant of keys.py, and two more, under its own name."""
+    """Declare each constant of keys.py, and a few more, under its own name."""
     values = {name: value for name, value in vars(keys).items() if name.isupper()}
-    values |= {"FORFEITS_TO_GO_DOWN": FORFEITS_TO_GO_DOWN, "HELD_ERROR": HELD_ERROR}
+    values |= {
+        "FORFEITS_TO_GO_DOWN": FORFEITS_TO_GO_DOWN,
+        "HELD_ERROR": HELD_ERROR,
+        "CHANGES_KEPT": CHANGES_KEPT,
+    }
     return [f"local {name} = {json.dumps(value)}" for name, value in values.items()]
 
 

@@ -1,7 +1,7 @@
 """Stores tournaments: makes, lists and ends them."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from itertools import compress
 
@@ -10,6 +10,7 @@ from msgspec import json
 from arena.core.errors import NotFound, TooMany
 from arena.core.model import Progress, Status, StoredTournament
 from arena.store import keys
+from arena.store.changes import note_change
 from arena.store.database import DAY_S, Database, RedisClient, today
 from arena.store.idempotency import IdempotentRequest
 
@@ -41,7 +42,7 @@ class TournamentStore:
                     "(ARENA_TOURNAMENTS_PER_ACCOUNT). Wait for one, or cancel it.",
                     retry_after_s=10,
                 )
-            place = pipe.zcard(everything) + 1
+            place = pipe.hincrby(keys.LAST_NUMBERS, everything)  # A retry leaves a gap, which is harmless.
             pipe.multi()
             pipe.hset(
                 keys.tournament(id),
@@ -61,6 +62,7 @@ class TournamentStore:
             pipe.hset(
                 keys.QUEUE, id, json.encode({"left": tournament.games_total, "playing": 0, "cursor": 0})
             )
+            note_change(pipe, keys.QUEUE_CHANGES, id)
             if request:
                 request.remember(pipe, id)
             for bot, games in (ladder_games or {}).items():
@@ -68,7 +70,8 @@ class TournamentStore:
             return tournament
 
         everything = _list_for(tournament, None)
-        return self._database.transact(change, everything)
+        watched = ([unfinished] if most_unfinished else []) + ([request.stored_at] if request else [])
+        return self._database.transact(change, *watched)
 
     def made_by(self, request: IdempotentRequest) -> StoredTournament | None:
         """Find the tournament that this request made when it was sent before."""
@@ -130,15 +133,16 @@ class TournamentStore:
 
         self._database.transact(change)
 
-    def wait_for(self, id: str, bot: int, seconds: float) -> float:
-        """Add to the time that the tournament has waited for a bot, and give the sum."""
+    def add_waits(self, seconds: Mapping[tuple[str, int], float]) -> dict[tuple[str, int], float]:
+        """Add to the times that tournaments have waited for bots, by tournament and bot. Give the sums."""
 
-        def change(pipe: RedisClient) -> None:
+        def change(pipe: RedisClient) -> list[float]:
             pipe.multi()
-            pipe.hincrbyfloat(keys.tournament(id), f"waited:{bot}", seconds)
+            for (id, bot), more_s in seconds.items():
+                pipe.hincrbyfloat(keys.tournament(id), f"waited:{bot}", more_s)
+            return list(pipe.execute())
 
-        self._database.transact(change)
-        return float(self._database.redis.hget(keys.tournament(id), f"waited:{bot}"))
+        return dict(zip(seconds, self._database.transact(change), strict=True)) if seconds else {}
 
     def withdraw(self, id: str, bot: int) -> None:
         self._database.run("withdraw", id, bot)

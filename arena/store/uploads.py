@@ -12,7 +12,7 @@ from arena.core.errors import TooMany
 from arena.core.model import Page, StoredAccount, StoredUpload, Uploaded
 from arena.core.names import name_key
 from arena.store import keys
-from arena.store.bots import NextVersion, Quota
+from arena.store.bots import NextVersion, Quota, check_next_version
 from arena.store.database import DAY_S, Database, RedisClient, today
 from arena.store.files import FileSet, FilesToAdd, FilesToRelease, StorageLimits
 from arena.store.idempotency import IdempotentRequest
@@ -45,7 +45,7 @@ class UploadStore:
         def change(pipe: RedisClient) -> StoredUpload:
             if request and (id := request.earlier_result(pipe)):
                 return _read(pipe, [id])[0]
-            NextVersion(pipe, _owner_of(upload), upload.name, quota.bots)  # Only for its refusals.
+            check_next_version(pipe, account, upload.name, quota.bots)
             _check_counts(pipe, upload, quota.uploads_a_day)
             adding = FilesToAdd(pipe, account, files, quota.storage)
             pipe.multi()
@@ -92,7 +92,6 @@ class UploadStore:
 
         def change(pipe: RedisClient, upload: StoredUpload) -> StoredUpload:
             files = Uploaded(upload.sha256, built.sha256 if built else upload.sha256, upload.bot, upload.size)
-            pipe.watch(keys.BOTS, keys.ACCOUNTS)
             version = NextVersion(pipe, _owner_of(upload), upload.name, quota.bots)
             adding = built and FilesToAdd(pipe, upload.owner_id, built, quota.storage)
             pipe.multi()

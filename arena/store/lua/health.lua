@@ -17,4 +17,4 @@ else
   redis.call('HSET', STREAKS, bot, FORFEITS_TO_GO_DOWN)
   redis.call('HSET', PROBES, bot, cjson.encode({failed + 1, at}))
 end
-if is_up ~= was_up then redis.call('HINCRBY', SERIALS, BOTS_SERIAL, 1) end
+if is_up ~= was_up then note_bot_change(bot) end

@@ -18,6 +18,31 @@ local function number_in(key, field)
   return tonumber(redis.call('HGET', key, field)) or 0
 end
 
+local function note_change(stream, id)
+  redis.call('XADD', stream, 'MAXLEN', '~', CHANGES_KEPT, '*', 'id', id)
+end
+
+-- Gives a mark for a stream's latest change, and the ids that have changed since an earlier mark. It gives no
+-- ids if that mark is gone, as after a restore or many changes: anything may then have changed.
+local function changes_since(stream, mark)
+  local entries = mark ~= '' and redis.call('XRANGE', stream, mark, '+') or {}
+  if not entries[1] or entries[1][1] ~= mark then
+    local latest = redis.call('XREVRANGE', stream, '+', '-', 'COUNT', 1)[1]
+    return latest and latest[1] or ''
+  end
+  local ids, is_listed = {}, {}
+  for place = 2, #entries do
+    local id = entries[place][2][2]
+    if not is_listed[id] then ids[#ids + 1], is_listed[id] = id, true end
+  end
+  return entries[#entries][1], ids
+end
+
+local function note_bot_change(bot)
+  redis.call('HINCRBY', SERIALS, BOTS_SERIAL, 1)
+  note_change(BOT_CHANGES, bot)
+end
+
 local function has_lease(heat)
   return (tonumber(redis.call('ZSCORE', LEASES, heat)) or 0) > now()
 end
@@ -46,6 +71,7 @@ end
 
 local function put_progress(id, progress)
   redis.call('HSET', QUEUE, id, cjson.encode(progress))
+  note_change(QUEUE_CHANGES, id)
 end
 
 local function set_status(id, status)

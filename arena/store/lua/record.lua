@@ -22,6 +22,8 @@ end
 assert(blob(1), 'the game is missing')
 redis.call('HLEN', games_key(claim.tournament))
 redis.call('HLEN', SEEN)
+redis.call('XLEN', QUEUE_CHANGES)
+redis.call('XLEN', BOT_CHANGES)
 check_numbers(IN_PLAY, names_in(claim.limits))
 check_numbers(STREAKS, names_in(plan.forfeited))
 check_numbers(SERIALS, {BOTS_SERIAL})
@@ -63,7 +65,7 @@ for bot, forfeited in pairs(plan.forfeited) do
   if streak < FORFEITS_TO_GO_DOWN then
     if forfeited then
       redis.call('HSET', STREAKS, bot, streak + 1)
-      if streak + 1 == FORFEITS_TO_GO_DOWN then redis.call('HINCRBY', SERIALS, BOTS_SERIAL, 1) end
+      if streak + 1 == FORFEITS_TO_GO_DOWN then note_bot_change(bot) end
     elseif streak > 0 then
       redis.call('HDEL', STREAKS, bot)
     end

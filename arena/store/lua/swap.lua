@@ -10,7 +10,7 @@ if erases_the_rest then
     if key:sub(1, #LIVE) ~= LIVE then redis.call('UNLINK', key) end
   end
 end
-redis.call('UNLINK', stage .. OBSOLETE)
+redis.call('UNLINK', stage .. OBSOLETE, BOT_CHANGES, QUEUE_CHANGES)
 for _, key in ipairs(obsolete) do redis.call('UNLINK', root .. key) end
 for _, key in ipairs(staged) do redis.call('RENAME', key, root .. key:sub(#stage + 1)) end
 return 1

@@ -178,7 +178,7 @@ def test_nothing_is_written_while_the_store_is_held(store):
         lambda: store.queue.release("one", pick.id),
         lambda: store.queue.sweep(),
         lambda: store.health.mark(1, is_up=False),
-        lambda: store.tournaments.wait_for(id, 1, 5),
+        lambda: store.tournaments.add_waits({(id, 1): 5}),
         lambda: store.tournaments.withdraw(id, 1),
         lambda: store.tournaments.cancel(id),
         lambda: store.tournaments.close(id),
