@@ -37,6 +37,10 @@ def milliseconds(ms: int) -> str:
     return f"{ms}\N{NO-BREAK SPACE}ms" if ms < 1000 else f"{number(ms / 1000)}\N{NO-BREAK SPACE}s"
 
 
+def megabytes(size: int) -> str:
+    return f"{size / 1e6:,.0f} MB"
+
+
 def ago(then: float) -> str:
     passed = int(time.time() - then)
     return next((f"{counted(passed // s, unit)} ago" for unit, s in _UNITS if passed >= s), "just now")
@@ -70,6 +74,7 @@ FILTERS: dict[str, Callable[..., str]] = {
         percent,
         precise_percent,
         milliseconds,
+        megabytes,
         ago,
         utc,
         spelled,

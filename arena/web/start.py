@@ -2,8 +2,10 @@
 
 from flask import Blueprint, Response, request
 
+from arena.core import upload_limits
 from arena.core.errors import NotFound
 from arena.http.context import arena, link
+from arena.service import uploads
 from arena.web import query
 from arena.web.rendering import render
 from arena.web.sdk_wheel import SdkWheel, installed_files
@@ -27,6 +29,8 @@ def show() -> Response:
         arena_url=link(""),
         wheel_url=link(f"/sdk/{_WHEEL.file_name}"),
         needs_invite=bool(arena().settings.invite),
+        terms=uploads.terms(arena()),
+        output_mb=upload_limits.OUTPUT_MB,
         has_ladder=arena().settings.ladder,
     )
 

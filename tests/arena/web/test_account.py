@@ -401,7 +401,11 @@ def test_a_bot_with_no_url_is_edited_without_one_until_it_is_given_one(page, vis
     user = world.newcomer()
     user.post("/bots", name=user.name, hosting="connected")
     sign_in(page, user)
-    visit(f"/account#bot={user.name}")
+    visit(f"/bots/{user.name}")
+    expect(page.get_by_role("main")).to_contain_text(
+        re.compile("panda connect.*On its owner's computer", re.DOTALL)
+    )
+    page.get_by_role("link", name="Check or change it").click()
     card = page.get_by_role("article", name=user.name)
     fill(card, Description="On a laptop.")
     expect(card.get_by_label(re.compile("^(URL|Secret)")).locator("visible=true")).to_have_count(0)

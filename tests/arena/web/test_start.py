@@ -15,6 +15,7 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from arena.store.sandboxes import Runtimes, SandboxReport
 from arena.web.sdk_wheel import SdkWheel, installed_files
 from tests.arena.api.client import open_arena
 
@@ -114,6 +115,19 @@ def test_the_steps_fit_the_arena_and_the_readers_system(redis_url):
 
     outdated = http.get("/sdk/trash_pandas_sdk-0.9-py3-none-any.whl")
     assert outdated.status_code == 404 and "https://arena.example/start" in outdated.text
+
+
+def test_the_page_says_what_an_uploaded_bot_can_use_or_why_there_are_no_uploads(redis_url):
+    assert "ARENA_UPLOADS=1" in open_arena(redis_url).http.get("/start").text
+    visitor = open_arena(redis_url, uploads=1, upload_mb=7, upload_memory_mb=300)
+    visitor.arena.store.workers.beat("worker", 0)
+    visitor.arena.store.sandboxes.announce(
+        "worker", SandboxReport(Runtimes("3.13.1", {"scipy": "1.9"}, {"go": "<1>"}))
+    )
+    page = visitor.http.get("/start").text
+    assert "panda submit rocky my_bot.py" in commands_on(page)
+    said = ("Python 3.13.1", "scipy", "<code>go</code>", "&lt;1&gt;", ">7 MB", ">35 MB", ">300 MB")
+    assert [part for part in said if part not in page] == []
 
 
 @pytest.mark.parametrize("has_clipboard", [True, False], ids=["secure", "plain HTTP"])

@@ -61,6 +61,17 @@ def play(client, name):
     return list(client.tournament_games(client.wait(started.id, timeout_s=120).id))
 
 
+def job_that_checks(file, up):
+    """Wait until the file is in a sandbox, and give the process that started that."""
+
+    def job():
+        with suppress(psutil.Error):
+            family = up.process.children(recursive=True)
+            return next((process.parent() for process in family if f"/bot/{file}" in process.cmdline()), None)
+
+    return wait_until(job)
+
+
 def test_a_file_is_listed_checked_and_given_a_receipt(client, monkeypatch):
     monkeypatch.setenv("PANDA_SECRET", "for another bot")
     panda("new", "my_bot")
@@ -117,14 +128,7 @@ def test_a_lost_reply_makes_one_version_and_an_upload_that_is_cut_off_makes_noth
 
 def test_an_upload_is_checked_again_when_its_job_worker_is_killed(client, running):
     upload = client.upload_bot(fresh("rocky"), write("mine.py", SLOW_TO_LOAD))
-
-    def job_worker():
-        family = running.process.children(recursive=True)
-        with suppress(psutil.Error):
-            sandboxes = [process for process in family if "/bot/mine.py" in process.cmdline()]
-            return sandboxes and sandboxes[0].parent().parent()
-
-    wait_until(job_worker).kill()
+    job_that_checks("mine.py", running).parent().kill()
     assert client.wait_for_upload(upload.id, timeout_s=120).status == "passed"
     assert "The job worker ended with status -9" in running.output
 
@@ -133,9 +137,15 @@ def test_a_restore_on_an_empty_machine_plays_the_code_as_it_plays_locally(client
     write("mine/bot.py", DICE_BOT)
     write("mine/données/width.txt", "3")
     panda("submit", name := fresh("rocky"), "mine")
-    pending = client.upload_bot(fresh("late"), write("late.py", SLOW_TO_LOAD.replace("(2)", "(5)")))
-    backup = Path("arena.backup").resolve()
+    pending, backup = (
+        client.upload_bot(fresh("late"), write("late.py", SLOW_TO_LOAD)),
+        Path("backup").resolve(),
+    )
+    job = job_that_checks("late.py", running)
+    job.suspend()
     assert running.commands.run("arena", "backup", backup).process.wait(120) == 0
+    assert client.upload(pending.id).status == "pending"
+    job.resume()
     assert commands.run("arena", "restore", backup).process.wait(120) == 0
 
     with ArenaClient(start_arena(commands).url, client.key) as restored:
