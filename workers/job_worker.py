@@ -19,7 +19,6 @@ from rq import Worker
 from arena.cli.startup import prepare_process
 from arena.core.settings import Settings
 from arena.store.jobs import HEATS, JOB_QUEUES, SANDBOX_QUEUES
-from arena.store.sandboxes import STARTING
 from workers import jobs
 from workers.rq_setup import run_rq_worker, unregister
 from workers.sandbox.keeper import SandboxKeeper
@@ -44,13 +43,13 @@ class JobWorkers:
         self._sandbox = sandbox
         self._jobs = _JobWorkerProcess(name, "jobs")
         self._jobs.let_work()
-        self._uploads = _JobWorkerProcess(name, "uploads", self._jobs) if sandbox.report is STARTING else None
+        self._uploads = _JobWorkerProcess(name, "uploads", self._jobs) if sandbox.is_wanted else None
 
     def keep_running(self) -> None:
         self._jobs.keep_working()
         if self._uploads and self._sandbox.sandbox:
             self._uploads.keep_working()
-        elif self._uploads and self._sandbox.report is not STARTING:
+        elif self._uploads and not self._sandbox.report.may_come:
             self._uploads.stop()
 
     def stop(self) -> None:

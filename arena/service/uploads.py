@@ -107,7 +107,7 @@ def require_sandbox(arena: Arena, may_be_away: bool = False) -> None:
         raise Forbidden(_TURNED_OFF)
     sandbox = arena.store.sandboxes.best(0 if may_be_away else _SANDBOX_START_S)
     is_away = sandbox.is_starting or sandbox == NO_WORKER
-    if not sandbox.runtimes and not (is_away and may_be_away):
+    if not sandbox.runtimes and not (may_be_away and sandbox.may_come):
         raise (Unavailable if is_away else Conflict)(
             f"This arena can't run uploaded bots now. {sandbox.problem}"
         )

@@ -30,8 +30,14 @@ class SandboxReport(Struct, frozen=True):
     is_starting: bool = False
     """The worker is still fetching or proving it."""
 
+    @property
+    def may_come(self) -> bool:
+        """Whether a sandbox may be there soon: workers are starting, or are about to learn of uploads."""
+        return self.is_starting or self in (NO_WORKER, TURNED_OFF)
+
 
 STARTING = SandboxReport(problem="The sandbox is still being set up. Try again soon.", is_starting=True)
+TURNED_OFF = SandboxReport(problem="The workers run no uploaded code. Start one with ARENA_UPLOADS=1.")
 NO_WORKER = SandboxReport(problem="No worker is running. The operator must start one, with `arena-worker`.")
 
 

@@ -10,7 +10,8 @@ import click
 # Each is imported when it is used, so that no command waits for the libraries of the others.
 _COMMANDS = (
     *("new", "play", "replay", "compare", "serve", "check"),
-    *("signup", "connect", "submit", "tournament", "leaderboard"),
+    *("signup", "login", "connect", "submit", "tournament", "leaderboard", "faults"),
+    *("hand-in", "contest"),
 )
 
 
@@ -27,10 +28,10 @@ class _Panda(click.Group):
         return list(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in (*_COMMANDS, "login"):
+        if cmd_name not in _COMMANDS:
             return None
-        module = importlib.import_module(f"{__name__}.{cmd_name}")
-        command: click.Command = getattr(module, cmd_name)
+        name = cmd_name.replace("-", "_")
+        command: click.Command = getattr(importlib.import_module(f"{__name__}.{name}"), name)
         return command
 
 

@@ -68,7 +68,7 @@ def send(stages: StageClient, bot: str, team: str | None, reason: str | None, se
         receipt = stages.hand_in(files, team, reason)
     try:
         with spinner("It has arrived. The arena is checking it"):
-            return stages.wait_for_check(receipt.id, team)
+            return stages.wait_for_check(receipt.id, team, uploading.saying_what_it_waits_for())
     except (KeyboardInterrupt, ArenaError):
         arrived = f"It arrived at {local_time(receipt.arrived_at)}, and will be checked."
         click.echo(f"{arrived} For the outcome: panda contest status", err=True)

@@ -9,6 +9,7 @@ from sdk.authoring.loading import FOLDER_BOT, LoadError
 from sdk.cli.terminal import plain_text, print_json, spinner
 from sdk.client import ArenaClient, ArenaError, Upload
 from sdk.client.packing import PackedBot, pack
+from sdk.client.stages import Receipt
 from sdk.local.entrants import Entrant
 
 LISTED_FILES = 30
@@ -40,7 +41,7 @@ def passed(client: ArenaClient, upload: Upload, as_json: bool) -> Upload:
     """Wait for an upload's check. If it doesn't pass, say why and exit with status 1."""
     try:
         with spinner("The arena is checking your bot"):
-            upload = client.wait_for_upload(upload.id, on_progress=_saying_what_it_waits_for())
+            upload = client.wait_for_upload(upload.id, on_progress=saying_what_it_waits_for())
     except (KeyboardInterrupt, ArenaError):
         _say(f"The arena has your upload, and will check it. See {client.url}/account for the outcome.")
         raise
@@ -60,10 +61,10 @@ def print_receipt(upload: Upload) -> None:
     click.echo(f"  arrived  {arrived}, by the arena's clock")
 
 
-def _saying_what_it_waits_for() -> Callable[[Upload], None]:
+def saying_what_it_waits_for() -> Callable[[Upload | Receipt], None]:
     said: set[str] = set()
 
-    def say(upload: Upload) -> None:
+    def say(upload: Upload | Receipt) -> None:
         if upload.status == "pending" and upload.message and upload.message not in said:
             said.add(upload.message)
             _say(f"The check is waiting. {upload.message}")

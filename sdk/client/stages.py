@@ -143,7 +143,7 @@ class StageTable(Struct):
 
 
 class StageClient:
-    """An arena's stages, as the account of an `ArenaClient`. Only staff name a `team`: else it is one's own."""
+    """An arena's stages, as an `ArenaClient`'s account. Only staff name a `team`: None is one's own."""
 
     def __init__(self, client: ArenaClient) -> None:
         self._client, self._arena = client, client._arena
@@ -187,13 +187,13 @@ class StageClient:
     def hand_in_address(self, **fields: Any) -> Receipt:
         return self._arena.write(Receipt, "POST", "/contest/address-hand-ins", fields)
 
-    def wait_for_check(self, id: str, team: str | None) -> Receipt:
+    def wait_for_check(self, id: str, team: str | None, on_progress: Callable[[Receipt], object]) -> Receipt:
         path = f"/contest/hand-ins/{id}"
         return follow(
             lambda: self._arena.get(Receipt, path, team=team),
             lambda seen: seen.status != "pending",
             None,
-            None,
+            on_progress,
         )
 
     def hand_ins(self, team: str | None) -> Iterator[Receipt]:

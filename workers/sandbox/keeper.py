@@ -9,12 +9,10 @@ from arena.local.conda_forge import cache_folder
 from arena.service import uploads
 from arena.service.context import Arena
 from arena.store.redis_errors import REDIS_ERRORS
-from arena.store.sandboxes import STARTING, SandboxReport
+from arena.store.sandboxes import STARTING, TURNED_OFF, SandboxReport
 from workers.sandbox.bubblewrap import Sandbox
 from workers.sandbox.file_cache import FileCache
 from workers.sandbox.proof import NoSandbox, open_sandbox, prove, runtimes_in
-
-TURNED_OFF = SandboxReport(problem="The workers run no uploaded code. Start one with ARENA_UPLOADS=1.")
 
 _LOOK_EVERY_S = 1
 _RETRY_AFTER_S = (5, 60, 600)
@@ -28,12 +26,14 @@ class SandboxKeeper:
     def __init__(self, arena: Arena) -> None:
         self._arena, self._settings = arena, arena.settings
         self._is_lost = threading.Event()
+        self.is_wanted = arena.settings.uploads is not False
+        """Whether uploads are on, or may come on while this worker runs."""
         self.sandbox: Sandbox | None = None
         self.report = STARTING if arena.settings.takes_uploads else TURNED_OFF
         self.files = FileCache(arena.store.files, cache_folder() / "bots")
 
     def start(self) -> None:
-        if self._settings.uploads is not False:
+        if self.is_wanted:
             threading.Thread(target=self._keep, name="sandbox", daemon=True).start()
 
     def still_works(self) -> bool:

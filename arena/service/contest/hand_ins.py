@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import IO, Literal
 
 from msgspec import Struct
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from arena.core.contest import AddressHandIn, PlayLimits, StoredStage
 from arena.core.errors import Conflict, Forbidden, Invalid, NotFound
@@ -19,7 +19,6 @@ from arena.core.roster import Team
 from arena.service import accounts, bots, uploads
 from arena.service.contest import log, people
 from arena.service.context import Arena
-from arena.store.sandboxes import NO_WORKER
 
 ENTRY_BOT_PREFIX = "entry:"
 """Before the team's account, it names the team's entry bot. No one can register a name with a colon."""
@@ -89,7 +88,7 @@ def way_to_hand_in(arena: Arena) -> Literal["upload", "address"]:
     if not uploads.are_allowed(arena):
         return "address"
     sandbox = arena.store.sandboxes.best()
-    return "upload" if sandbox.runtimes or sandbox.is_starting or sandbox == NO_WORKER else "address"
+    return "upload" if sandbox.runtimes or sandbox.may_come else "address"
 
 
 def acting_for(arena: Arena, by: StoredAccount, named: str | None) -> Team:
@@ -186,8 +185,10 @@ def receipts(arena: Arena, team: Team) -> list[HandInView]:
 
 
 def receipt(arena: Arena, team: Team, id: str) -> HandInView:
+    """Give one hand-in's receipt. While it is pending, its message says what it waits for, if anything."""
     hand_in = find(arena, team, id)
-    return _view(team, hand_in, _entries(team, of_team(arena, team.account), arena.store.stages.all()))
+    view = _view(team, hand_in, _entries(team, of_team(arena, team.account), arena.store.stages.all()))
+    return replace(view, message=uploads.terms(arena).problem) if view.status == "pending" else view
 
 
 def zip_of(arena: Arena, by: StoredAccount, team: Team, id: str) -> IO[bytes]:

@@ -128,7 +128,7 @@ def numbered(stage: StoredStage, number: int | None) -> StoredTable:
 
 
 def published_table(arena: Arena, stage: StoredStage, team: Team | None) -> StoredTable:
-    """Give the table that a team, or a visitor, may know of. While an appeal is played, the old one stands."""
+    """Give the table that a team or a visitor may see. While an appeal is played, the old one stands."""
     if stage.audience == "staff":
         raise Forbidden(f"The results of {stage.name} have not been published.")
     if stage.audience == "own" and team is None:

@@ -210,8 +210,8 @@ def _print_plan(plan: StagePlan) -> None:
     print_table(headings, rows, left=set(headings) - {"hand-in"})
     _print_left_out(plan.left_out)
     click.echo(
-        f"\n{len(plan.entries)} entries would play {plan.games_each:,} games each, {plan.games:,} in all. That takes "
-        f"about {duration(plan.estimate_s)}, and at worst {duration(plan.worst_s)}."
+        f"\n{len(plan.entries)} entries would play {plan.games_each:,} games each, {plan.games:,} in all."
+        f" That takes about {duration(plan.estimate_s)}, and at worst {duration(plan.worst_s)}."
     )
     for obstacle in plan.obstacles:
         click.echo(plain_text(obstacle))

@@ -19,7 +19,8 @@ from tests.sdk.cli.terminal_session import PANDA, ROOT, panda, panda_json, runni
 
 REFERENCES = {
     "sdk.md": ("new", "play", "compare", "replay", "serve", "check", "connect"),
-    "client.md": ("signup", "submit", "tournament", "leaderboard"),
+    "client.md": ("signup", "login", "submit", "tournament", "leaderboard", "faults"),
+    "contest-reference.md": ("hand-in", "contest"),
 }
 SHORTER = {"compare": ("--games", 2), "tournament": ("--rounds", 1)}
 

@@ -1,0 +1,292 @@
+"""Stages from hand-in to table, with `panda`, on a real arena with a real sandbox."""
+
+import csv
+import io
+import json
+import zipfile
+from collections import Counter
+from datetime import UTC, datetime, timedelta
+from itertools import count
+
+import pytest
+from click.testing import CliRunner
+
+from arena.service.contest.tables import bands
+from sdk.cli import main
+from sdk.stats.standings import standings
+from tests.arena_process import ADMIN_KEY, Commands, User
+from tests.crowd import Crowd
+from tests.uploads import FIRST, zip_of
+from tests.waiting import wait_until
+from tests.workers.sandbox.inside import real_sandbox
+
+STRONG = "from sdk.bots import cautious\n\ndef decide(decision):\n    return cautious(decision)\n"
+CLUMSY = """
+def decide(decision):
+    if decision.number == 2:
+        print("Second thoughts.")
+        return "nonsense"
+    return decision.legal_actions[0]
+"""
+PEOPLE = {"s001": "Strong", "s002": "Strong", "s003": "", "s004": "", "s005": "", "s006": ""}
+_serials = count(1)
+
+
+def in_days(days):
+    return (datetime.now(UTC) + timedelta(days)).isoformat()
+
+
+class Course:
+    """An arena with a roster. The first two people are a pair."""
+
+    def __init__(self, commands, *arguments, **settings):
+        self.arena = commands.up(*arguments, **settings)
+        self.admin, self.folder = self.arena.admin(), commands.folder
+        rows = "".join(f"{id},Person Number{id},{group}\n" for id, group in PEOPLE.items())
+        roster, keys = self.file("Student number,Name,Group\n" + rows, ".csv"), self.folder / "keys.csv"
+        self.staff("roster", roster, "--keys", keys, "--team", "Group")
+        people = list(csv.DictReader(io.StringIO(keys.read_text("utf-8-sig"))))
+        self.keys = {person["id"]: person["key"] for person in people}
+        self.visitor = User(self.admin.url)
+
+    def file(self, text, suffix=".py"):
+        path = self.folder / f"secret_name_{next(_serials)}{suffix}"
+        path.write_text(text)
+        return path
+
+    def panda(self, key, *arguments, status=0):
+        environment = {
+            "ARENA_URL": self.admin.url,
+            "ARENA_KEY": self.keys.get(key, key) if key != ADMIN_KEY else key,
+        }
+        result = CliRunner().invoke(main, list(map(str, arguments)), env=environment, catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return json.loads(result.stdout) if "--json" in arguments else result.output
+
+    def staff(self, *arguments, status=0):
+        return self.panda(ADMIN_KEY, "contest", *arguments, status=status)
+
+    def hand_in(self, id, source, status=0):
+        return self.panda(id, "hand-in", self.file(source), "--json", status=status)
+
+    def user(self, id):
+        return User(self.admin.url, self.keys[id])
+
+    def team(self, id):
+        return self.user(id).get("/me")["name"]
+
+    def rows(self, table):
+        """By the id of each team's last member."""
+        ids = {self.team(id): id for id in PEOPLE}
+        return {ids[row["team"]]: row for row in table["rows"]}
+
+
+@pytest.fixture(scope="module")
+def course(tmp_path_factory):
+    """`week1` has been played. Its tests change nothing of it but who may see it."""
+    real_sandbox()
+    with Commands(tmp_path_factory.mktemp("course")) as commands:
+        course = Course(commands, "--house-bots", ARENA_ALLOWED_NETWORKS="none", ARENA_PUBLIC_URL="")
+        course.staff("stage", "week1", "--deadline", in_days(1))
+        course.staff("stage", "final", "--deadline", in_days(30))
+        course.receipts = {
+            "old": course.hand_in("s001", FIRST),
+            "s002": course.hand_in("s002", STRONG),
+            "broken": course.hand_in("s001", "import no_such_package", status=1),
+            "s003": course.hand_in("s003", FIRST),
+            "s004": course.hand_in("s004", CLUMSY.replace("== 2", "== 3")),
+        }
+        course.refusal = course.staff("play", "week1", status=1)
+        course.staff("stage", "week1", "--deadline", "now")
+        course.receipts["late"] = course.hand_in("s005", FIRST)
+        course.receipts["after"] = course.hand_in("s003", STRONG)
+        course.plan = course.staff("play", "week1", "--dry-run", "--games", 8, "--json")
+        course.table = course.staff("play", "week1", "--games", 8, "--mark", "random", "--json")
+        yield course
+
+
+def test_the_entry_is_the_last_good_hand_in_in_time_by_either_partner_and_it_carries_forward(course):
+    receipts = course.receipts
+    assert receipts["s002"]["counts_for"] == ["week1", "final"]
+    assert (receipts["broken"]["counts_for"], "no_such_package" in receipts["broken"]["message"]) == (
+        [],
+        True,
+    )
+    assert receipts["late"]["counts_for"] == receipts["after"]["counts_for"] == ["final"]
+    played = {id: row["entry"]["sha256"] for id, row in course.rows(course.table).items()}
+    assert played == {id: receipts[id]["sha256"] for id in ("s002", "s003", "s004")}
+    status = course.panda("s003", "contest", "status")
+    assert "closed" in status and "29 days 23 hours left" in status
+
+
+def test_play_refuses_an_open_deadline_and_a_dry_run_accounts_for_every_team(course):
+    assert "The deadline is open" in course.refusal and "--force" in course.refusal
+    assert [entry["note"] for entry in course.plan["entries"]] == ["Hand-in 3 failed its check.", None, None]
+    assert {team["team"]: team["reason"] for team in course.plan["left_out"]} == {
+        course.team("s005"): "It handed in after the deadline.",
+        course.team("s006"): "It handed nothing in.",
+    }
+    assert (course.plan["started"], course.plan["games"], course.plan["worst_s"]) == (False, 12, 12 * 11.5)
+    assert "--again" in course.staff("play", "week1", status=1)
+
+
+def test_each_entry_plays_its_games_and_a_marks_games_count_for_no_one(course):
+    rows = course.rows(course.table)
+    assert [(row["games"], row["faults"]) for row in map(rows.get, ("s002", "s003", "s004"))] == [
+        (8, 0),
+        (8, 0),
+        (8, 8),
+    ]
+    assert (rows["s002"]["rank"], rows["s002"]["share"]) == (1, 1)
+    assert [(mark["alias"], mark["games"]) for mark in course.table["marks"]] == [("random", 8)]
+
+
+def test_no_public_route_or_log_tells_of_an_entry_or_its_games(course):
+    course.staff("publish", "week1", "--to", "staff")
+    [game, *_] = course.staff("games", "week1", "--team", "s004", "--json")["items"]
+    for user in (course.visitor, course.user("s004")):
+        assert [bot["owner"] for bot in user.everything("/bots")] == ["admin"] * 4
+        assert user.everything("/tournaments") == user.everything("/tournaments", bot="random") == []
+        assert user.everything("/bots/random/games") == user.everything("/leaderboard") == []
+        for path in (
+            "/games/{id}",
+            "/games/{id}/replay",
+            "/tournaments/{tournament}",
+            "/tournaments/{tournament}/games",
+        ):
+            user.get(path.format(**game), 404)
+        user.get("/contest/stages/week1/table", 403)
+    for page in ("/games/{id}", "/tournaments/{tournament}"):
+        assert course.visitor.http.get(course.admin.url + page.format(**game)).status_code == 404
+    for path in ("games", "faults", f"games/{game['id']}/replay"):
+        course.user("s004").get(f"/contest/stages/week1/{path}", 403)
+    course.user("s004").get("/contest/teams", 403)
+    course.user("s004").get("/contest/hand-ins", 403, team=course.team("s003"))
+    course.user("s004").get(f"/contest/hand-ins/{course.receipts['s003']['id']}/files", 404)
+    assert course.user("s004").get("/contest/status")["members"] == []
+    assert not any(secret in course.arena.output for secret in ("s00", "Person", "secret_name"))
+
+
+def test_a_team_cannot_retire_change_or_enter_its_entry(course):
+    user, name = course.user("s003"), course.user("s003").everything("/uploads")[0]["name"]
+    assert user.get("/me")["bots"] == []
+    user.call("DELETE", f"/bots/{name}", expect=404)
+    user.call("PATCH", f"/bots/{name}", {"max_games": 1}, expect=404)
+    user.call("POST", f"/bots/{name}/uploads", expect=422, data=zip_of({"bot.py": FIRST}))
+    user.post("/tournaments", 422, bots=[name, "random"])
+
+
+def test_results_are_published_to_each_team_its_own_or_to_all(course):
+    course.staff("publish", "week1", "--to", "own")
+    course.visitor.get("/contest/stages/week1/table", 403)
+    own = course.panda("s004", "contest", "table", "week1", "--json")
+    assert (own["rows"], own["left_out"]) == ([course.rows(course.table)["s004"]], [])
+    assert "Second thoughts." in course.panda("s004", "contest", "faults", "week1")
+    replays = course.folder / "games.jsonl"
+    course.panda("s001", "contest", "games", "week1", "--last", 2, "--replay", replays)
+    assert course.rows(course.table)["s002"]["alias"] in course.panda("s001", "replay", replays)
+    [others, *_] = [
+        game["id"]
+        for game in course.user("s003").everything("/contest/stages/week1/games")
+        if game not in course.user("s001").everything("/contest/stages/week1/games")
+    ]
+    course.user("s001").get(f"/contest/stages/week1/games/{others}/replay", 404)
+
+    course.staff("publish", "week1")
+    public = course.visitor.get("/contest/stages/week1/table")
+    assert public["rows"] == [row | {"team": None, "entry": None} for row in course.table["rows"]]
+    assert public["left_out"] == []
+
+
+def test_staff_see_code_and_the_log_says_so(course):
+    key = course.admin.post("/contest/staff", name="assistant")["key"]
+    course.panda(
+        key, "contest", "code", "--team", "s003", "--hand-in", 1, "--out", course.folder / "code.zip"
+    )
+    with zipfile.ZipFile(course.folder / "code.zip") as files:
+        assert [files.read(name).decode() for name in files.namelist()] == [FIRST]
+    assert "Person Numbers001 (s001), Person Numbers002 (s002)" in course.panda(key, "contest", "teams")
+    log = [(one["by"], one["action"], one["team"]) for one in course.admin.everything("/contest/log")]
+    assert ("assistant", "read code", course.team("s003")) in log
+
+
+def test_an_extension_is_for_one_team_and_holds_up_play(course):
+    course.staff("stage", "resit", "--deadline", "2001-01-01 12:00")
+    assert "before the stage's own" in course.staff(
+        "extend", "resit", "s003", "--until", "2000-06-01 12:00", status=1
+    )
+    course.staff("extend", "resit", "s003", "--until", in_days(1), "--reason", "Illness.")
+    plan = course.staff("play", "resit", "--dry-run", "--json")
+    assert [entry["sha256"] for entry in plan["entries"]] == [course.receipts["after"]["sha256"]]
+    assert plan["obstacles"][0].startswith("An extension is open")
+
+
+def test_an_appeal_plays_only_one_teams_games_again_and_keeps_the_old_table(course):
+    def games_by_team():
+        path = "/contest/stages/appealed/games"
+        return {
+            id: {game["id"] for game in course.admin.everything(path, team=course.team(id))} for id in PEOPLE
+        }
+
+    course.staff("stage", "appealed", "--deadline", "now")
+    first = course.staff("play", "appealed", "--games", 6, "--json")
+    before = games_by_team()
+    second = course.staff(
+        "appeal", "appealed", "s003", "--hand-in", 1, "--reason", "The wrong file.", "--json"
+    )
+    after = games_by_team()
+    assert not before["s003"] & after["s003"]
+    assert all(before[id] - before["s003"] == after[id] - after["s003"] for id in PEOPLE)
+    assert [row["games"] for row in second["rows"]] == [6] * 4
+    assert course.rows(second)["s003"]["entry"]["sha256"] == course.receipts["s003"]["sha256"]
+    assert course.rows(second)["s002"]["share"] == 1
+
+    third = course.staff("appeal", "appealed", "s004", "--exclude", "--reason", "Copied.", "--json")
+    assert {id: row["games"] for id, row in course.rows(third).items()} == {"s002": 4, "s003": 4, "s005": 4}
+    fourth = course.staff("appeal", "appealed", "s004", "--hand-in", 1, "--reason", "Cleared.", "--json")
+    assert [row["games"] for row in fourth["rows"]] == [6] * 4
+    assert course.staff("table", "appealed", "--number", 1, "--json") == first | {"tables": 4}
+    assert Counter(one["reason"] for one in course.admin.everything("/contest/log"))["Copied."] == 1
+
+
+def test_a_stage_that_hides_the_house_bots_refuses_a_hand_in_that_imports_one(course):
+    course.staff("stage", "unaided", "--deadline", in_days(0.01), "--no-house-bots")
+    try:
+        assert "sdk.bots" in course.hand_in("s006", STRONG, status=1)["message"]
+    finally:
+        course.staff("stage", "unaided", "--deadline", "2001-01-01 12:00")
+
+
+def test_with_no_sandbox_teams_hand_in_urls_which_are_checked_before_play(commands):
+    course = Course(commands, ARENA_UPLOADS="0")
+    course.staff("stage", "final", "--deadline", in_days(1))
+    assert "panda connect" in course.panda("s001", "hand-in", course.file(FIRST), status=1)
+    connected = commands.run(
+        "panda",
+        "connect",
+        "dialler",
+        course.file(FIRST),
+        ARENA_URL=course.admin.url,
+        ARENA_KEY=course.keys["s005"],
+    )
+    with Crowd() as crowd:
+        for id in ("s001", "s003", "s004"):
+            assert course.panda(id, "hand-in", crowd.url(id), "--json")["counts_for"] == ["final"]
+        wait_until(lambda: course.admin.everything("/bots", status="active"))
+        course.panda("s005", "hand-in", "dialler")
+        course.staff("stage", "final", "--deadline", "now")
+        crowd["s004"].is_dead = True
+        assert "don't answer: 1" in course.staff("play", "final", status=1)
+        table = course.staff("play", "final", "--games", 4, "--force", "--json")
+    assert {id: (row["games"], row["faults"]) for id, row in course.rows(table).items()} == dict.fromkeys(
+        ("s002", "s003", "s005"), (4, 0)
+    )
+    assert table["left_out"][-1]["reason"].startswith("It didn't answer.")
+    assert course.admin.everything("/bots/dialler/games") == [], connected.output
+
+
+def test_a_band_ends_where_the_games_show_that_its_best_is_better():
+    wins = {"a": 700, "b": 680, "c": 650, "d": 640, "e": 400}
+    tally = {f"{bot}|beat|rest": won for bot, won in wins.items()}
+    tally |= {f"{bot}|seat|0|win": 1000 for bot in wins}
+    assert bands([row for row in standings(tally, 2) if row.bot in wins]) == [1, 1, 2, 2, 3]
