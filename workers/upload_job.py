@@ -18,7 +18,7 @@ from arena.service.context import Arena
 from arena.store.files import FileSet
 from engine import Kind
 from sdk.authoring.loading import FOLDER_BOT, LoadError
-from sdk.referee.check import CHECK_GAME_ID, Finding, _game_at
+from sdk.referee.check import CHECK_GAME_ID, Finding, game_at
 from sdk.referee.game import judge
 from sdk.referee.player import Player
 from sdk.referee.seat import GameSetup, Seat
@@ -83,7 +83,7 @@ async def _ask_each_kind(sandbox: Sandbox, folder: Path, bot: str, terms: CheckT
 
 
 async def _ask(player: Player, kind: Kind, terms: CheckTerms) -> Finding:
-    game = _game_at(kind)
+    game = game_at(kind)
     setup = GameSetup(CHECK_GAME_ID, seed="", timeout_ms=terms.timeout_ms, reserve_ms=terms.reserve_ms)
     seat = Seat(setup, game, game.seat)
     answer = await player.call(seat.ask(), seat.limit_ms)

@@ -20,11 +20,6 @@ LOCATION_HEADER = {"Location": {"description": "Its URL.", "schema": {"type": "s
 UPLOAD_PERMIT = "arena.upload_permit"
 """With this key in the environ, the server only asks whether to read a raw body. The answer goes under it."""
 
-_ZIP_BODY = {
-    "required": True,
-    "content": {"application/zip": {"schema": {"type": "string", "format": "binary"}}},
-}
-
 ViewFunction = Callable[..., Any]
 _MakesDecorator = Callable[..., Callable[[ViewFunction], ViewFunction]]
 
@@ -42,8 +37,9 @@ class Routes(flask_smorest.Blueprint):  # type: ignore[misc]
 
     A body or a query that no `arguments` reads is refused.
 
-    A route that takes a zip file in place of JSON gives its limit in bytes, as in
+    A route that takes a file in place of JSON gives its limit in bytes, as in
     `raw_body=lambda settings: 20_000_000`, and gets the file from `parsing.raw_body()`. It must need a key.
+    The file is documented as a zip, unless `raw_type` gives another media type.
     """
 
     ARGUMENTS_PARSER = StrictParser(unknown=RAISE)
@@ -69,6 +65,7 @@ class Routes(flask_smorest.Blueprint):  # type: ignore[misc]
         *,
         access: Access | None = None,
         raw_body: Callable[[Settings], int] | None = None,
+        raw_type: str = "application/zip",
         **options: Any,
     ) -> None:
         is_write = not READS.issuperset(options.get("methods", ()))
@@ -80,7 +77,8 @@ class Routes(flask_smorest.Blueprint):  # type: ignore[misc]
             if not (is_write and needs_key):
                 raise TypeError(f"{view.__name__} takes a raw body, so it must be a write that needs a key.")
             view.__dict__["raw_body"] = raw_body
-            view = self.doc(requestBody=_ZIP_BODY)(view)
+            content = {raw_type: {"schema": {"type": "string", "format": "binary"}}}
+            view = self.doc(requestBody={"required": True, "content": content})(view)
         security: list[dict[str, list[str]]] = [{"key": []}] if needs_key else [{}, {"key": []}]
         refusals = {422, 503}
         refusals |= {401, 403} if needs_key else set()

@@ -8,9 +8,9 @@ from flask import Response
 from marshmallow import Schema, fields
 
 from arena.api.fields import ReplySchema, one_of
+from sdk.protocol.spreadsheet import without_formula
 from sdk.stats.standings import Row
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _AFTER_LATENCY = ("share", "share_low", "share_high", "versions", "isolated")
 
 
@@ -81,4 +81,4 @@ def text_cell(value: object) -> object:
         return " ".join(map(str, value))
     if isinstance(value, bool):
         return str(value).lower()
-    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
+    return without_formula(value)

@@ -9,7 +9,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from arena.core.errors import CannotStart
-from arena.service.accounts import new_key
+from arena.service.api_keys import new_key
 
 _MAX_SOCKET_PATH_BYTES = 100  # macOS has room for 104, and Linux for 108.
 

@@ -4,8 +4,7 @@ from msgspec.structs import replace
 
 from arena.core.errors import Conflict, Forbidden, NotFound, Unauthorized
 from arena.core.model import ADMIN, StoredAccount
-from arena.service.api_keys import hashed, matches
-from arena.service.api_keys import new_key as new_key
+from arena.service.api_keys import hashed, matches, new_key
 from arena.service.contest import people
 from arena.service.context import Arena
 

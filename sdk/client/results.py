@@ -43,7 +43,13 @@ class RegisteredBot(Struct):
     sha256: str | None = None
 
 
-class Account(Struct):
+class _LaterAccountFields(Struct, kw_only=True):
+    """These are passed by keyword only, so that the others keep their places."""
+
+    staff: bool = False
+
+
+class Account(_LaterAccountFields):
     name: str
     admin: bool
     disabled: bool
@@ -52,6 +58,8 @@ class Account(Struct):
 
 class Me(Account):
     bots: list[RegisteredBot]
+    alias: str | None = None
+    """Its public name in the contest, if it is a team."""
 
 
 class Rating(Struct):

@@ -75,7 +75,7 @@ async def _ask_at_once(player: Player, kinds: Sequence[Kind], deadline: float) -
 
 
 async def _ask(player: Player, kind: Kind, game_id: str, limit_ms: int) -> Answer:
-    game = _game_at(kind)
+    game = game_at(kind)
     setup = GameSetup(game_id, seed="", reserve_ms=max(0, limit_ms - DEFAULT_TIMEOUT_MS))
     answer = await player.call(Seat(setup, game, game.seat).ask(), limit_ms)
     judge(answer, game.legal_actions, limit_ms)
@@ -83,7 +83,7 @@ async def _ask(player: Player, kind: Kind, game_id: str, limit_ms: int) -> Answe
 
 
 @cache
-def _game_at(kind: Kind) -> Game:
+def game_at(kind: Kind) -> Game:
     """Find a real game that is waiting for this kind of decision."""
     rng, seeds = random.Random(0), count()
     while True:

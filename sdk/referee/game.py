@@ -135,18 +135,21 @@ def judge(answer: Answer, legal: Sequence[Action], limit_ms: float) -> Choice | 
     if answer.fault:
         return None
     if answer.ms > limit_ms:
-        answer.fault, answer.detail = Fault.TIMEOUT, f"The reply took {answer.ms:.0f} ms, of {limit_ms:.0f}."
-        return None
+        return _mark(answer, Fault.TIMEOUT, f"The reply took {answer.ms:.0f} ms, of {limit_ms:.0f}.")
     try:
         choice = read_reply(answer.body)
     except BadReply as error:
-        answer.fault, answer.detail = Fault.BAD_REPLY, str(error)
-        return None
+        return _mark(answer, Fault.BAD_REPLY, str(error))
     if ACTIONS.get(choice.action) not in legal:
-        answer.fault = Fault.ILLEGAL_ACTION
-        answer.detail = f"{choice.action!r:.80} is not among the legal actions: {', '.join(map(str, legal))}."
-        return None
+        detail = f"{choice.action!r:.80} is not among the legal actions: {', '.join(map(str, legal))}."
+        return _mark(answer, Fault.ILLEGAL_ACTION, detail)
     return choice
+
+
+def _mark(answer: Answer, fault: Fault, detail: str) -> Choice | None:
+    """Mark an answer with a fault. There is then no choice."""
+    answer.fault, answer.detail = fault, detail + (answer.printed() if answer.printed else "")
+    return None
 
 
 def with_forfeits(scores: tuple[int, ...], forfeits: Collection[int]) -> GameResult:

@@ -1,5 +1,6 @@
 """The interface between the referee and a transport: `Player`, its `Answer`, and the errors of a call."""
 
+from collections.abc import Callable
 from typing import Protocol
 
 from msgspec import Struct
@@ -16,6 +17,8 @@ class Answer(Struct):
     detail: str = ""
     is_final: bool = False
     """Set on an `unreachable` fault that waiting won't mend, so that the referee doesn't try again."""
+    printed: Callable[[], str] | None = None
+    """Gives the end of the bot's output, for the referee to add if it finds a fault in the reply."""
 
 
 class Player(Protocol):

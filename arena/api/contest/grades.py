@@ -103,7 +103,12 @@ def list_grades(query: dict[str, Any], stage: str) -> dict[str, object] | Respon
     )
 
 
-@routes.post("/contest/stages/<stage>/gradebook", access=Access.STAFF, raw_body=lambda _: MAX_SHEET_BYTES)
+@routes.post(
+    "/contest/stages/<stage>/gradebook",
+    access=Access.STAFF,
+    raw_body=lambda _: MAX_SHEET_BYTES,
+    raw_type="text/csv",
+)
 @routes.arguments(GradebookQuery, location="query")
 @routes.response(200, FilledGradebookSchema)
 @routes.alt_response(409, "CONFLICT")

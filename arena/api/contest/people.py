@@ -127,7 +127,7 @@ class StaffLogEntrySchema(ReplySchema):
     reason = fields.String()
 
 
-@routes.post("/contest/roster", access=Access.ADMIN, raw_body=lambda _: MAX_SHEET_BYTES)
+@routes.post("/contest/roster", access=Access.ADMIN, raw_body=lambda _: MAX_SHEET_BYTES, raw_type="text/csv")
 @routes.arguments(RosterQuery, location="query")
 @routes.response(200, RosterImportSchema)
 def import_roster(query: dict[str, Any]) -> roster_import.RosterImportView:

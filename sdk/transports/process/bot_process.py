@@ -76,6 +76,7 @@ class BotProcess:
             try:
                 running = self._running if self._running and self._running.is_free else await self._ready()
                 answer = await running.ask(request, limit_ms, seed, is_quiet)
+                answer.printed = running.child.printed
                 if answer.fault:
                     answer.detail += self.printed()
                     await self._end_if_spent()

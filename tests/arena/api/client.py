@@ -1,5 +1,7 @@
 """The app under Flask's test client, and users of its API."""
 
+from collections import defaultdict
+
 import pytest
 
 from arena.core.settings import Settings
@@ -24,6 +26,20 @@ def with_settings(**settings):
 def open_arena(redis_url, **settings):
     """A visitor with no key."""
     return Client(create_app(Arena(Settings.from_environment(variables(redis_url, **settings)))))
+
+
+def filled(path, text="x", **chosen):
+    """A path of the OpenAPI document, with this text for each of its parameters that is not chosen."""
+    return path.format_map(defaultdict(lambda: text, chosen))
+
+
+def _example_of(schema):
+    if schema.get("format") == "date-time":
+        return "2030-05-01T17:00:00Z"
+    by_type = {"boolean": True, "integer": schema.get("minimum", 1)}
+    return [*schema.get("examples", ()), *schema.get("enum", ()), by_type.get(str(schema.get("type")), "x")][
+        0
+    ]
 
 
 class Client:
@@ -95,9 +111,27 @@ class Client:
             page = self.http.get(page["next"]).json
             yield page["items"]
 
+    def example(self, operation):
+        """The least that a route takes, as options for `send`: its required fields, with made-up values."""
+        schemas = self.document()["components"]["schemas"]
+        asked = [field for field in operation.get("parameters", ()) if field.get("required")]
+        options = {"query_string": {field["name"]: _example_of(field["schema"]) for field in asked}}
+        content = operation.get("requestBody", {}).get("content", {})
+        if "application/json" in content:
+            schema = schemas[content["application/json"]["schema"]["$ref"].rpartition("/")[2]]
+            options["json"] = {
+                name: _example_of(schema["properties"][name]) for name in schema.get("required", ())
+            }
+        elif content:
+            options["data"] = b"id,name,grade\n1,Sample,\n"
+        return options
+
+    def document(self):
+        return self.http.get("/openapi.json").json
+
     def operations(self):
         """Each route of the OpenAPI document: its method, its path and its description."""
-        paths = self.http.get("/openapi.json").json["paths"]
+        paths = self.document()["paths"]
         return [
             (method.upper(), path.removeprefix("/api/v1"), operation)
             for path, methods in paths.items()

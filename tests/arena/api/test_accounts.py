@@ -12,6 +12,7 @@ def test_signing_up_gives_a_key_that_opens_the_account(visitor, bot):
     me = ann.get("/me")
     assert me | {"created_at": 0} == {
         "name": "Ann", "admin": False, "disabled": False, "created_at": 0, "bots": [rocky],
+        "staff": False, "alias": None,
     }  # fmt: skip
 
 
@@ -25,7 +26,7 @@ def test_no_key_is_stored(ann, admin, shared_redis):
 
 def test_a_name_is_taken_in_every_spelling_and_admin_always_is(visitor, ann):
     for name in ("ann", "ANN", "\N{FULLWIDTH LATIN SMALL LETTER A}nn", "Admin"):
-        assert "Choose another" in visitor.post("/accounts", 409, name=name)["detail"]
+        assert "choose another" in visitor.post("/accounts", 409, name=name)["detail"]
 
 
 def test_a_bad_name_is_refused_by_field(visitor):
@@ -62,7 +63,7 @@ def test_the_admins_key_is_changed_only_by_its_setting(admin):
 def test_the_admin_lists_accounts_without_their_keys(admin, ann, bob):
     accounts = admin.get("/accounts")["items"]
     assert [account["name"] for account in accounts] == ["ann", "bob"]
-    assert set(accounts[0]) == {"name", "admin", "disabled", "created_at"}
+    assert set(accounts[0]) == {"name", "admin", "staff", "disabled", "created_at"}
 
 
 @pytest.mark.usefixtures("pair")

@@ -2,10 +2,11 @@
 
 import time
 from datetime import datetime
+from functools import cache
 
 import pytest
 
-from tests.arena.api.client import PROBLEM, open_arena, with_settings
+from tests.arena.api.client import PROBLEM, filled, open_arena, with_settings
 
 KIB = 1024
 UPLOAD = ("POST", "/bots/{name}/uploads")
@@ -72,11 +73,10 @@ def test_every_bad_field_is_named_at_once_with_those_that_the_route_takes(visito
 
 
 def test_no_route_ignores_a_query_or_a_field(admin):
-    for method, path, _ in admin.operations():
-        takes_a_zip = (method, path) == UPLOAD
-        path = path.format(name="x", id="x", version=1)
+    for method, path, operation in admin.operations():
+        takes_a_file, path = "data" in admin.example(operation), filled(path, version=1)
         assert "typo" in admin.send(method, path, 422, query_string={"typo": 1}).json["errors"]
-        assert takes_a_zip or "typo" in admin.send(method, path, 422, json={"typo": 1}).json["errors"]
+        assert takes_a_file or "typo" in admin.send(method, path, 422, json={"typo": 1}).json["errors"]
 
 
 def test_a_bad_query_is_refused_by_field(visitor):
@@ -88,14 +88,28 @@ def test_a_bad_query_is_refused_by_field(visitor):
         assert list(visitor.send("GET", path, 422).json["errors"]) == [path.split("?")[1].split("=")[0]]
 
 
+def names_a_team(user, method, path):
+    """The admin has no team of its own, so it must name one where a route takes that."""
+    return "team" in {
+        field["name"] for field in paths_of(user.app)[f"/api/v1{path}"][method.lower()].get("parameters", ())
+    }
+
+
+@cache
+def paths_of(app):
+    return app.test_client().get("/openapi.json").json["paths"]
+
+
 def test_an_unknown_or_malformed_id_is_a_404(admin):
-    paths = [
-        (method, path) for method, path, _ in admin.operations() if "{" in path and (method, path) != UPLOAD
+    routes = [
+        (method, path, admin.example(operation))
+        for method, path, operation in admin.operations()
+        if "{" in path and (method, path) != UPLOAD
     ]
     for id in ("x", "x-1", "x-0", "x-" + "9" * 5000, "-", "%00", "%FF", "a:b*", "浣熊", "x-²"):
-        for method, path in paths:
-            body = {"disabled": True} if path == "/accounts/{name}" else None
-            admin.send(method, path.format(name=id, id=id, version=id), 404, json=body)
+        for method, path, example in routes:
+            query = example["query_string"] | ({"team": "x"} if names_a_team(admin, method, path) else {})
+            admin.send(method, filled(path, id), 404, **example | {"query_string": query or None})
 
 
 def test_a_wrong_path_or_method_points_to_the_docs(visitor):
@@ -105,17 +119,15 @@ def test_a_wrong_path_or_method_points_to_the_docs(visitor):
 
 def test_while_redis_is_away_every_route_is_a_503_but_the_process_is_alive(tmp_path, bot):
     admin = open_arena(f"unix://{tmp_path}/gone", uploads=1).admin()
-    bodies = {
-        "/accounts": {"name": "ann"},
-        "/accounts/{name}": {"disabled": True},
-        "/bots": {"name": "rocky", "url": bot.url},
-    }
+    urls = {path: {"url": bot.url} for path in ("/bots", "/contest/address-hand-ins")}
     ids = {"games": "x-1", "uploads": "0" * 16}
-    for method, path, _ in admin.operations():
-        body = None if method == "GET" else bodies.get(path)
+    for method, path, operation in admin.operations():
+        example = admin.example(operation)
+        if "json" in example:
+            example["json"] |= urls.get(path, {})
         if path != "/me/key":  # The admin's is refused without a look at the store.
             response = admin.send(
-                method, path.format(name="x", id=ids.get(path.split("/")[1], "x"), version=1), 503, json=body
+                method, filled(path, id=ids.get(path.split("/")[1], "x"), version=1), 503, **example
             )
             assert "Redis" in response.json["detail"] and response.retry_after
     admin.with_key("tpa_any").post("/me/key", 503)

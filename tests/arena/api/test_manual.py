@@ -1,4 +1,4 @@
-"""docs/api.md keeps up with the API."""
+"""docs/api.md and the contest's references keep up with the API."""
 
 import json
 import re
@@ -6,12 +6,14 @@ from pathlib import Path
 
 from arena.core.settings import Settings
 
-MANUAL = (Path(__file__).parents[3] / "docs/api.md").read_text(encoding="utf-8")
+DOCS = Path(__file__).parents[3] / "docs"
+MANUAL = (DOCS / "api.md").read_text(encoding="utf-8")
+WITH_THE_CONTEST = MANUAL + "".join(page.read_text(encoding="utf-8") for page in DOCS.glob("contest-*.md"))
 
 
 def test_the_manual_has_every_route_and_no_other(visitor):
     routes = {(method, path) for method, path, _ in visitor.operations()}
-    assert set(re.findall(r"^\| `([A-Z]+) (/\S+)`", MANUAL, re.MULTILINE)) == routes
+    assert set(re.findall(r"\| `([A-Z]+) (/\S+)`", WITH_THE_CONTEST)) == routes
 
 
 def test_the_manual_names_every_field_but_those_that_other_pages_describe(visitor):
@@ -21,7 +23,7 @@ def test_the_manual_names_every_field_but_those_that_other_pages_describe(visito
     for name, schema in visitor.http.get("/openapi.json").json["components"]["schemas"].items():
         if name not in ("Replay", "Move", "Event", "Rules"):
             fields |= schema.get("properties", {}).keys()
-    code = " ".join(re.findall(r"```.*?```|`.*?`", MANUAL, re.DOTALL))
+    code = " ".join(re.findall(r"```.*?```|`.*?`", WITH_THE_CONTEST, re.DOTALL))
     assert fields - set(re.findall(r"[\w-]+", code)) == set()
 
 

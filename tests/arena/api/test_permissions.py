@@ -4,6 +4,7 @@ import pytest
 
 from arena.api.access import Access
 from arena.api.routes import Routes
+from tests.arena.api.client import filled
 
 pytestmark = pytest.mark.usefixtures("pair")
 
@@ -22,7 +23,7 @@ def test_every_write_but_signing_up_needs_a_known_key(visitor):
     assert len(writes) >= 12
     for method, path in writes:
         for stranger in (visitor, visitor.with_key("tpa_guess"), visitor.with_key("é")):
-            response = stranger.send(method, path.format(name="rocky", id="x", version=1), 401)
+            response = stranger.send(method, filled(path, name="rocky", version=1), 401)
             assert response.headers["WWW-Authenticate"] == "Bearer"
 
 
@@ -34,12 +35,15 @@ def test_a_key_counts_only_as_a_bearer_token(visitor, ann):
 def test_only_the_reads_that_are_about_an_account_faults_or_code_need_a_key(visitor):
     reads = [path for method, path, _ in visitor.operations() if method == "GET"]
     statuses = {
-        path: visitor.http.get(f"/api/v1{path}".format(name="rocky", id="x", version=1)).status_code
+        path: visitor.http.get(filled(f"/api/v1{path}", name="rocky", version=1)).status_code
         for path in reads
     }
     assert {path for path in reads if statuses[path] == 401} == {
         *("/me", "/accounts", "/bots/{name}/faults", "/bots/{name}/versions/{version}/files"),
         *("/bots/{name}/uploads", "/uploads", "/uploads/{id}"),
+        *(f"/contest/{path}" for path in ("people", "staff", "log", "teams", "status")),
+        *("/contest/hand-ins", "/contest/hand-ins/{id}", "/contest/hand-ins/{id}/files"),
+        *(f"/contest/stages/{{stage}}/{path}" for path in ("grades", "games", "games/{id}/replay", "faults")),
     }
 
 
@@ -77,7 +81,11 @@ def test_no_write_anywhere_in_the_app_lacks_a_declaration_of_who_may_use_it(visi
         for rule in app.url_map.iter_rules()
         if rule.methods - {"GET", "HEAD", "OPTIONS"}
     }
-    unkeyed = {name: access for name, access in writes.items() if access not in (Access.KEY, Access.ADMIN)}
+    unkeyed = {
+        name: access
+        for name, access in writes.items()
+        if access not in (Access.KEY, Access.STAFF, Access.ADMIN)
+    }
     assert unkeyed == {"accounts.sign_up": Access.ANYONE}
     with pytest.raises(TypeError, match="must say who may use it"):
         Routes("careless", "").post("/things")(lambda: None)
@@ -86,6 +94,6 @@ def test_no_write_anywhere_in_the_app_lacks_a_declaration_of_who_may_use_it(visi
 def test_the_routes_that_are_documented_as_needing_a_key_are_those_that_do(visitor):
     for method, path, operation in visitor.operations():
         status = visitor.http.open(
-            f"/api/v1{path}".format(name="rocky", id="x", version=1), method=method
+            filled(f"/api/v1{path}", name="rocky", version=1), method=method
         ).status_code
         assert (status == 401) == ({} not in operation["security"]), path
