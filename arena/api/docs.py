@@ -1,4 +1,4 @@
-"""The page that browses the OpenAPI document."""
+"""Serves the page that browses the OpenAPI document."""
 
 from importlib.resources import files
 

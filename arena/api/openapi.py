@@ -1,4 +1,4 @@
-"""The OpenAPI document: what the routes' schemas leave unsaid, and a generated client needs."""
+"""Adds to the OpenAPI document what the routes' schemas leave unsaid, and a generated client needs."""
 
 from http import HTTPStatus
 from importlib.metadata import version
@@ -33,10 +33,10 @@ _REFUSALS = {
 
 class _Api(Api):  # type: ignore[misc]
     def _register_error_handlers(self) -> None:
-        """The app has one handler for every error."""
+        """Register none, since the app has one handler for every error."""
 
     def _register_pagination_header(self) -> None:
-        """Lists carry a `next` instead."""
+        """Register none, since lists carry a `next` instead."""
 
     def _register_responses(self) -> None:
         content = {CONTENT_TYPE: {"schema": ProblemSchema}}
@@ -71,7 +71,7 @@ def _replay_schemas() -> dict[str, Any]:
 
 
 def _finish_field(_: object, field: Field[Any], ret: dict[str, Any]) -> dict[str, Any]:
-    """A field's `shape` is JSON Schema that marshmallow has no words for."""
+    """Add a field's `shape`, which is JSON Schema that marshmallow has no words for."""
     if field.required or field.load_default is None:
         ret.pop("default", None)  # Here None stands for "left out", and is no value to send.
     return dict(field.metadata.get("shape", {}))

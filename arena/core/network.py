@@ -1,4 +1,4 @@
-"""Which addresses the arena will call. Strangers choose the URLs, so they must not reach what is inside."""
+"""Decides which addresses may be called. Strangers choose the URLs, so they must not reach what is inside."""
 
 import socket
 from dataclasses import dataclass
@@ -32,7 +32,7 @@ class NetworkPolicy:
 
     @classmethod
     def parse(cls, text: str) -> "NetworkPolicy":
-        """From CIDRs with commas or spaces between them, or `none`. Raises ValueError."""
+        """Read CIDRs with commas or spaces between them, or `none`. Raises ValueError."""
         if text.strip().lower() == "none":
             return cls()
         try:
@@ -41,7 +41,7 @@ class NetworkPolicy:
             raise ValueError(f"{error}; list networks, as in 10.0.0.0/8,::1/128, or say none") from None
 
     def refusal(self, host: str) -> str | None:
-        """Why this IP address may not be called, or None if it may."""
+        """Say why this IP address may not be called, or give None if it may."""
         literal = parse_address(host)
         if literal is None:
             return "The host is not an IP address that ARENA_ALLOWED_NETWORKS can be checked against."
@@ -60,7 +60,7 @@ class NetworkPolicy:
 
 
 def parse_address(host: str) -> Address | None:
-    """An IP literal in any spelling that the system would connect to, such as `0x7f.1` or `2130706433`."""
+    """Read an IP address in any spelling that the system accepts, such as `0x7f.1` or `2130706433`."""
     try:
         return ip_address(host.strip("[]").partition("%")[0])
     except ValueError:

@@ -33,7 +33,7 @@ THREADS = 160
 
 SocketHandler = Callable[[web.Request, Arena, WSGIEnvironment], Awaitable[web.StreamResponse]]
 
-_UPLOADS = ConcurrencyLimit("uploads", each=2, in_all=32)
+_UPLOADS = ConcurrencyLimit("uploads", each=2, in_all=256)  # A whole class hands in at a deadline.
 
 _T = TypeVar("_T")
 

@@ -1,4 +1,4 @@
-"""A backup file: gzipped JSON lines. docs/operations.md describes it."""
+"""Writes and reads a backup file, which is gzipped JSON lines. docs/operations.md describes it."""
 
 import gzip
 import math
@@ -32,7 +32,7 @@ class _Header(Struct):
 
 
 class _Piece(Struct, tag=str.lower, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
-    """Some of one key. A long key has many."""
+    """A part of one Redis key. A long key has many."""
 
     key: str
     expires_at_ms: int | None = None
@@ -83,7 +83,7 @@ def score_of(stored: float) -> Score:
 
 
 def is_kept(key: str) -> bool:
-    """The store's format is in the header."""
+    """Whether a key belongs in a backup. The store's format doesn't: it is in the header."""
     return key.startswith(keys.PREFIX) and not key.startswith(keys.LIVE) and key != keys.FORMAT
 
 
@@ -110,7 +110,7 @@ def verify(file: IO[bytes]) -> int:
 
 
 def read(file: IO[bytes]) -> Iterator[Piece]:
-    """From the file's start."""
+    """Read a backup's pieces, from the file's start."""
     lines = _lines(file)
     _header(lines)
     for count, line in enumerate(lines):

@@ -1,4 +1,4 @@
-"""Whether bots are answering. Forfeits are counted as games are recorded; checks and probes, here."""
+"""Stores how checks and probes of bots went. Their forfeits are counted as games are recorded."""
 
 import time
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from arena.store.database import Database
 
 
 class Probes(NamedTuple):
-    """Those that a down bot has failed."""
+    """The probes that a down bot has failed."""
 
     failed: int = 0
     last_at: float = 0

@@ -1,4 +1,4 @@
-"""Reading a bot's reply, which may be anything at all."""
+"""Reads a bot's reply, which may be anything at all."""
 
 import re
 from itertools import accumulate

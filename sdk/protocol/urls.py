@@ -1,4 +1,4 @@
-"""A bot's URL, from what was typed to what is called."""
+"""Turns a bot's URL, as it was typed, into the one that is called."""
 
 import codecs
 import re

@@ -96,7 +96,7 @@ def test_a_new_version_has_none_of_the_old_ones_results(page, visit, world):
     expect(page.locator(".player").filter(has_text="rocky")).to_have_text([re.compile("rocky v2")] * 4)
 
 
-def test_a_list_of_faults_opens_eachgame_at_its_fault(page, visit, world):
+def test_a_list_of_faults_opens_each_game_at_its_fault(page, visit, world):
     for path in ("/bots/clumsy", f"/tournaments/{world.league}"):
         visit(f"{path}?result=fault")
         page.get_by_role("link", name="Watch").first.click()
