@@ -10,13 +10,16 @@ from benchmarks.markdown import print_table
 from benchmarks.speed.connected import connected_bots, idle_connections
 from benchmarks.speed.engine import engine
 from benchmarks.speed.fairness import bad_apple, newcomer, small_beside_big
+from benchmarks.speed.local_bots import local_bots
 from benchmarks.speed.storage import many_bots, many_games, many_versions
 from benchmarks.speed.throughput import more_workers, quick_bots, slow_bots, thousand_games
+from benchmarks.speed.uploads import uploaded_bots
 
 SECTIONS = {
     section.__name__: section
     for section in (
         *(quick_bots, slow_bots, thousand_games, more_workers, connected_bots, idle_connections, engine),
+        *(local_bots, uploaded_bots),
         *(many_games, many_bots, many_versions, small_beside_big, bad_apple, newcomer),
     )
 }

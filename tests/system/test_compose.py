@@ -88,3 +88,18 @@ def test_every_setting_is_passed_on():
     names = {f"ARENA_{setting.name.upper()}" for setting in fields(Settings)}
     passed = yaml.safe_load(COMPOSE)["x-arena"]["environment"]
     assert passed.keys() == names - {"ARENA_LOCAL_ONLY"}  # Only `arena up` sets that.
+
+
+def test_the_override_file_turns_uploads_on_and_loosens_only_the_workers():
+    text = (ROOT / "docker-compose.uploads.yml").read_text(encoding="utf-8")
+    overrides = yaml.safe_load(re.sub(r"\$\{\w+:-(.*?)\}", r"\1", text))["services"]
+    services, _ = services_on_this_machine()
+    for name in ("api", "worker"):
+        usual = {name: str(value or "") for name, value in services[name]["environment"].items()}
+        overridden = {name: str(value) for name, value in overrides[name]["environment"].items()}
+        assert not Settings.from_environment(usual).takes_uploads
+        assert Settings.from_environment(usual | overridden).takes_uploads
+    assert [name for name, service in overrides.items() if "security_opt" in service] == ["worker"]
+    [(argument, packages)] = overrides["worker"]["build"]["args"].items()
+    assert "bubblewrap" in packages.split()
+    assert f"ARG {argument}" in (ROOT / "Dockerfile").read_text(encoding="utf-8")

@@ -7,6 +7,7 @@ from dataclasses import fields
 
 from prometheus_client.parser import text_string_to_metric_families
 
+from arena.core import upload_limits
 from arena.core.settings import Settings
 from arena.service.context import Arena
 from arena.service.metrics import metrics_text
@@ -20,6 +21,12 @@ def test_every_setting_is_listed_with_its_default():
     listed = dict(re.findall(r"^\| `(ARENA_\w+)` \| (?:`([^`]+)` \|)?", PAGE, re.MULTILINE))
     assert listed.keys() == {f"ARENA_{setting.name.upper()}" for setting in fields(Settings)} | {"ARENA_DATA"}
     assert Settings.from_environment(listed) == Settings()
+
+
+def test_the_sandboxs_limits_are_listed():
+    table = PAGE.partition("| limit | in play |")[2].partition("\n\n")[0]
+    limits = {value for name, value in vars(upload_limits).items() if name.isupper() and name != "MB"}
+    assert limits <= set(map(int, re.findall(r"\d+", table)))
 
 
 def test_every_metric_is_listed(redis_url):

@@ -10,6 +10,7 @@ from http.client import HTTPSConnection
 import pytest
 import trustme
 
+from arena.core.settings import Settings
 from tests.arena_process import ADMIN_KEY, User
 from tests.programs import require
 from tests.system.manual import blocks, free_port, swapped
@@ -85,6 +86,11 @@ def test_behind_nginx_each_client_has_its_own_limits_and_links_are_public(comman
         _, page = ask(other, "/api/v1/accounts?limit=1", Authorization=f"Bearer {ADMIN_KEY}")
         assert page["next"].startswith(f"{PUBLIC_URL}/api/v1/accounts?")
         assert ask(other, "/metrics")[0] == 404
+
+        # nginx lets the largest upload through, and it is the arena that asks for a key.
+        largest = "x" * (Settings().upload_mb * 10**6 - len('""'))
+        with proxy.client("127.0.0.4") as uploader:
+            assert ask(uploader, "/api/v1/bots/big/uploads", largest)[0] == 401
 
         statuses = [ask(one, "/healthz")[0] for _ in range(510)]
         assert (statuses[400], statuses[-1]) == (200, 429)
