@@ -1,14 +1,17 @@
 """Gives the leaderboard, and each bot's record, from the latest fit of the ratings."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from threading import Lock
+from weakref import WeakKeyDictionary
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from arena.core.model import StoredBot
 from arena.service.bots import require_version
 from arena.service.context import Arena
 from arena.service.standings import named_row
+from arena.store.ratings import RatedVersion, RatingChange
 from engine.rules import TABLE_SIZES
 from sdk.stats.standings import Profile, Row, profile
 
@@ -19,8 +22,15 @@ class LeaderView(Row, kw_only=True):
     status: str
 
 
+class ChangeView(RatingChange):
+    summary: str
+    """What the figures mean, in a sentence or two."""
+
+
 class VersionRatingView(Row, kw_only=True):
     table_size: int
+    change: ChangeView | None
+    """How far it is from the last version before it that has a rated game at this size of table."""
 
 
 class VersionView(Struct, frozen=True):
@@ -40,25 +50,38 @@ class Leaderboard:
 
     rows: list[LeaderView]
     by_version: dict[tuple[int, int], Row]
-    """Every rated version's row, by the bot's id and the version."""
+    """The row of each bot's newest rated version, by the bot's id and that version."""
+    by_name: dict[str, LeaderView]
+    serials: tuple[int, ...]
+
+
+_latest: WeakKeyDictionary[Arena, dict[int, Leaderboard]] = WeakKeyDictionary()
+_turn = Lock()
 
 
 def leaderboard(arena: Arena, table_size: int) -> Leaderboard:
-    return _leaderboard(arena, table_size, arena.store.ratings.serials(table_size))
+    serials, by_size = arena.store.ratings.serials(table_size), _latest.setdefault(arena, {})
+    if table_size not in by_size or by_size[table_size].serials != serials:
+        with _turn:
+            if table_size not in by_size or by_size[table_size].serials != serials:
+                by_size[table_size] = _read_leaderboard(arena, table_size)
+    return by_size[table_size]
 
 
 def history(arena: Arena, bot: StoredBot) -> list[VersionView]:
     """List a bot's versions, the newest first."""
-    fits = {size: leaderboard(arena, size).by_version for size in TABLE_SIZES}
+    fits = {size: arena.store.ratings.versions_of(bot.id, size) for size in TABLE_SIZES}
     return [
         VersionView(
             made.version,
             made.label,
             made.created_at,
             [
-                named_row(VersionRatingView, row, bot, made.version, table_size=size)
+                named_row(
+                    VersionRatingView, rated.row, bot, made.version, table_size=size, change=_change(rated)
+                )
                 for size, fit in fits.items()
-                if (row := fit.get((bot.id, made.version)))
+                if (rated := fit.get(made.version))
             ],
         )
         for made in reversed(arena.store.bots.versions(bot.id))
@@ -73,17 +96,41 @@ def profile_of(arena: Arena, bot: StoredBot, version: int | None = None) -> Prof
     return found
 
 
-@lru_cache(maxsize=8)
-def _leaderboard(arena: Arena, table_size: int, serials: tuple[int, ...]) -> Leaderboard:
-    fit = arena.store.ratings.rows(table_size)
+def describe_change(change: RatingChange) -> str:
+    """Say whether a version is better than the one before, which is what its author wants to know."""
+    before = f"version {change.since_version}"
+    if change.isolated:
+        return (
+            f"It can't be compared with {before} yet, because no chain of rated games links the two. "
+            f"Play it against a bot that {before} has played."
+        )
+    if change.low > 0 or change.high < 0:
+        least, most = sorted((abs(change.low), abs(change.high)))
+        return (
+            f"It is {'stronger' if change.elo > 0 else 'weaker'} than {before}, by about "
+            f"{abs(change.elo):.0f} rating points (95% interval: {least:.0f} to {most:.0f})."
+        )
+    return (
+        f"The games so far can't tell it from {before}: it may be anything from {abs(change.low):.0f} rating "
+        f"points weaker to {change.high:.0f} stronger (95% interval)."
+    )
+
+
+def _change(rated: RatedVersion) -> ChangeView | None:
+    change = rated.change
+    return ChangeView(**asdict(change), summary=describe_change(change)) if change else None
+
+
+def _read_leaderboard(arena: Arena, table_size: int) -> Leaderboard:
+    serials = arena.store.ratings.serials(table_size)
+    fit = arena.store.ratings.newest_rows(table_size)
     directory = arena.store.bots.directory().bots
-    newest = dict(sorted(fit))
     rows = [
-        named_row(LeaderView, fit[id, version], directory[id], version, status=directory[id].status)
-        for id, version in newest.items()
+        named_row(LeaderView, row, directory[id], version, status=directory[id].status)
+        for (id, version), row in fit.items()
         if not directory[id].has_left
     ]
     rows.sort(key=lambda row: (-row.rating_low, row.bot))
     for rank, row in enumerate(rows, start=1):
         row.rank = rank
-    return Leaderboard(rows, fit)
+    return Leaderboard(rows, fit, {row.bot: row for row in rows}, serials)

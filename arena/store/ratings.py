@@ -104,15 +104,6 @@ class RatingStore:
         versions = json.decode(stored or b"[]", type=list[RatedVersion])
         return {_bot_and_version(version.row.bot)[1]: version for version in versions}
 
-    def rows(self, table_size: int) -> dict[tuple[int, int], Row]:
-        """Return the row of every version that has a rated game. The two above cost far less."""
-        if (old := self._rows_of_format_1(table_size)) is not None:
-            return old
-        fields = self._database.redis.hgetall(keys.rated_rows(table_size))
-        fields.pop(_NEWEST.encode(), None)
-        bots = (json.decode(stored, type=list[RatedVersion]) for stored in fields.values())
-        return _by_version(version.row for versions in bots for version in versions)
-
     def _rows_of_format_1(self, table_size: int) -> dict[tuple[int, int], Row] | None:
         """Read a fit that format 1 stored, as one list of all rows. Gives None after a refit."""
         # Unlike GET, MGET gives nothing for a hash, and no error.

@@ -1,5 +1,7 @@
 """Serves the list of bots, and each one's page."""
 
+from dataclasses import replace
+
 from flask import Blueprint, Response
 
 from arena.core.model import BOT_STATUSES
@@ -29,10 +31,13 @@ def index() -> Response:
     if search and not status:
         listed = [*bots.listed(arena(), owner, "retired"), *listed]
     found = [bot for bot in reversed(listed) if query.matches(search, bot.name, bot.owner)]
+    page, leaderboards = query.numbered_page(found, BOTS_PER_PAGE), _leaderboards()
+    rows = ((bot, by_name.get(bot.name)) for bot in page.rows for by_name in leaderboards.values())
     return render(
         "bots.html",
-        page=query.numbered_page([bots.view(bot, viewer=None) for bot in found], BOTS_PER_PAGE),
-        leaderboards=_leaderboards(),
+        page=replace(page, rows=[bots.view(bot, viewer=None) for bot in page.rows]),  # type: ignore[misc]
+        leaderboards=leaderboards,
+        rated_rows=[row for bot, row in rows if row and row.version == bot.version],
         owner=owner,
         search=search,
         status=status,
@@ -70,4 +75,4 @@ def show(name: str) -> Response:
 
 def _leaderboards() -> dict[int, dict[str, LeaderView]]:
     """Give the leaderboards' rows, by table size and then by the bot's name."""
-    return {size: {row.bot: row for row in leaderboard(arena(), size).rows} for size in TABLE_SIZES}
+    return {size: leaderboard(arena(), size).by_name for size in TABLE_SIZES}

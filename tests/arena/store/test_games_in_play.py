@@ -116,7 +116,7 @@ def test_a_game_counts_for_the_version_that_began_it(store):
     store.bots.update(1, {}, new_version=True)
     store.recorder.record("one", played(pick))
     store.ratings.refit(2)
-    assert store.ratings.rows(2).keys() == {(1, 1), (2, 1)}
+    assert store.ratings.newest_rows(2).keys() == {(1, 1), (2, 1)}
 
 
 def test_a_bots_oldest_notes_and_faults_go_first(arena, store, monkeypatch):

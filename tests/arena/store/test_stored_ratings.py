@@ -32,9 +32,10 @@ def record(store, *results):
 def test_the_stored_rows_are_the_standings_of_the_tally(store):
     tally = record(store, ("1.1", "2.1", 30), ("2.1", "1.1", 10), ("10.1", "2.1", 5), ("1.1", "10.1", 7))
     store.ratings.refit(2)
-    assert {row.bot: row for row in store.ratings.rows(2).values()} == {r.bot: r for r in standings(tally, 2)}
-    assert store.ratings.newest_rows(2) == store.ratings.rows(2)
-    assert store.ratings.rows(3) == store.ratings.newest_rows(3) == store.ratings.versions_of(1, 3) == {}
+    assert {row.bot: row for row in store.ratings.newest_rows(2).values()} == {
+        r.bot: r for r in standings(tally, 2)
+    }
+    assert store.ratings.newest_rows(3) == store.ratings.versions_of(1, 3) == {}
 
 
 def test_each_version_is_compared_with_the_last_one_that_has_rated_games(store):
@@ -46,7 +47,6 @@ def test_each_version_is_compared_with_the_last_one_that_has_rated_games(store):
     assert (change.since_version, change.isolated) == (2, False)
     assert (change.low, change.elo, change.high) == pytest.approx((190.8 - 52, 190.8, 190.8 + 52), abs=0.3)
     assert store.ratings.newest_rows(2).keys() == {(1, 10), (2, 1)}
-    assert store.ratings.rows(2).keys() == {(1, 2), (1, 10), (2, 1)}
 
 
 def test_bots_that_have_left_are_not_the_main_field(store):
@@ -54,14 +54,14 @@ def test_bots_that_have_left_are_not_the_main_field(store):
         store.bots.create(ADMIN, name, {"hosting": AtUrl("http://bot.invalid"), "retired": True}, None)
     record(store, ("1.1", "2.1", 50), ("2.1", "3.1", 50), ("4.1", "5.1", 5))
     store.ratings.refit(2)
-    assert {bot for (bot, _), row in store.ratings.rows(2).items() if row.isolated} == {1, 2, 3}
+    assert {bot for (bot, _), row in store.ratings.newest_rows(2).items() if row.isolated} == {1, 2, 3}
 
 
 def test_a_fit_of_format_1_is_read_until_a_refit_replaces_it(store):
     rows = standings(record(store, ("1.1", "2.1", 3), ("1.2", "2.1", 2)), 2)
     store.database.redis.set(keys.rated_rows(2), json.encode(rows))
     for has_change in False, True:
-        assert store.ratings.rows(2).keys() == {(1, 1), (1, 2), (2, 1)}
+        assert list(store.ratings.versions_of(1, 2)) == [1, 2]
         assert store.ratings.newest_rows(2).keys() == {(1, 2), (2, 1)}
         assert bool(store.ratings.versions_of(1, 2)[2].change) == has_change
         store.ratings.refit(2)
@@ -80,8 +80,8 @@ def test_games_that_end_during_a_scan_leave_the_fit_stale_until_the_next(store, 
     monkeypatch.setattr(redis, "hscan", scan_as_games_end)
     store.ratings.refit(2)
     assert not newcomers and store.ratings.progress()[2].is_stale
-    assert all(row.games for row in store.ratings.rows(2).values())
+    assert all(row.games for row in store.ratings.newest_rows(2).values())
     store.ratings.refit(2)
     assert not store.ratings.progress()[2].is_stale
     expected = {row.bot: (row.games, pytest.approx(row.rating, abs=0.11)) for row in standings(tally, 2)}
-    assert {row.bot: (row.games, row.rating) for row in store.ratings.rows(2).values()} == expected
+    assert {row.bot: (row.games, row.rating) for row in store.ratings.newest_rows(2).values()} == expected
