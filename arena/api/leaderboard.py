@@ -1,7 +1,6 @@
 """The routes for the leaderboard."""
 
 import json
-from functools import lru_cache
 from typing import Any
 
 from flask import Response, request
@@ -9,7 +8,7 @@ from flask import Response, request
 from arena.api.fields import QueryNumber, one_of
 from arena.api.paging import PageQuery, list_of, next_link
 from arena.api.routes import Routes, text_reply
-from arena.api.rows import FormatQuery, RowSchema, csv_response
+from arena.api.rows import FormatQuery, RowSchema, csv_response, encoded_once
 from arena.core.model import BOT_STATUSES, page_of
 from arena.http.context import arena
 from arena.service.leaderboard import Leaderboard, leaderboard
@@ -41,7 +40,7 @@ def get_leaderboard(query: dict[str, Any]) -> Response:
     return Response(body, mimetype="application/json")
 
 
-@lru_cache(maxsize=8)
+@encoded_once
 def _encoded_rows(board: Leaderboard) -> list[str]:
     """Serialize the rows once for each fit, since everyone keeps reloading them."""
     return [json.dumps(row, separators=(",", ":")) for row in LeaderSchema(many=True).dump(board.rows)]

@@ -2,7 +2,10 @@
 
 import csv
 import io
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from threading import Lock
+from typing import TypeVar
+from weakref import WeakKeyDictionary
 
 from flask import Response
 from marshmallow import Schema, fields
@@ -12,6 +15,9 @@ from sdk.protocol.spreadsheet import without_formula
 from sdk.stats.standings import Row
 
 _AFTER_LATENCY = ("share", "share_low", "share_high", "versions", "isolated")
+
+_Source = TypeVar("_Source")
+_Encoded = TypeVar("_Encoded")
 
 
 class LatencySchema(ReplySchema):
@@ -53,6 +59,21 @@ class FormatQuery(Schema):
         "`excel` is CSV with a byte order mark, without which Excel garbles names that are not ASCII.",
         load_default="json",
     )
+
+
+def encoded_once(encode: Callable[[_Source], _Encoded]) -> Callable[[_Source], _Encoded]:
+    """Remember what a function makes of standings or a leaderboard, while the service keeps those."""
+    made: WeakKeyDictionary[_Source, _Encoded] = WeakKeyDictionary()
+    turn = Lock()
+
+    def once(source: _Source) -> _Encoded:
+        if source not in made:
+            with turn:
+                if source not in made:
+                    made[source] = encode(source)
+        return made[source]
+
+    return once
 
 
 def csv_response(schema: RowSchema, rows: Iterable[Row], format: str, file_name: str) -> Response:

@@ -4,14 +4,14 @@ from typing import Any, cast, get_args, get_type_hints
 
 from flask import Response
 from marshmallow import Schema, ValidationError, fields, validate
-from msgspec import inspect
+from msgspec import inspect, json
 
 from arena.api.access import Access, account, viewer
 from arena.api.fields import Flag, Name, ReplySchema, Time, WholeNumber, one_of, text
 from arena.api.paging import PageQuery, list_of, listing
 from arena.api.parsing import IDEMPOTENCY_KEY_HEADER, idempotency_key
 from arena.api.routes import LOCATION_HEADER, Routes, text_reply
-from arena.api.rows import FormatQuery, RowSchema, csv_response
+from arena.api.rows import FormatQuery, RowSchema, csv_response, encoded_once
 from arena.core.model import Page, Status, TournamentOptions
 from arena.http.context import arena, link
 from arena.service import bots, tournaments
@@ -181,9 +181,16 @@ def cancel_tournament(id: str) -> tournaments.TournamentView:
 @routes.arguments(FormatQuery, location="query")
 @routes.response(200, StandingsSchema)
 @routes.alt_response(200, **text_reply("text/csv", "The standings, live while it runs."))
-def get_standings(query: dict[str, Any], id: str) -> TournamentStandings | Response:
+def get_standings(query: dict[str, Any], id: str) -> Response:
     """A tournament's standings"""
     standings = standings_of(arena(), tournaments.find(arena(), id))
     if query["format"] == "json":
-        return standings
+        return Response(_encoded_standings(standings), mimetype="application/json")
     return csv_response(StandingSchema(), standings.items, query["format"], f"standings-{id}")
+
+
+@encoded_once
+def _encoded_standings(standings: TournamentStandings) -> bytes:
+    """Serialize as StandingsSchema would. It would take seconds over the 250,000 records of 500 bots."""
+    items = StandingSchema(many=True).dump(standings.items)
+    return json.encode({"items": items, "head_to_head": standings.head_to_head()}) + b"\n"

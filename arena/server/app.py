@@ -1,5 +1,7 @@
 """The Flask app: the API and the pages, behind the checks that every request passes."""
 
+from collections.abc import Iterable
+from functools import lru_cache
 from urllib.parse import urlsplit
 
 from flask import Flask, Response, request
@@ -40,15 +42,28 @@ def create_app(arena: Arena) -> Flask:
     return app
 
 
+def is_outsider(headers: Iterable[tuple[str, str]]) -> bool:
+    """Tell whether a request comes from another machine, or from another site's page."""
+    sent: dict[str, str] = {}
+    for name, value in headers:
+        name = name.lower()
+        sent[name] = f"{sent[name]},{value}" if name in sent else value
+    host = sent.get("host", "localhost")
+    is_forwarded = any(name.startswith(_FORWARDING_HEADERS) for name in sent)
+    return not _is_local(host) or is_forwarded or sent.get("origin") not in (None, f"http://{host}")
+
+
+@lru_cache(maxsize=16)
+def _is_local(host: str) -> bool:
+    try:
+        return is_loopback(urlsplit(f"//{host}").hostname or "")
+    except ValueError:
+        return False
+
+
 def _refuse_outsiders() -> None:
     """Refuse requests from elsewhere, which could have the arena call into this machine's networks."""
-    host, origin = request.headers.get("Host", "localhost"), request.headers.get("Origin")
-    try:
-        is_local = is_loopback(urlsplit(f"//{host}").hostname or "")
-    except ValueError:
-        is_local = False
-    is_forwarded = any(name.lower().startswith(_FORWARDING_HEADERS) for name, _ in request.headers)
-    if not is_local or is_forwarded or origin not in (None, f"http://{host}"):
+    if is_outsider(request.headers):
         raise Forbidden(
             "This arena may call private networks, so it serves only this machine's own browser and tools. "
             "To open it to others, set ARENA_PUBLIC_URL or ARENA_ALLOWED_NETWORKS."

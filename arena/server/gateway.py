@@ -4,6 +4,8 @@ Flask decides everything, in a thread, and two of its replies are instructions t
 
 - 101 admits a WebSocket. Werkzeug matches a handshake only to a route that has `websocket=True`.
 - 100 admits an upload. A route with a `raw_body` is asked once before its body is read, and again with it.
+
+Public pages are made once for all who ask: see shared_replies.py.
 """
 
 import asyncio
@@ -24,6 +26,7 @@ from arena.api.parsing import ARRIVED_AT, BODY_REFUSAL
 from arena.api.routes import UPLOAD_PERMIT, takes_raw_body
 from arena.core.errors import Refusal
 from arena.server.bodies import JSON_LIMITS, BodyLimits, receive_body
+from arena.server.shared_replies import SharedReplies
 from arena.server.wsgi import WsgiReply, environ_of
 from arena.service.concurrency import ConcurrencyLimit
 from arena.service.context import Arena
@@ -54,8 +57,11 @@ class _Gateway:
     def __init__(self, flask_app: Flask, serve_socket: SocketHandler | None) -> None:
         self._flask_app, self._serve_socket = flask_app, serve_socket
         self._threads = ThreadPoolExecutor(THREADS, thread_name_prefix="flask")
+        self._shared = SharedReplies(flask_app, self._threads)
 
     async def answer(self, request: web.Request) -> web.StreamResponse:
+        if (shared := await self._shared.answer(request)) is not None:
+            return shared
         environ = environ_of(request)
         if not request.body_exists:
             reply = await self._ask_flask(environ)

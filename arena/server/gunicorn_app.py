@@ -23,6 +23,8 @@ _BACKLOG = 2048
 
 def serve_api(settings: Settings, listener: socket.socket) -> None:
     """Serve until SIGTERM or SIGINT."""
+    for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+        os.environ.setdefault(name, "1")  # numpy, which loads later, would spin on the cores that play games.
     _Server(settings, listener).run()
 
 

@@ -1,19 +1,24 @@
-"""Works out a tournament's standings, and who leads it."""
+"""Works out a tournament's standings, and who leads it: once, however many ask."""
 
 import time
+from collections.abc import Collection
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any, TypeVar
+from threading import Lock
+from typing import Any, NamedTuple, TypeVar
 
 from msgspec.structs import asdict, replace
 
 from arena.core.model import Progress, StoredBot, StoredTournament
+from arena.core.sized_cache import SizedCache
 from arena.service.context import Arena
 from sdk.stats.standings import Record, Row, head_to_head, rank_by_share, standings
-from sdk.stats.tally import read_tally
+from sdk.stats.tally import TallyTotals, read_tally
 
 _QUICK_S = 0.05
-
+_REST_PER_WORK = 20  # So slow standings take a twentieth of a core at most.
+_MAX_KEPT_BYTES = 64_000_000
+_BYTES_PER_PAIR, _BYTES_PER_ROW = 100, 3000  # With the JSON that the API keeps beside them.
+_MANY_ENTRANTS = 50
 
 RowView = TypeVar("RowView", bound=Row)
 
@@ -26,30 +31,77 @@ class StandingView(Row, kw_only=True):
     withdrawn: bool
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class TournamentStandings:
+    """The same object is handed out until they change, so what is made from it can be cached."""
+
     items: list[StandingView]
-    head_to_head: dict[str, dict[str, Record]]
+    _totals: TallyTotals
+    _names: dict[str, str]
+
+    def head_to_head(self, among: Collection[str] | None = None) -> dict[str, dict[str, Record]]:
+        """Give each bot's record against each that it has met: of all the bots, or only of those named."""
+        names = self._names
+        totals = TallyTotals(
+            (label, own) for label, own in self._totals.items() if among is None or names[label] in among
+        )
+        return {
+            names[label]: {names[other]: record for other, record in records.items()}
+            for label, records in head_to_head(totals).items()
+        }
 
 
-@dataclass
-class _Cached:
-    state: object = None
-    standings: TournamentStandings | None = None
-    good_until: float = 0
+class _Kept(NamedTuple):
+    standings: TournamentStandings
+    progress: Progress
+    bots_serial: int
+    """A restore changes it, and may bring back the same progress with other games."""
+    begun_at: float
+    good_until: float
+
+    def is_exact(self, progress: Progress, bots_serial: int) -> bool:
+        if progress.finished_at is not None:
+            return progress.finished_at == self.progress.finished_at
+        then = self.progress.games_played, self.progress.withdrawn, self.bots_serial
+        return then == (progress.games_played, progress.withdrawn, bots_serial)
+
+    def is_only_behind(self, progress: Progress) -> bool:
+        """Tell whether these are slow to make, and lack only a running tournament's latest games."""
+        is_running = progress.finished_at is None and self.progress.finished_at is None
+        return bool(self.good_until) and is_running and self.progress.games_played <= progress.games_played
+
+
+_kept: SizedCache[_Kept] = SizedCache(_MAX_KEPT_BYTES)
+_kept_winners: SizedCache[list[int]] = SizedCache(2_000_000)
+_being_made: set[tuple[Arena, str]] = set()
+# Reading a large tally takes far more memory than is kept of it, so large ones are read one at a time.
+_large_turn, _small_turn = Lock(), Lock()
 
 
 def standings_of(arena: Arena, tournament: StoredTournament) -> TournamentStandings:
     """Give the standings. With hundreds of bots, those of a running tournament may be some seconds old."""
-    progress = arena.store.tournaments.progress(tournament.id)
-    state, latest = (progress.games_played, progress.withdrawn), _cached(arena, tournament.id)
-    may_be_old = progress.finished_at is None and time.monotonic() < latest.good_until
-    if latest.standings is None or not (state == latest.state or may_be_old):
-        started = time.thread_time()
-        latest.standings, latest.state = _work_out(arena, tournament, progress), state
-        took = time.thread_time() - started
-        latest.good_until = time.monotonic() + 10 * took if took > _QUICK_S else 0
-    return latest.standings
+    asked_at = time.monotonic()
+    key, progress = (arena, tournament.id), arena.store.tournaments.progress(tournament.id)
+    serial, turn = arena.store.bots.directory().serial, _turn_of(tournament)
+
+    def usable(may_be_overdue: bool) -> TournamentStandings | None:
+        kept = _kept.get(key)
+        if kept is None:
+            return None
+        is_recent = kept.is_only_behind(progress) and (may_be_overdue or time.monotonic() < kept.good_until)
+        is_usable = is_recent or kept.begun_at > asked_at or kept.is_exact(progress, serial)
+        return kept.standings if is_usable else None
+
+    if found := usable(may_be_overdue=key in _being_made):
+        return found
+    with turn:
+        if found := usable(may_be_overdue=False):
+            return found
+        _being_made.add(key)
+        try:
+            return _work_out_and_keep(arena, tournament, serial)
+        finally:
+            _being_made.remove(key)
 
 
 def winners_of(arena: Arena, tournament: StoredTournament) -> list[str]:
@@ -60,8 +112,14 @@ def winners_of(arena: Arena, tournament: StoredTournament) -> list[str]:
     progress = arena.store.tournaments.progress(tournament.id)
     if progress.status != "finished" or tournament.options.format == "gauntlet":
         return []
+    key = arena, tournament.id, progress.finished_at
+    if (winners := _kept_winners.get(key)) is None:
+        with _turn_of(tournament):
+            if (winners := _kept_winners.get(key)) is None:
+                winners = _find_winners(arena, tournament)
+                _kept_winners.put(key, winners, 500 + 40 * len(winners))
     directory = arena.store.bots.directory().bots
-    return sorted(directory[id].name for id in _winners(arena, tournament.id, progress.finished_at))
+    return sorted(directory[id].name for id in winners)
 
 
 def named_row(view: type[RowView], row: Row, bot: StoredBot, version: int, **more: Any) -> RowView:
@@ -69,33 +127,42 @@ def named_row(view: type[RowView], row: Row, bot: StoredBot, version: int, **mor
     return view(**asdict(replace(row, bot=bot.name, version=version, owner=bot.owner)), **more)
 
 
-@lru_cache(maxsize=4096)
-def _winners(arena: Arena, id: str, finished_at: float) -> list[int]:
-    totals = read_tally(arena.store.tournaments.tally(id))
+def _turn_of(tournament: StoredTournament) -> Lock:
+    return _large_turn if len(tournament.entrants) >= _MANY_ENTRANTS else _small_turn
+
+
+def _find_winners(arena: Arena, tournament: StoredTournament) -> list[int]:
+    totals = read_tally(arena.store.tournaments.tally(tournament.id))
     ranks = rank_by_share(totals)
     return [int(label) for label, rank in ranks.items() if rank == 1 and totals[label].half_points]
 
 
-@lru_cache(maxsize=32)
-def _cached(arena: Arena, id: str) -> _Cached:
-    return _Cached()
+def _work_out_and_keep(arena: Arena, tournament: StoredTournament, bots_serial: int) -> TournamentStandings:
+    import sdk.stats.ratings  # noqa: F401  Loading numpy must not count as the time that these standings take.
+
+    begun_at, started = time.monotonic(), time.thread_time()
+    progress = arena.store.tournaments.progress(tournament.id)
+    totals = read_tally(arena.store.tournaments.tally(tournament.id))
+    made = _work_out(arena, tournament, progress, totals)
+    took = time.thread_time() - started
+    good_until = time.monotonic() + _REST_PER_WORK * took if took > _QUICK_S else 0
+    pairs = sum(len(own.beat) + len(own.tied) for own in totals.values())
+    size = _BYTES_PER_PAIR * pairs + _BYTES_PER_ROW * len(made.items)
+    _kept.put((arena, tournament.id), _Kept(made, progress, bots_serial, begun_at, good_until), size)
+    return made
 
 
-def _work_out(arena: Arena, tournament: StoredTournament, progress: Progress) -> TournamentStandings:
-    tally = arena.store.tournaments.tally(tournament.id)
+def _work_out(
+    arena: Arena, tournament: StoredTournament, progress: Progress, totals: TallyTotals
+) -> TournamentStandings:
     directory = arena.store.bots.directory().bots
     bots = {str(id): directory[id] for id in tournament.entrants}
-    totals = read_tally(tally)
     items = []
-    for row in standings(tally, tournament.options.table_size, bots):
+    for row in standings(totals, tournament.options.table_size, bots):
         bot = bots[row.bot]
         versions = sorted(totals[row.bot].versions) if row.games else []
         version = row.version if versions else tournament.entrants[bot.id]
         is_withdrawn = bot.id in progress.withdrawn
         items.append(named_row(StandingView, row, bot, version, versions=versions, withdrawn=is_withdrawn))
     items.sort(key=lambda item: (item.rank, not item.games, item.bot))
-    grid = {
-        bots[label].name: {bots[other].name: record for other, record in records.items()}
-        for label, records in head_to_head(tally).items()
-    }
-    return TournamentStandings(items, grid)
+    return TournamentStandings(items, totals, {label: bot.name for label, bot in bots.items()})

@@ -67,6 +67,8 @@ def show(id: str) -> Response:
     challenger = tournament.bots[0] if tournament.format == "gauntlet" else None
     page = query.numbered_page(standings.items, STANDINGS_PER_PAGE)
     pinned = asked.bot.name if asked.bot else challenger
+    bots = [row.bot for row in page.rows]
+    head_to_head = standings.head_to_head({*bots, pinned} if pinned else set(bots))
     return render(
         "tournament.html",
         tournament=tournament,
@@ -76,8 +78,8 @@ def show(id: str) -> Response:
         challenger=next((row for row in standings.items if row.bot == challenger), None),
         page=page,
         axis=SHARE_AXIS,
-        grid=head_to_head_grid(standings.head_to_head, [row.bot for row in page.rows], pinned),
-        head_to_head=standings.head_to_head,
+        grid=head_to_head_grid(head_to_head, bots, pinned),
+        head_to_head=head_to_head,
         asked=asked,
         games=games.of_tournament(arena(), stored, *asked),
     )

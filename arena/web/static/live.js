@@ -9,14 +9,20 @@ const scriptsOf = (page) => [...page.querySelectorAll('script[src^="/static/"]')
 export function keepCurrent({ isPaused, prepare, onStale }) {
   const main = document.querySelector("main");
 
+  let shownTag = null;
+
   async function refresh() {
     const response = await fetch(location.href, { signal: AbortSignal.timeout(20_000) });
     if (!response.ok) throw new Error(response.statusText);
-    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    // The browser sends the tag of its copy, so an unchanged page is neither sent again nor, here, parsed.
+    const [tag, text] = [response.headers.get("ETag"), await response.text()];
+    if (tag && tag === shownTag) return;
+    const page = new DOMParser().parseFromString(text, "text/html");
     if (scriptsOf(page) !== scriptsOf(document)) return location.reload();
     prepare(page);
     const isLast = !page.getElementById("main").dataset.refreshS;
     if (isLast) for (const list of main.querySelectorAll("[data-still-while-used]")) delete list.dataset.stillWhileUsed;
+    shownTag = [...main.querySelectorAll("[data-still-while-used]")].some(isInUse) ? null : tag;
     const focused = document.activeElement;
     const address = focused.getAttribute("href");
     for (const id of ["banner", "main"]) patch(document.getElementById(id), page.getElementById(id));
