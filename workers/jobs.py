@@ -3,12 +3,13 @@
 import time
 from contextlib import suppress
 
-from msgspec import to_builtins
+from msgspec import convert, to_builtins
 
 from arena.core.settings import Settings
+from arena.core.similarity import Subject
 from arena.service.context import Arena
 from arena.store.redis_errors import REDIS_ERRORS
-from workers import upload_job
+from workers import similarity_job, upload_job
 
 PRELOADED = ("sdk.stats.ratings",)
 """Slow imports, which the job worker makes before its first job so that each fork has them already."""
@@ -37,3 +38,9 @@ def check_upload(id: str) -> None:
 def check_version(built_sha256: str, bot: str) -> object:
     """Check an uploaded bot's version again, and return the findings."""
     return to_builtins(upload_job.check_version(Arena(Settings.from_environment()), built_sha256, bot))
+
+
+def make_profile(subject: object) -> None:
+    """Ask one bot what it would choose in the positions by which entries are compared, and store that."""
+    arena, asked = Arena(Settings.from_environment()), convert(subject, Subject)
+    arena.store.profiles.put(asked, similarity_job.make_profile(arena, asked))

@@ -2,7 +2,8 @@
 
 Every worker sends heartbeats, puts back the games of lapsed leases, looks for games to play, and keeps its
 job workers running. The one that holds a short lock also probes and withdraws bots, runs the ladder, asks for
-refits and lost checks of uploads, and ends tournaments. All of it is safe to do twice.
+refits and lost checks of uploads, ends tournaments, and starts knockouts' next rounds. All of it is safe to
+do twice.
 """
 
 import asyncio
@@ -12,6 +13,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from arena.service import uploads
+from arena.service.contest import knockout
 from arena.store.redis_errors import REDIS_ERRORS, explain
 from arena.transports.connections import BotConnections
 from workers.bot_monitor import BotMonitor
@@ -83,6 +85,7 @@ class _Upkeep:
             store.workers.jobs.enqueue_heats(1)
         if self._holds_lock:
             uploads.enqueue_due(state.arena)
+            knockout.advance_all(state.arena)
 
     def _announce_sandbox(self) -> None:
         self._announced = self._state.sandbox.report

@@ -7,7 +7,9 @@ from arena.store.files import FileStore
 from arena.store.freeze import FreezeStore
 from arena.store.games import GameStore
 from arena.store.health import HealthStore
+from arena.store.knockouts import KnockoutStore
 from arena.store.migrations import migrate_live_store
+from arena.store.profiles import ProfileStore
 from arena.store.queue import GameQueue
 from arena.store.ratings import RatingStore
 from arena.store.recording import GameRecorder
@@ -38,6 +40,8 @@ class Store:
         self.sandboxes = SandboxStore(database)
         self.roster = RosterStore(database)
         self.stages = StageStore(database)
+        self.knockouts = KnockoutStore(database)
+        self.profiles = ProfileStore(database)
         self.freeze = FreezeStore(database)
 
     def open(self) -> None:

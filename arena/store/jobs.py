@@ -7,13 +7,14 @@ a method that enqueues it. Arguments and results are JSON. A job may run twice, 
 import time
 from datetime import UTC, datetime
 
-from msgspec import convert
+from msgspec import convert, to_builtins
 from rq import Queue, Retry
 from rq.exceptions import NoSuchJobError
 from rq.job import Job, JobStatus
 from rq.serializers import JSONSerializer
 
 from arena.core.model import Uploaded
+from arena.core.similarity import Subject
 from arena.store.database import RedisClient
 from sdk.referee.check import Finding
 
@@ -21,11 +22,12 @@ HEATS = "heats"
 REFITS = "refits"
 UPLOADS = "uploads"
 URGENT_UPLOADS = "uploads-urgent"
+SIMILARITY = "similarity"
 
-JOB_QUEUES = (REFITS, URGENT_UPLOADS, UPLOADS)
+JOB_QUEUES = (REFITS, URGENT_UPLOADS, UPLOADS, SIMILARITY)
 """The queues of ordinary jobs, the most urgent first. Heats have a worker of their own."""
 
-SANDBOX_QUEUES = (URGENT_UPLOADS, UPLOADS)
+SANDBOX_QUEUES = (URGENT_UPLOADS, UPLOADS, SIMILARITY)
 """Those whose jobs run uploaded code, and so need a worker with a sandbox."""
 
 JOB_HEARTBEAT_S = 2
@@ -34,6 +36,7 @@ JOB_HEARTBEAT_S = 2
 _LOST_AFTER_S = 3 * JOB_HEARTBEAT_S
 _FAILURES_KEPT_S = 3600
 _UPLOAD_JOB_S = 900
+_PROFILE_JOB_S = 300
 _LOOK_EVERY_S = 0.05
 
 
@@ -94,6 +97,31 @@ class JobQueues:
             time.sleep(_LOOK_EVERY_S)
         findings = job.return_value()
         return None if findings is None else convert(findings, list[Finding])
+
+    def ensure_profile(self, subject: Subject) -> None:
+        """Enqueue the making of a bot's profile, unless its job is waiting or running."""
+        job = self._profile_job(subject)
+        status = self.status(job)
+        if status in (JobStatus.QUEUED, JobStatus.STARTED):
+            return
+        if status:
+            job.delete()
+        self._queues[SIMILARITY].enqueue(
+            "workers.jobs.make_profile",
+            to_builtins(subject),
+            job_id=job.id,
+            description=job.id,  # RQ would log the arguments, and an entry's file names are for staff only.
+            job_timeout=_PROFILE_JOB_S,
+            retry=Retry(max=2),
+            result_ttl=0,
+            failure_ttl=_FAILURES_KEPT_S,
+        )
+
+    def is_profiling(self, subject: Subject) -> bool:
+        return self.status(self._profile_job(subject)) in (JobStatus.QUEUED, JobStatus.STARTED)
+
+    def _profile_job(self, subject: Subject) -> Job:
+        return Job(f"profile-{subject.digest[:32]}", connection=self._redis, serializer=JSONSerializer)
 
     def status(self, job: Job) -> JobStatus | None:
         """Return the job's status now, or None if it has expired or is lost. A lost job is deleted.

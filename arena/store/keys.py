@@ -66,6 +66,11 @@ def connection(bot: int) -> str:
     return f"arena:live:connection:{bot}"
 
 
+def profile(digest: str) -> str:
+    """What one bot chose in the positions by which entries are compared."""
+    return f"arena:live:profile:{digest}"
+
+
 def channel(database: int, name: str) -> str:
     """A pub/sub channel. Redis shares channels among its databases, so the name has the database in it."""
     return f"arena:{database}:{name}"

@@ -2,9 +2,9 @@
 
 import click
 
-from sdk.cli.contest import grades, people, stages, teams
+from sdk.cli.contest import grades, knockout, people, similar, stages, teams
 
-_MODULES = (people, stages, teams, grades)
+_MODULES = (people, stages, teams, grades, similar, knockout)
 
 
 @click.group(commands=[command for module in _MODULES for command in module.COMMANDS])

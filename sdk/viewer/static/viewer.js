@@ -218,10 +218,11 @@
       const layer = this.find(".tp-moving-cards");
       const card = layer.appendChild(this.card(id));
       const origin = layer.getBoundingClientRect();
+      const scale = origin.width / layer.offsetWidth; // A page may enlarge the viewer.
       const over = (node) => {
         const box = node.getBoundingClientRect();
-        const x = box.x - origin.x + (box.width - card.offsetWidth) / 2;
-        return `${x}px ${box.y - origin.y + (box.height - card.offsetHeight) / 2}px`;
+        const x = (box.x - origin.x + box.width / 2) / scale - card.offsetWidth / 2;
+        return `${x}px ${(box.y - origin.y + box.height / 2) / scale - card.offsetHeight / 2}px`;
       };
       const path = { translate: [over(from), over(to)], scale: [1, 1.35, 1], opacity: [1, 1, 1, 1, 0] };
       card.animate(path, timing).onfinish = () => card.remove();
@@ -281,8 +282,10 @@
 
   /** Chooses the frame and the viewpoint to show, from the controls, the keys and the address. */
   class Playback {
-    constructor(root) {
+    /** A viewer that `isEmbedded` leaves the keys, the address and the window to the page's own script. */
+    constructor(root, { isEmbedded = false } = {}) {
       this.root = root;
+      this.isEmbedded = isEmbedded;
       this.data = JSON.parse(this.find(".tp-film").textContent);
       this.table = new Table(root);
       this.gameLog = new GameLog(root);
@@ -334,6 +337,7 @@
         const step = [...this.gameLog.log.children].indexOf(event.target.closest("li"));
         if (step >= 0 && getSelection().isCollapsed) this.go(step);
       });
+      if (this.isEmbedded) return;
       document.addEventListener("keydown", (event) => this.press(event));
       addEventListener("hashchange", () => {
         if (/^$|\b(step=|seat=|decision=|fault\b)/.test(location.hash)) this.readAddress();
@@ -448,7 +452,7 @@
      * `step=end`, `decision=N`, `fault` for the first fault, or `fault=N` for seat N's first.
      */
     readAddress() {
-      const fields = new URLSearchParams(location.hash.slice(1));
+      const fields = new URLSearchParams(this.isEmbedded ? "" : location.hash.slice(1));
       const number = (name) => (/^\d+$/.test(fields.get(name)) ? Number(fields.get(name)) : null);
       this.cancelAddressWrite();
       this.pause();
@@ -470,7 +474,7 @@
 
     /** Writes the address after a delay, which later steps don't extend: fast play would never end it. */
     writeAddressSoon() {
-      this.addressTimer ??= setTimeout(() => this.writeAddress(), ADDRESS_DELAY_MS);
+      if (!this.isEmbedded) this.addressTimer ??= setTimeout(() => this.writeAddress(), ADDRESS_DELAY_MS);
     }
 
     cancelAddressWrite() {
@@ -495,6 +499,9 @@
     const root = document.querySelector(".tp-viewer");
     if (root) new Playback(root);
   }
+
+  // For a page that fetches a viewer's markup later. This is no module, since a saved page has it inline.
+  window.TrashPandasPlayback = Playback;
 
   if (document.readyState === "loading") document.addEventListener("DOMContentLoaded", start);
   else start();

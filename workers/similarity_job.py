@@ -1,0 +1,98 @@
+"""Asks one bot what it would do in a fixed set of positions, for the job in workers/jobs.py.
+
+The positions are those of one seat in a few whole games. The bot is asked them in order, so it has each
+game's history and its own memory, but the game goes on as recorded whatever it chooses.
+"""
+
+import asyncio
+import random
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from arena.core.contest import PlayLimits
+from arena.core.model import Uploaded
+from arena.core.similarity import NO_ANSWER, BotProfile, Subject, code_digest
+from arena.service.context import Arena
+from engine import Game
+from engine.actions import ACTIONS
+from sdk.authoring.loading import LoadError
+from sdk.bots import HOUSE_BOTS, cautious, counting
+from sdk.bots.self_play import SelfPlayGame, action_of
+from sdk.cli.starters import bot as starter
+from sdk.referee.game import judge
+from sdk.referee.player import Player
+from sdk.referee.seat import GameSetup, Seat
+from sdk.transports.in_process import Alarm, InProcessPlayer
+from sdk.transports.seeds import random_seeds
+from workers.sandbox.bot import playing
+from workers.sandbox.bubblewrap import Sandbox
+from workers.sandbox.proof import open_sandbox
+
+GAMES = 14
+
+BUDGET_S = 30
+"""A slow bot is asked no more after this long, because hand-ins wait for the job to end."""
+
+_RANDOM_MOVES = 0.15
+"""The share of the recorded moves that are random, so that the games reach odd positions too."""
+_SEED = "similarity"
+
+
+def make_profile(arena: Arena, subject: Subject) -> BotProfile:
+    if not isinstance(subject.bot, Uploaded):
+        bot = starter.decide if subject.bot == "starter" else HOUSE_BOTS[subject.bot]
+        return BotProfile(asyncio.run(choices_of(InProcessPlayer(bot, _seeds(), Alarm()), subject.limits)))
+    files, sandbox = subject.bot, open_sandbox(arena.settings)
+    with TemporaryDirectory(prefix="arena-similarity-") as folder:
+        arena.store.files.unpack(files.built_sha256, Path(folder))
+        choices = asyncio.run(_ask_in_sandbox(sandbox, Path(folder), files.bot, subject.limits))
+    return BotProfile(choices, code_digest(arena.store.files.read(files.sha256)))
+
+
+async def choices_of(player: Player, limits: PlayLimits, budget_s: float = BUDGET_S) -> bytes:
+    """Ask a bot every position, or as many as there is time for. A fault is no answer."""
+    choices, deadline = bytearray(), time.monotonic() + budget_s
+    for game, seat in positions(limits):
+        place = NO_ANSWER
+        if (left_ms := 1000 * (deadline - time.monotonic())) > 0:
+            answer = await player.call(seat.ask(), limit_ms := min(seat.limit_ms, left_ms))
+            choice = judge(answer, game.legal_actions, limit_ms)
+            seat.answered(0, answer.fault)  # With no time charged, every bot gets the same requests.
+            if choice:
+                place = min(game.legal_actions.index(ACTIONS[choice.action]), NO_ANSWER)
+                seat.memory = choice.memory or seat.memory
+        choices.append(place)
+    return bytes(choices)
+
+
+def positions(limits: PlayLimits) -> Iterator[tuple[Game, Seat]]:
+    """Play the recorded games, and pause wherever the seat that is asked has a decision."""
+    chance = random.Random(_SEED)
+    for number in range(GAMES):
+        name = f"{_SEED}-{number + 1}"
+        game = Game(2, name)
+        setup = GameSetup(name, name, timeout_ms=limits.timeout_ms, reserve_ms=limits.reserve_ms)
+        seat, self_play = Seat(setup, game, number % 2), SelfPlayGame(game)
+        while legal := game.legal_actions:
+            if game.seat == seat.index:
+                yield game, seat
+            if chance.random() < _RANDOM_MOVES:
+                self_play.apply(legal[int(chance.random() * len(legal))])
+            else:
+                bot = counting if number // 2 % 2 else cautious
+                self_play.apply(action_of(bot(self_play.decision(game.seat))))
+
+
+async def _ask_in_sandbox(sandbox: Sandbox, folder: Path, bot: str, limits: PlayLimits) -> bytes:
+    try:
+        async with playing(sandbox, folder, bot, limits.hides_house_bots, _seeds()) as player:
+            return await choices_of(player, limits)
+    except LoadError:
+        return bytes(NO_ANSWER for _ in positions(limits))
+
+
+def _seeds() -> Iterator[int]:
+    """Give every bot the same chances, so that a copy of one that uses `random` still chooses as it does."""
+    return random_seeds(_SEED, 0)
