@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from arena.core.model import Connected, StoredBot, Uploaded
-from arena.core.queue import ActiveTournament, QueueSnapshot
+from arena.core.queue import ActiveTournament, QueueSnapshot, as_entered
 from arena.service.context import Arena
 from arena.store.health import Probes
 from arena.store.redis_errors import REDIS_ERRORS
@@ -71,24 +71,26 @@ class BotMonitor:
         If a bot answers its first probe, that wait doesn't count. Anyone can put a bot down by giving it too
         little time in a tournament of their own, and that must not use up its grace in other people's.
         """
-        tournaments = self._store.tournaments
         before, self._uncharged_s = self._uncharged_s, {}
-        for active in snapshot.tournaments:
-            id, grace_s = active.tournament.id, active.tournament.options.grace_s
-            for bot in self._absent_bots(active, snapshot):
-                if active.tournament.ladder and isinstance(bot.hosting, Connected):
-                    self.drop(active)
-                    break
-                if bot.id in self._absences.excused and not bot.has_left:
-                    continue
-                wait_s = before[id, bot.id] + seconds if (id, bot.id) in before else 0
-                charge_s = wait_s if bot.id in probes or bot.id in self._absences.bots else 0
-                uncharged_s = self._uncharged_s[id, bot.id] = wait_s - charge_s
-                if (
-                    bot.has_left
-                    or tournaments.add_waits({(id, bot.id): charge_s})[id, bot.id] + uncharged_s >= grace_s
-                ):
-                    tournaments.withdraw(id, bot.id)
+        charges_s: dict[tuple[str, int], float] = {}
+        graces_s: dict[str, float] = {}
+        for active, bots in self._absent_bots(snapshot):
+            id = active.tournament.id
+            if active.tournament.ladder and any(isinstance(bot.hosting, Connected) for bot in bots):
+                self.drop(active)
+                continue
+            graces_s[id] = active.tournament.options.grace_s
+            for bot in bots:
+                if bot.has_left:
+                    self._store.tournaments.withdraw(id, bot.id)
+                elif bot.id not in self._absences.excused:
+                    wait_s = before[id, bot.id] + seconds if (id, bot.id) in before else 0
+                    is_charged = bot.id in probes or bot.id in self._absences.bots
+                    charges_s[id, bot.id] = wait_s if is_charged else 0
+                    self._uncharged_s[id, bot.id] = 0 if is_charged else wait_s
+        for (id, bot_id), waited_s in self._store.tournaments.add_waits(charges_s).items():
+            if waited_s + self._uncharged_s[id, bot_id] >= graces_s[id]:
+                self._store.tournaments.withdraw(id, bot_id)
 
     def drop(self, active: ActiveTournament) -> None:
         """Drop a ladder's games that have not begun. It doesn't wait: a laptop may stay shut for days."""
@@ -98,15 +100,28 @@ class BotMonitor:
         self._store.tournaments.cancel(active.tournament.id)
         self._store.tournaments.refund_ladder_games(active.tournament, unplayed)
 
-    def _absent_bots(self, active: ActiveTournament, snapshot: QueueSnapshot) -> list[StoredBot]:
-        """Return the tournament's bots that have games left but can't play."""
-        return [
-            bot
-            for id, bot in (snapshot.entrants_of(active.tournament).items() if active.left else ())
-            if bot.status != "active"
-            and id not in active.withdrawn
-            and self._store.games.count(active.tournament.id, id) < active.schedule.games_of(id)
+    def _absent_bots(self, snapshot: QueueSnapshot) -> list[tuple[ActiveTournament, list[StoredBot]]]:
+        """Return the tournaments with bots that have games left but can't play, each with those bots."""
+        # A bot that has been uploaded since a tournament's start may have to leave it, active or not.
+        suspects = {
+            id
+            for id, bot in snapshot.bots.items()
+            if bot.status != "active" or isinstance(bot.hosting, Uploaded)
+        }
+        absent = [
+            (active, bot)
+            for active in snapshot.tournaments
+            if active.left
+            for id in suspects.intersection(active.tournament.entrants) - active.withdrawn
+            if snapshot.bots[id].status != "active" or id not in active.tournament.pinned
+            if (bot := as_entered(active.tournament, snapshot.bots[id])).status != "active"
         ]
+        played = self._store.queue.games_played([(active.tournament.id, bot.id) for active, bot in absent])
+        found: dict[str, tuple[ActiveTournament, list[StoredBot]]] = {}
+        for (active, bot), games in zip(absent, played, strict=True):
+            if games < active.schedule.games_of(bot.id):
+                found.setdefault(active.tournament.id, (active, []))[1].append(bot)
+        return list(found.values())
 
     def _probe_down_bots(self, snapshot: QueueSnapshot, probes: Mapping[int, Probes]) -> None:
         down = [snapshot.bots[id] for id in snapshot.streaks if snapshot.bots[id].status == "down"]

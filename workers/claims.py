@@ -6,7 +6,6 @@ import time
 import uuid
 from collections import deque
 from collections.abc import Collection, Iterator, Sequence
-from functools import partial
 
 from arena.core.queue import ActiveTournament, ChosenGame, PlayedGame, ProcessKey, QueueSnapshot, cpu_payer
 from arena.service.context import Arena
@@ -20,7 +19,7 @@ CRASHES_TO_VOID = 3
 
 _RENEW_EVERY_S = 2.0
 _DEFER_S = 0.15
-_SKIP_S = 0.005
+_REST_S = 0.005
 _SANDBOX_NEWS_EVERY_S = 0.5
 
 log = logging.getLogger(__name__)
@@ -38,7 +37,8 @@ class GameClaims:
         self._unrecorded: deque[EndedGame] = deque()
         self._has_warned = False
         self._ahead_since = math.inf
-        self._skip_until: dict[str, float] = {}
+        self._resting_until: dict[str, float] = {}
+        """The tournaments that were searched in vain, each with when it may be searched again."""
         self._out_of_cpu: Collection[int] = ()
         self._sandboxes = 1
         self._sandbox_news_at = 0.0
@@ -121,22 +121,17 @@ class GameClaims:
         snapshot = self._store.queue.read()
         if not self._held and not any(active.left for active in snapshot.tournaments):
             return None
-        marks = [(active, active.cursor, active.wanted) for active in snapshot.tournaments]
-        playing, processes = sum(active.playing for active in snapshot.tournaments), None
+        playing, processes = sum([active.playing for active in snapshot.tournaments]), None
         if loaded is not None:
             self._read_sandbox_news(snapshot)
             processes = ProcessRoom(self._settings.worker_processes, loaded, self._held.values())
-        unbegun = partial(self._unbegun, snapshot)
-        chosen_games = choose(snapshot, room, unbegun, self._heat, self._settings.worker_games, processes)
+        chosen_games, moved = self._choose(snapshot, room, processes)
         need_sandbox = all(chosen.processes for chosen in chosen_games)
         is_ahead = (
             len(self._held) * min(snapshot.heats, self._sandboxes if need_sandbox else math.inf) > playing
         )
         if self._leaves_to_others(chosen_games, is_ahead):
             return []
-        for chosen in chosen_games:
-            self._skip_until.pop(chosen.active.tournament.id, None)
-        moved = [active for active, *mark in marks if mark != [active.cursor, active.wanted]]
         claimed = (
             self._store.queue.claim(self._heat, snapshot, chosen_games, moved)
             if chosen_games or moved
@@ -146,11 +141,40 @@ class GameClaims:
         self._has_warned = False
         return claimed
 
+    def _choose(
+        self, snapshot: QueueSnapshot, room: int, processes: ProcessRoom | None
+    ) -> tuple[list[ChosenGame], list[ActiveTournament]]:
+        """Choose games, and give also the tournaments whose cursor or wanted game has moved.
+
+        One that is searched in vain rests. The more there are, the longer, so together they cost little.
+        """
+        now = time.monotonic()
+        resting = self._resting_until = {
+            id: until for id, until in self._resting_until.items() if until > now
+        }
+        marks = [(active, active.cursor, active.wanted) for active in snapshot.tournaments]
+        searched: set[str] = set()
+
+        def unbegun(active: ActiveTournament) -> Iterator[int]:
+            searched.add(active.tournament.id)
+            return self._store.queue.unbegun(active)
+
+        capacity = self._settings.worker_games
+        chosen_games = choose(snapshot, room, unbegun, self._heat, capacity, processes, resting)
+        rest_s = _REST_S * min(len(resting) + len(searched), len(snapshot.tournaments) - 1)
+        resting |= dict.fromkeys(searched, now + rest_s)
+        for chosen in chosen_games:
+            resting.pop(chosen.active.tournament.id, None)
+        moved = [
+            active for active, cursor, wanted in marks if active.cursor != cursor or active.wanted != wanted
+        ]
+        return chosen_games, moved
+
     def _read_sandbox_news(self, snapshot: QueueSnapshot) -> None:
         """Note who has spent their quota, and how many workers can share uploaded bots' games with us."""
         if time.monotonic() >= self._sandbox_news_at:
-            payers = [payer for active in snapshot.tournaments if (payer := cpu_payer(active.tournament))]
-            self._out_of_cpu = self._store.queue.out_of_cpu(payers, self._settings.upload_cpu_s_per_day)
+            payers = {payer for active in snapshot.tournaments if (payer := cpu_payer(active.tournament))}
+            self._out_of_cpu = self._store.queue.out_of_cpu([*payers], self._settings.upload_cpu_s_per_day)
             self._sandboxes = sum(bool(report.runtimes) for report in self._store.sandboxes.reports())
             self._sandbox_news_at = time.monotonic() + _SANDBOX_NEWS_EVERY_S
         snapshot.out_of_cpu = self._out_of_cpu
@@ -165,16 +189,3 @@ class GameClaims:
             return False
         self._ahead_since = min(self._ahead_since, time.monotonic())
         return time.monotonic() < self._ahead_since + _DEFER_S
-
-    def _unbegun(self, snapshot: QueueSnapshot, active: ActiveTournament) -> Iterator[int]:
-        """Return the tournament's games not yet begun, or none if it was just searched in vain.
-
-        The more tournaments there are, the longer each is skipped.
-        """
-        id, now = active.tournament.id, time.monotonic()
-        if now < self._skip_until.get(id, 0):
-            return iter(())
-        if len(self._skip_until) > 2 * len(snapshot.tournaments):
-            self._skip_until.clear()
-        self._skip_until[id] = now + _SKIP_S * (len(snapshot.tournaments) - 1)
-        return self._store.queue.unbegun(active)

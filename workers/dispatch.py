@@ -7,21 +7,22 @@ docs/architecture.md gives the reasons for the rules.
     {bot}/t{tournament}   those in one tournament
     {bot}/a{account}      those that one account can make slow
     {heat}/a{account}     an account's games on one worker
-    {heat}/t{tournament}  a tournament's games on one worker, if all its bots are uploaded
+    {heat}/t{tournament}  a tournament's games on one worker, or the ladder's, if all bots are uploaded
     processes             the uploaded bots in one worker's games, which process_room.py counts
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from functools import lru_cache
 from itertools import islice
 from statistics import median_high
 
 from arena.core.model import ADMIN, FORFEITS_TO_GO_DOWN
 from arena.core.queue import ActiveTournament, ChosenGame, Limits, ProcessKey, QueueSnapshot, cpu_payer
-from arena.core.schedule import Schedule
+from arena.core.schedule import ListedSchedule, Schedule
 from sdk.protocol.wire import DEFAULT_TIMEOUT_MS
-from workers.process_room import ProcessRoom
+from workers.process_room import PROCESSES, ProcessRoom
+from workers.shortlist import Shortlist
 
 WINDOW = 256
 LOOKAHEAD = 2048
@@ -29,8 +30,10 @@ LOOKAHEAD = 2048
 SANDBOX_GAMES = 16
 """Uploaded bots decide one at a time, so more of their games would only take longer to free their room."""
 
-_PROCESSES = "processes"
-_seats_of = lru_cache(maxsize=16 * LOOKAHEAD)(Schedule.seats)
+
+@lru_cache(maxsize=16 * LOOKAHEAD)
+def _seats_of(schedule: Schedule | ListedSchedule, number: int) -> tuple[int, ...]:
+    return schedule.seats(number)
 
 
 def choose(
@@ -40,22 +43,28 @@ def choose(
     heat: str,
     capacity: int,
     processes: ProcessRoom | None = None,
+    resting: Container[str] = (),
 ) -> list[ChosenGame]:
     """Choose up to `room` games that can begin together, and update `snapshot` as if they had.
 
     `unbegun` gives a tournament's games from its cursor on. `heat` names who asks, and `capacity` is how
-    many games it can play at once. Without `processes` it has no sandbox, and gets no uploaded bots.
+    many games it can play at once. Without `processes` it has no sandbox, and gets no uploaded bots. The
+    `resting` tournaments were lately searched in vain, so only their wanted games are tried.
     """
-    choosers = [
-        _TournamentChooser(snapshot, active, unbegun, heat, capacity, processes)
-        for active in snapshot.tournaments
-        if active.left
-    ]
+    choosers: dict[str, _TournamentChooser] = {}
+
+    def next_game(active: ActiveTournament, held: Counter[str]) -> ChosenGame | None:
+        id = active.tournament.id
+        if id not in choosers:
+            games = (lambda _: iter(())) if id in resting else unbegun
+            choosers[id] = _TournamentChooser(snapshot, active, games, heat, capacity, processes)
+        return choosers[id].next_game(held)
+
+    shortlist = Shortlist(snapshot, resting, has_sandbox=processes is not None)
     chosen_games: list[ChosenGame] = []
     while len(chosen_games) < room:
-        _sort_by_priority(choosers)
         held: Counter[str] = Counter()
-        chosen = next(filter(None, (chooser.next_game(held) for chooser in choosers)), None)
+        chosen = next(filter(None, (next_game(active, held) for active in shortlist.in_order(held))), None)
         if chosen is None:
             break
         chosen_games.append(chosen)
@@ -64,19 +73,8 @@ def choose(
             processes.take(chosen)
         chosen.active.playing += 1
         chosen.active.left -= 1
+        shortlist.note_begun(chosen)
     return chosen_games
-
-
-def _sort_by_priority(choosers: list["_TournamentChooser"]) -> None:
-    """Sort contests first, then by fewest games in play, then by size. The ladder's count as one."""
-    on_ladder = sum(chooser.active.playing for chooser in choosers if chooser.active.tournament.ladder)
-
-    def place(chooser: _TournamentChooser) -> tuple[bool, int, int, int]:
-        playing, tournament = chooser.active.playing, chooser.active.tournament
-        served = on_ladder if tournament.ladder else playing
-        return not tournament.is_contest, served, playing, tournament.games_total
-
-    choosers.sort(key=place)
 
 
 class _TournamentChooser:
@@ -105,12 +103,12 @@ class _TournamentChooser:
         owner, share = tournament.owner_id, capacity - capacity // 8
         self._worker_share = {} if owner == ADMIN.id else {f"{heat}/a{owner}": share}
         if len(self._uploads) == len(self._bots):
-            self._worker_share[f"{heat}/t{tournament.id}"] = SANDBOX_GAMES
+            self._worker_share[f"{heat}/t{'' if tournament.ladder else tournament.id}"] = SANDBOX_GAMES
 
     def next_game(self, held: Counter[str]) -> ChosenGame | None:
         """Return a game that can begin. If the wanted one can't, its seats are added to `held`."""
         active = self.active
-        self._uploads_wait = not self._processes or held[_PROCESSES] > 0
+        self._uploads_wait = not self._processes or held[PROCESSES] > 0
         if not self._has_room(self._worker_share, held) or self._must_all_wait():
             return None
         if active.wanted is not None:
@@ -165,9 +163,21 @@ class _TournamentChooser:
             return ChosenGame(self.active, number, tuple(bots[bot] for bot in seats), called, limits)
         if self.active.wanted is None:
             self.active.wanted = number
-            for bot in called:
-                self._hold_seat(bot, held)
+            if self._is_next_in_line(called, held):
+                for bot in called:
+                    self._hold_seat(bot, held)
         return None
+
+    def _is_next_in_line(self, called: tuple[int, ...], held: Counter[str]) -> bool:
+        """Tell whether no game ahead waits for the next seat that one of these bots frees.
+
+        If one does, this game is far from beginning, and the seats that it reserved would only stand empty.
+        """
+        in_play = self._snapshot.in_play
+        return all(
+            not held[str(bot)] or in_play[str(bot)] + held[str(bot)] <= self._bots[bot].max_games
+            for bot in called
+        )
 
     def _has_processes(self, uploads: list[ProcessKey], held: Counter[str]) -> bool:
         """Tell whether there is room for these. If not, the games behind wait, so that some is freed."""
@@ -175,7 +185,7 @@ class _TournamentChooser:
         if not self._processes.fits_share_of(self._tournament.owner_id, uploads):
             self._uploads_wait = True
         elif not self._processes.fits(uploads):
-            self._uploads_wait, held[_PROCESSES] = True, 1
+            self._uploads_wait, held[PROCESSES] = True, 1
         return not self._uploads_wait
 
     def _hold_seat(self, bot: int, held: Counter[str]) -> None:

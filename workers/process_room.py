@@ -10,6 +10,9 @@ from collections.abc import Collection, Iterable, Mapping
 from arena.core.model import ADMIN
 from arena.core.queue import ChosenGame, ProcessKey
 
+PROCESSES = "processes"
+"""Among the reserved seats, this says that a game waits for room, and so the uploaded bots behind it do."""
+
 
 class ProcessRoom:
     def __init__(self, size: int, loaded: Iterable[ProcessKey], playing: Iterable[ChosenGame]) -> None:

@@ -1,7 +1,7 @@
 """The games that are waiting or in play, as the store and the workers pass them to each other."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -59,8 +59,12 @@ class ProcessKey(NamedTuple):
         return cls(bot.id, bot.hosting, tournament.hides_house_bots, tournament.is_contest)
 
 
-@dataclass
-class ActiveTournament:
+def bits_of(bots: Iterable[int]) -> int:
+    """Give a set of bots as a number with a bit for each id. Hundreds of these compare in microseconds."""
+    return sum(1 << bot for bot in bots)
+
+
+class ActiveTournament(Struct):
     """An unfinished tournament."""
 
     tournament: StoredTournament
@@ -71,6 +75,12 @@ class ActiveTournament:
     cursor: int = 0
     wanted: int | None = None
     withdrawn: frozenset[int] = frozenset()
+    entrant_bits: int = 0
+    pinned_bits: int = 0
+
+    def __post_init__(self) -> None:
+        self.entrant_bits = bits_of(self.tournament.entrants)
+        self.pinned_bits = bits_of(self.tournament.pinned)
 
 
 @dataclass
@@ -86,6 +96,8 @@ class QueueSnapshot:
     heats: int = 1
     out_of_cpu: Collection[int] = ()
     """The accounts that have spent today's quota."""
+    down_bits: int = 0
+    """The bots whose streaks have put them down."""
 
     def entrants_of(self, tournament: StoredTournament) -> dict[int, StoredBot]:
         return {id: as_entered(tournament, self.bots[id]) for id in tournament.entrants}

@@ -7,10 +7,11 @@ from msgspec import json
 from msgspec.structs import replace
 
 from arena.core.errors import Conflict
-from arena.core.model import ADMIN, StoredAccount, StoredBot
+from arena.core.model import ADMIN, StoredAccount
 from arena.core.names import name_key
 from arena.store import keys
-from arena.store.bots import put_bot
+from arena.store.bots import put_bot, read_bot
+from arena.store.changes import read_watched, write_watched
 from arena.store.database import Database, RedisClient
 
 
@@ -19,36 +20,34 @@ class AccountStore:
         self._database = database
 
     def create(self, name: str, key_hash: str, staff: bool = False) -> StoredAccount:
-        def change(pipe: RedisClient) -> StoredAccount:
-            if name_key(name) == ADMIN.name or pipe.hexists(keys.ACCOUNT_NAMES, name_key(name)):
-                raise Conflict.field(
-                    "name",
-                    f"There is already an account named {name}. If it is yours and you lost its key, ask the "
-                    "admin for a new one. Otherwise choose another name.",
-                )
-            account = StoredAccount(pipe.hlen(keys.ACCOUNTS) + 1, name, time.time(), key_hash, staff=staff)
-            pipe.multi()
-            put_new_account(pipe, account)
-            return account
-
-        return self._database.transact(change, keys.ACCOUNT_NAMES)
+        if name_key(name) != ADMIN.name:
+            account = StoredAccount(0, name, time.time(), key_hash, staff=staff)
+            fields = json.encode(account).removeprefix(b'{"id":0,')
+            if id := self._database.run("sign_up", name_key(name), key_hash, fields):
+                return replace(account, id=id)
+        raise Conflict.field(
+            "name",
+            f"There is already an account named {name}. If it is yours and you lost its key, ask the "
+            "admin for a new one. Otherwise choose another name.",
+        )
 
     def update(self, id: int, **changes: Any) -> StoredAccount:
         """Change an account's fields. Its bots are disabled and enabled with it."""
 
         def change(pipe: RedisClient) -> StoredAccount:
-            old = json.decode(pipe.hget(keys.ACCOUNTS, id), type=StoredAccount)
-            new = replace(old, **changes)
-            bots = pipe.smembers(keys.account_bots(id)) if new.disabled != old.disabled else ()
-            documents = [pipe.hget(keys.BOTS, bot) for bot in bots]
+            old = json.decode(read_watched(pipe, keys.ACCOUNTS, id) or b"", type=StoredAccount)
+            new, bots = replace(old, **changes), []
+            if new.disabled != old.disabled:
+                pipe.watch(keys.account_bots(id))
+                bots = [read_bot(pipe, int(bot)) for bot in pipe.smembers(keys.account_bots(id))]
             pipe.multi()
             pipe.hdel(keys.ACCOUNT_KEYS, old.key_hash)
             _put(pipe, new)
-            for document in documents:
-                put_bot(pipe, replace(json.decode(document, type=StoredBot), disabled=new.disabled))
+            for bot in bots:
+                put_bot(pipe, replace(bot, disabled=new.disabled))
             return new
 
-        return self._database.transact(change, keys.ACCOUNTS, keys.BOTS)
+        return self._database.transact(change)
 
     def get(self, id: int) -> StoredAccount:
         return json.decode(self._database.redis.hget(keys.ACCOUNTS, id), type=StoredAccount)
@@ -77,6 +76,6 @@ def put_new_account(pipe: RedisClient, account: StoredAccount) -> None:
 
 
 def _put(pipe: RedisClient, account: StoredAccount) -> None:
-    pipe.hset(keys.ACCOUNTS, account.id, json.encode(account))
+    write_watched(pipe, keys.ACCOUNTS, account.id, json.encode(account))
     if account.key_hash:
         pipe.hset(keys.ACCOUNT_KEYS, account.key_hash, account.id)

@@ -142,7 +142,6 @@ class NextVersion:
         # A retry leaves a gap in the ids, so the number of bots says nothing of the next one's.
         self._id: int = before.id if before else pipe.hincrby(keys.LAST_NUMBERS, keys.BOTS)
         self._version = before.version + 1 if before else 1
-        pipe.watch(keys.ACCOUNTS)
         # It may have been disabled during the bot's check.
         if stored := read_watched(pipe, keys.ACCOUNTS, owner.id):
             self._owner = json.decode(stored, type=StoredAccount)

@@ -1,14 +1,16 @@
 """Games waiting and in play: leases, claims and handing back."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
+from operator import methodcaller
+from typing import NamedTuple
 
 from msgspec import Struct, field, json
 
-from arena.core.model import Connected
-from arena.core.queue import ActiveTournament, ChosenGame, QueueSnapshot
-from arena.core.schedule import ListedSchedule, Schedule, schedule_of
+from arena.core.model import FORFEITS_TO_GO_DOWN, Connected
+from arena.core.queue import ActiveTournament, ChosenGame, QueueSnapshot, bits_of
+from arena.core.schedule import schedule_of
 from arena.store import keys
 from arena.store.bots import BotStore
 from arena.store.database import Database, RedisClient, today
@@ -30,6 +32,17 @@ class _StoredEntry(Struct):
 
 
 _decode_entry = json.Decoder(_StoredEntry).decode
+_copy_quickly = methodcaller("__copy__")
+
+
+class _Known(NamedTuple):
+    """What a process has read of the queue so far. Threads share it, so it is replaced and never changed."""
+
+    mark: bytes = b""
+    """The last of `keys.QUEUE_CHANGES` that it has taken in."""
+    tournaments: Mapping[str, ActiveTournament] = {}
+    streaks: Mapping[int, int] = {}
+    down_bits: int = 0
 
 
 class GameQueue:
@@ -37,32 +50,34 @@ class GameQueue:
         self._database = database
         self._bots = bots
         self._tournaments = tournaments
-        self._schedule = lru_cache(maxsize=4096)(self._make_schedule)
+        self._known = _Known()
 
     def read(self) -> QueueSnapshot:
-        serial, heats, stored, in_play, streaks = self._database.run("snapshot")
-        directory = self._bots.directory(int(serial or 0))
-        tournaments = []
-        for id, document in pairs(stored):
-            at = _decode_entry(document)
-            tournament, schedule = self._tournaments.get(id), self._schedule(id)
-            tournaments.append(
-                ActiveTournament(
-                    tournament, schedule, at.left, at.playing, at.cursor, at.wanted, frozenset(at.withdrawn)
-                )
-            )
+        """Give a snapshot that is the caller's to change. Only what has changed is read from Redis."""
+        known = self._known
+        serial, heats, in_play, mark, are_all, entries, streaks = self._database.run("snapshot", known.mark)
+        directory = self._bots.directory(serial)
+        known = self._known = self._updated(_Known() if are_all else known, mark, entries, streaks)
         return QueueSnapshot(
-            tournaments,
+            list(map(_copy_quickly, known.tournaments.values())),
             directory.bots,
             Counter({name: int(games) for name, games in pairs(in_play)}),
-            {int(bot): int(streak) for bot, streak in pairs(streaks)},
+            known.streaks,
             directory.serial,
             heats,
+            down_bits=known.down_bits,
         )
 
     def playing(self, tournament: str) -> int:
         document = self._database.redis.hget(keys.QUEUE, tournament)
         return _decode_entry(document).playing if document else 0
+
+    def games_played(self, entries: Sequence[tuple[str, int]]) -> list[int]:
+        """Count the recorded games of each pair of a tournament and a bot."""
+        pipe = self._database.redis.pipeline(transaction=False)
+        for tournament, bot in entries:
+            pipe.llen(keys.tournament_index(tournament, bot, None))
+        return list(pipe.execute())
 
     def out_of_cpu(self, accounts: Sequence[int], quota_s: int) -> set[int]:
         """Find those of the accounts that have spent today's quota for uploaded bots."""
@@ -155,5 +170,22 @@ class GameQueue:
 
         return self._database.transact(change, keys.crashes(tournament))
 
-    def _make_schedule(self, id: str) -> Schedule | ListedSchedule:
-        return schedule_of(self._tournaments.get(id))
+    def _updated(self, old: _Known, mark: bytes, entries: list[bytes], new_streaks: list[bytes]) -> _Known:
+        tournaments, streaks, down_bits = dict(old.tournaments), old.streaks, old.down_bits
+        for id, document in pairs(entries):
+            if not document:
+                tournaments.pop(id, None)
+                continue
+            active = tournaments[id] = copy(tournaments.get(id) or self._unstarted(id))
+            at = _decode_entry(document)
+            active.left, active.playing, active.cursor = at.left, at.playing, at.cursor
+            active.wanted, active.withdrawn = at.wanted, frozenset(at.withdrawn)
+        if new_streaks:
+            streaks = {**streaks, **{int(bot): int(streak) for bot, streak in pairs(new_streaks)}}
+            streaks = {bot: streak for bot, streak in streaks.items() if streak}
+            down_bits = bits_of(bot for bot, streak in streaks.items() if streak >= FORFEITS_TO_GO_DOWN)
+        return _Known(mark, tournaments, streaks, down_bits)
+
+    def _unstarted(self, id: str) -> ActiveTournament:
+        tournament = self._tournaments.get(id)
+        return ActiveTournament(tournament, schedule_of(tournament), tournament.games_total)

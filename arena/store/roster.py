@@ -12,6 +12,7 @@ from arena.core.model import Page, StoredAccount
 from arena.core.roster import Person, Roster, StaffLogEntry, Team
 from arena.store import keys
 from arena.store.accounts import put_new_account
+from arena.store.changes import write_watched
 from arena.store.database import Database, RedisClient
 
 T = TypeVar("T")
@@ -136,7 +137,7 @@ def _end_connections(pipe: RedisClient, team: StoredAccount) -> None:
 
     A team has no key of its own, so its `key_hash` is a random one that no key has.
     """
-    pipe.hset(keys.ACCOUNTS, team.id, json.encode(replace(team, key_hash=secrets.token_hex(32))))
+    write_watched(pipe, keys.ACCOUNTS, team.id, json.encode(replace(team, key_hash=secrets.token_hex(32))))
 
 
 def _put_person(pipe: RedisClient, person: Person, old: Person | None) -> None:

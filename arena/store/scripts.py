@@ -13,6 +13,9 @@ HELD_ERROR = "HELD for a backup, a restore or a migration"
 CHANGES_KEPT = 2000
 """In each stream of changes. A cache that is further behind reads everything again."""
 
+STREAK_CHANGE = "streak:"
+"""Stands before a bot's id in `keys.QUEUE_CHANGES`, whose other ids are tournaments'."""
+
 _LUA_ID = "' .. id .. '"
 _KEY_FUNCTIONS: tuple[Callable[[Any], str], ...] = (
     keys.account_tournaments,
@@ -40,11 +43,8 @@ def pairs(flat: list[bytes]) -> Iterator[tuple[str, bytes]]:
 def _constants() -> list[str]:
     """Declare each constant of keys.py, and a few more, under its own name."""
     values = {name: value for name, value in vars(keys).items() if name.isupper()}
-    values |= {
-        "FORFEITS_TO_GO_DOWN": FORFEITS_TO_GO_DOWN,
-        "HELD_ERROR": HELD_ERROR,
-        "CHANGES_KEPT": CHANGES_KEPT,
-    }
+    values |= {"FORFEITS_TO_GO_DOWN": FORFEITS_TO_GO_DOWN, "HELD_ERROR": HELD_ERROR}
+    values |= {"CHANGES_KEPT": CHANGES_KEPT, "STREAK_CHANGE": STREAK_CHANGE}
     return [f"local {name} = {json.dumps(value)}" for name, value in values.items()]
 
 

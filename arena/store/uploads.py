@@ -13,9 +13,11 @@ from arena.core.model import Page, StoredAccount, StoredUpload, Uploaded
 from arena.core.names import name_key
 from arena.store import keys
 from arena.store.bots import NextVersion, Quota, check_next_version
+from arena.store.changes import note_change
 from arena.store.database import DAY_S, Database, RedisClient, today
 from arena.store.files import FileSet, FilesToAdd, FilesToRelease, StorageLimits
 from arena.store.idempotency import IdempotentRequest
+from arena.store.scripts import STREAK_CHANGE
 
 MAX_PENDING_PER_ACCOUNT = 8
 MAX_PENDING = 2000
@@ -99,6 +101,7 @@ class UploadStore:
                 adding.write()
             bot = version.write(upload.settings | {"hosting": files}, upload.label)
             pipe.hdel(keys.STREAKS, bot.id).hdel(keys.PROBES, bot.id)  # It has just answered, so it is up.
+            note_change(pipe, keys.QUEUE_CHANGES, f"{STREAK_CHANGE}{bot.id}")
             return replace(
                 upload,
                 status="passed",

@@ -10,11 +10,12 @@ import numpy as np
 from numpy.random import Generator
 
 from benchmarks.simulations.field import Field, gauntlet, round_robin, spread_field
-from workers.ladder.planner import Candidate, games_for, plan
+from workers.ladder.planner import Candidate, games_for, plan, room_for
 
 TICK_S = 2
 GAMES_PER_TICK = 40
-TOURNAMENTS_AT_ONCE = 8
+GAMES_IN_PLAY = 32
+"""At most. A gauntlet has four, which is as many as its first bot has seats."""
 DAILY_BUDGET = 2000
 TARGET = 50.0
 
@@ -49,7 +50,8 @@ class Ladder:
         return all(self._ratings[bot].margin <= TARGET for bot in bots)
 
     def _start_tournaments(self) -> None:
-        size, room = self.field.table_size, TOURNAMENTS_AT_ONCE - len(self._running)
+        size, running = self.field.table_size, len(self._running)
+        room = room_for(running, min(4 * running, GAMES_IN_PLAY))
         for match in plan([self._candidate(bot) for bot in self.budgets], size, self._rng, room):
             schedule = gauntlet if match.format == "gauntlet" else round_robin
             tables = self.field.rng.permutation(schedule(match.bots, size, match.rounds))

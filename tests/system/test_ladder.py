@@ -60,3 +60,14 @@ def test_slow_bots_do_not_fill_the_ladder(stage):
     wait_until(lambda: len(ladder(stage, status="running") + ladder(stage, status="queued")) >= 20)
     quick = stage.bots(2, max_games=16)
     wait_until(lambda: margins(stage).keys() >= set(quick))
+
+
+def test_the_ladder_grows_with_the_field_and_yields_to_a_person(stage):
+    bots = stage.bots(60, delay_s=0.05)
+    stage.worker(ARENA_LADDER="1")
+    wait_until(lambda: stage.metrics()["arena_games_playing"] >= 0.7 * 60 * 4 / 2)
+    own = stage.start(bots[:2], rounds=1)
+    for bot in bots:
+        stage.crowd[bot].delay_s = 0
+    stage.admin.finish(own)
+    assert not is_quiet(stage)

@@ -3,9 +3,8 @@
 import heapq
 import random
 from collections import Counter
-from itertools import count
 
-from arena.core.model import ADMIN, AtUrl, StoredBot, StoredTournament, TournamentOptions
+from arena.core.model import ADMIN, AtUrl, StoredBot, StoredTournament, TournamentOptions, Uploaded
 from arena.core.queue import ActiveTournament, QueueSnapshot
 from arena.core.schedule import Schedule
 from workers.dispatch import choose
@@ -28,7 +27,6 @@ class SimulatedArena:
         self._loaded = {}
         self._begun = {}
         self._random = random.Random(1)
-        self._serials = count()
 
     def add_bots(self, how_many=1, owner=1, slowness=1, **fields):
         ids = list(range(len(self.snapshot.bots) + 1, len(self.snapshot.bots) + 1 + how_many))
@@ -43,9 +41,10 @@ class SimulatedArena:
         options = TournamentOptions(**settings)
         schedule = Schedule(bots, options, 1)
         tournament = StoredTournament(
-            id=f"t{next(self._serials)}", name="", owner_id=owner, owner="", created_at=0, options=options,
+            id=f"t{len(self._begun)}", name="", owner_id=owner, owner="", created_at=0, options=options,
             seed=1, entrants=dict.fromkeys(bots, 1), skipped=[], games_total=schedule.games_total,
             rated=True, rates_teammates=True, ladder=ladder, is_contest=is_contest,
+            pinned={id: self.snapshot.bots[id].hosting for id in bots if self._is_uploaded(id)},
         )  # fmt: skip
         self._begun[tournament.id] = set()
         self.snapshot.tournaments.append(ActiveTournament(tournament, schedule, schedule.games_total))
@@ -66,18 +65,27 @@ class SimulatedArena:
     def seats_taken(self, bot):
         return self.snapshot.in_play[str(bot)]
 
-    def _run_while(self, goes_on):
-        while self._begin_games() and goes_on():
-            self.now, _, chosen = heapq.heappop(self.playing)
-            self.snapshot.in_play.subtract(chosen.limits.keys())
-            chosen.active.playing -= 1
-            self.played.append(chosen)
-
-    def _begin_games(self):
-        room = self._capacity - len(self.playing)
+    def choose(self, room):
         in_play = [chosen for *_, chosen in self.playing]
         processes = self._processes and ProcessRoom(self._processes, self._loaded, in_play)
-        for chosen in choose(self.snapshot, room, self._unbegun, "heat", self._capacity, processes):
+        return choose(self.snapshot, room, self._unbegun, "heat", self._capacity, processes)
+
+    def end(self, entry):
+        """End one of `playing`."""
+        self.playing.remove(entry)
+        heapq.heapify(self.playing)
+        chosen = entry[-1]
+        self.snapshot.in_play.subtract(chosen.limits.keys())
+        chosen.active.playing -= 1
+        self.played.append(chosen)
+
+    def _run_while(self, goes_on):
+        while self._begin_games() and goes_on():
+            self.now = self.playing[0][0]
+            self.end(self.playing[0])
+
+    def _begin_games(self):
+        for chosen in self.choose(self._capacity - len(self.playing)):
             begun = self._begun[chosen.active.tournament.id]
             assert chosen.number not in begun
             begun.add(chosen.number)
@@ -86,12 +94,15 @@ class SimulatedArena:
                 / len(chosen.bots)
                 * self._random.uniform(0.8, 1.2)
             )
-            heapq.heappush(self.playing, (self.now + took, next(self._serials), chosen))
+            heapq.heappush(self.playing, (self.now + took, chosen.id, chosen))
             for bot in chosen.called:
                 self.most_at_once[bot] = max(self.most_at_once[bot], self.seats_taken(bot))
-        if processes:
+        if self._processes:
             self._load_processes()
         return self.playing
+
+    def _is_uploaded(self, bot):
+        return isinstance(self.snapshot.bots[bot].hosting, Uploaded)
 
     def _load_processes(self):
         """Do as the pool does: start those that games need, and end those that have been idle longest."""

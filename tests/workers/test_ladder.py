@@ -8,7 +8,8 @@ import pytest
 from benchmarks.simulations.field import Field, gauntlet, round_robin, spread_field
 from benchmarks.simulations.ladder import DAILY_BUDGET, Ladder, race
 from sdk.stats.ratings import UNRATED
-from workers.ladder.planner import NARROW, Candidate, Match, games_for, plan
+from workers.ladder import planner
+from workers.ladder.planner import NARROW, Candidate, Match, games_for, plan, room_for
 
 
 def bot(number, rating=1500, margin=NARROW, *, budget=2000, busy=0):
@@ -159,3 +160,38 @@ def test_a_version_far_above_the_field_is_still_placed_among_its_peers():
 def test_a_distant_bot_fills_a_table_for_one_that_lags():
     field = [bot(0, 0, 300), bot(1, 2000, 100), bot(2, 2000, 100), bot(3, 2000, 200)]
     assert plan(field, 4, Random(0), 1)[0].bots[0] == 3
+
+
+def test_the_ladder_grows_with_its_games_in_play_and_stops_when_they_do():
+    def settles_at(most_games, sandboxes=1):
+        running = 0
+        while (room := room_for(running, min(4 * running, most_games), sandboxes)) > 0:
+            running += room
+        return running
+
+    assert [settles_at(games) for games in (0, 32, 600)] == [8, 40, 608]
+    assert settles_at(0, sandboxes=3) == 24
+
+
+def test_300_new_bots_get_enough_tournaments_to_fill_their_seats():
+    matches = plan([new(number) for number in range(300)], 2, Random(0), 1000)
+    assert len({match.bots[0] for match in matches}) * 4 >= 0.8 * 300 * 4 / 2
+    assert max(Counter(number for match in matches for number in match.bots).values()) == 3
+
+
+def test_a_tournament_costs_the_same_to_plan_among_3000_bots_as_among_300(monkeypatch):
+    looks, is_free = [], planner._is_free
+    monkeypatch.setattr(planner, "_is_free", lambda *args: looks.append(1) or is_free(*args))
+
+    def cost(bots, room):
+        looks.clear()
+        assert len(plan([new(number) for number in range(bots)], 2, Random(0), room)) == room
+        return len(looks)
+
+    assert cost(3000, 32) - cost(3000, 1) <= 1.1 * (cost(300, 32) - cost(300, 1))
+
+
+def test_an_isolated_bot_finds_a_small_main_field_among_thousands():
+    isolated = [Candidate(number, number, 1500, 1980, 2000, 0, isolated=True) for number in range(2000)]
+    (match,) = plan([*isolated, bot(2000), bot(2001)], 2, Random(0), 1)
+    assert set(match.bots[1:3]) == {2000, 2001}

@@ -52,3 +52,12 @@ def test_a_contest_goes_before_practice_and_the_ladder():
     contest = arena.start(bots, is_contest=True, rounds=100)
     arena.finish(contest)
     assert sum(chosen.active is not contest for chosen in arena.played) < 8
+
+
+def test_the_whole_ladder_has_as_many_games_in_a_sandbox_as_one_tournament():
+    arena = SimulatedArena(processes=100)
+    for _ in range(8):
+        arena.start(arena.add_bots(5, hosting=FILES), ladder=True, format="gauntlet")
+    own = arena.start(arena.add_bots(10, hosting=FILES), owner=1)
+    arena.run(1)
+    assert own.playing == len(arena.playing) - own.playing == 16

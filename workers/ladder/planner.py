@@ -1,8 +1,10 @@
 """Planning the small tournaments that would improve the ratings most. docs/ratings.md has the reasons."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from heapq import heapify, heappop, heappush
 from itertools import pairwise
 from random import Random
 from typing import Literal
@@ -10,6 +12,11 @@ from typing import Literal
 NARROW = 49.0
 """A bot whose interval is within this many Elo of its rating needs no more games."""
 
+_SPARE = 8
+"""As many tournaments of uploaded bots fit in a worker's usual room for processes."""
+_STARTS_AT_ONCE = 32
+_SAMPLE = 64
+"""Opponents are drawn from so many bots, so that a tournament costs the same to plan in any field."""
 _GAMES_PER_MATCH = 24
 _OPPONENTS = 4
 _MAX_BUSY = 3
@@ -62,25 +69,35 @@ def plan(
     """
     if not any(map(_is_in_main_field, candidates)):
         candidates = [_within_its_group(candidate) for candidate in candidates]
-    field = {candidate.bot: candidate for candidate in candidates}
-    leagues = _leagues(candidates)
-    waiting = list(field)
-    rng.shuffle(waiting)
+    field = _Field(candidates, table_size)
+    waiting = [(_games_known(bot), rng.random(), bot.bot) for bot in candidates if _wants_games(bot)]
+    heapify(waiting)
     matches: list[Match] = []
-    while len(matches) < room:
-        waiting = [bot for bot in waiting if _is_free(field[bot], table_size) and _wants_games(field[bot])]
-        if not waiting:
-            break
-        first = field[min(waiting, key=lambda bot: _games_known(field[bot]))]
-        others = _worth_meeting(first, field.values(), leagues, table_size)
-        match = _gauntlet(first, _opponents(first, others, rng, same_owner), table_size)
-        if match is None:
-            waiting.remove(first.bot)
+    while waiting and len(matches) < room:
+        known, lot, bot = heappop(waiting)
+        first = field.bots[bot]
+        if not (_is_free(first, table_size) and _wants_games(first)):
             continue
-        matches.append(match)
-        for bot, games in games_for(match, table_size).items():
-            field[bot] = replace(field[bot], budget=field[bot].budget - games, busy=field[bot].busy + 1)
+        if known == _games_known(
+            first
+        ):  # Otherwise it has been drawn as an opponent since it took its place.
+            others = field.worth_meeting(first, rng)
+            match = _gauntlet(first, _opponents(first, others, rng, same_owner), table_size)
+            if match is None:
+                continue
+            matches.append(match)
+            field.add(match)
+        heappush(waiting, (_games_known(field.bots[bot]), lot, bot))
     return matches
+
+
+def room_for(unfinished: int, games_in_play: float, sandboxes: int = 1) -> int:
+    """Return how many tournaments the ladder may start now.
+
+    It may have one for each of its games in play, and a few to spare. So it grows until the workers or the
+    bots are full, and shrinks when people's tournaments take its seats.
+    """
+    return min(_STARTS_AT_ONCE, _SPARE * max(1, sandboxes) + int(games_in_play) - unfinished)
 
 
 def games_for(match: Match, table_size: int) -> dict[int, int]:
@@ -140,16 +157,48 @@ def _leagues(candidates: Sequence[Candidate]) -> dict[int, int]:
     return leagues
 
 
-def _worth_meeting(
-    first: Candidate, field: Iterable[Candidate], leagues: Mapping[int, int], table_size: int
-) -> list[Candidate]:
-    others = [other for other in field if other is not first]
-    peers = [other for other in others if leagues[other.bot] == leagues[first.bot]]
-    is_cut_off = any(leagues.values()) and (leagues[first.bot] != 0 or len(peers) < table_size - 1)
-    if is_cut_off and not _is_less_known_than_peers(first, peers):
-        return []
-    pool = peers if len(peers) >= table_size - 1 else others
-    return [other for other in pool if _is_free(other, table_size)]
+class _Field:
+    """The candidates, as the tournaments that have been planned so far leave them."""
+
+    def __init__(self, candidates: Sequence[Candidate], table_size: int) -> None:
+        self.bots = {candidate.bot: candidate for candidate in candidates}
+        self._table_size = table_size
+        self._league_of = _leagues(candidates)
+        self._leagues: defaultdict[int, list[Candidate]] = defaultdict(list)
+        """Each has its best known bots first."""
+        for candidate in sorted(candidates, key=lambda bot: math.inf if bot.margin is None else bot.margin):
+            self._leagues[self._league_of[candidate.bot]].append(candidate)
+        self._free: dict[tuple[int | None, bool], list[int]] = {}
+
+    def add(self, match: Match) -> None:
+        for bot, games in games_for(match, self._table_size).items():
+            old = self.bots[bot]
+            self.bots[bot] = replace(old, budget=old.budget - games, busy=old.busy + 1)
+
+    def worth_meeting(self, first: Candidate, rng: Random) -> list[Candidate]:
+        """Give free bots that it could learn from: all of them, or in a large field a sample."""
+        league = self._league_of[first.bot]
+        has_table = len(self._leagues[league]) >= self._table_size
+        is_cut_off = len(self._leagues) > 1 and (league != 0 or not has_table)
+        best_peers = [peer for peer in self._leagues[league][:2] if peer.bot != first.bot]
+        if is_cut_off and not _is_less_known_than_peers(first, best_peers):
+            return []
+        drawn = self._sample(league if has_table else None, False, rng)
+        if first.isolated:
+            drawn += self._sample(league if has_table else None, True, rng)
+        others = (self.bots[bot] for bot in dict.fromkeys(drawn) if bot != first.bot)
+        return [other for other in others if _is_free(other, self._table_size)]
+
+    def _sample(self, league: int | None, only_main_field: bool, rng: Random) -> list[int]:
+        """Draw from the bots of one league, or of all, that were free when they were first asked for."""
+        if (league, only_main_field) not in self._free:
+            self._free[league, only_main_field] = [
+                bot.bot
+                for bot in (self.bots.values() if league is None else self._leagues[league])
+                if _is_free(bot, self._table_size) and (not only_main_field or _is_in_main_field(bot))
+            ]
+        free = self._free[league, only_main_field]
+        return rng.sample(free, min(_SAMPLE, len(free)))
 
 
 def _is_less_known_than_peers(first: Candidate, peers: Sequence[Candidate]) -> bool:

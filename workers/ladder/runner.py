@@ -10,21 +10,20 @@ from contextlib import suppress
 
 from arena.core.errors import Refusal
 from arena.core.model import ADMIN, StoredBot, StoredTournament, TournamentOptions, Uploaded
-from arena.core.queue import QueueSnapshot
+from arena.core.queue import ActiveTournament, QueueSnapshot
 from arena.service import freeze, tournaments
 from arena.service.context import Arena
 from arena.service.leaderboard import leaderboard
 from arena.store.redis_errors import REDIS_ERRORS
 from sdk.stats.standings import Row
 from workers.bot_monitor import BotMonitor
-from workers.ladder.planner import Candidate, Match, games_for, plan
+from workers.ladder.planner import Candidate, Match, games_for, plan, room_for
 
 PLAN_EVERY_S = 1.0
-AT_ONCE = 8
 IDLE_S = 10
 """A bot that has not answered for so long is checked before it is scheduled."""
 OVERDUE_S = 30
-"""A tournament so old is waiting on a slow bot. It then takes no room, and keeps only that bot busy."""
+"""A tournament so old keeps only its slowest bots busy, and takes no room while it waits for a bot."""
 
 
 class Ladder:
@@ -46,14 +45,29 @@ class Ladder:
             return
         same_owner = _are_teammates if settings.rated == "admin" else None
         for table_size in settings.ladder_tables:
-            room = AT_ONCE - sum(not _is_overdue(t) for t in _tournaments(snapshot)) - len(self._starting)
-            for match in plan(
-                self._candidates(snapshot, table_size), table_size, self._random, room, same_owner
-            ):
+            if (room := self._room(snapshot)) <= 0:
+                return
+            candidates = self._candidates(snapshot, table_size)
+            for match in plan(candidates, table_size, self._random, room, same_owner):
                 games = Counter(games_for(match, table_size))
                 starting = asyncio.create_task(self._start(match, table_size, games))
                 self._starting[starting] = games
                 starting.add_done_callback(self._starting.pop)
+
+    def _room(self, snapshot: QueueSnapshot) -> int:
+        """Return how many more tournaments to start.
+
+        Uploaded bots share a worker's sandbox, which more tournaments would not make faster. So their part of
+        the games in play makes no room.
+        """
+        unfinished, games_in_play = len(self._starting), 0.0
+        for active in snapshot.tournaments:
+            tournament = active.tournament
+            if tournament.ladder and not (_is_overdue(tournament) and _waits_for_a_bot(active, snapshot)):
+                unfinished += 1
+                games_in_play += active.playing * (1 - len(tournament.pinned) / len(tournament.entrants))
+        sandboxes = sum(bool(report.runtimes) for report in self._arena.store.sandboxes.reports())
+        return room_for(unfinished, games_in_play, sandboxes)
 
     def _follow_sandboxes(self, snapshot: QueueSnapshot) -> None:
         """While no worker has a sandbox, drop uploaded bots' games, which would keep their opponents busy."""
@@ -78,17 +92,18 @@ class Ladder:
             row = fit.get((bot.id, bot.version))
             rating, margin = (row.rating, row.rating - row.rating_low) if row else (None, None)
             budget = self._arena.settings.ladder_games - spent[bot.id]
-            candidates.append(Candidate(bot.id, bot.owner_id, rating, margin, budget, busy[bot.id]))
+            isolated = bool(row and row.isolated)
+            candidates.append(Candidate(bot.id, bot.owner_id, rating, margin, budget, busy[bot.id], isolated))
         return candidates
 
     async def _start(self, match: Match, table_size: int, games: Counter[int]) -> None:
         store = self._arena.store
         with suppress(Refusal, *REDIS_ERRORS):  # It will be planned again.
             idle = [id for id in match.bots if store.health.seen_at(id) < time.time() - IDLE_S]
-            are_awake = await asyncio.gather(
-                *(self._monitor.probe(store.bots.directory().bots[id]) for id in idle)
-            )
-            bots = [store.bots.directory().bots[id] for id in match.bots]
+            known = store.bots.directory().bots
+            are_awake = await asyncio.gather(*(self._monitor.probe(known[id]) for id in idle))
+            known = store.bots.directory().bots
+            bots = [known[id] for id in match.bots]
             if all(are_awake) and all(map(_can_play, bots)) and not freeze.in_force(self._arena):
                 options = TournamentOptions(table_size=table_size, format=match.format, rounds=match.rounds)
                 tournaments.start_for_ladder(self._arena, options, bots, games)
@@ -99,7 +114,20 @@ def _kept_busy(tournament: StoredTournament, fit: Mapping[tuple[int, int], Row])
         row = fit.get((bot, tournament.entrants[bot]))
         return row.latency_ms.p95 if row else math.inf
 
-    return [max(tournament.entrants, key=slowness)] if _is_overdue(tournament) else list(tournament.entrants)
+    if not _is_overdue(tournament):
+        return list(tournament.entrants)
+    slowest = max(tournament.entrants, key=slowness)
+    return [
+        bot
+        for bot in tournament.entrants
+        if bot == slowest or slowness(slowest) <= 2 * slowness(bot) < math.inf
+    ]
+
+
+def _waits_for_a_bot(active: ActiveTournament, snapshot: QueueSnapshot) -> bool:
+    """Tell whether one of its bots is full or away. If none is, it waits only for room on the workers."""
+    bots = snapshot.entrants_of(active.tournament).values()
+    return any(bot.status != "active" or snapshot.in_play[str(bot.id)] >= bot.max_games for bot in bots)
 
 
 def _tournaments(snapshot: QueueSnapshot) -> list[StoredTournament]:

@@ -10,11 +10,11 @@ local is_up = how ~= 'down' and (not is_connected_bot or is_ready(bot, hosting.c
 local was_up = number_in(STREAKS, bot) < FORFEITS_TO_GO_DOWN
 if is_up then
   redis.call('HSET', SEEN, bot, at)
-  redis.call('HDEL', STREAKS, bot)
+  set_streak(bot, 0)
   redis.call('HDEL', PROBES, bot)
 else
   local failed = how == 'down' and cjson.decode(redis.call('HGET', PROBES, bot) or '[0]')[1] or 0
-  redis.call('HSET', STREAKS, bot, FORFEITS_TO_GO_DOWN)
+  set_streak(bot, FORFEITS_TO_GO_DOWN)
   redis.call('HSET', PROBES, bot, cjson.encode({failed + 1, at}))
 end
 if is_up ~= was_up then note_bot_change(bot) end

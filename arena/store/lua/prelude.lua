@@ -43,6 +43,16 @@ local function note_bot_change(bot)
   note_change(BOT_CHANGES, bot)
 end
 
+-- Stores how many games in a row a bot has forfeited.
+local function set_streak(bot, streak)
+  if streak > 0 then
+    redis.call('HSET', STREAKS, bot, streak)
+  elseif redis.call('HDEL', STREAKS, bot) == 0 then
+    return
+  end
+  note_change(QUEUE_CHANGES, STREAK_CHANGE .. bot)
+end
+
 local function has_lease(heat)
   return (tonumber(redis.call('ZSCORE', LEASES, heat)) or 0) > now()
 end

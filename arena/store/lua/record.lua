@@ -64,10 +64,10 @@ for bot, forfeited in pairs(plan.forfeited) do
   -- Only a probe or a check brings back a bot that is down: not a game that it played before it died.
   if streak < FORFEITS_TO_GO_DOWN then
     if forfeited then
-      redis.call('HSET', STREAKS, bot, streak + 1)
+      set_streak(bot, streak + 1)
       if streak + 1 == FORFEITS_TO_GO_DOWN then note_bot_change(bot) end
     elseif streak > 0 then
-      redis.call('HDEL', STREAKS, bot)
+      set_streak(bot, 0)
     end
   end
 end

@@ -1,0 +1,121 @@
+"""Work that must not grow with the arena: a large ladder, hundreds of tournaments, and a rush to register."""
+
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from random import Random
+from threading import Barrier
+
+from arena.store import Store
+from benchmarks.markdown import Table
+from benchmarks.speed.rig import by_turns, open_stage, rate_of
+from benchmarks.speed.throughput import GAME_OF_50_MS_S
+from tests.connected_crowd import ConnectedCrowd
+from tests.system.stage import Stage
+from tests.uploaded_bots import store_bot
+from tests.waiting import wait_until
+
+NEW_BOTS = 300
+TOURNAMENTS = 500
+REGISTRATIONS = 190
+
+
+def large_ladder() -> Table:
+    with open_stage() as stage:
+        bots = stage.bots(NEW_BOTS, delay_s=0.05)
+        what = f"The ladder's decisions a second with {NEW_BOTS} new bots of 50 ms, against a tournament's"
+        yield [what, *_ladder_against_tournament(stage, bots, lambda: stage.crowd.calls)]
+        wait_s = _seconds_to_begin(stage, bots[:2])
+        yield ["... a person's first game among those bots begins after", "", f"{wait_s:.1f} s"]
+    with open_stage() as stage, ConnectedCrowd() as laptops:
+        for _ in range(NEW_BOTS):
+            laptops.register(stage.admin, stage.name(), max_games=4).delay_s = 0.05
+        bots = [member.name for member in laptops.members]
+        yield ["... with connected bots", *_ladder_against_tournament(stage, bots, lambda: laptops.calls)]
+    with open_stage() as stage:
+        store = Store(stage.redis.url)
+        bots = [store_bot(store, stage.name()).name for _ in range(NEW_BOTS)]
+
+        def decisions() -> float:
+            return stage.metrics()["arena_bot_latency_seconds_count"]
+
+        yield ["... with uploads that answer at once", *_ladder_against_tournament(stage, bots, decisions)]
+
+
+def many_tournaments() -> Table:
+    with open_stage() as stage:
+        stage.worker()
+        bots, [slow] = stage.bots(16), stage.bots(1, delay_s=0.9, max_games=1)
+        newcomer, store, rng, waits_s = stage.admin.sign_up("newcomer"), Store(stage.redis.url), Random(1), []
+
+        def rate(entrants: Sequence[Sequence[str]]) -> float:
+            ids = [stage.admin.start(bots=names, rounds=100) for names in entrants]
+            decisions = rate_of(lambda: stage.crowd.calls, 1, 3)
+            started = time.monotonic()
+            newcomer.finish(newcomer.start(bots=rng.sample(bots, 2), rounds=1))
+            waits_s.append(time.monotonic() - started)
+            for id in ids:
+                store.tournaments.cancel(id)
+            stage.crowd[slow].delay_s = 0
+            wait_until(lambda: not store.queue.read().tournaments)
+            stage.crowd[slow].delay_s = 0.9
+            return decisions
+
+        shapes = (
+            [bots],
+            [bots] * TOURNAMENTS,
+            [rng.sample(bots, rng.randint(2, 4)) for _ in range(TOURNAMENTS)],
+            [bots, *([slow, rng.choice(bots)] for _ in range(TOURNAMENTS - 1))],
+        )
+        one, *many = by_turns(2, *(partial(rate, shape) for shape in shapes))
+    labels = (
+        f"Decisions a second with {TOURNAMENTS} unfinished tournaments of 16 quick bots, against one",
+        "... when each has 2 to 4 of those bots",
+        "... when all but one wait for a slow bot",
+    )
+    for label, decisions in zip(labels, many, strict=True):
+        yield [label, *_ratio(decisions, one)]
+    yield ["... a newcomer's two games, played out", f"the worst of {len(waits_s)}", f"{max(waits_s):.1f} s"]
+
+
+def registrations() -> Table:
+    with open_stage() as stage, ThreadPoolExecutor(REGISTRATIONS) as threads:
+        users = [stage.admin.sign_up(stage.name()) for _ in range(REGISTRATIONS)]
+        names, together = [stage.name() for _ in users], Barrier(REGISTRATIONS)
+
+        def transactions() -> int:
+            return stage.redis.client.info("commandstats").get("cmdstat_exec", {"calls": 0})["calls"]
+
+        def cost(request: Callable[[int], object]) -> list[str]:
+            before = transactions()
+            list(threads.map(lambda place: (together.wait(), request(place)), range(REGISTRATIONS)))
+            spent = transactions() - before
+            return [f"{spent:,} in all", f"{spent / REGISTRATIONS:.2f} each"]
+
+        what = f"Redis transactions for {REGISTRATIONS} registrations at once"
+        yield [what, *cost(lambda place: users[place].register(names[place], stage.crowd.url(names[place])))]
+        started = cost(lambda place: users[place].start(bots=[names[place], names[place - 1]]))
+        yield ["... for as many new tournaments, with the jobs that call the workers", *started]
+
+
+def _ladder_against_tournament(stage: Stage, bots: Sequence[str], count: Callable[[], float]) -> list[str]:
+    """Measure both, and leave the ladder running. The tournament is unrated, so the bots stay new."""
+    worker = stage.worker()
+    id = stage.admin.start(bots=bots, rounds=1, seed=1)
+    tournament = rate_of(count, GAME_OF_50_MS_S / 2, GAME_OF_50_MS_S)
+    stage.admin.post(f"/tournaments/{id}/cancel")
+    worker.stop()
+    stage.worker(ARENA_LADDER="1")
+    return _ratio(rate_of(count, GAME_OF_50_MS_S, GAME_OF_50_MS_S), tournament)
+
+
+def _seconds_to_begin(stage: Stage, bots: Sequence[str]) -> float:
+    user, started = stage.admin.sign_up("person"), time.monotonic()
+    id = user.start(bots=bots, rounds=1)
+    wait_until(lambda: user.get(f"/tournaments/{id}")["status"] != "queued", seconds=120, every=0.1)
+    return time.monotonic() - started
+
+
+def _ratio(measured: float, baseline: float) -> list[str]:
+    return [f"{measured:,.0f} : {baseline:,.0f}", f"{measured / baseline:.0%}"]
