@@ -234,11 +234,13 @@ class SocketHub:
             return []
         stored = self._store.of([socket.connection.bot for socket in sockets])
         accounts = self._store.accounts({socket.admission.account.id for socket in sockets})
+        people = self._store.people({id for socket in sockets if (id := socket.admission.account.person)})
         bots = self._arena.store.bots.directory().bots
         byes = []
         for socket in sockets:
             admission, id = socket.admission, socket.connection.bot
-            bye = revocation(admission, accounts.get(admission.account.id), bots.get(id))
+            account, person = accounts.get(admission.account.id), people.get(admission.account.person or "")
+            bye = revocation(admission, account, person, bots.get(id))
             if bye := bye or self._bye_for(socket, stored.get(id), bots[id]):
                 byes.append((socket, bye))
         return byes

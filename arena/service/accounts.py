@@ -74,11 +74,8 @@ def set_disabled(arena: Arena, account: StoredAccount, disabled: bool) -> Stored
 
 
 def _team_with_key(arena: Arena, key_hash: str) -> StoredAccount | None:
-    """Give the team that a person's key acts as, with their id as its `person`."""
+    """Give the team that a person's key acts as, with their id as its `person`, and their key's hash."""
     person = arena.store.roster.person_with_key(key_hash)
     if person is None:
         return None
-    team = arena.store.accounts.get(person.team)
-    # Had the key gone between those two reads, a WebSocket opened with it would never be ended.
-    now = arena.store.roster.person_with_key(key_hash)
-    return replace(team, person=person.id) if now and now.team == team.id else None
+    return replace(arena.store.accounts.get(person.team), person=person.id, key_hash=key_hash)

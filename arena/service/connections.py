@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from arena.core.errors import Conflict, Forbidden
 from arena.core.model import Connected, StoredAccount, StoredBot
+from arena.core.roster import Person
 from arena.service import bots, rate_limits
 from arena.service.context import Arena
 from sdk.protocol.socket_frames import ByeFrame, ByeReason
@@ -54,13 +55,21 @@ def change_since(admission: Admission, bot: StoredBot) -> str | None:
     return None
 
 
-def revocation(admission: Admission, account: StoredAccount | None, bot: StoredBot | None) -> ByeFrame | None:
-    """Give the reason to end a connection at once, if the account or the bot is no longer as admitted."""
+def revocation(
+    admission: Admission, account: StoredAccount | None, person: Person | None, bot: StoredBot | None
+) -> ByeFrame | None:
+    """Give the reason to end a connection at once, if the key or the bot is no longer as admitted.
+
+    `person` is the member of a team whose key connected, as they are now.
+    """
     if not admission.account.is_admin:  # The admin's key is a setting, which only a restart changes.
-        if account is None or account.key_hash != admission.account.key_hash:
+        holder = account if admission.account.person is None else person
+        if account is None or holder is None or holder.key_hash != admission.account.key_hash:
             return ByeFrame(
                 ByeReason.REVOKED, "The account's key has been replaced. Connect with the new one."
             )
+        if person and person.team != account.id:
+            return ByeFrame(ByeReason.REVOKED, "You have moved to another team. This bot is your old team's.")
         if account.disabled:
             return ByeFrame(ByeReason.REVOKED, "This account has been disabled. Ask the arena's admin.")
     if bot is None or (bot.owner_id, bot.name.lower()) != (admission.account.id, admission.bot.name.lower()):

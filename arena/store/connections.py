@@ -12,6 +12,7 @@ from enum import IntEnum
 from msgspec import Struct, json
 
 from arena.core.model import StoredAccount
+from arena.core.roster import Person
 from arena.store import keys
 from arena.store.database import Database
 from arena.store.pubsub import Command
@@ -103,6 +104,12 @@ class ConnectionStore:
         documents = self._database.redis.hmget(keys.ACCOUNTS, list(ids)) if ids else ()
         accounts = (json.decode(document, type=StoredAccount) for document in documents if document)
         return {account.id: account for account in accounts}
+
+    def people(self, ids: Collection[str]) -> dict[str, Person]:
+        """Read the members of teams who have bots connected, for the same reason."""
+        documents = self._database.redis.hmget(keys.PEOPLE, list(ids)) if ids else ()
+        people = (json.decode(document, type=Person) for document in documents if document)
+        return {person.id: person for person in people}
 
 
 def _by_bot(documents: Iterable[bytes]) -> dict[int, StoredConnection]:

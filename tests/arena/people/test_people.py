@@ -6,8 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from arena.core.errors import NotFound
-from arena.service import accounts
+from arena.service import accounts, connections
 from arena.service.contest import log, people
+from arena.store.connections import ConnectionStore
 from tests.arena.people.rosters import BY_HAND, CANVAS, MOODLE, groups
 from tests.redis_contents import contents
 
@@ -252,12 +253,23 @@ def test_what_the_roster_says_is_in_no_public_reply_key_name_or_log(visitor, adm
     assert key not in str(contents(redis))
 
 
-def test_only_the_loss_of_a_members_key_ends_a_teams_connections(admin, lab):
-    def admitted():
-        return [accounts.authenticate(admin.arena, lab[id]["key"]).key_hash for id in ("0072", "0073")]
+@pytest.mark.parametrize("change", ["key", "move", "leave", "newcomer"])
+def test_a_change_to_one_member_ends_only_their_own_connections(admin, change):
+    arena, pair = admin.arena, regrouped(admin, a="1", b="1", c="2")
+    admin.with_key(pair["a"]["key"]).post("/bots", 201, name="rocky", hosting="connected")
+    admitted = {
+        id: connections.admit(arena, "rocky", accounts.authenticate(arena, pair[id]["key"])) for id in "ab"
+    }
+    if change == "key":
+        admin.with_key(pair["a"]["key"]).post("/me/key")
+    elif change == "move":
+        regrouped(admin, a="2", b="1", c="2")
+    elif change == "leave":
+        regrouped(admin, "true", b="1", c="2")
+    else:
+        regrouped(admin, a="1", b="1", c="2", d="1")
 
-    pair, alone = admitted()
-    imported(admin, BY_HAND + "0074;Pupil Four;Pair 1", team_column="Group")
-    assert admitted() == [pair, alone]
-    admin.with_key(lab["0071"]["key"]).post("/me/key")
-    assert admitted()[0] != pair and admitted()[1] == alone
+    members = ConnectionStore(arena.store.database).people(["a", "b"])
+    team = arena.store.accounts.get(admitted["a"].account.id)
+    ended = [id for id, its in admitted.items() if connections.revocation(its, team, members[id], its.bot)]
+    assert ended == ([] if change == "newcomer" else ["a"])
