@@ -116,11 +116,7 @@ class FileStore:
 
 
 class FilesToAdd:
-    """Adds a use of some files, as part of a transaction. Make it before `multi()`, and `write` after.
-
-    The arena's total is not watched, or every upload would make the others start again. So those that arrive
-    at the same moment can pass it together.
-    """
+    """Adds a use of some files, as part of a transaction. Make it before `multi()`, and `write` after."""
 
     def __init__(self, pipe: RedisClient, account: int, files: FileSet, limits: StorageLimits | None) -> None:
         self._pipe, self._account, self._files = pipe, account, files
@@ -141,6 +137,7 @@ class FilesToAdd:
         _count_bytes(pipe, self._account, self._added)
 
     def _require_room(self, limits: StorageLimits) -> None:
+        self._pipe.watch(keys.STORED_BYTES)  # Or uploads that come together could each take the last room.
         cure = "The arena's admin can raise ARENA_UPLOAD_MB, of which that limit is a multiple."
         if limits.account and _used_bytes(self._pipe, self._account) + self._added > limits.account:
             raise Conflict(

@@ -9,7 +9,7 @@ import pytest
 
 from arena.core.errors import Conflict, NotFound
 from arena.store import Store, keys
-from arena.store.files import PIECE_BYTES, FileSet, FilesToRelease, StorageLimits
+from arena.store.files import PIECE_BYTES, FileSet, FilesToAdd, FilesToRelease, StorageLimits
 
 WEIGHTS = random.Random(0).randbytes(2 * PIECE_BYTES + 1000)
 
@@ -74,3 +74,18 @@ def test_files_that_pass_a_total_are_not_stored(store):
     with pytest.raises(Conflict, match=r"arena's .* are full"):
         store.files.put(3, second, limits)
     assert len(store.database.redis.keys(keys.piece("*"))) == 3
+
+
+def test_files_that_come_at_the_same_moment_cannot_pass_the_arenas_total_together(store):
+    limits = StorageLimits(account=None, arena=600_000)
+    first, second = file_set({"w": WEIGHTS}), file_set({"w": WEIGHTS[::-1]})
+
+    def add_while_another_arrives(pipe):
+        adding = FilesToAdd(pipe, 1, first, limits)
+        store.files.put(2, second, limits)
+        pipe.multi()
+        adding.write()
+
+    with pytest.raises(Conflict, match=r"arena's .* are full"):
+        store.database.transact(add_while_another_arrives)
+    assert store.files.used_bytes() == store.files.used_bytes(2) <= limits.arena
