@@ -106,13 +106,23 @@ class ApiConnection:
         self, result: type[T], path: str, content: bytes, headers: Mapping[str, str], /, **query: object
     ) -> T:
         """Post a zip. The headers must have an Idempotency-Key, since it may be sent again."""
-        options = {"params": query, "headers": {**headers, "Content-Type": "application/zip"}}
+        headers = {**headers, "Content-Type": "application/zip"}
+        return self._send_file(result, path, content, is_repeatable=True, params=query, headers=headers)
 
+    def send_csv(
+        self, result: type[T], path: str, content: bytes, query: Mapping[str, object], *, is_repeatable: bool
+    ) -> T:
+        headers = {"Content-Type": "text/csv"}
+        return self._send_file(result, path, content, is_repeatable, params=query, headers=headers)
+
+    def _send_file(
+        self, result: type[T], path: str, content: bytes, is_repeatable: bool, **options: Any
+    ) -> T:
         def attempt() -> bytes:
             # As a file it is sent in blocks, so the timeout bounds each silence and not the whole of it.
             return self._exchange("POST", path, data=io.BytesIO(content), **options)
 
-        return self._decode(result, self._retrying(attempt, is_repeatable=True))
+        return self._decode(result, self._retrying(attempt, is_repeatable))
 
     def download_file(self, path: str) -> bytes:
         """Download what may be longer than any other answer."""

@@ -1,17 +1,13 @@
 """`ContestClient`, with which `panda contest` calls the routes for people and grades."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from datetime import datetime
-from functools import partial
-from typing import TypeVar
 from urllib.parse import quote
 
 from msgspec import Struct
 
 from sdk.client.api import ArenaClient
 from sdk.client.results import Account, Key
-
-T = TypeVar("T")
 
 
 class RosterMember(Struct, frozen=True):
@@ -125,7 +121,7 @@ class ContestClient:
             "remove_leavers": str(remove_leavers).lower(),
             "dry_run": str(dry_run).lower(),
         }
-        return self._send_csv(RosterImport, "/contest/roster", file, query, is_repeatable=dry_run)
+        return self._arena.send_csv(RosterImport, "/contest/roster", file, query, is_repeatable=dry_run)
 
     def people(self) -> Iterator[RosterMember]:
         return self._arena.items(RosterMember, "/contest/people")
@@ -173,14 +169,7 @@ class ContestClient:
         self, stage: str, file: bytes, column: str, scale: str | None = None, id_column: str | None = None
     ) -> Gradebook:
         query = {"column": column, "scale": scale, "id_column": id_column}
-        return self._send_csv(Gradebook, f"{_stage(stage)}/gradebook", file, query, is_repeatable=True)
-
-    def _send_csv(
-        self, result: type[T], path: str, file: bytes, query: Mapping[str, object], *, is_repeatable: bool
-    ) -> T:
-        arena, headers = self._arena, {"Content-Type": "text/csv"}
-        attempt = partial(arena._exchange, "POST", path, data=file, params=query, headers=headers)
-        return arena._decode(result, arena._retrying(attempt, is_repeatable))
+        return self._arena.send_csv(Gradebook, f"{_stage(stage)}/gradebook", file, query, is_repeatable=True)
 
 
 def _stage(name: str) -> str:
