@@ -41,7 +41,7 @@ class SeatReader:
 
     def __init__(self) -> None:
         self._number = 0
-        self._told: tuple[Event, ...] = ()
+        self._told: list[Event] = []
         """The history as of the latest request; empty once part of it was missed."""
         self._answered = 0
         """How much of it came before that request."""
@@ -70,14 +70,14 @@ class SeatReader:
             # After a fault, the events of the request that failed are sent again.
             if step == 1 and not (request.last and request.last.fault):
                 self._answered = len(self._told)
-            self._told = self._told[: self._answered] + tuple(events)
+            self._told[self._answered :] = events
         else:
             from_the_deal = number == 1 or any(event.turn == 1 for event in events)
-            self._answered, self._told = 0, tuple(events) if from_the_deal else ()
+            self._answered, self._told = 0, events.copy() if from_the_deal else []
         if len(self._told) > MAX_HISTORY_EVENTS:
-            self._told = ()
+            self._told = []
         self._number = number
-        return list(self._told)
+        return self._told.copy()
 
 
 def read_game_over(request: wire.GameOverRequest) -> GameOver:
@@ -95,6 +95,8 @@ def _legal_actions(request: wire.DecideRequest) -> tuple[Action, ...]:
 
 
 def _memory(request: Request) -> Any:
+    if request.memory == wire.NULL:
+        return None
     try:
         return msgspec.json.decode(request.memory)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
@@ -102,7 +104,12 @@ def _memory(request: Request) -> Any:
 
 
 def _game_info(game: wire.WireGameInfo) -> GameInfo:
-    return GameInfo(game.id, game.players, game.timeout_ms, _rules(bytes(game.rules)))
+    return _shared_game_info(game.id, game.players, game.timeout_ms, bytes(game.rules))
+
+
+@lru_cache(maxsize=16)
+def _shared_game_info(id: str, players: int, timeout_ms: int, rules: bytes) -> GameInfo:
+    return GameInfo(id, players, timeout_ms, _rules(rules))
 
 
 class _KnownCardRule(msgspec.Struct, omit_defaults=True):

@@ -8,6 +8,7 @@ from collections import OrderedDict
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -108,6 +109,8 @@ class Responder:
         return _run(lambda: self._instance(seat).game_over(game_over), lambda _: b"{}")
 
     def _reply(self, returned: object, decision: Decision) -> bytes:
+        if type(returned) is Action and not (self._warn or self._notify):
+            return _plain_reply(returned)
         action = returned.action if isinstance(returned, Reply) else returned
         if not isinstance(action, str | Action):
             raise TypeError(
@@ -122,6 +125,11 @@ class Responder:
         if isinstance(returned, Reply):
             reply |= _extras(returned)
         return _encode(reply)
+
+
+@lru_cache(maxsize=len(ACTIONS))
+def _plain_reply(action: Action) -> bytes:
+    return _encode({"action": action.id})
 
 
 def _extras(reply: Reply) -> dict[str, Any]:

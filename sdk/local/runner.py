@@ -138,7 +138,7 @@ class GameRunner:
             if isinstance(bot, Entrant) and bot.kind != "url":
                 bot = self._bots[index] = bot.launch(seats=1) if bot.is_process else bot.load()
             if isinstance(bot, Launch):
-                self._bots[index] = BotProcess(bot, clock, self._streams)
+                self._bots[index] = BotProcess(bot, clock, self._streams, may_block_s=clock.until_tick_s)
         starts = [process.start() for process in self._processes()]
         for error in await asyncio.gather(*starts, return_exceptions=True):
             if error:

@@ -1,6 +1,7 @@
 """Reads a bot's reply, which may be anything at all."""
 
 import re
+from functools import lru_cache
 from itertools import accumulate
 from typing import Any
 
@@ -12,6 +13,7 @@ MAX_MEMORY_BYTES = 16 * 1024
 MAX_MEMORY_DEPTH = 64
 MAX_NOTE_CHARS = 200
 
+_SHORT_REPLY_BYTES = 64
 _HALF_AN_EMOJI = re.compile(rb'\\ud[89ab][0-9a-f]{2}"', re.IGNORECASE)
 _ALL_BUT_BRACKETS = re.compile(rb'(?:[^][{}"]+|"(?:[^"\\]+|\\.)*+")++')
 
@@ -31,7 +33,7 @@ class _Body(Struct):
     notify: Any = None
 
 
-class Choice(Struct):
+class Choice(Struct, frozen=True):
     action: str
     memory: Raw | None
     """The new memory, or None if the reply left it out."""
@@ -43,6 +45,16 @@ _decode = msgspec.json.Decoder(_Body).decode
 
 
 def read_reply(body: bytes) -> Choice:
+    return _read_short(body) if len(body) <= _SHORT_REPLY_BYTES else _read(body)
+
+
+@lru_cache(maxsize=512)
+def _read_short(body: bytes) -> Choice:
+    """Most replies are only an action, and so recur."""
+    return _read(body)
+
+
+def _read(body: bytes) -> Choice:
     if len(body) > MAX_REPLY_BYTES:
         raise BadReply(f"The reply is over {MAX_REPLY_BYTES // 1024} KiB.")
     try:

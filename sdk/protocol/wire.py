@@ -173,10 +173,18 @@ def state_to_wire(view: engine.View) -> State:
 
 
 def view_from_wire(request: DecideRequest, rules: engine.Rules, events: list[engine.Event]) -> engine.View:
-    state = asdict(request.state)
-    match request.state.pending:
+    state = request.state
+    pending: Any = state.pending
+    match pending:
+        case None:
+            pass
         case Pending(thief=int(thief), source=Source() as source, card=card):
-            state["pending"] = engine.Steal(thief, request.seat, source, card)
+            pending = engine.Steal(thief, request.seat, source, card)
         case Pending(card=Card() as card, matched=int(matched)):
-            state["pending"] = engine.Mask(card, matched)
-    return engine.View(request.seat, rules, request.decision.kind, **state, events=events)
+            pending = engine.Mask(card, matched)
+    return engine.View(
+        request.seat, rules, request.decision.kind,
+        state.turn, state.active, state.phase, state.bonus, state.bonus_earned, state.last_roll,
+        state.tokens, state.taken, state.doubled, pending,
+        state.deck, state.discard, state.hand, state.face_down, state.players, events,
+    )  # fmt: skip

@@ -39,6 +39,10 @@ class BotClock:
     def now(self) -> float:
         return min(time.perf_counter(), self._overdue_at) - self._stopped_s
 
+    def until_tick_s(self) -> float:
+        """How long the loop can be kept waiting without making the clock late."""
+        return self._overdue_at - self._slack_s - time.perf_counter()
+
     def set_alarm(self, when: float, callback: Callable[[], object]) -> None:
         """Call `callback` at the first tick past `when`. This is far cheaper than a timer for each call."""
         self._alarms[callback] = when

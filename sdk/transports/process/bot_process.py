@@ -20,7 +20,7 @@ CAPTURED = BotStreams()
 
 
 class BotProcess:
-    """A bot that answers one request at a time, for any number of seats. Nothing here blocks the loop.
+    """A bot that answers one request at a time, for any number of seats.
 
     A request's clock starts when it is handed over, so loading and waiting behind another are not charged.
     Use it in `async with`, or call `close`. Our own trouble, such as too many open files, is a RefereeError.
@@ -32,8 +32,13 @@ class BotProcess:
         clock: RequestClock,
         streams: BotStreams = CAPTURED,
         on_work: Callable[[float, float], None] | None = None,
+        may_block_s: Callable[[], float] = lambda: 0,
     ) -> None:
-        """`on_work` hears of each span of `time.time()` in which the bot loaded, answered or ended."""
+        """`on_work` hears of each span of `time.time()` in which the bot loaded, answered or ended.
+
+        Nothing here blocks the loop, unless `may_block_s` says that it has nothing else to do for so long.
+        """
+        self._may_block_s = may_block_s
         self.launch = launch
         """How it is next started."""
         self._clock, self._streams, self._on_work = clock, streams, on_work
@@ -75,7 +80,7 @@ class BotProcess:
             started = time.time()
             try:
                 running = self._running if self._running and self._running.is_free else await self._ready()
-                answer = await running.ask(request, limit_ms, seed, is_quiet)
+                answer = await running.ask(request, limit_ms, seed, is_quiet, self._may_block_s())
                 answer.printed = running.child.printed
                 if answer.fault:
                     answer.detail += self.printed()

@@ -20,7 +20,7 @@ from sdk.authoring.responder import inert
 from sdk.referee.player import RefereeError
 from sdk.transports.process.family import ProcessFamily
 from sdk.transports.process.launch import Launch
-from sdk.transports.process.pipes import PipeReader, PipeWriter, new_writer
+from sdk.transports.process.pipes import DirectWait, PipeReader, PipeWriter, new_writer
 
 TAIL_BYTES = 2000
 
@@ -65,6 +65,10 @@ class ChildProcess:
     def reader(self, on_data: Callable[[bytes], None]) -> PipeReader:
         self._readers.append(PipeReader(on_data))
         return self._readers[-1]
+
+    def direct_wait(self, reader: PipeReader) -> DirectWait:
+        """Call it after `start`, when all the pipes are known."""
+        return DirectWait(reader, self._readers)
 
     def writer(self) -> PipeWriter:
         self._writers.append(new_writer())

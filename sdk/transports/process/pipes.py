@@ -8,7 +8,7 @@ import os
 import select
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from queue import SimpleQueue
 
@@ -33,6 +33,9 @@ class PipeReader:
         else:
             os.set_blocking(self._end, False)
             self._watch()
+
+    def fileno(self) -> int:
+        return self._end
 
     def read_now(self) -> None:
         """Pass on what is in the pipe, without waiting for the loop to notice it."""
@@ -80,6 +83,26 @@ class PipeReader:
         if not self.closed.is_set():
             self._has_room.release()
             self._receive(data)
+
+
+class DirectWait:
+    """Waits for one of a child's pipes with the loop blocked, which costs far less than a turn of the loop.
+
+    Anything on its other pipes ends the wait and is left to the loop, so output keeps its order.
+    """
+
+    def __init__(self, reader: PipeReader, readers: Iterable[PipeReader]) -> None:
+        self._reader, self._only_it = reader, []
+        self._poll: Callable[[int], object] | None = None
+        if sys.platform != "win32" and not USES_THREADS:
+            pipes = select.poll()
+            for each in readers:
+                pipes.register(each, select.POLLIN)
+            self._poll, self._only_it = pipes.poll, [(reader.fileno(), select.POLLIN)]
+
+    def read_within(self, seconds: float) -> None:
+        if self._poll and seconds > 0 and self._poll(int(seconds * 1000)) == self._only_it:
+            self._reader.read_now()
 
 
 class LoopWriter:

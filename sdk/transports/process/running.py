@@ -18,6 +18,7 @@ from sdk.transports.process import frames
 from sdk.transports.process.child import BotStreams, ChildProcess
 from sdk.transports.process.frames import INTERRUPT, REPORT_HEAD, REQUEST_HEAD, RunnerReport
 from sdk.transports.process.launch import Launch
+from sdk.transports.process.pipes import DirectWait
 
 INTERRUPT_GRACE_S = 0.5
 MAX_DETAIL_CHARS = 8000
@@ -43,6 +44,7 @@ class RunningBot(ABC):
 
     exit_grace_s: float
     """How long it may take to end by itself, once its input is closed."""
+    _replies: DirectWait
 
     def __init__(self, launch: Launch, clock: RequestClock, streams: BotStreams) -> None:
         self.child = ChildProcess(launch, streams)
@@ -65,7 +67,9 @@ class RunningBot(ABC):
     async def start(self) -> None:
         """Raises LoadError, or OSError for trouble of our own."""
 
-    async def ask(self, request: bytes, limit_ms: float, seed: int | None, is_quiet: bool) -> Answer:
+    async def ask(
+        self, request: bytes, limit_ms: float, seed: int | None, is_quiet: bool, may_block_s: float
+    ) -> Answer:
         """Raises LoadError if a program turns out never to have loaded."""
         self._is_busy, self._debugged_at, self._output_bytes = True, None, 0
         if self.child.ended.is_set():
@@ -74,7 +78,9 @@ class RunningBot(ABC):
         try:
             await self._send(request, seed, is_quiet)
             started = self._clock.now()
-            await self._wait(started + limit_ms / 1000)
+            self._replies.read_within(may_block_s)
+            if self._is_busy:
+                await self._wait(started + limit_ms / 1000)
         except asyncio.CancelledError:
             self._interrupt()
             raise
@@ -163,6 +169,7 @@ class RunningPython(RunningBot):
             pipes=(self._requests.child_end, reports.child_end, self._interrupts.child_end),
             env={frames.KEYBOARD_VARIABLE: "1" if has_keyboard else ""},
         )
+        self._replies = self.child.direct_wait(reports)
         await self._wait(self._clock.now() + self._launch.load_timeout_s)
         if self._is_busy:
             raise LoadError(f"The bot was still loading after {self._launch.load_timeout_s:g} s.")
@@ -249,6 +256,7 @@ class RunningProgram(RunningBot):
         self._stray_bytes = 0
         self._requests, replies = self.child.writer(), self.child.reader(self._receive)
         self.child.start(self._launch.argv, stdin=self._requests.child_end, stdout=replies.child_end)
+        self._replies = self.child.direct_wait(replies)
 
     async def _send(self, request: bytes, seed: int | None, is_quiet: bool) -> None:
         self._is_game_over = _top_keys(request).type == "game_over"

@@ -313,3 +313,18 @@ def test_on_windows_a_backslash_is_part_of_a_path(monkeypatch):
     monkeypatch.setattr(launches, "sys", SimpleNamespace(platform="win32"))
     assert split_command(r'C:\PROGRA~1\bot.exe "my bots\a"') == (r"C:\PROGRA~1\bot.exe", r"my bots\a")
     assert split_command("cl a.c && a") == ("cmd", "/c", "cl a.c && a")
+
+
+@pytest.mark.parametrize("uses_threads", [False, True])
+def test_waiting_with_the_loop_blocked_leaves_output_and_deadlines_working(monkeypatch, uses_threads):
+    monkeypatch.setattr(pipes, "USES_THREADS", uses_threads)
+
+    async def play():
+        clock = BotClock()
+        async with BotProcess(python_bot(), clock, may_block_s=clock.until_tick_s) as process:
+            assert [(await memory_after(process))["calls"] for _ in range(50)] == list(range(1, 51))
+            await memory_after(process, "print('x' * 300_000, 'the end')")
+            assert process.printed().endswith("the end")
+            assert (await process.ask(request("time.sleep(60)"), 50)).fault is Fault.TIMEOUT
+
+    asyncio.run(play())
