@@ -234,7 +234,7 @@ class SocketHub:
             return []
         stored = self._store.of([socket.connection.bot for socket in sockets])
         accounts = self._store.accounts({socket.admission.account.id for socket in sockets})
-        people = self._store.people({id for socket in sockets if (id := socket.admission.account.person)})
+        people = self._store.people({*filter(None, (socket.admission.account.person for socket in sockets))})
         bots = self._arena.store.bots.directory().bots
         byes = []
         for socket in sockets:
