@@ -25,12 +25,12 @@ def as_entered(tournament: StoredTournament, bot: StoredBot) -> StoredBot:
         return replace(bot, hosting=files, version=tournament.entrants[bot.id], down=False, retired=retired)
     if isinstance(bot.hosting, Uploaded):
         # It has been uploaded since the start. If it could not have entered like that, it leaves.
-        is_barred = not uploads_may_have_time(tournament.owner_id, tournament.options)
+        is_barred = not may_give_uploads_these_limits(tournament.owner_id, tournament.options)
         return replace(bot, down=False, retired=bot.retired or is_barred)
     return bot
 
 
-def uploads_may_have_time(account: int, options: TournamentOptions) -> bool:
+def may_give_uploads_these_limits(account: int, options: TournamentOptions) -> bool:
     """Tell whether an account may give uploaded bots these times, which they spend on the arena's cores."""
     is_usual = options.timeout_ms <= DEFAULT_TIMEOUT_MS and options.reserve_ms <= DEFAULT_RESERVE_MS
     return is_usual or account == ADMIN.id

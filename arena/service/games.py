@@ -9,9 +9,9 @@ from msgspec.structs import asdict
 
 from arena.core.errors import Conflict, Invalid, NotFound
 from arena.core.model import Page, StoredBot, StoredTournament, split_game_id
+from arena.core.rated import why_game_is_unrated
 from arena.service.bots import require_version
 from arena.service.context import Arena
-from arena.service.tournaments import why_unrated
 from arena.store.games import GameIndex
 from arena.store.packing import StoredGame, unpack_moves
 from arena.store.recording import StoredFault
@@ -182,20 +182,16 @@ def views_of(arena: Arena, games: dict[str, StoredGame]) -> list[GameView]:
             rated=game.rated,
             unrated_reason=None
             if game.rated
-            else _why_unrated(game, arena.store.tournaments.get(tournament)),
+            else why_game_is_unrated(
+                arena.store.tournaments.get(tournament),
+                is_void=game.result is None,
+                has_withdrawn_bot=bool(game.withdrawn_seats),
+            ),
             started_at=game.started_ms / 1000,
             finished_at=(game.started_ms + game.took_ms) / 1000,
         )
         for id, game in games.items()
     ]
-
-
-def _why_unrated(game: StoredGame, tournament: StoredTournament) -> str | None:
-    if not tournament.rated:
-        return why_unrated(tournament)
-    if game.result is None:
-        return "It is void."
-    return "A bot had been withdrawn." if game.withdrawn_seats else "Two of its bots have the same owner."
 
 
 def _players(directory: dict[int, StoredBot], game: StoredGame) -> list[ReplayPlayer]:

@@ -21,7 +21,8 @@ from arena.core.model import (
     Uploaded,
 )
 from arena.core.names import name_key
-from arena.core.queue import as_entered, cpu_payer, uploads_may_have_time
+from arena.core.queue import as_entered, cpu_payer, may_give_uploads_these_limits
+from arena.core.rated import why_tournament_is_unrated, why_unfair
 from arena.core.schedule import Schedule
 from arena.service.context import Arena
 from arena.service.entrants import choose_entrants
@@ -30,7 +31,6 @@ from arena.store.idempotency import IdempotentRequest
 from arena.store.redis_errors import REDIS_ERRORS
 from arena.store.tournaments import UNKNOWN_TOURNAMENT
 from engine import Rules, RulesError
-from engine.rules import STANDARD
 
 _ID_LETTERS = "23456789abcdefghjkmnpqrstuvwxyz"
 _DEFAULTS = TournamentOptions()
@@ -151,7 +151,7 @@ def view(arena: Arena, tournament: StoredTournament, viewer: StoredAccount | Non
         skipped=tournament.skipped,
         withdrawn=[bot.name for bot in bots if bot.id in progress.withdrawn],
         rated=tournament.rated,
-        unrated_reason=why_unrated(tournament),
+        unrated_reason=why_tournament_is_unrated(tournament),
         status=progress.status,
         waiting=_why_waiting(arena, tournament, progress, bots),
         games_total=tournament.games_total,
@@ -159,15 +159,6 @@ def view(arena: Arena, tournament: StoredTournament, viewer: StoredAccount | Non
         games_void=progress.games_void,
         finished_at=progress.finished_at,
     )
-
-
-def why_unrated(tournament: StoredTournament) -> str | None:
-    """Say why a tournament doesn't count for the leaderboard, or give None if it does."""
-    if tournament.rated:
-        return None
-    if tournament.is_contest:
-        return "It is part of the contest."
-    return _why_unfair(tournament.options) or "Only the admin's tournaments and the ladder's are rated here."
 
 
 def _entrants(
@@ -189,7 +180,7 @@ def _why_no_uploads(
     arena: Arena, by: StoredAccount, options: TournamentOptions
 ) -> tuple[str, Refusal] | None:
     """Say why this account can't enter uploaded bots now: as a reason to skip one, and as a refusal."""
-    if not uploads_may_have_time(by.id, options):
+    if not may_give_uploads_these_limits(by.id, options):
         field = "timeout_ms" if options.timeout_ms > _DEFAULTS.timeout_ms else "reserve_ms"
         rule = f"the admin may give an uploaded bot a {field} over {getattr(_DEFAULTS, field)}"
         return f"only {rule}", Invalid.field(field, f"Only {rule}.")
@@ -243,23 +234,10 @@ def _draft(
         entrants={bot.id: bot.version for bot in bots},
         skipped=skipped,
         games_total=games_total,
-        rated=(rates_anyone or by.is_admin) and _why_unfair(options) is None,
+        rated=(rates_anyone or by.is_admin) and why_unfair(options) is None,
         rates_teammates=rates_anyone,
         pinned={bot.id: bot.hosting for bot in bots if isinstance(bot.hosting, Uploaded)},
     )
-
-
-def _why_unfair(options: TournamentOptions) -> str | None:
-    """Name the first option that would make a tournament's games unfair to rate, if there is one."""
-    reasons = {
-        "Its rules are not the standard ones.": Rules.from_dict(options.rules) != STANDARD,
-        "Its seed was chosen, so the deals could be known.": options.seed is not None,
-        "It plays each deal several times.": options.duplicate,
-        f"It gives under {_DEFAULTS.timeout_ms} ms a decision.": options.timeout_ms < _DEFAULTS.timeout_ms,
-        f"It gives under {_DEFAULTS.reserve_ms} ms in reserve.": options.reserve_ms < _DEFAULTS.reserve_ms,
-        f"It waits under {_DEFAULTS.grace_s} s for a bot that is down.": options.grace_s < _DEFAULTS.grace_s,
-    }
-    return next((reason for reason, holds in reasons.items() if holds), None)
 
 
 def call_workers(arena: Arena) -> None:

@@ -7,8 +7,8 @@ from typing import Any
 
 from msgspec import Struct, json, msgpack
 
-from arena.core.model import ADMIN
-from arena.core.queue import ChosenGame, PlayedGame, cpu_payer
+from arena.core.queue import PlayedGame, cpu_payer
+from arena.core.rated import is_game_rated
 from arena.store import keys
 from arena.store.database import DAY_S, Database, today
 from arena.store.packing import StoredGame, compress, pack_moves
@@ -126,7 +126,7 @@ class _Writes:
             versions=tuple(bot.version for bot in chosen.bots),
             started_ms=int(played.started_at * 1000),
             took_ms=max(0, int((played.finished_at - played.started_at) * 1000)),
-            rated=outcome is not None and _is_rated(chosen),
+            rated=outcome is not None and is_game_rated(chosen),
             scores=outcome.result.scores if outcome else (),
             ranks=outcome.result.ranks if outcome else (),
             forfeits=outcome.result.forfeits if outcome else (),
@@ -152,17 +152,6 @@ class _Writes:
     def _blob(self, value: object) -> int:
         self.blobs.append(compress(value))
         return len(self.blobs)
-
-
-def _is_rated(chosen: ChosenGame) -> bool:
-    tournament = chosen.active.tournament
-    owners = [bot.owner_id for bot in chosen.bots if bot.owner_id != ADMIN.id]
-    has_teammates = len(set(owners)) < len(owners)
-    return (
-        tournament.rated
-        and len(chosen.called) == len(chosen.bots)
-        and (tournament.rates_teammates or not has_teammates)
-    )
 
 
 def _metrics(outcome: Outcome | None) -> Counter[str]:

@@ -1,0 +1,51 @@
+"""Decides which tournaments and games count for the leaderboard, and says why the others don't."""
+
+from arena.core.model import ADMIN, StoredTournament
+from arena.core.queue import ChosenGame
+from engine.rules import STANDARD, Rules
+from sdk.protocol.tournament_options import TournamentOptions
+
+_DEFAULTS = TournamentOptions()
+
+
+def why_unfair(options: TournamentOptions) -> str | None:
+    """Name the first option that would make a tournament's games unfair to rate, if there is one."""
+    reasons = {
+        "Its rules are not the standard ones.": Rules.from_dict(options.rules) != STANDARD,
+        "Its seed was chosen, so the deals could be known.": options.seed is not None,
+        "It plays each deal several times.": options.duplicate,
+        f"It gives under {_DEFAULTS.timeout_ms} ms a decision.": options.timeout_ms < _DEFAULTS.timeout_ms,
+        f"It gives under {_DEFAULTS.reserve_ms} ms in reserve.": options.reserve_ms < _DEFAULTS.reserve_ms,
+        f"It waits under {_DEFAULTS.grace_s} s for a bot that is down.": options.grace_s < _DEFAULTS.grace_s,
+    }
+    return next((reason for reason, holds in reasons.items() if holds), None)
+
+
+def why_tournament_is_unrated(tournament: StoredTournament) -> str | None:
+    """Say why a tournament doesn't count for the leaderboard, or give None if it does."""
+    if tournament.rated:
+        return None
+    if tournament.is_contest:
+        return "It is part of the contest."
+    return why_unfair(tournament.options) or "Only the admin's tournaments and the ladder's are rated here."
+
+
+def is_game_rated(chosen: ChosenGame) -> bool:
+    """Whether this game counts for the leaderboard, if it comes to a result."""
+    tournament = chosen.active.tournament
+    owners = [bot.owner_id for bot in chosen.bots if bot.owner_id != ADMIN.id]
+    has_teammates = len(set(owners)) < len(owners)
+    return (
+        tournament.rated
+        and len(chosen.called) == len(chosen.bots)
+        and (tournament.rates_teammates or not has_teammates)
+    )
+
+
+def why_game_is_unrated(tournament: StoredTournament, is_void: bool, has_withdrawn_bot: bool) -> str:
+    """Give the reason for a game that was stored as unrated."""
+    if reason := why_tournament_is_unrated(tournament):
+        return reason
+    if is_void:
+        return "It is void."
+    return "A bot had been withdrawn." if has_withdrawn_bot else "Two of its bots have the same owner."
