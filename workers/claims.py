@@ -20,7 +20,7 @@ CRASHES_TO_VOID = 3
 _RENEW_EVERY_S = 2.0
 _DEFER_S = 0.15
 _REST_S = 0.005
-_SANDBOX_NEWS_EVERY_S = 0.5
+_READ_QUOTAS_EVERY_S = 0.5
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +41,7 @@ class GameClaims:
         """The tournaments that were searched in vain, each with when it may be searched again."""
         self._out_of_cpu: Collection[int] = ()
         self._sandboxes = 1
-        self._sandbox_news_at = 0.0
+        self._quotas_due_at = 0.0
 
     def step(
         self, ended: Sequence[EndedGame], room: int, loaded: Collection[ProcessKey] | None = None
@@ -123,7 +123,7 @@ class GameClaims:
             return None
         playing, processes = sum([active.playing for active in snapshot.tournaments]), None
         if loaded is not None:
-            self._read_sandbox_news(snapshot)
+            self._read_quotas_and_sandboxes(snapshot)
             processes = ProcessRoom(self._settings.worker_processes, loaded, self._held.values())
         chosen_games, moved = self._choose(snapshot, room, processes)
         need_sandbox = all(chosen.processes for chosen in chosen_games)
@@ -170,13 +170,13 @@ class GameClaims:
         ]
         return chosen_games, moved
 
-    def _read_sandbox_news(self, snapshot: QueueSnapshot) -> None:
+    def _read_quotas_and_sandboxes(self, snapshot: QueueSnapshot) -> None:
         """Note who has spent their quota, and how many workers can share uploaded bots' games with us."""
-        if time.monotonic() >= self._sandbox_news_at:
+        if time.monotonic() >= self._quotas_due_at:
             payers = {payer for active in snapshot.tournaments if (payer := cpu_payer(active.tournament))}
             self._out_of_cpu = self._store.queue.out_of_cpu([*payers], self._settings.upload_cpu_s_per_day)
             self._sandboxes = sum(bool(report.runtimes) for report in self._store.sandboxes.reports())
-            self._sandbox_news_at = time.monotonic() + _SANDBOX_NEWS_EVERY_S
+            self._quotas_due_at = time.monotonic() + _READ_QUOTAS_EVERY_S
         snapshot.out_of_cpu = self._out_of_cpu
 
     def _leaves_to_others(self, chosen_games: list[ChosenGame], is_ahead: bool) -> bool:

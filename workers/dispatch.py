@@ -53,18 +53,20 @@ def choose(
     """
     choosers: dict[str, _TournamentChooser] = {}
 
-    def next_game(active: ActiveTournament, held: Counter[str]) -> ChosenGame | None:
+    def next_game(active: ActiveTournament, reserved: Counter[str]) -> ChosenGame | None:
         id = active.tournament.id
         if id not in choosers:
             games = (lambda _: iter(())) if id in resting else unbegun
             choosers[id] = _TournamentChooser(snapshot, active, games, heat, capacity, processes)
-        return choosers[id].next_game(held)
+        return choosers[id].next_game(reserved)
 
     shortlist = Shortlist(snapshot, resting, has_sandbox=processes is not None)
     chosen_games: list[ChosenGame] = []
     while len(chosen_games) < room:
-        held: Counter[str] = Counter()
-        chosen = next(filter(None, (next_game(active, held) for active in shortlist.in_order(held))), None)
+        reserved: Counter[str] = Counter()
+        chosen = next(
+            filter(None, (next_game(active, reserved) for active in shortlist.in_order(reserved))), None
+        )
         if chosen is None:
             break
         chosen_games.append(chosen)
@@ -105,17 +107,19 @@ class _TournamentChooser:
         if len(self._uploads) == len(self._bots):
             self._worker_share[f"{heat}/t{'' if tournament.ladder else tournament.id}"] = SANDBOX_GAMES
 
-    def next_game(self, held: Counter[str]) -> ChosenGame | None:
-        """Return a game that can begin. If the wanted one can't, its seats are added to `held`."""
+    def next_game(self, reserved: Counter[str]) -> ChosenGame | None:
+        """Return a game that can begin. If the wanted one can't, its seats are added to `reserved`."""
         active = self.active
-        self._uploads_wait = not self._processes or held[PROCESSES] > 0
-        if not self._has_room(self._worker_share, held) or self._must_all_wait():
+        self._uploads_wait = not self._processes or reserved[PROCESSES] > 0
+        if not self._has_room(self._worker_share, reserved) or self._must_all_wait():
             return None
         if active.wanted is not None:
             number, active.wanted = active.wanted, None
-            if chosen := self._try(number, held):
+            if chosen := self._try(number, reserved):
                 return chosen
-        full = {bot for bot in self._tournament.entrants if not self._has_room(self._seat_limits(bot), held)}
+        full = {
+            bot for bot in self._tournament.entrants if not self._has_room(self._seat_limits(bot), reserved)
+        }
         full -= active.withdrawn
         has_no_table = len(self._tournament.entrants) - len(full) < self._tournament.options.table_size
         if has_no_table and active.wanted is not None and not active.withdrawn:
@@ -123,7 +127,7 @@ class _TournamentChooser:
         while not self._must_all_wait() and (number := next(self._window, -1)) >= 0:
             if active.wanted is not None and not full.isdisjoint(self._called(active.schedule.seats(number))):
                 continue
-            if chosen := self._try(number, held):
+            if chosen := self._try(number, reserved):
                 return chosen
         return None
 
@@ -148,7 +152,7 @@ class _TournamentChooser:
             if number != wanted:
                 yield number
 
-    def _try(self, number: int, held: Counter[str]) -> ChosenGame | None:
+    def _try(self, number: int, reserved: Counter[str]) -> ChosenGame | None:
         """Return the game if it can begin. If it only lacks seats, it becomes the wanted one, if none is."""
         seats = self.active.schedule.seats(number)
         called = self._called(seats)
@@ -159,40 +163,40 @@ class _TournamentChooser:
         limits = dict(self._worker_share)
         for bot in called:
             limits |= self._seat_limits(bot) | (self._seat_limit_for_owner(bot) if can_slow_it else {})
-        if self._has_room(limits, held) and (not uploads or self._has_processes(uploads, held)):
+        if self._has_room(limits, reserved) and (not uploads or self._has_processes(uploads, reserved)):
             return ChosenGame(self.active, number, tuple(bots[bot] for bot in seats), called, limits)
         if self.active.wanted is None:
             self.active.wanted = number
-            if self._is_next_in_line(called, held):
+            if self._is_next_in_line(called, reserved):
                 for bot in called:
-                    self._hold_seat(bot, held)
+                    self._reserve_seat(bot, reserved)
         return None
 
-    def _is_next_in_line(self, called: tuple[int, ...], held: Counter[str]) -> bool:
+    def _is_next_in_line(self, called: tuple[int, ...], reserved: Counter[str]) -> bool:
         """Tell whether no game ahead waits for the next seat that one of these bots frees.
 
         If one does, this game is far from beginning, and the seats that it reserved would only stand empty.
         """
         in_play = self._snapshot.in_play
         return all(
-            not held[str(bot)] or in_play[str(bot)] + held[str(bot)] <= self._bots[bot].max_games
+            not reserved[str(bot)] or in_play[str(bot)] + reserved[str(bot)] <= self._bots[bot].max_games
             for bot in called
         )
 
-    def _has_processes(self, uploads: list[ProcessKey], held: Counter[str]) -> bool:
+    def _has_processes(self, uploads: list[ProcessKey], reserved: Counter[str]) -> bool:
         """Tell whether there is room for these. If not, the games behind wait, so that some is freed."""
         assert self._processes
         if not self._processes.fits_share_of(self._tournament.owner_id, uploads):
             self._uploads_wait = True
         elif not self._processes.fits(uploads):
-            self._uploads_wait, held[PROCESSES] = True, 1
+            self._uploads_wait, reserved[PROCESSES] = True, 1
         return not self._uploads_wait
 
-    def _hold_seat(self, bot: int, held: Counter[str]) -> None:
+    def _reserve_seat(self, bot: int, reserved: Counter[str]) -> None:
         """Reserve one of the bot's seats for the wanted game, but never its last: the wait may be long."""
         seats, share = self._seat_limits(bot), self._seat_limit_for_owner(bot)
-        if held[str(bot)] < _all_but_one(seats[str(bot)]) and self._has_room(share, held):
-            held.update((seats | share).keys())
+        if reserved[str(bot)] < _all_but_one(seats[str(bot)]) and self._has_room(share, reserved):
+            reserved.update((seats | share).keys())
 
     def _called(self, seats: tuple[int, ...]) -> tuple[int, ...]:
         """Return the bots that the game calls: those not withdrawn, or none if only one is left."""
@@ -225,9 +229,9 @@ class _TournamentChooser:
             return {}
         return {f"{bot}/a{account}": _all_but_one(theirs.max_games)}
 
-    def _has_room(self, limits: Limits, held: Counter[str]) -> bool:
+    def _has_room(self, limits: Limits, reserved: Counter[str]) -> bool:
         in_play = self._snapshot.in_play
-        return all(in_play.get(name, 0) + held.get(name, 0) < most for name, most in limits.items())
+        return all(in_play.get(name, 0) + reserved.get(name, 0) < most for name, most in limits.items())
 
 
 def _all_but_one(seats: int) -> int:

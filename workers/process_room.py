@@ -25,8 +25,8 @@ class ProcessRoom:
 
     def take(self, chosen: ChosenGame) -> None:
         if keys := chosen.processes.values():
-            for held in (self.loaded, self._in_use, self._by_account[chosen.active.tournament.owner_id]):
-                held.update(keys)
+            for counted in (self.loaded, self._in_use, self._by_account[chosen.active.tournament.owner_id]):
+                counted.update(keys)
 
     def fits(self, keys: Collection[ProcessKey]) -> bool:
         return _fit(keys, self._in_use, self.size)
@@ -49,6 +49,6 @@ class ProcessRoom:
         return sorted(starts, key=lambda number: (len(starts[number]), -games[starts[number]]))
 
 
-def _fit(keys: Collection[ProcessKey], held: set[ProcessKey], most: int) -> bool:
+def _fit(keys: Collection[ProcessKey], counted: set[ProcessKey], most: int) -> bool:
     """A table that is bigger than the room can still be played, by itself."""
-    return len(held) + sum(key not in held for key in keys) <= max(most, len(keys))
+    return len(counted) + sum(key not in counted for key in keys) <= max(most, len(keys))

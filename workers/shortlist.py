@@ -1,7 +1,7 @@
 """Which tournaments dispatch asks for a game, and in what order.
 
 With hundreds of tournaments, nearly all wait for a bot that is full. Asking each would cost more than playing
-the games, so they are ruled out by comparing sets of bots, held as bits. This leaves out only those that
+the games, so they are ruled out by comparing sets of bots, kept as bits. This leaves out only those that
 could neither begin a game nor reserve a seat that matters. dispatch.py applies the whole rules to the rest.
 """
 
@@ -29,8 +29,8 @@ class Shortlist:
         if not chosen.active.left:
             self._waiting = [active for active in self._waiting if active is not chosen.active]
 
-    def in_order(self, held: Counter[str]) -> Iterator[ActiveTournament]:
-        """Give the tournaments to ask, by priority. Each may add its reserved seats to `held` meanwhile."""
+    def in_order(self, reserved: Counter[str]) -> Iterator[ActiveTournament]:
+        """Give the tournaments to ask, by priority. Each may add seats to `reserved` meanwhile."""
         free = ~self._full
         hopeful = [
             active.entrant_bits
@@ -45,17 +45,20 @@ class Shortlist:
         promised = 0  # The bots whose next free seat a game already waits for.
         for active in line:
             # A reservation matters only to those behind, so the line ends at the last that may begin a game.
-            while not self._may_begin(line[-1], free, held):
+            while not self._may_begin(line[-1], free, reserved):
                 if line.pop() is active:
                     return
-            if self._may_begin(active, free, held) or self._may_reserve(active, promised) & contested & free:
+            if (
+                self._may_begin(active, free, reserved)
+                or self._may_reserve(active, promised) & contested & free
+            ):
                 yield active
                 for bot in () if active.wanted is None else active.schedule.seats(active.wanted):
-                    if held[str(bot)] and self._is_full(bot, held[str(bot)] - 1):
+                    if reserved[str(bot)] and self._is_full(bot, reserved[str(bot)] - 1):
                         promised |= 1 << bot
-                    if self._is_full(bot, held[str(bot)]):
+                    if self._is_full(bot, reserved[str(bot)]):
                         free &= ~(1 << bot)
-                    elif held[str(bot)] >= max(1, self._snapshot.bots[bot].max_games - 1):
+                    elif reserved[str(bot)] >= max(1, self._snapshot.bots[bot].max_games - 1):
                         contested &= ~(1 << bot)  # No more of its seats can be reserved.
 
     def _priority(self, active: ActiveTournament) -> tuple[bool, int, int, int]:
@@ -64,13 +67,15 @@ class Shortlist:
         served = self._on_ladder if tournament.ladder else playing
         return not tournament.is_contest, served, playing, tournament.games_total
 
-    def _may_begin(self, active: ActiveTournament, free: int, held: Counter[str]) -> bool:
+    def _may_begin(self, active: ActiveTournament, free: int, reserved: Counter[str]) -> bool:
         """Tell whether enough of its bots have a seat, and can play here, for it to be worth a search."""
         tournament = active.tournament
         ready = active.entrant_bits & free & ~self._snapshot.down_bits
         if active.pinned_bits:  # These play as they were uploaded, so they are never down.
             must_wait = (
-                not self._has_sandbox or held[PROCESSES] or cpu_payer(tournament) in self._snapshot.out_of_cpu
+                not self._has_sandbox
+                or reserved[PROCESSES]
+                or cpu_payer(tournament) in self._snapshot.out_of_cpu
             )
             ready = ready & ~active.pinned_bits if must_wait else ready | active.pinned_bits & free
         if tournament.id in self._resting:

@@ -103,7 +103,10 @@ class StoredBot(Struct, frozen=True, kw_only=True):
     entry: Literal["anyone", "owner"] = "anyone"
     ladder: bool = True
     is_entry: bool = False
-    """Its versions are a team's hand-ins. It is in no list, and only the contest can play it."""
+    """Its versions are a team's hand-ins. It is in no list, and only the contest can play it.
+
+    This has nothing to do with `entry`, which says who may enter the bot in a tournament.
+    """
     retired: bool = False
     disabled: bool = False
     down: bool = False

@@ -13,8 +13,10 @@ from gunicorn.app.base import BaseApplication
 from gunicorn.workers.base import Worker
 
 from arena.core.settings import Settings
+from arena.server.app import create_app
 from arena.server.connection import ClientConnection
-from arena.server.wiring import create_server_app
+from arena.server.gateway import create_gateway
+from arena.server.socket_hub import relay_bot_sockets, serve_bot_socket
 from arena.service.context import Arena
 
 _SHUTDOWN_S = 2
@@ -80,4 +82,7 @@ class _Server(BaseApplication):  # type: ignore[misc]
                 self.cfg.set(name, value)
 
     def load(self) -> web.Application:
-        return create_server_app(Arena(self._settings))
+        arena = Arena(self._settings)
+        app = create_gateway(create_app(arena), serve_bot_socket)
+        relay_bot_sockets(app, arena)
+        return app

@@ -61,11 +61,6 @@ def guard(hash: str, field: int | str) -> str:
     return f"arena:live:guard:{hash}:{sha256(str(field).encode()).hexdigest()[:32]}"
 
 
-def connection(bot: int) -> str:
-    """The WebSocket by which a bot is connected now."""
-    return f"arena:live:connection:{bot}"
-
-
 def profile(digest: str) -> str:
     """What one bot chose in the positions by which entries are compared."""
     return f"arena:live:profile:{digest}"
@@ -222,7 +217,7 @@ def rated_tally(table_size: int) -> str:
 
 
 def rated_rows(table_size: int) -> str:
-    """JSON: the latest fit."""
+    """JSON: every rated version's rating and interval, from the latest fit."""
     return f"arena:rated:{table_size}:rows"
 
 

@@ -107,7 +107,7 @@ class GameQueue:
         self._database.run("lease", heat, LEASE_S, "open")
 
     def renew_lease(self, heat: str) -> bool:
-        """False once it has lapsed: the heat's games are then others' to play."""
+        """Extend a heat's lease. Gives False if it has lapsed: its games are then others' to play."""
         return bool(self._database.run("lease", heat, LEASE_S, "renew"))
 
     def end_lease(self, heat: str) -> None:
@@ -130,7 +130,10 @@ class GameQueue:
         chosen_games: Sequence[ChosenGame],
         moved: Sequence[ActiveTournament],
     ) -> list[ChosenGame]:
-        """Those picks that were still to be had. The cursors and wanted games of `moved` are stored too."""
+        """Claim those chosen games that are still free, and return them.
+
+        The cursors and wanted games of `moved` are stored too.
+        """
         games = [
             {
                 "id": chosen.id,

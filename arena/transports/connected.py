@@ -163,8 +163,8 @@ class _Call:
             if self._presence and self._presence[0] == 0:
                 break
             await self._sleep(give_up_at)
-        has_left = self._presence is not None and not self._presence[1]
-        return self._status is not None or has_left
+        is_disconnected = self._presence is not None and not self._presence[1]
+        return self._status is not None or is_disconnected
 
     def _hear_presence(self, presence: list[int]) -> None:
         self._presence = presence

@@ -56,7 +56,7 @@ class SandboxedBot:
         await self._process.close()
 
     async def _name_the_limit(self, answer: Answer) -> None:
-        """A bot may fail because it met a limit, before the watch has seen that."""
+        """Name in a fault's detail any limit that the bot passed. The watch may not have seen it yet."""
         if limit := self._watch.measure():
             async with self._process.stopped():  # Or else the same limit would cost it its next decision too.
                 answer.fault = Fault.BAD_STATUS

@@ -34,7 +34,7 @@ class TimeShare:
             self._children[name] = TimeShare(self, weight)
         return self._children[name]
 
-    def standing(self) -> list[float]:
+    def priority(self) -> list[float]:
         """Give a key by which whoever is owed the most sorts first."""
         return [max(share.used_s, share.parent.floor_s) for share in self.lineage if share.parent]
 
@@ -108,7 +108,7 @@ class Turns:
         turns = [turn for turn in self._waiting if not turn.cancelled()]
         if not turns:
             return
-        turn = turns[0] if len(turns) == 1 else min(turns, key=lambda turn: self._waiting[turn].standing())
+        turn = turns[0] if len(turns) == 1 else min(turns, key=lambda turn: self._waiting[turn].priority())
         self._kept_for = self._owed_more_than(self._waiting[turn], now)
         if self._kept_for:
             self._timer = turn.get_loop().call_later(_LOOK_AGAIN_S, self._pass_on)
@@ -122,5 +122,5 @@ class Turns:
             return None
         expected = (other for until, bots in self._expected.values() if until > now for other in bots)
         quicker = (other for other in expected if 2 * other.last_turn_s < bot.last_turn_s)
-        first = min(quicker, key=TimeShare.standing, default=None)
-        return first if first and first.standing() < bot.standing() else None
+        first = min(quicker, key=TimeShare.priority, default=None)
+        return first if first and first.priority() < bot.priority() else None

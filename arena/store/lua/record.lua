@@ -61,7 +61,7 @@ end
 for bot, forfeited in pairs(plan.forfeited) do
   local streak = number_in(STREAKS, bot)
   if not forfeited then redis.call('HSET', SEEN, bot, plan.at) end
-  -- Only a probe or a check brings back a bot that is down: not a game that it played before it died.
+  -- A game that began before the bot went down doesn't bring it back.
   if streak < FORFEITS_TO_GO_DOWN then
     if forfeited then
       set_streak(bot, streak + 1)

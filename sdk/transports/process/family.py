@@ -23,7 +23,10 @@ _MAX_SWEEPS = 10
 
 
 class ProcessFamily:
-    """Start its leader with `env`, in a session of its own or on Windows suspended, then `adopt` it."""
+    """A process and all that it starts.
+
+    Start the process with `env`, in a session of its own (on Windows, suspended), and then `adopt` it.
+    """
 
     def __init__(self, is_sandboxed: bool = False) -> None:
         self._is_sandboxed = is_sandboxed
