@@ -81,9 +81,9 @@ def test_time_is_not_saved_up_by_being_away():
     regular, newcomer = turns.share_of(*SLOW), turns.share_of(*QUICK)
     for _ in range(100):
         regular.charge(1)
-    assert newcomer.standing() < regular.standing()
+    assert newcomer.priority() < regular.priority()
     newcomer.charge(2)
-    assert newcomer.standing() > regular.standing()
+    assert newcomer.priority() > regular.priority()
 
 
 def test_a_contest_goes_first_and_leaves_practice_a_tenth(decisions_in):
