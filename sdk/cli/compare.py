@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import closing
 from itertools import islice
+from pathlib import Path
 
 import click
 
@@ -10,10 +11,11 @@ from sdk.cli import options
 from sdk.cli.errors import plain_errors
 from sdk.cli.terminal import plain_text, print_json, progress
 from sdk.local.entrants import parse_entrants
+from sdk.local.output_files import ReplayWriter
 from sdk.local.pool import play_in_pool
 from sdk.local.results import MatchResults
 from sdk.local.runner import LocalGame, build_bots
-from sdk.local.seating import new_setup, swapped_pairs
+from sdk.local.seating import new_setup, rotations
 from sdk.stats.sprt import DEFAULT_ERROR, DEFAULT_MARGIN, MAX_GAP, Sprt
 from sdk.stats.standings import Row
 from sdk.stats.tally import placing
@@ -44,6 +46,7 @@ _VERDICTS = {
     help="Stop after so many, even with no verdict.",
 )
 @options.seed
+@options.replay
 @options.as_json
 @options.jobs
 @options.timeout_ms
@@ -57,6 +60,7 @@ def compare(
     error: float,
     games: int,
     seed: str | None,
+    replay: Path | None,
     as_json: bool,
     jobs: int | None,
     timeout_ms: int,
@@ -77,10 +81,12 @@ def compare(
     entrants, run = parse_entrants([new, old]), new_setup(seed, timeout_ms, reserve_ms)
     build_bots(entrants)
     labels = [entrant.label for entrant in entrants]
-    results, schedule = MatchResults(labels), islice(swapped_pairs(run), games - games % 2)
+    results = MatchResults(labels)
+    schedule = islice(rotations(run, 2, wants_replays=bool(replay), is_duplicate=True), games - games % 2)
     jobs = min(games, jobs or options.default_jobs(entrants))
-    with closing(play_in_pool(dict(zip(labels, entrants, strict=True)), secret, schedule, jobs)) as source:
-        _play_to_a_verdict(source, test, results)
+    source = play_in_pool(dict(zip(labels, entrants, strict=True)), secret, schedule, jobs)
+    with closing(source), ReplayWriter(replay) as replays:
+        _play_to_a_verdict(source, test, results, replays)
     rows = sorted(results.rows(), key=lambda row: labels.index(row.bot))
     if as_json:
         elo, low, high = (round(figure, 1) for figure in test.gap)
@@ -90,11 +96,14 @@ def compare(
         _tell(test, rows, run.seed)
 
 
-def _play_to_a_verdict(source: Iterator[LocalGame], test: Sprt, results: MatchResults) -> None:
+def _play_to_a_verdict(
+    source: Iterator[LocalGame], test: Sprt, results: MatchResults, replays: ReplayWriter
+) -> None:
     with progress("Evidence", 100) as report:
         for first, second in zip(source, source, strict=True):
-            results.add(first)
-            results.add(second)
+            for played in (first, second):
+                results.add(played)
+                replays.write(played.replay)
             test.add(_POINTS[placing(first.result.ranks, 0)], _POINTS[placing(second.result.ranks, 1)])
             if test.verdict != "undecided":
                 return

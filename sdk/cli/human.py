@@ -1,6 +1,6 @@
 """A person in a seat."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import click
 import msgspec
@@ -8,7 +8,7 @@ import msgspec
 from engine import Action, Card, Kind, Mask, Source, Steal, Token
 from sdk.authoring.decision import Decision
 from sdk.authoring.reader import SeatReader, read_game_over, read_request
-from sdk.cli.retelling import tell_events, tell_winners
+from sdk.cli.retelling import tell_events, tell_table, tell_winners
 from sdk.protocol import wire
 from sdk.referee.player import Answer
 from sdk.viewer.narration import CARD_NAMES, TOKEN_NAMES, listed
@@ -48,19 +48,9 @@ class Human:
             return Answer(b"{}", 0)
         decision = self._reader.decision(read)
         tell_events(decision.events, self.names)
-        self._show_table(decision)
+        click.echo()
+        tell_table(decision.state, self.names, "You")
         return Answer(msgspec.json.encode({"action": self._ask(decision).id, "notify": True}), 0)
-
-    def _show_table(self, decision: Decision) -> None:
-        state = decision.state
-        click.echo(f"\n  Deck: {state.deck}. Discards: {_cards(state.discard)}.")
-        for seat, player in enumerate(state.players):
-            is_you = seat == decision.seat
-            hand = _cards(state.hand) if is_you else player.hand
-            face_down = _cards(state.face_down) if is_you else player.face_down
-            name = "You" if is_you else self.names[seat]
-            click.echo(f"  {name}. Hand: {hand}. Face down: {face_down}. Face up: {_cards(player.face_up)}.")
-        click.echo(f"  Tokens: {listed([TOKEN_NAMES[token] for token in state.tokens]) or 'none'}.")
 
     def _ask(self, decision: Decision) -> Action:
         click.secho(self._question(decision), bold=True)
@@ -105,7 +95,3 @@ class Human:
             case Action(take=Token() as swapped):
                 return f"Recycle: swap it for {TOKEN_NAMES[swapped]}"
         return f"{token}: stash {listed([CARD_NAMES[card] for card in action.stash])}"
-
-
-def _cards(cards: Mapping[Card, int]) -> str:
-    return ", ".join(f"{count} {CARD_NAMES[card]}" for card, count in cards.items()) or "none"

@@ -65,6 +65,7 @@ TIMEOUT_MS = Whole(wire.MIN_TIMEOUT_MS, wire.MAX_TIMEOUT_MS)
 RESERVE_MS = Whole(0, wire.MAX_RESERVE_MS)
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the results as JSON.")
+replay = click.option("--replay", type=REPLAY_FILE, help="Write each game's replay, one a line.")
 html = click.option("--html", type=PAGE_FILE, help="Write the game as a page that opens offline.")
 seed = click.option(
     "--seed", callback=_text, help="Any text. The same seed gives the same games.  [default: random]"

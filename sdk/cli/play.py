@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Generator, Iterable, Sequence
-from contextlib import ExitStack, closing
+from contextlib import closing, nullcontext
 from itertools import islice
 from pathlib import Path
 
 import click
+import msgspec
 
 from engine.rules import TABLE_SIZES
 from sdk.cli import options
@@ -14,20 +15,34 @@ from sdk.cli.errors import plain_errors
 from sdk.cli.human import Human
 from sdk.cli.retelling import retell, write_page
 from sdk.cli.standings import print_standings
+from sdk.cli.stats import StatsReport
 from sdk.cli.terminal import plain_text, print_json, prints_aside, progress
 from sdk.local.entrants import Entrant, parse_entrants
+from sdk.local.output_files import ReplayWriter
 from sdk.local.pool import play_in_pool
 from sdk.local.results import MatchResults
 from sdk.local.runner import GameRunner, LocalBot, LocalGame, ScheduledGame, build_bots
-from sdk.local.seating import new_setup, rotations
+from sdk.local.seating import new_setup, rounds, tables_of
 from sdk.referee.replay import Replay
+
+MAX_BOTS = 64
+DEFAULT_ROUNDS = 10
 
 
 @click.command(epilog=f"{options.BOT_HELP} `human` is you, in the terminal.")
-@click.argument("bots", nargs=-1, required=True, metavar="BOT BOT [BOT [BOT]]")
-@click.option("--games", type=options.Whole(1, options.MAX_GAMES), default=1, show_default=True)
+@click.argument("bots", nargs=-1, required=True, metavar="BOT BOT...")
+@click.option(
+    "--games",
+    type=options.Whole(1, options.MAX_GAMES),
+    help=f"In all.  [default: 1; {DEFAULT_ROUNDS} rounds of a gauntlet or a round robin]",
+)
+@click.option("--round-robin", is_flag=True, help="Play every table that the bots can make.")
+@click.option("--gauntlet", is_flag=True, help="Play only the tables that have the first bot.")
+@click.option("--table-size", type=options.TABLE_SIZE, help="Players at each of those tables.  [default: 2]")
+@click.option("--duplicate", is_flag=True, help="Play each deal from every seat, which cuts the luck.")
+@click.option("--stats", is_flag=True, help="Show what each bot does in a game, as `panda stats` does.")
 @options.seed
-@click.option("--replay", type=options.REPLAY_FILE, help="Write each game's replay, one a line.")
+@options.replay
 @options.html
 @options.as_json
 @options.jobs
@@ -37,7 +52,12 @@ from sdk.referee.replay import Replay
 @plain_errors()
 def play(
     bots: tuple[str, ...],
-    games: int,
+    games: int | None,
+    round_robin: bool,
+    gauntlet: bool,
+    table_size: int | None,
+    duplicate: bool,
+    stats: bool,
     seed: str | None,
     replay: Path | None,
     html: Path | None,
@@ -50,46 +70,78 @@ def play(
     """Play local games, with no server.
 
     One game is told turn by turn. Many are played on all cores, with the seats rotated, and give standings.
+    Two to four bots share one table. Any number can play a --gauntlet or a --round-robin.
     """
     entrants = parse_entrants(bots)
+    tables = _tables(len(entrants), table_size, round_robin, gauntlet)
+    games = _games_to_play(games, tables, round_robin or gauntlet or len(tables) > 1, duplicate)
     humans = sum(entrant.kind == "human" for entrant in entrants)
-    _refuse_the_impossible(len(entrants), humans, games, html)
-    if html and replay and _is_one_file(html, replay):
-        raise click.UsageError("--html and --replay name the same file. Give each its own.")
+    _refuse_the_impossible(humans, games, html, replay)
     build_bots(entrants)
     run = new_setup(seed, timeout_ms, reserve_ms)
-    results = MatchResults([entrant.label for entrant in entrants])
-    schedule = islice(rotations(run, len(entrants), wants_replays=games == 1 or bool(replay)), games)
+    results = MatchResults([entrant.label for entrant in entrants], len(tables[0]))
+    report = StatsReport() if stats else None
+    schedule = islice(rounds(run, tables, games == 1 or bool(replay or stats), duplicate), games)
     if is_here := humans or games == 1:
         source = _play_here(entrants, secret, schedule, as_json)
     else:
         jobs = min(games, jobs or options.default_jobs(entrants))
         source = play_in_pool({entrant.label: entrant for entrant in entrants}, secret, schedule, jobs)
-    last = _record(source, results, replay, total=None if is_here else games)
+    last = _record(source, results, replay, report, total=None if is_here else games)
     if html:
         write_page(Replay.from_json(last.replay), html)
+    challenger = entrants[0].label if gauntlet or len(entrants) == 2 else None
     if as_json:
-        totals = {"games": results.games, "decisions": results.decisions}
-        print_json({**totals, "seed": run.seed, "items": results.rows()})
+        totals = {"games": results.games, "decisions": results.decisions, "seed": run.seed}
+        extras = {"stats": report.to_json(challenger)} if report else {}
+        print_json({**totals, "items": results.rows(), **extras})
         return
     if games > 1:
         print_standings(results.rows())
     elif not humans:
         retell(Replay.from_json(last.replay))
+    if report:
+        click.echo()
+        report.print(challenger)
     click.echo(
         f"\n{games:,} game{'s' * (games > 1)}, {results.decisions:,} decisions. Seed: {plain_text(run.seed)}"
     )
 
 
-def _refuse_the_impossible(players: int, humans: int, games: int, html: Path | None) -> None:
-    if players not in TABLE_SIZES:
-        raise click.UsageError(f"A game takes 2 to 4 bots, not {players}: panda play my_bot.py random")
+def _tables(bots: int, size: int | None, round_robin: bool, gauntlet: bool) -> list[tuple[int, ...]]:
+    """Work out which bots meet. --table-size alone means a round robin."""
+    if round_robin and gauntlet:
+        raise click.UsageError("Choose one of --gauntlet and --round-robin.")
+    if not (size or round_robin or gauntlet):
+        if bots not in TABLE_SIZES:
+            advice = "panda play my_bot.py random" if bots < 2 else "add --gauntlet or --round-robin."
+            raise click.UsageError(f"A game takes 2 to 4 bots, not {bots}: {advice}")
+        size = bots
+    size = size or 2
+    if not size <= bots <= MAX_BOTS:
+        raise click.UsageError(f"Tables of {size} take {size} to {MAX_BOTS} bots, not {bots}.")
+    return tables_of(bots, size, gauntlet)
+
+
+def _games_to_play(given: int | None, tables: list[tuple[int, ...]], in_rounds: bool, duplicate: bool) -> int:
+    in_a_round = len(tables) * len(tables[0])
+    games = given or (DEFAULT_ROUNDS * in_a_round if in_rounds else in_a_round if duplicate else 1)
+    if games > options.MAX_GAMES:
+        raise click.UsageError(f"A round has {in_a_round:,} games. Say how many to play, with --games.")
+    if games % in_a_round and (len(tables) > 1 or duplicate):
+        click.echo(f"A round has {in_a_round:,} games, so the last one is cut short.", err=True)
+    return games
+
+
+def _refuse_the_impossible(humans: int, games: int, html: Path | None, replay: Path | None) -> None:
     if humans > 1:
         raise click.UsageError("Only one seat can be `human`: two would see each other's cards.")
     if html and games > 1:
         raise click.UsageError(
             "--html shows one game. Use --replay FILE, then: panda replay FILE --game N --html PAGE"
         )
+    if html and replay and _is_one_file(html, replay):
+        raise click.UsageError("--html and --replay name the same file. Give each its own.")
 
 
 def _is_one_file(first: Path, second: Path) -> bool:
@@ -113,18 +165,20 @@ def _play_here(
 
 
 def _record(
-    source: Generator[LocalGame, None, None], results: MatchResults, replays: Path | None, total: int | None
+    source: Generator[LocalGame, None, None],
+    results: MatchResults,
+    replays: Path | None,
+    stats: StatsReport | None,
+    total: int | None,
 ) -> LocalGame:
     """Add up the games, write their replays, and return the last. With a `total`, show a progress bar."""
-    with ExitStack() as stack:
-        report = stack.enter_context(progress("Playing", total)) if total else None
-        file = None
-        for played in stack.enter_context(closing(source)):
+    bar = progress("Playing", total) if total else nullcontext()
+    with bar as report, closing(source), ReplayWriter(replays) as writer:
+        for played in source:
             results.add(played)
-            if replays:
-                # Only now, so that a bot that fails to load doesn't empty an earlier file.
-                file = file or stack.enter_context(replays.open("wb"))
-                file.write(played.replay + b"\n")
+            writer.write(played.replay)
+            if stats:
+                stats.add(msgspec.json.decode(played.replay, type=Replay))  # Our own needs no checking.
             if report:
                 report(results.games)
     return played

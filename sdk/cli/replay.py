@@ -7,16 +7,19 @@ from pathlib import Path
 import click
 import msgspec
 
+from sdk.authoring.reader import SeatReader
 from sdk.cli import options
 from sdk.cli.errors import plain_errors
 from sdk.cli.replay_source import read_replay
-from sdk.cli.retelling import retell, write_page
+from sdk.cli.retelling import retell, tell_table, write_page
 from sdk.cli.terminal import plain_text, print_json
 from sdk.local.entrants import parse_entrant
 from sdk.local.runner import GameRunner, build_bots
+from sdk.protocol.replies import Choice
 from sdk.referee.replay import Replay, ReplayError
-from sdk.referee.replay_requests import ask_again, ask_earlier, find_question
+from sdk.referee.replay_requests import Question, ask_again, ask_earlier, find_question
 from sdk.transports.process.bot_process import ProcessPlayer
+from sdk.viewer.frames import seat_names
 
 
 @click.command(epilog=options.BOT_HELP)
@@ -26,7 +29,7 @@ from sdk.transports.process.bot_process import ProcessPlayer
     "--seat", type=options.Whole(0, 3), help="Tell what this seat saw, and count only its decisions."
 )
 @click.option("--bot", metavar="BOT", help="Ask this bot the --decision again.")
-@click.option("--decision", type=options.Whole(min=1), help="A number from the retelling.")
+@click.option("--decision", type=options.Whole(min=1), help="Show the one with this number in the retelling.")
 @options.html
 @options.as_json
 @options.secret
@@ -41,12 +44,12 @@ def replay(
     as_json: bool,
     secret: str | None,
 ) -> None:
-    """Retell a game, or ask a bot one of its decisions again.
+    """Retell a game or one of its decisions, or ask a bot that decision again.
 
     Before that decision the bot is quietly asked the seat's earlier ones, to rebuild what it remembers.
     """
-    if (bot is None) != (decision is None):
-        raise click.UsageError("--bot and --decision go together. Leave both out to see the numbers.")
+    if bot is not None and decision is None:
+        raise click.UsageError("--bot needs a --decision. Leave both out to see the numbers.")
     try:
         record, total = read_replay(source, game)
     except ReplayError as error:
@@ -55,8 +58,10 @@ def replay(
         raise click.UsageError(f"This game has seats 0 to {len(record.players) - 1}.")
     if html:
         write_page(record, html, seat)
-    if bot is not None and decision is not None:
-        _ask(record, bot, decision, seat, secret, as_json)
+    if decision is not None:
+        question = find_question(record, decision, seat)
+        choice = None if bot is None else _ask(record, question, bot, secret, as_json)
+        _tell_decision(record, question, decision, choice, as_json)
     elif as_json:
         print_json(record)
     elif not html:
@@ -65,23 +70,33 @@ def replay(
         click.echo(f"This is game {game:,} of {total}. Choose another with --game N.", err=True)
 
 
-def _ask(record: Replay, bot: str, number: int, seat: int | None, secret: str | None, as_json: bool) -> None:
-    entrant, question = parse_entrant(bot), find_question(record, number, seat)
-    move, request = question.move, question.requests[-1]
+def _ask(record: Replay, question: Question, bot: str, secret: str | None, as_json: bool) -> Choice:
+    entrant = parse_entrant(bot)
     build_bots([entrant])
     with GameRunner({entrant.label: entrant}, options.bot_streams(as_json), secret) as runner:
-        player = runner.run(runner.player(0, record.seed, move.seat))
+        player = runner.run(runner.player(0, record.seed, question.move.seat))
         with player.quietly() if isinstance(player, ProcessPlayer) else nullcontext():
             runner.run(ask_earlier(player, question))
         answer, choice = runner.run(ask_again(player, question))
     if choice is None:
         raise click.ClickException(f"{answer.fault}: {answer.detail}")
+    return choice
+
+
+def _tell_decision(
+    record: Replay, question: Question, number: int, now: Choice | None, as_json: bool
+) -> None:
+    """Show the position, what was played, and what the bot plays `now`, if one was asked."""
+    move, request = question.move, question.requests[-1]
     if as_json:
-        sent = json.loads(msgspec.json.encode(request))
-        print_json({"action": choice.action, "note": choice.note, "played": move.action, "request": sent})
+        answer = {"action": now.action, "note": now.note} if now else {}
+        print_json({**answer, "played": move.action, "request": json.loads(msgspec.json.encode(request))})
         return
-    who = f"seat {move.seat} ({plain_text(record.players[move.seat].bot)})"
+    names = [plain_text(name) for name in seat_names(record)]
+    who = f"seat {move.seat} ({names[move.seat]})"
     click.echo(f"Decision {number}: `{request.decision.kind}`, for {who} in turn {request.state.turn}.")
+    tell_table(SeatReader().decision(request).state, names, names[move.seat])
     click.echo(f"Legal:  {', '.join(action.id for action in request.legal_actions)}")
     click.echo(f"Played: {move.action}")
-    click.echo(f"Now:    {choice.action}" + (f'  "{plain_text(choice.note)}"' if choice.note else ""))
+    if now:
+        click.echo(f"Now:    {now.action}" + (f'  "{plain_text(now.note)}"' if now.note else ""))

@@ -1,17 +1,19 @@
 """A game told in the terminal, or written as a page."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 import click
 
-from engine import Event, Game
-from sdk.cli.terminal import plain_text
+from engine import Card, Event, Game, View
+from sdk.cli.terminal import plain_text, print_table
 from sdk.referee.game import Move
 from sdk.referee.replay import Replay, setup_of
+from sdk.stats.game_counts import final_stashes, points_by_card
 from sdk.viewer import standalone_html
 from sdk.viewer.frames import seat_names
-from sdk.viewer.narration import describe, listed
+from sdk.viewer.narration import CARD_NAMES, TOKEN_NAMES, describe, listed
 
 
 def retell(replay: Replay, seat: int | None = None) -> None:
@@ -33,8 +35,11 @@ def retell(replay: Replay, seat: int | None = None) -> None:
         if move:
             if move.asked and seat in (None, game.seat):
                 number += 1
+                if seat is not None:
+                    _tell_position(game.view(seat, told), names)
                 click.secho(f"{f'#{number}':>6}  {names[game.seat]}: {_choice(move)}", dim=not move.fault)
             game.apply(move.action)
+    _tell_points(replay, names)
     for forfeit in result.forfeits:
         if forfeit not in withdrawn:
             click.echo(f"{names[forfeit]} forfeited.")
@@ -49,6 +54,18 @@ def tell_events(events: Iterable[Event], names: Sequence[str]) -> None:
             click.echo(f"{'':8}{describe(event, names)}")
 
 
+def tell_table(state: View, names: Sequence[str], own_name: str) -> None:
+    """Print all that one seat can see: the deck, the discards, the hands, the stashes and the tokens."""
+    click.echo(f"  Deck: {state.deck}. Discards: {_cards(state.discard)}.")
+    for seat, player in enumerate(state.players):
+        is_own = seat == state.seat
+        hand = _cards(state.hand) if is_own else player.hand
+        face_down = _cards(state.face_down) if is_own else player.face_down
+        stash = f"Stashed face down: {face_down}. Face up: {_cards(player.face_up)}."
+        click.echo(f"  {own_name if is_own else names[seat]}. Hand: {hand}. {stash}")
+    click.echo(f"  Tokens: {_tokens(state)}.")
+
+
 def tell_winners(ranks: Sequence[int], names: Sequence[str], forfeits: Collection[int] = ()) -> None:
     if len(forfeits) == len(names):
         click.secho("Everyone forfeited, so no one wins.", bold=True)
@@ -60,6 +77,38 @@ def tell_winners(ranks: Sequence[int], names: Sequence[str], forfeits: Collectio
 def write_page(replay: Replay, path: Path, seat: int | None = None) -> None:
     path.write_text(standalone_html(replay, seat), encoding="utf-8")
     click.echo(f"Wrote {plain_text(path)}: open it in a browser.", err=True)
+
+
+def _tell_position(state: View, names: Sequence[str]) -> None:
+    """Print in two lines what a seat decides on."""
+    stashes = []
+    for seat, player in enumerate(state.players):
+        is_own = seat == state.seat
+        seen = Counter(player.face_up) + Counter(state.face_down if is_own else {})
+        parts = [_cards(seen)] * bool(seen) + [f"{player.face_down} hidden"] * bool(
+            player.face_down and not is_own
+        )
+        stashes.append(f"{names[seat]} has {', '.join(parts) or 'none'}")
+    click.secho(f"{'':10}Hand: {_cards(state.hand)}. Tokens: {_tokens(state)}. Deck: {state.deck}.", dim=True)
+    click.secho(f"{'':10}Stashes: {'; '.join(stashes)}.", dim=True)
+
+
+def _tell_points(replay: Replay, names: Sequence[str]) -> None:
+    stashes, heading = final_stashes(replay.events, len(names)), "points (cards)"
+    rows = [
+        [CARD_NAMES[card], *(f"{won} ({stash[card]})" for won, stash in zip(points, stashes, strict=True))]
+        for card, points in points_by_card(stashes, setup_of(replay).rules).items()
+    ]
+    totals = (f"{won} ({stash.total()})" for won, stash in zip(replay.result.scores, stashes, strict=True))
+    print_table([heading, *names], [*rows, ["In all", *totals]], left=[heading])
+
+
+def _cards(cards: Mapping[Card, int]) -> str:
+    return ", ".join(f"{count} {CARD_NAMES[card]}" for card, count in cards.items()) or "none"
+
+
+def _tokens(state: View) -> str:
+    return listed([TOKEN_NAMES[token] for token in state.tokens]) or "none"
 
 
 def _choice(move: Move) -> str:

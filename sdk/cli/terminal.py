@@ -52,7 +52,7 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], left:
     if sys.stdout.isatty() and sum(widths) + 2 * len(widths) <= console.width:
         table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
         for heading in headings:
-            table.add_column(heading, justify="left" if heading in left else "right")
+            table.add_column(Text(heading), justify="left" if heading in left else "right")
         for line in lines:
             table.add_row(*map(Text, line))
         console.print(table)

@@ -16,24 +16,27 @@ MAX_FAULTS_TOLD = 3
 
 
 class MatchResults:
-    def __init__(self, labels: Sequence[str]) -> None:
+    def __init__(self, labels: Sequence[str], table_size: int | None = None) -> None:
+        self._table_size = table_size or len(labels)
+        self._yet_to_play = set(labels)
         self.games = 0
         self.decisions = 0
         self._tally: Counter[str] = Counter()
         self._told: dict[str, set[str]] = {label: set() for label in labels}
 
     def add(self, played: LocalGame) -> None:
-        """Count a game, and print its faults. Raises LoadError if a bot can't be reached in the first."""
+        """Count a game, and print its faults. Raises LoadError if a bot can't be reached in its first."""
         self.games += 1
         self.decisions += played.decisions
         self._tally.update(played.tally)
-        if self.games == 1:
-            _require_everyone(played)
+        if self._yet_to_play:
+            _require_reachable(played, self._yet_to_play)
+            self._yet_to_play.difference_update(played.labels)
         for report in played.faults:
             self._tell(played.labels[report.seat], report)
 
     def rows(self) -> list[Row]:
-        return standings(self._tally, len(self._told), self._told)
+        return standings(self._tally, self._table_size, self._told)
 
     def _tell(self, label: str, report: FaultReport) -> None:
         # Two tracebacks are the same fault if only their last lines, the messages, differ.
@@ -45,8 +48,12 @@ class MatchResults:
             print(f"{label} had a fault ({where}). {report.fault}: {report.detail}{reply}\n", file=sys.stderr)
 
 
-def _require_everyone(played: LocalGame) -> None:
+def _require_reachable(played: LocalGame, labels: set[str]) -> None:
     for seat in played.result.forfeits:
         missed = [fault for fault in played.faults if (fault.seat, fault.fault) == (seat, Fault.UNREACHABLE)]
-        if missed and missed[-1].decision == len(missed) == FAULTS_TO_FORFEIT:
+        if (
+            played.labels[seat] in labels
+            and missed
+            and missed[-1].decision == len(missed) == FAULTS_TO_FORFEIT
+        ):
             raise LoadError(f"{played.labels[seat]} can't be reached. {missed[0].detail}")

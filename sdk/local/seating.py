@@ -1,9 +1,10 @@
 """Schedules local games: which bot has which seat, and on which deal."""
 
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import count, cycle, permutations
+from itertools import combinations, cycle, permutations
+from random import Random
 
 from sdk.local.runner import ScheduledGame
 from sdk.referee.seat import GameSetup
@@ -15,19 +16,38 @@ def new_setup(seed: int | str | None, timeout_ms: int, reserve_ms: int) -> GameS
     return GameSetup(f"local-{secrets.token_hex(6)}", str(seed), timeout_ms=timeout_ms, reserve_ms=reserve_ms)
 
 
-def rotations(run: GameSetup, players: int, wants_replays: bool = False) -> Iterator[ScheduledGame]:
-    """Schedule a new deal each game. Everyone has every seat in turn, and then the neighbours change."""
-    circles = [(0, *others) for others in permutations(range(1, players))]
-    orders = [circle[shift:] + circle[:shift] for circle in circles for shift in range(players)]
-    for number, order in enumerate(cycle(orders), start=1):
-        yield ScheduledGame(_setup(run, number, deal=number), order, wants_replays)
+def rotations(
+    run: GameSetup, players: int, wants_replays: bool = False, is_duplicate: bool = False
+) -> Iterator[ScheduledGame]:
+    """Schedule games at one table, without end."""
+    return rounds(run, [tuple(range(players))], wants_replays, is_duplicate)
 
 
-def swapped_pairs(run: GameSetup) -> Iterator[ScheduledGame]:
-    """Schedule each deal twice, so that both bots play it from both seats."""
-    for deal in count(1):
-        yield ScheduledGame(_setup(run, 2 * deal - 1, deal), (0, 1))
-        yield ScheduledGame(_setup(run, 2 * deal, deal), (1, 0))
+def rounds(
+    run: GameSetup, tables: Sequence[tuple[int, ...]], wants_replays: bool = False, is_duplicate: bool = False
+) -> Iterator[ScheduledGame]:
+    """Schedule rounds without end. In each, every table is played once in each rotation of its seats.
+
+    The neighbours change from round to round. A table's rotations share a deal if `is_duplicate`.
+    """
+    size = len(tables[0])
+    circles = cycle((0, *others) for others in permutations(range(1, size)))
+    seatings = (tuple(table[place] for place in circle) for circle in circles for table in tables)
+    for turn, seating in enumerate(seatings):
+        for shift in range(size):
+            number = turn * size + shift + 1
+            setup = _setup(run, number, deal=turn + 1 if is_duplicate else number)
+            yield ScheduledGame(setup, seating[shift:] + seating[:shift], wants_replays)
+
+
+def tables_of(bots: int, size: int, is_gauntlet: bool) -> list[tuple[int, ...]]:
+    """List every table of `size` among so many bots, or in a gauntlet those with the first.
+
+    They are shuffled, always alike, so that a round that is cut short favours no one.
+    """
+    tables = [table for table in combinations(range(bots), size) if table[0] == 0 or not is_gauntlet]
+    Random(0).shuffle(tables)
+    return tables
 
 
 def _setup(run: GameSetup, number: int, deal: int) -> GameSetup:

@@ -101,7 +101,7 @@ def test_a_replay_is_fetched_from_a_games_page_or_the_api(replay):
         (["http://arena.invalid/bots/rocky"], 1, "address of a bot, not of a game"),
         (["arena.invalid/api/v1/bots/rocky/games"], 1, "address of a bot, not of a game"),
         (["bot.py"], 1, "can't be read"),
-        (["game.json", "--bot", "bot.py"], 2, "go together"),
+        (["game.json", "--bot", "bot.py"], 2, "needs a --decision"),
         (["game.json", "--bot", "bot.py", "--decision", 9999], 1, "has decisions 1 to"),
         (["game.json", "--seat", 2], 2, "seats 0 to 1"),
     ],

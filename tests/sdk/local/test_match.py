@@ -6,7 +6,7 @@ from itertools import islice
 import pytest
 
 from sdk import play_match
-from sdk.local.seating import new_setup, rotations, swapped_pairs
+from sdk.local.seating import new_setup, rotations
 
 
 def gambler(decision):
@@ -57,7 +57,9 @@ def test_every_round_gives_everyone_every_seat_and_all_orders_come_round(players
 
 
 def test_a_pair_shares_its_deal_but_no_game_shares_an_id_even_on_one_seed():
-    schedule = [game for _ in range(2) for game in islice(swapped_pairs(new_setup(1, 1000, 0)), 4)]
+    schedule = [
+        game for _ in range(2) for game in islice(rotations(new_setup(1, 1000, 0), 2, is_duplicate=True), 4)
+    ]
     assert [game.order for game in schedule] == [(0, 1), (1, 0)] * 4
     assert [game.setup.seed for game in schedule] == ["1-1", "1-1", "1-2", "1-2"] * 2
     assert len({game.setup.id for game in schedule}) == 8
