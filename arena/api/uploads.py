@@ -17,6 +17,7 @@ from arena.core.model import UPLOAD_STATUSES, StoredUpload
 from arena.core.names import clean_name
 from arena.http.context import arena, link
 from arena.service import bots, uploads
+from sdk.protocol.bot_archive import MAX_BOT_CHARS
 from sdk.protocol.wire import MAX_TIMEOUT_MS, MIN_TIMEOUT_MS, MOST_GAMES_AT_ONCE
 
 routes = Routes("uploads", "A bot's code, which the arena keeps and runs in a sandbox.")
@@ -31,7 +32,9 @@ ZIP_REPLY = {
 
 class NewUploadQuery(Schema):
     bot = text(
-        300, "Which file at the top is the bot, as in `my_bot.py`. Left out: the folder, or its only one."
+        MAX_BOT_CHARS,
+        "Which file at the top is the bot, as in `my_bot.py`, with any parameters, as in `my_bot.py?draw=3`."
+        " Left out: the folder, or its only one.",
     )
     label = text(MAX_LABEL_CHARS, "For the version: what changed, or a commit.")
     description = text(500, "Shown to everyone. Like the settings below, it is set if the upload passes.")

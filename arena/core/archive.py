@@ -17,6 +17,7 @@ from typing import IO
 
 from arena.core.errors import Invalid, TooLarge
 from sdk.authoring.loading import FOLDER_BOT
+from sdk.authoring.params import ParamError, read_query
 from sdk.protocol.bot_archive import MAX_UPLOAD_FILES, NOT_THE_BOTS_FOLDER, is_left_out
 from sdk.transports.process.launch import MANIFEST
 
@@ -51,7 +52,20 @@ class BotArchive:
         self._entries = {str(path): entry for path, entry in kept}
 
     def find_bot(self, named: str | None) -> str:
-        """Give the bot among the files, as `panda` would be given it: the named one, or else the only one."""
+        """Give the bot among the files, as `panda` would be given it: the named one, or else the only one.
+
+        Parameters may follow, as in `my_bot.py?draw=3`, or stand alone, as in `?draw=3`.
+        """
+        if not named or named in self._entries:
+            return self._find_file(named)
+        where, _, query = named.partition("?")
+        try:
+            read_query(query)
+        except ParamError as error:
+            raise Invalid.field("bot", str(error)) from None
+        return self._find_file(where) + (f"?{query}" if query else "")
+
+    def _find_file(self, named: str | None) -> str:
         is_folder_bot = FOLDER_BOT in self._entries or MANIFEST in self._entries
         files = [path for path in sorted(self._entries) if "/" not in path]
         choices = [file for file in files if file.lower().endswith(_BOT_SUFFIXES)]

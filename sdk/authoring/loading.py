@@ -1,5 +1,6 @@
 """Loads the bot in a file, a folder or a module."""
 
+import ast
 import atexit
 import gc
 import importlib
@@ -10,19 +11,31 @@ import os
 import sys
 import tokenize
 from contextlib import suppress
+from functools import cache
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import NamedTuple
 
 from sdk.authoring.bot import Bot, BotLike, require_bot
+from sdk.authoring.params import ParamError, Value, read_query, settable, typed_value, typed_values
 from sdk.authoring.responder import bot_error
 
 OUR_PACKAGES = ("engine", "sdk")
 FOLDER_BOT = "bot.py"
 
+_FOLDER_PACKAGE = "sdk.authoring.bot_folder"
+_SET_PARAMS = "__set_params__"
+
 
 class LoadError(Exception):
     """Says why there is no bot, and what to do."""
+
+
+class LoadedBot(NamedTuple):
+    bot: BotLike
+    params: dict[str, Value]
+    """Those of its module's `PARAMS` that can be set, as they now are."""
 
 
 class PythonSource(NamedTuple):
@@ -43,27 +56,45 @@ class PythonSource(NamedTuple):
         return Path(self.where) if self.kind == "folder" else Path(self.where).parent
 
 
-def load_bot(source: PythonSource) -> BotLike:
-    """Load a bot into this process, whose import path then becomes the bot's. Raises LoadError."""
+def load_bot(source: PythonSource, query: str = "") -> LoadedBot:
+    """Load a bot into this process, whose import path then becomes the bot's. Raises LoadError.
+
+    The query's values replace those in the module's `PARAMS`.
+    """
     path = Path(source.where)
     shown = source.where if source.kind == "module" else path.name
-    _refuse_clashes(source.folder)
-    sys.path.insert(0, str(source.folder))
-    atexit.register(_flush_open_files)  # Before the bot's own hooks, so that it runs after them.
+    _adopt_folder(source.folder)
     # Cached bytecode misses an edit of the same length within the same second, so none is left behind.
     was_off, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:
         if source.kind == "module":
-            module = _import(source.where)
+            module = _import(source.where, query)
         else:
-            module = _run_folder(path) if source.kind == "folder" else _run_file(path)
+            module = _run_folder(path, query) if source.kind == "folder" else _run_file(path, query)
+        _set_params(module, query)
     except LoadError:
         raise
+    except ParamError as error:
+        raise LoadError(f"{shown}: {error}") from None
     except (Exception, SystemExit) as error:
         raise LoadError(f"{shown} failed as it was loaded.\n{bot_error(error, __file__)}") from error
     finally:
         sys.dont_write_bytecode = was_off
-    return find_bot(module, source.name, shown)
+    return LoadedBot(find_bot(module, source.name, shown), settable(vars(module).get("PARAMS")))
+
+
+def forget_bot(source: PythonSource, folder: Path) -> None:
+    """Forget the modules from a loaded bot's folder, so that `load_bot` runs them again. Libraries stay."""
+    prefix = str(folder).rstrip(os.sep) + os.sep
+    for name, module in list(sys.modules.items()):
+        top, file = name.partition(".")[0], getattr(module, "__dict__", {}).get("__file__")
+        if name.startswith(_FOLDER_PACKAGE) or (source.kind == "module" and name == source.where):
+            del sys.modules[name]
+        elif top not in OUR_PACKAGES and isinstance(file, str) and file.startswith(prefix):
+            # A virtual environment may lie in the folder too, but its modules are not named after it.
+            inside = file.removeprefix(prefix)
+            if file.endswith(".py") and (os.sep not in inside or inside.startswith(top + os.sep)):
+                del sys.modules[name]
 
 
 def find_bot(module: ModuleType, name: str, shown: str) -> BotLike:
@@ -75,6 +106,50 @@ def find_bot(module: ModuleType, name: str, shown: str) -> BotLike:
         return require_bot(bot)
     except TypeError as error:
         raise LoadError(f"{shown}: {error}") from None
+
+
+@cache
+def _adopt_folder(folder: Path) -> None:
+    _refuse_clashes(folder)
+    sys.path.insert(0, str(folder))
+    atexit.register(_flush_open_files)  # Before the bot's own hooks, so that it runs after them.
+
+
+def _set_params(module: ModuleType, query: str) -> None:
+    if query:
+        if not isinstance(params := vars(module).get("PARAMS"), dict):
+            raise ParamError('It has no parameters. Give it some, with a line such as PARAMS = {"draw": 2}')
+        params.update(typed_values(query, params))
+
+
+def _execute(module: ModuleType, source: str, file: str, query: str) -> None:
+    """Run a module's code. Its `PARAMS` are set as soon as it has them, since later lines may use them."""
+
+    def set_those_so_far() -> None:
+        if isinstance(params := vars(module).get("PARAMS"), dict):
+            for name, text in read_query(query).items():
+                if name in params:
+                    params[name] = typed_value(name, text, params[name])
+
+    if not (query and "PARAMS" in source):
+        exec(compile(source, file, "exec", dont_inherit=True), vars(module))
+        return
+    vars(module)[_SET_PARAMS] = set_those_so_far
+    exec(_compile_with_setter(source, file), vars(module))
+
+
+@cache
+def _compile_with_setter(source: str, file: str) -> CodeType:
+    """Compile a module, with a call of `_SET_PARAMS` after each statement that may change its `PARAMS`."""
+    tree = ast.parse(source, file)
+    statements, tree.body = tree.body, []
+    for statement in statements:
+        tree.body.append(statement)
+        names = {getattr(node, key, "") for node in ast.walk(statement) for key in ("id", "name", "asname")}
+        if names & {"PARAMS", "*"}:
+            call = ast.Expr(ast.Call(ast.Name(_SET_PARAMS, ast.Load()), [], []))
+            tree.body.append(ast.copy_location(call, statement))
+    return compile(ast.fix_missing_locations(tree), file, "exec", dont_inherit=True)
 
 
 def _flush_open_files() -> None:
@@ -97,7 +172,7 @@ def _refuse_clashes(folder: Path) -> None:
             )
 
 
-def _run_file(path: Path) -> ModuleType:
+def _run_file(path: Path, query: str) -> ModuleType:
     # A bot saved as random.py or queue.py must not replace the module that everything else uses.
     is_taken = path.stem in sys.modules or path.stem in sys.stdlib_module_names
     name = f"bot_{path.stem}" if is_taken else path.stem
@@ -105,15 +180,15 @@ def _run_file(path: Path) -> ModuleType:
     assert spec
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     module.__file__ = str(path)
-    exec(compile(_source(path), str(path), "exec", dont_inherit=True), vars(module))
+    _execute(module, _source(path), str(path), query)
     return module
 
 
-def _run_folder(folder: Path) -> ModuleType:
+def _run_folder(folder: Path, query: str) -> ModuleType:
     _source(folder / FOLDER_BOT)  # For its advice on encodings.
     os.chdir(folder)
     os.environ["PANDA_BOT_FOLDER"] = str(folder)
-    return importlib.import_module("sdk.authoring.bot_folder.bot")
+    return _import_with_params(f"{_FOLDER_PACKAGE}.bot", query)
 
 
 def _source(path: Path) -> str:
@@ -131,9 +206,20 @@ def _source(path: Path) -> str:
     raise LoadError(f"{path.name} is not in UTF-8, as Python needs. Save it again with that encoding.")
 
 
-def _import(module: str) -> ModuleType:
+def _import_with_params(name: str, query: str) -> ModuleType:
+    spec = importlib.util.find_spec(name) if query else None
+    if not (spec and isinstance(spec.loader, SourceFileLoader)) or name in sys.modules:
+        return importlib.import_module(name)
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    if spec.parent and spec.parent != name:
+        setattr(sys.modules[spec.parent], name.rpartition(".")[2], module)
+    _execute(module, spec.loader.get_source(name) or "", spec.loader.path, query)
+    return module
+
+
+def _import(module: str, query: str) -> ModuleType:
     try:
-        return importlib.import_module(module)
+        return _import_with_params(module, query)
     except ModuleNotFoundError as error:
         if not f"{module}.".startswith(f"{error.name}."):
             raise

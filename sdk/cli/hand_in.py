@@ -116,7 +116,7 @@ def _address(bot: str, secret: str | None) -> dict[str, str]:
         return {"bot": bot}
     if entrant.kind == "url":
         return remote.given({"url": entrant.where, "secret": secret})
-    if bot.lower().endswith((".py", ".js", ".zip")) or "/" in bot or "\\" in bot:
+    if bot.lower().endswith((".py", ".js", ".zip")) or entrant.params or "/" in bot or "\\" in bot:
         raise click.ClickException(
             "This arena has no sandbox, so it takes no files. Leave `panda connect NAME BOT` running, and "
             "then run: panda hand-in NAME"

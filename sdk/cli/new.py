@@ -31,6 +31,7 @@ _MANIFESTS = {
     "node": ("bot.js", 'run = "node bot.js"\n'),
     "c": ("bot.c", 'build = "cc -O2 -o bot bot.c"\nrun = "./bot"\n'),
 }
+_PARAMS = "\n[params]\nmax_bust_chance = 0.4\n"
 _NEXT = """\
 Wrote {files}. Next:
 
@@ -59,7 +60,7 @@ def new(name: str, language: str) -> None:
         contents = {bot: _starter("bot.py"), test: _TEST.format(file=bot.name).encode()}
     else:
         bot, (source, manifest) = path, _MANIFESTS[language]
-        contents = {path / source: _starter(source), path / MANIFEST: manifest.encode()}
+        contents = {path / source: _starter(source), path / MANIFEST: (manifest + _PARAMS).encode()}
         # The folder must be new or empty, since the build writes there too.
         if os.path.lexists(path) and (not path.is_dir() or any(path.iterdir())):
             raise _taken(path)

@@ -159,7 +159,7 @@ def _parse(name: str, typed: str | None) -> Entrant:
         if "://" in typed:
             raise click.UsageError(str(error)) from None
         raise
-    if entrant.kind == "module" and "." in typed and ":" not in typed:
+    if entrant.kind == "module" and "." in entrant.where and not entrant.name:
         raise click.UsageError(
             f"There is no file {typed!r}. If it is a URL, give all of it, as in https://{plain_text(typed)}"
         )

@@ -31,7 +31,7 @@ def plain_text(text: object) -> str:
 
 def as_argument(text: object) -> str:
     """Quote text for a command that the user will copy. Double quotes work in every shell, on Windows too."""
-    return f'"{text}"' if " " in str(text) else str(text)
+    return f'"{text}"' if any(char in str(text) for char in " ?&") else str(text)
 
 
 def print_json(document: object) -> None:

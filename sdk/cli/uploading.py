@@ -1,6 +1,7 @@
 """Shared by the commands that upload a bot: listing what is sent, and showing what came of it."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -22,13 +23,15 @@ def packed(entrant: Entrant) -> PackedBot:
             f"{plain_text(entrant.long_label)} is no file or folder here, so it can't be uploaded. For a"
             " program, give a folder with a bot.toml."
         )
-    bot = pack(Path(entrant.where), entrant.name)
+    bot = replace(pack(Path(entrant.where), entrant.name), params=entrant.params)
     count, size = len(bot.sizes), _in_units(sum(bot.sizes.values()))
     _say(f"Sending {count} {'file' if count == 1 else 'files'} ({size}) from {bot.folder}:")
     for path, size_bytes in sorted(bot.sizes.items(), key=lambda file: file[0].count("/"))[:LISTED_FILES]:
         _say(f"  {path}  ({_in_units(size_bytes)})")
     if count > LISTED_FILES:
         _say(f"  and {count - LISTED_FILES:,} more")
+    if bot.params:
+        _say(f"With the parameters {bot.params}")
     if bot.unsent_data:
         _say(
             f"Not sending {', '.join(bot.unsent_data)}, which the code mentions. If the bot needs data, put"
@@ -58,6 +61,8 @@ def print_receipt(upload: Upload) -> None:
     arrived = f"{upload.arrived_at:%Y-%m-%d %H:%M:%S} UTC"
     click.echo(plain_text(f"  version  {upload.version}"))
     click.echo(plain_text(f"  SHA-256  {upload.sha256}"))
+    if params := upload.bot.partition("?")[2]:
+        click.echo(plain_text(f"  params   {params}"))
     click.echo(f"  arrived  {arrived}, by the arena's clock")
 
 

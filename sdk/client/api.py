@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from math import inf
-from pathlib import Path
 from types import NoneType
 from typing import Any, Literal, Self, TypedDict, TypeVar, Unpack
 from urllib.parse import quote
@@ -15,7 +14,7 @@ from sdk.authoring.loading import LoadError
 from sdk.client.address import DEFAULT_URL, arena_url
 from sdk.client.connection import ApiConnection, ArenaError
 from sdk.client.keys import saved_keys
-from sdk.client.packing import PackedBot, pack
+from sdk.client.packing import PackedBot, pack_typed
 from sdk.client.results import (
     Account,
     Check,
@@ -238,15 +237,18 @@ class ArenaClient:
     ) -> Upload:
         """Uploads the bot in a file, a folder or a zip, and gives the pending upload. See `wait_for_upload`.
 
-        If it passes its check, it becomes a new bot, or the next version of yours of this name.
+        If it passes its check, it becomes a new bot, or the next version of yours of this name. Parameters
+        may follow the path, as in `bot.py?draw=3`.
         """
         try:
-            packed = bot if isinstance(bot, PackedBot) else pack(Path(bot))
+            packed = bot if isinstance(bot, PackedBot) else pack_typed(os.fspath(bot))
         except LoadError as error:
             raise ValueError(str(error)) from None
         content, headers = self._zip_within_limits(packed), _idempotency_header(idempotency_key)
         path = _path("bots", name, "uploads")
-        return self._arena.send_zip(Upload, path, content, headers, bot=packed.bot, label=label, **settings)
+        return self._arena.send_zip(
+            Upload, path, content, headers, bot=packed.bot_with_params, label=label, **settings
+        )
 
     def wait_for_upload(
         self,

@@ -6,7 +6,7 @@ import os
 import unicodedata
 import warnings
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sdk.authoring.loading import FOLDER_BOT, OUR_PACKAGES, LoadError
@@ -25,6 +25,13 @@ class PackedBot:
     """Each file's bytes, by its path within the folder."""
     unsent_data: tuple[str, ...] = ()
     """Files beside a one-file bot that its code mentions, but that are not sent."""
+    params: str = ""
+    """As in `draw=3&bold=true`."""
+
+    @property
+    def bot_with_params(self) -> str | None:
+        """The `bot` that the API is sent."""
+        return f"{self.bot or ''}?{self.params}" if self.params else self.bot
 
     def zip(self) -> bytes:
         if self.bot is None:
@@ -56,6 +63,12 @@ def pack(path: Path, name: str = "") -> PackedBot:
     mentioned = {text for nodes in modules.values() for text in _strings_in(nodes)} - sizes.keys()
     unsent = sorted(text for text in mentioned if _names_a_file(text, folder))
     return PackedBot(folder, path.name + suffix, sizes, tuple(unsent))
+
+
+def pack_typed(typed: str) -> PackedBot:
+    """Pack the bot at a path, which parameters may follow. Raises LoadError or OSError."""
+    path, _, params = (typed, "", "") if os.path.lexists(typed) else typed.partition("?")
+    return replace(pack(Path(path)), params=params)
 
 
 def _sizes(folder: Path, files: Iterable[Path]) -> dict[str, int]:

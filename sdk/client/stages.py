@@ -181,7 +181,7 @@ class StageClient:
     def hand_in(self, bot: PackedBot, team: str | None, reason: str | None) -> Receipt:
         content, headers = self._client._zip_within_limits(bot), {"Idempotency-Key": uuid4().hex}
         return self._arena.send_zip(
-            Receipt, "/contest/hand-ins", content, headers, bot=bot.bot, team=team, reason=reason
+            Receipt, "/contest/hand-ins", content, headers, bot=bot.bot_with_params, team=team, reason=reason
         )
 
     def hand_in_address(self, **fields: Any) -> Receipt:

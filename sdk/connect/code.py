@@ -70,12 +70,14 @@ class BotCode:
 
     @property
     def digest(self) -> str:
-        """Names the code as it was built: its folder's files, and which bot among them it is."""
+        """Names the code as built: its folder's files, which bot among them it is, and its parameters."""
         entrant = self._entrant
         where = entrant.where
         if entrant.kind in ("file", "javascript", "folder", "manifest"):
             where = Path(where).name if Path(where).is_file() else "."
-        return sha256(os.fsencode("\0".join([self._memory.first_digest, where, entrant.name]))).hexdigest()
+        params = sorted(entrant.params.split("&")) if entrant.params else []
+        parts = [self._memory.first_digest, where, entrant.name, *params]
+        return sha256(os.fsencode("\0".join(parts))).hexdigest()
 
     def edited_file(self) -> str | None:
         """Look at the files, and name one that the author has changed since the build, if there is any."""

@@ -10,6 +10,7 @@ from typing import Literal
 
 from sdk.authoring.bot import BotLike
 from sdk.authoring.loading import FOLDER_BOT, LoadError, PythonSource, load_bot
+from sdk.authoring.params import ParamError, read_query
 from sdk.authoring.responder import MAX_SEATS
 from sdk.bots import HOUSE_BOTS
 from sdk.protocol.urls import exact_url, with_scheme
@@ -22,6 +23,7 @@ _HOST = re.compile(
         ) (?:[/?].*)?""",
     re.VERBOSE | re.IGNORECASE,
 )
+_COMMAND_WITH_QUERY = re.compile(r"""(cmd:(?:.*\s)?(?:(?!://)[^\s?])*)\?(\w+=[^\s"']*)""", re.DOTALL)
 _JAVASCRIPT = (".js", ".mjs", ".cjs")
 
 
@@ -34,6 +36,8 @@ class Entrant:
     long_label: str
     name: str = ""
     """A Python bot's, within its module."""
+    params: str = ""
+    """What followed its `?`, as in `draw=3&bold=true`."""
 
     @property
     def is_program(self) -> bool:
@@ -57,16 +61,18 @@ class Entrant:
         """Describe how to start it, for so many seats at once. Raises LoadError."""
         match self.kind:
             case "javascript":
-                return Launch(("node", self.where), "lines")
+                return Launch(("node", self.where), "lines", params=self.params)
             case "manifest":
-                return manifest_launch(Path(self.where))
+                return manifest_launch(Path(self.where), self.params)
             case "command":
-                return Launch(split_command(self.where), "lines")
-        return python_launch(self._python_source(), seats)
+                return Launch(split_command(self.where), "lines", params=self.params)
+        return replace(python_launch(self._python_source(), seats), params=self.params)
 
     def load(self) -> BotLike:
         """Load a Python bot into this process, which becomes its own. Raises LoadError."""
-        return HOUSE_BOTS[self.where] if self.kind == "house" else load_bot(self._python_source())
+        if self.kind == "house":
+            return HOUSE_BOTS[self.where]
+        return load_bot(self._python_source(), self.params).bot
 
     def _python_source(self) -> PythonSource:
         if self.kind == "house":
@@ -77,7 +83,34 @@ class Entrant:
 
 
 def parse_entrant(typed: str) -> Entrant:
-    """Work out what kind of bot was typed. Raises LoadError."""
+    """Work out what kind of bot was typed, and with what parameters. Raises LoadError."""
+    bot, query = _split_at_query(typed)
+    entrant = _parse_bot(bot)
+    if bot == typed:
+        return entrant
+    if entrant.kind == "url":  # Its query is its own.
+        return _url(typed)
+    if not entrant.is_process:
+        raise LoadError(f"{entrant.label} has no parameters. Leave out the ? and what follows it.")
+    try:
+        read_query(query)
+    except ParamError as error:
+        raise LoadError(str(error)) from None
+    return replace(entrant, params=query, long_label=f"{entrant.long_label}?{query}")
+
+
+def _split_at_query(typed: str) -> tuple[str, str]:
+    """Split off the parameters. A `?` that is part of a command, or of a path that exists, stays there."""
+    if typed.startswith("cmd:"):
+        found = _COMMAND_WITH_QUERY.fullmatch(typed)
+        return (found[1], found[2]) if found else (typed, "")
+    if "://" in typed.partition("?")[0] or os.path.lexists(typed):
+        return typed, ""
+    found = re.fullmatch(r"(.+?)\?(\w+=.*)", typed, re.DOTALL) or re.fullmatch(r"(.+)\?([^./\\]*)", typed)
+    return (found[1], found[2]) if found else (typed, "")
+
+
+def _parse_bot(typed: str) -> Entrant:
     if typed == "human" or typed in HOUSE_BOTS:
         return Entrant("human" if typed == "human" else "house", typed, typed, typed)
     if typed.startswith("cmd:"):

@@ -55,7 +55,8 @@ def _play(given: list[Entrant | BotLike], games: int, seed: int | str) -> list[R
 def _local_bot(bot: Entrant | BotLike) -> LocalBot:
     if not isinstance(bot, Entrant):
         return require_bot(bot)
-    if bot.kind == "module" and bot.where in sys.modules:  # The caller may have made or changed it.
+    # The caller may have made or changed a module. Parameters need a copy of it, in another process.
+    if bot.kind == "module" and bot.where in sys.modules and not bot.params:
         return find_bot(sys.modules[bot.where], bot.name, bot.where)
     if bot.is_program or not bot.is_process:
         return bot

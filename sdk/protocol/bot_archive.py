@@ -8,6 +8,8 @@ from hashlib import sha256
 from typing import IO
 
 MAX_UPLOAD_FILES = 2000
+MAX_BOT_CHARS = 1300
+"""Of the text that names the bot among the files, with its parameters."""
 
 NOT_THE_BOTS_FOLDER = ("pyvenv.cfg", "conda-meta", "CACHEDIR.TAG")
 """A folder that holds one of these is a virtual environment or a cache, and is left out."""

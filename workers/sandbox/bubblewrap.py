@@ -89,7 +89,8 @@ class Sandbox:
         if entrant.is_program:
             return replace(entrant, where=where).launch()
         source = PythonSource(entrant.kind, where, entrant.name)
-        return python_launch(source, python=str(self.files.python.executable), sdk_root=self.files.sdk_root)
+        launch = python_launch(source, python=str(self.files.python.executable), sdk_root=self.files.sdk_root)
+        return replace(launch, params=entrant.params)
 
     def _script(self, name: str, *arguments: str) -> Launch:
         return Launch(
@@ -113,7 +114,9 @@ class Sandbox:
             *self._kernel_limits(),
         ]
         argv = (str(self.bwrap), *options, "--", *enter, *inner.argv)
-        return Launch(argv, inner.framing, Path("/"), self._environment(), is_sandboxed=True)
+        return Launch(
+            argv, inner.framing, Path("/"), self._environment(), is_sandboxed=True, params=inner.params
+        )
 
     def _scratch_at(self, folder: str) -> list[str]:
         """It holds a little more than the limit, so that a bot which fills it is seen to have passed it."""

@@ -18,6 +18,7 @@ from arena.core.roster import Team
 from arena.http.context import arena
 from arena.service import uploads
 from arena.service.contest import hand_ins, people
+from sdk.protocol.bot_archive import MAX_BOT_CHARS
 
 routes = Routes("hand-ins", "A team's entry for a stage is its last good hand-in that arrived in time.")
 
@@ -39,7 +40,10 @@ class _ForTeamSchema(TeamQuery):
 
 
 class NewHandInQuery(_ForTeamSchema):
-    bot = text(300, "Which file at the top is the bot. Left out: the folder, or its only one.")
+    bot = text(
+        MAX_BOT_CHARS,
+        "Which file at the top is the bot, with any parameters. Left out: the folder, or its only one.",
+    )
 
 
 class AddressHandInSchema(_ForTeamSchema):

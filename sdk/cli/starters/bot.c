@@ -2,10 +2,12 @@
  * It reads each request as one line of JSON, and writes its reply as one line. Debug on stderr. */
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
-#define MAX_BUST_CHANCE 0.4
 #define MAX_REQUEST_BYTES (1024 * 1024)
+
+static double max_bust_chance = 0.4;
 
 /* Just enough JSON. A value is a pointer to its first character, or NULL if there is none. */
 typedef const char *Json;
@@ -61,7 +63,7 @@ static double value(Json action, Json request) {
     int tokens = length(get(get(request, "state"), "tokens"));
     int stashed = length(get(action, "stash"));
 
-    if (is(type, "roll")) return tokens / 6.0 <= MAX_BUST_CHANCE ? 1 : -1;
+    if (is(type, "roll")) return tokens / 6.0 <= max_bust_chance ? 1 : -1;
     if (stashed) return stashed; /* Only stashed cards score. Which ones would win a majority? */
     if (is(token, "recycle") && (is(take, "stash_two") || is(take, "draw_two"))) return 4;
     if (is(type, "resolve")) return is(token, "draw_or_stash") ? 0.5 : 3; /* Get cards, then stash. */
@@ -79,6 +81,8 @@ static Json decide(Json request) {
 
 int main(void) {
     static char line[MAX_REQUEST_BYTES + 2];
+    const char *given = getenv("PANDA_PARAM_MAX_BUST_CHANCE"); /* From [params] in bot.toml. */
+    if (given) max_bust_chance = atof(given);
     while (fgets(line, sizeof line, stdin)) {
         Json id = get(decide(skip_spaces(line)), "id");
         if (id) printf("{\"action\": %.*s}\n", (int)(end_of(id) - id), id);

@@ -1,7 +1,7 @@
 // A Trash Pandas bot. It gives each legal action a value, and plays the best.
 // It reads each request as one line of JSON, and writes its reply as one line. Debug with console.error.
 
-const MAX_BUST_CHANCE = 0.4;
+const MAX_BUST_CHANCE = Number(process.env.PANDA_PARAM_MAX_BUST_CHANCE ?? 0.4); // From [params] in bot.toml.
 
 function decide(request) {
   const values = request.legal_actions.map((action) => value(action, request));

@@ -2,7 +2,8 @@
 
 from sdk import Action, Card, Decision, Token
 
-MAX_BUST_CHANCE = 0.4
+# Try other values with "my_bot.py?max_bust_chance=0.6", or let `panda tune` search for the best.
+PARAMS = {"max_bust_chance": 0.4}
 
 
 def decide(decision: Decision) -> Action:
@@ -12,7 +13,7 @@ def decide(decision: Decision) -> Action:
 def value(action: Action, decision: Decision) -> float:
     """Among equals the first is played, and the first of all never spends a card."""
     if action.type == "roll":
-        return 1 if decision.bust_chance <= MAX_BUST_CHANCE else -1
+        return 1 if decision.bust_chance <= PARAMS["max_bust_chance"] else -1
     if action.stash:
         return len(action.stash)  # Only stashed cards score. Which ones would win a majority?
     if action.token is Token.RECYCLE and action.take in (Token.STASH_TWO, Token.DRAW_TWO):

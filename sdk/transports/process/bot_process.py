@@ -1,12 +1,15 @@
 """Runs a bot as a child process, and starts it again when it has to be killed."""
 
 import asyncio
+import json
 import time
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
+from dataclasses import replace
 from typing import Self
 
 from sdk.authoring.loading import LoadError
+from sdk.authoring.params import Value
 from sdk.protocol.wire import Fault
 from sdk.referee.player import Answer
 from sdk.transports.process.child import BotStreams, ChildProcess, our_own_trouble
@@ -103,6 +106,29 @@ class BotProcess:
         async with self.stopped(launch):
             pass
         await self.start()
+
+    async def change_params(self, query: str) -> dict[str, Value] | None:
+        """Load the bot anew with other parameters, and give all of a Python bot's. Raises LoadError.
+
+        A Python bot keeps its process and its libraries, which would take far longer to start than a game.
+        """
+        launch = replace(self.launch, params=query)
+        if launch.framing != "runner":
+            await self.restart(launch)
+            return None
+        async with self._turn:
+            if self._running and self._running.child.ended.is_set():
+                await self._end()
+            self.launch = launch
+            running = await self._ready()
+            assert isinstance(running, RunningPython)
+            try:
+                params: dict[str, Value] = json.loads(await running.load_again(query))
+            except LoadError as error:
+                raise await self._fail_to_load(error) from None
+            except ValueError:
+                raise LoadError("The bot's PARAMS are over 64 KiB. Keep its data elsewhere.") from None
+            return params
 
     @asynccontextmanager
     async def stopped(self, launch: Launch | None = None) -> AsyncIterator[None]:

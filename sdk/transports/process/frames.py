@@ -7,10 +7,14 @@ KEYBOARD_VARIABLE = "PANDA_HAS_KEYBOARD"
 """Set where the runner should report a debugger."""
 IMPORT_PATH_VARIABLE = "PANDA_IMPORT_PATH"
 """The bot's `sys.path`. Unlike PYTHONPATH, it can't hide a module from the runner itself."""
+PARAMS_VARIABLE = "PANDA_PARAMS"
+"""The query that the runner loads the bot with."""
 
 REQUEST_HEAD = Struct("<IQB16s")
 """The body's length, the request's number, its flags, and the seed for `random`."""
 SEEDED, QUIET = 1, 2
+LOAD_AGAIN = 4
+"""The body is no request, but a query to load the bot with. The reply is its `PARAMS`, as JSON."""
 
 REPORT_HEAD = Struct("<IQB")
 """The body's length, the request's number (0 while loading), and a `RunnerReport`."""

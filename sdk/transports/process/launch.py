@@ -14,6 +14,7 @@ from typing import Literal
 import msgspec
 
 from sdk.authoring.loading import LoadError, PythonSource
+from sdk.authoring.params import ParamError, Value, read_query, typed_values, write_query
 from sdk.authoring.responder import MAX_SEATS
 
 MANIFEST = "bot.toml"
@@ -46,6 +47,8 @@ class Launch:
     is_sandboxed: bool = False
     """Whether `argv` is a sandbox that ends all it holds when it, or this process, ends. It then gets `env`
     alone, and no search is made for processes that it left behind."""
+    params: str = ""
+    """Its parameters, as in `draw=3&bold=true`. The build doesn't get them."""
 
 
 def python_launch(
@@ -74,10 +77,28 @@ def python_command(module: str, python: str = sys.executable, sdk_root: Path = S
 class _Manifest(msgspec.Struct, forbid_unknown_fields=True):
     run: str
     build: str = ""
+    params: dict[str, Value] | None = None
 
 
-def manifest_launch(folder: Path) -> Launch:
-    """Describe the program that a folder's bot.toml names. Raises LoadError."""
+def manifest_launch(folder: Path, query: str = "") -> Launch:
+    """Describe the program that a folder's bot.toml names, with these parameters. Raises LoadError."""
+    manifest = _read_manifest(folder)
+    if manifest.params is not None:
+        try:
+            query = write_query(manifest.params | typed_values(query, manifest.params))
+            read_query(query)
+        except ParamError as error:
+            raise LoadError(f"{folder / MANIFEST}: {error}") from None
+    build = split_command(manifest.build) if manifest.build.strip() else ()
+    return Launch(split_command(manifest.run), "lines", folder, build=build, params=query)
+
+
+def manifest_params(folder: Path) -> dict[str, Value] | None:
+    """Give the defaults that a bot.toml lists under `[params]`, if it does. Raises LoadError."""
+    return _read_manifest(folder).params
+
+
+def _read_manifest(folder: Path) -> _Manifest:
     path = folder / MANIFEST
     try:
         with path.open("rb") as file:
@@ -86,14 +107,12 @@ def manifest_launch(folder: Path) -> Launch:
             raise LoadError(f"{path} is over {MAX_MANIFEST_BYTES // 1024} KiB.")
         # PowerShell saves text as UTF-16, or with a byte order mark.
         text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-        manifest = msgspec.convert(tomllib.loads(text), _Manifest)
+        return msgspec.convert(tomllib.loads(text), _Manifest)
     except OSError as error:
         raise LoadError(f"{path} can't be read: {error.strerror}.") from None
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
         advice = 'It needs a line such as run = "node bot.js", and may have build = "make".'
         raise LoadError(f"{path} can't be read: {error}. {advice}") from None
-    build = split_command(manifest.build) if manifest.build.strip() else ()
-    return Launch(split_command(manifest.run), "lines", folder, build=build)
 
 
 def split_command(command: str) -> tuple[str, ...]:

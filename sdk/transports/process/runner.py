@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import json
 import os
 import random
 import signal
@@ -15,7 +16,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, cast
 
 from sdk.authoring.file_journal import JOURNAL_VARIABLE, FileJournal
-from sdk.authoring.loading import LoadError, PythonSource, load_bot
+from sdk.authoring.loading import LoadError, PythonSource, forget_bot, load_bot
 from sdk.authoring.reader import BadRequest
 from sdk.authoring.responder import BotError, OutOfTime, Responder, bot_error
 from sdk.protocol.replies import MAX_REPLY_BYTES
@@ -23,6 +24,8 @@ from sdk.transports.process.frames import (
     IMPORT_PATH_VARIABLE,
     INTERRUPT,
     KEYBOARD_VARIABLE,
+    LOAD_AGAIN,
+    PARAMS_VARIABLE,
     QUIET,
     REPORT_HEAD,
     REQUEST_HEAD,
@@ -79,8 +82,9 @@ class BotRunner:
             import_module(
                 "asyncio"
             )  # With it come most of those that a bot may be named after, such as queue.
+        folder = source.folder  # Before the bot can change the current one.
         try:
-            responder = Responder(load_bot(source), max_seats=seats)
+            responder = Responder(load_bot(source, os.environ.pop(PARAMS_VARIABLE, "")).bot, max_seats=seats)
         except LoadError as error:
             self._number = None
             self._report(_LOADING, RunnerReport.FAILED, _encoded(error))
@@ -95,7 +99,16 @@ class BotRunner:
             request = self._requests.read(length)
             if flags & SEEDED:
                 random.seed(int.from_bytes(seed))
-            if flags & QUIET:
+            if flags & LOAD_AGAIN:
+                forget_bot(source, folder)
+                try:
+                    loaded = load_bot(source, request.decode())
+                except LoadError as error:
+                    self._report(number, RunnerReport.FAILED, _encoded(error))
+                    return
+                responder = Responder(loaded.bot, max_seats=seats)
+                report, body = RunnerReport.DONE, json.dumps(loaded.params).encode()
+            elif flags & QUIET:
                 with _quietly():
                     report, body = self._answer(responder, number, request)
             else:

@@ -10,6 +10,7 @@ from typing import Any, Protocol
 import msgspec
 
 from sdk.authoring.loading import LoadError
+from sdk.authoring.params import environment_of
 from sdk.authoring.responder import inert
 from sdk.protocol.replies import MAX_REPLY_BYTES
 from sdk.protocol.wire import Fault
@@ -167,9 +168,22 @@ class RunningPython(RunningBot):
             self._launch.argv,
             stdin=None if has_keyboard else subprocess.DEVNULL,
             pipes=(self._requests.child_end, reports.child_end, self._interrupts.child_end),
-            env={frames.KEYBOARD_VARIABLE: "1" if has_keyboard else ""},
+            env={
+                frames.KEYBOARD_VARIABLE: "1" if has_keyboard else "",
+                frames.PARAMS_VARIABLE: self._launch.params,
+            },
         )
         self._replies = self.child.direct_wait(reports)
+        await self._wait_until_loaded()
+
+    async def load_again(self, query: str) -> bytes:
+        """Run the bot's code again with these parameters, and give them all as JSON. Raises LoadError."""
+        self._is_busy, self._output_bytes = True, 0
+        self._write(query.encode(), frames.LOAD_AGAIN)
+        await self._wait_until_loaded()
+        return self._answer.body
+
+    async def _wait_until_loaded(self) -> None:
         await self._wait(self._clock.now() + self._launch.load_timeout_s)
         if self._is_busy:
             raise LoadError(f"The bot was still loading after {self._launch.load_timeout_s:g} s.")
@@ -177,10 +191,11 @@ class RunningPython(RunningBot):
             raise LoadError(self._answer.detail)
 
     async def _send(self, request: bytes, seed: int | None, is_quiet: bool) -> None:
+        self._write(request, (seed is not None) * frames.SEEDED | is_quiet * frames.QUIET, seed or 0)
+
+    def _write(self, body: bytes, flags: int, seed: int = 0) -> None:
         self._number += 1
-        flags = (seed is not None) * frames.SEEDED | is_quiet * frames.QUIET
-        head = REQUEST_HEAD.pack(len(request), self._number, flags, (seed or 0).to_bytes(16))
-        self._requests.write(head + request)
+        self._requests.write(REQUEST_HEAD.pack(len(body), self._number, flags, seed.to_bytes(16)) + body)
 
     def _interrupt(self) -> None:
         self._interrupts.write(INTERRUPT.pack(self._number))
@@ -255,7 +270,8 @@ class RunningProgram(RunningBot):
         self._unfinished_line = self._last_stray = b""
         self._stray_bytes = 0
         self._requests, replies = self.child.writer(), self.child.reader(self._receive)
-        self.child.start(self._launch.argv, stdin=self._requests.child_end, stdout=replies.child_end)
+        env = environment_of(self._launch.params)
+        self.child.start(self._launch.argv, stdin=self._requests.child_end, stdout=replies.child_end, env=env)
         self._replies = self.child.direct_wait(replies)
 
     async def _send(self, request: bytes, seed: int | None, is_quiet: bool) -> None:

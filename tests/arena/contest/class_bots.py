@@ -87,4 +87,4 @@ def variation(seed):
     ]
     added = "".join(f"    {idea}\n" for idea in chance.sample(ideas, chance.randint(1, 3)))
     source = STARTER.replace('    if action.type == "roll":', f'{added}    if action.type == "roll":')
-    return re.sub("MAX_BUST_CHANCE = .*", f"MAX_BUST_CHANCE = {chance.uniform(0.2, 0.7):.2f}", source)
+    return re.sub(r'(?<="max_bust_chance": )[\d.]+', f"{chance.uniform(0.2, 0.7):.2f}", source)

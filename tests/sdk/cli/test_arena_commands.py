@@ -12,6 +12,7 @@ import pytest
 
 from sdk import ArenaClient
 from sdk.cli import main
+from sdk.cli.replay_source import GameSource
 from sdk.client import Key
 from sdk.client.keys import keys_file, save_key
 from tests.sdk.cli.terminal_session import FIRST, PANDA, panda, panda_json, serving, write
@@ -260,3 +261,42 @@ def test_a_script_is_not_asked_about_a_big_tournament(pair, monkeypatch):
     monkeypatch.setattr("sdk.cli.tournament.BIG_TOURNAMENT_GAMES", 1)
     told = panda("tournament").output
     assert "big tournament" in told and "Finished" in told and "Start it?" not in told
+
+
+@pytest.fixture
+def played(pair):
+    """The id of a finished tournament of four games between the pair."""
+    client = ArenaClient()
+    return client.wait(client.start_tournament(pair, rounds=2, seed=1).id).id
+
+
+def test_a_tournament_and_a_bot_give_their_games_by_any_address(arena, pair, played):
+    def ids(source, most=100):
+        return sorted(replay.id for replay in GameSource(source, most))
+
+    games = ids(f"{arena}/tournaments/{played}")
+    assert len(set(games)) == 4
+    for path in (f"tournaments/{played}/games", f"tournaments/{played}/replays", f"bots/{pair[0]}/games"):
+        assert ids(f"{arena}/api/v1/{path}") == games
+    assert ids(f"{arena}/games/{games[2]}") == [games[2]]
+
+    stats = panda_json("stats", f"{arena.removeprefix('http://')}/bots/{pair[1].upper()}#games", "--games", 3)
+    assert (stats["games"], stats["items"][0]["bot"]) == (3, pair[1])
+    assert "no games" in panda("stats", f"{arena}/bots/{pair[0]}?result=fault", status=1).stderr
+    assert "no bot of this name" in panda("stats", f"{arena}/bots/nobody", status=1).stderr
+
+
+def test_a_bots_games_are_listed_filtered_and_fetched(pair, played):
+    row = ArenaClient().standings(played).items[-1]
+    losses = panda_json("games", row.bot.upper(), "--result", "loss", "--replay", "losses.jsonl")["items"]
+    assert [replay.id for replay in GameSource("losses.jsonl", 9)] == [game["id"] for game in losses]
+    assert len(losses) == row.losses > 0
+    assert len(panda_json("games", pair[0], "--opponent", pair[1], "--version", 1)["items"]) == 4
+    told = panda("games", pair[0], "--last", 3)
+    assert len(re.findall(rf" (win|draw|loss) +\d+-\d+ +{pair[1]}", told.stdout)) == 3
+    assert "the newest 3" in told.stderr
+
+    assert "no such games" in panda("games", row.bot, "--result", "fault", "--replay", "losses.jsonl").stdout
+    assert len(list(GameSource("losses.jsonl", 9))) == row.losses
+    assert "is not a replay" in panda("games", row.bot, "--replay", write("a.py", FIRST), status=2).stderr
+    assert panda_json("faults", row.bot) == {"items": []}

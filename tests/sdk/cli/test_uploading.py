@@ -13,9 +13,11 @@ from yarl import URL
 
 from sdk import ArenaClient
 from sdk.cli.faults import faults
+from sdk.client import ArenaError
 from tests.arena_process import Commands
 from tests.crowd import SHORT_GAMES
 from tests.sdk.cli.terminal_session import FIRST, panda, panda_json, write
+from tests.sdk.cli.test_params import PROGRAM, TELLER
 from tests.sdk.client.gateway import Gateway, loses_the_answer, passes_on, says
 from tests.sdk.fixtures import fresh
 from tests.uploads import unzipped, zip_of
@@ -175,3 +177,22 @@ def test_an_arena_that_runs_no_code_says_why_and_how_else_to_play(client):
     assert "It is off." in told and 'panda connect rocky "my bot.py"' in told
     with Gateway(says(404), says(404)) as older:
         assert "panda serve" in panda("submit", "rocky", "my bot.py", "--arena", older.url, status=1).stderr
+
+
+def test_parameters_are_frozen_with_a_version_and_reach_the_sandbox(client):
+    def notes():
+        moves = [move for game in play(client, name) for move in client.replay(game.id).actions]
+        return {move.note for move in moves if move.note and move.note.startswith(("[", "PANDA"))}
+
+    name = fresh("rocky")
+    told = panda("submit", name, write("teller.py", TELLER) + "?draw=3&bold=true").stdout
+    assert "params   draw=3&bold=true" in told
+    assert "no parameter drew" in panda("submit", name, "teller.py?drew=3", status=1).stderr
+    assert notes() == {"[6, 3, True, 0.5, 'calm']"}
+
+    write("program.zip", zip_of({"tell.py": PROGRAM, "bot.toml": 'run = "python3 tell.py"'}))
+    upload = client.wait_for_upload(client.upload_bot(name, "program.zip?PATH=a%26b").id)
+    assert (upload.version, upload.bot) == (2, ".?PATH=a%26b")
+    assert notes() == {"PANDA_PARAM_PATH=a&b"}
+    with pytest.raises(ArenaError, match="is no parameter"):
+        client.upload_bot(name, "program.zip?1=%00")
