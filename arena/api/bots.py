@@ -106,8 +106,19 @@ class LabelledBotSchema(BotSchema):
     label = fields.String(allow_none=True)
 
 
+class ChangeSchema(ReplySchema):
+    since_version = fields.Integer(metadata={"description": "The last one before it with a rated game."})
+    elo = fields.Float(metadata={"description": "How many rating points stronger it is than that one."})
+    low = fields.Float(metadata={"description": "The lower end of that difference's 95% interval."})
+    high = fields.Float()
+    isolated = fields.Boolean(metadata={"description": "No chain of games links the two: it says nothing."})
+    summary = fields.String(metadata={"description": "What this means, in words."})
+
+
 class VersionRatingSchema(RatingSchema):
     table_size = fields.Integer()
+    isolated = fields.Boolean(metadata={"description": "No chain of games links it to the main field."})
+    change = fields.Nested(ChangeSchema, allow_none=True)
 
 
 class VersionSchema(ReplySchema):

@@ -62,6 +62,18 @@ class Me(Account):
     """Its public name in the contest, if it is a team."""
 
 
+class VersionChange(Struct):
+    """How many rating points a version is above an earlier one, with the 95% interval of that difference."""
+
+    since_version: int
+    elo: float
+    low: float
+    high: float
+    isolated: bool
+    """No chain of games links the two versions, so the difference says nothing."""
+    summary: str
+
+
 class Rating(Struct):
     table_size: int
     rating: float
@@ -71,6 +83,9 @@ class Rating(Struct):
     wins: int
     draws: int
     losses: int
+    isolated: bool = False
+    change: VersionChange | None = None
+    """None for the bot's first version with a rated game at this size of table."""
 
 
 class Version(Struct):
