@@ -56,6 +56,11 @@ SHARED_ROUTES = {
     "games.list_bot_games": SharingRule(),
     "games.get_replay": SharingRule(),
     "bots.list_bots": SharingRule(),
+    "bots.list_versions": SharingRule(),
+    "stages.get_table": SharingRule(),
+    "knockouts.get_knockout": SharingRule(),
+    "knockouts.get_match_replay": SharingRule(),
+    "knockouts.get_match_viewer": SharingRule(),
 }
 """By Flask's endpoint. No route that streams, or reads a header or the client's address, may be here."""
 

@@ -2,15 +2,18 @@
 
 import time
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
-from threading import Lock
+from threading import Lock, Thread
 from typing import Any, NamedTuple, TypeVar
 
 from msgspec.structs import asdict, replace
 
+from arena.core.errors import Refusal
 from arena.core.model import Progress, StoredBot, StoredTournament
 from arena.core.sized_cache import SizedCache
 from arena.service.context import Arena
+from arena.store.redis_errors import REDIS_ERRORS
 from sdk.stats.standings import Record, Row, head_to_head, rank_by_share, standings
 from sdk.stats.tally import TallyTotals, read_tally
 
@@ -57,7 +60,9 @@ class _Kept(NamedTuple):
     bots_serial: int
     """A restore changes it, and may bring back the same progress with other games."""
     begun_at: float
-    good_until: float
+    made_at: float
+    rest_s: float
+    """How long until they may be worked out again. It is 0 if that is quick."""
 
     def is_exact(self, progress: Progress, bots_serial: int) -> bool:
         if progress.finished_at is not None:
@@ -68,40 +73,36 @@ class _Kept(NamedTuple):
     def is_only_behind(self, progress: Progress) -> bool:
         """Tell whether these are slow to make, and lack only a running tournament's latest games."""
         is_running = progress.finished_at is None and self.progress.finished_at is None
-        return bool(self.good_until) and is_running and self.progress.games_played <= progress.games_played
+        return self.rest_s > 0 and is_running and self.progress.games_played <= progress.games_played
 
 
 _kept: SizedCache[_Kept] = SizedCache(_MAX_KEPT_BYTES)
 _kept_winners: SizedCache[list[int]] = SizedCache(2_000_000)
-_being_made: set[tuple[Arena, str]] = set()
 # Reading a large tally takes far more memory than is kept of it, so large ones are read one at a time.
 _large_turn, _small_turn = Lock(), Lock()
 
 
 def standings_of(arena: Arena, tournament: StoredTournament) -> TournamentStandings:
-    """Give the standings. With hundreds of bots, those of a running tournament may be some seconds old."""
-    asked_at = time.monotonic()
-    key, progress = (arena, tournament.id), arena.store.tournaments.progress(tournament.id)
-    serial, turn = arena.store.bots.directory().serial, _turn_of(tournament)
+    """Give the standings. With hundreds of bots, those of a running tournament may be some seconds old.
 
-    def usable(may_be_overdue: bool) -> TournamentStandings | None:
-        kept = _kept.get(key)
-        if kept is None:
-            return None
-        is_recent = kept.is_only_behind(progress) and (may_be_overdue or time.monotonic() < kept.good_until)
-        is_usable = is_recent or kept.begun_at > asked_at or kept.is_exact(progress, serial)
-        return kept.standings if is_usable else None
-
-    if found := usable(may_be_overdue=key in _being_made):
-        return found
+    While people keep asking for those, the next are worked out in the background, so that no one waits.
+    """
+    key, asked_at = (arena, tournament.id), time.monotonic()
+    progress, serial = arena.store.tournaments.progress(tournament.id), arena.store.bots.directory().serial
+    kept, turn = _kept.get(key), _turn_of(tournament)
+    if kept and kept.is_exact(progress, serial):
+        return kept.standings
+    if kept and kept.is_only_behind(progress) and asked_at < kept.made_at + 2 * kept.rest_s:
+        if asked_at > kept.made_at + kept.rest_s and turn.acquire(blocking=False):
+            Thread(target=_renew_and_release, args=(arena, tournament, turn), daemon=True).start()
+        return kept.standings
     with turn:
-        if found := usable(may_be_overdue=False):
-            return found
-        _being_made.add(key)
-        try:
-            return _work_out_and_keep(arena, tournament, serial)
-        finally:
-            _being_made.remove(key)
+        newer = _kept.get(key)
+        if newer and newer is not kept:
+            is_recent = newer.begun_at > asked_at or newer.is_only_behind(progress)
+            if is_recent or newer.is_exact(progress, serial):
+                return newer.standings
+        return _work_out_and_keep(arena, tournament)
 
 
 def winners_of(arena: Arena, tournament: StoredTournament) -> list[str]:
@@ -137,18 +138,26 @@ def _find_winners(arena: Arena, tournament: StoredTournament) -> list[int]:
     return [int(label) for label, rank in ranks.items() if rank == 1 and totals[label].half_points]
 
 
-def _work_out_and_keep(arena: Arena, tournament: StoredTournament, bots_serial: int) -> TournamentStandings:
+def _renew_and_release(arena: Arena, tournament: StoredTournament, turn: Lock) -> None:
+    try:
+        with suppress(Refusal, *REDIS_ERRORS):  # Whoever asks next meets the same, and is told.
+            _work_out_and_keep(arena, tournament)
+    finally:
+        turn.release()
+
+
+def _work_out_and_keep(arena: Arena, tournament: StoredTournament) -> TournamentStandings:
     import sdk.stats.ratings  # noqa: F401  Loading numpy must not count as the time that these standings take.
 
     begun_at, started = time.monotonic(), time.thread_time()
-    progress = arena.store.tournaments.progress(tournament.id)
+    progress, serial = arena.store.tournaments.progress(tournament.id), arena.store.bots.directory().serial
     totals = read_tally(arena.store.tournaments.tally(tournament.id))
     made = _work_out(arena, tournament, progress, totals)
     took = time.thread_time() - started
-    good_until = time.monotonic() + _REST_PER_WORK * took if took > _QUICK_S else 0
+    rest_s = _REST_PER_WORK * took if took > _QUICK_S else 0
     pairs = sum(len(own.beat) + len(own.tied) for own in totals.values())
     size = _BYTES_PER_PAIR * pairs + _BYTES_PER_ROW * len(made.items)
-    _kept.put((arena, tournament.id), _Kept(made, progress, bots_serial, begun_at, good_until), size)
+    _kept.put((arena, tournament.id), _Kept(made, progress, serial, begun_at, time.monotonic(), rest_s), size)
     return made
 
 

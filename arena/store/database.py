@@ -2,10 +2,10 @@
 
 import socket
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import redis
 from limits.storage import RedisStorage
@@ -14,6 +14,7 @@ from redis.retry import Retry
 
 from arena.core.errors import CannotStart, Unavailable
 from arena.store import keys
+from arena.store.disk import DiskSpace, disk_space_at
 from arena.store.redis_errors import HELD_MESSAGE, SortsErrors
 from arena.store.scripts import HELD_ERROR, source_of
 
@@ -29,7 +30,16 @@ RedisClient = Any
 _TIMEOUT_S = 5
 _CONNECT_TIMEOUT_S = 2
 
+# A Redis that is a few bytes short of full would take a tiny write, and still refuse a game's.
+_TRIAL_VALUE = bytes(64_000)
+
 T = TypeVar("T")
+
+
+class RedisMemory(NamedTuple):
+    used_bytes: int
+    max_bytes: int
+    """0 if there is no limit."""
 
 
 def connect(url: str, timeout_s: float = _TIMEOUT_S) -> RedisClient:
@@ -71,6 +81,18 @@ class Database:
                 f"{FORMAT}. Upgrade trash-pandas-arena."
             )
 
+    def check_writable(self) -> None:
+        """Raise the error that a write would meet now. It writes nothing, as there is no key to replace."""
+        self.redis.set(f"{keys.LIVE}never-set", _TRIAL_VALUE, xx=True)
+
+    def memory(self) -> RedisMemory:
+        info = self.redis.info("memory")
+        return RedisMemory(info["used_memory"], info.get("maxmemory", 0))
+
+    def disk_space(self) -> DiskSpace | None:
+        """Measure Redis's disk, if this is an arena's own Redis."""
+        return disk_space_at(self.redis.connection_pool.connection_kwargs.get("path"))
+
     def stored_format(self) -> int:
         return int(self.redis.get(keys.FORMAT))
 
@@ -110,6 +132,13 @@ class Database:
     def numbers(self, key: str) -> dict[str, int]:
         """Read a hash of whole numbers."""
         return {name.decode(): int(number) for name, number in self.redis.hgetall(key).items()}
+
+    def scan_hash(self, key: str, at_once: int) -> Iterator[dict[bytes, bytes]]:
+        """Read a large hash in pieces, so that Redis serves others meanwhile. A field may come twice."""
+        cursor = None
+        while cursor != 0:
+            cursor, piece = self.redis.hscan(key, cursor or 0, count=at_once)
+            yield piece
 
     def _server_version(self) -> str:
         """Ask the server its version. Raises CannotStart if it is there, but the URL doesn't fit it."""

@@ -4,7 +4,7 @@ A fit is a hash. The field `newest` has the row of each bot's newest rated versi
 leaderboard needs. A field named by a bot's id has all of that bot's versions.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -71,7 +71,8 @@ class RatingStore:
             return
         key = keys.rated_rows(table_size)
         left = {id for id, bot in BotStore(self._database).directory().bots.items() if bot.has_left}
-        by_bot = _fit_versions(self._scan_tally(table_size), table_size, left)
+        tally = self._database.scan_hash(keys.rated_tally(table_size), _KEYS_AT_ONCE)
+        by_bot = _fit_versions(tally, table_size, left)
         fields = {_NEWEST: json.encode([versions[-1].row for versions in by_bot.values()])}
         fields |= {str(bot): json.encode(versions) for bot, versions in by_bot.items()}
 
@@ -109,12 +110,6 @@ class RatingStore:
         # Unlike GET, MGET gives nothing for a hash, and no error.
         [stored] = self._database.redis.mget(keys.rated_rows(table_size))
         return None if stored is None else _by_version(json.decode(stored, type=list[Row]))
-
-    def _scan_tally(self, table_size: int) -> Iterator[dict[bytes, bytes]]:
-        key, cursor = keys.rated_tally(table_size), None
-        while cursor != 0:
-            cursor, batch = self._database.redis.hscan(key, cursor or 0, count=_KEYS_AT_ONCE)
-            yield batch
 
 
 def _fit_versions(

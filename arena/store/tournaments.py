@@ -16,6 +16,7 @@ from arena.store.idempotency import IdempotentRequest
 
 UNKNOWN_TOURNAMENT = "There is no tournament with this id."
 _BATCH = 100
+_TALLY_KEYS_AT_ONCE = 16_000
 
 
 class TournamentStore:
@@ -114,8 +115,12 @@ class TournamentStore:
         return [id.decode() for id in self._database.redis.smembers(keys.account_tournaments(owner))]
 
     def tally(self, id: str) -> dict[str, int]:
-        """Read its tally, whose labels are bots' ids."""
-        return self._database.numbers(keys.tournament_tally(id))
+        """Read its tally, whose labels are bots' ids.
+
+        That of over about 100 bots comes in pieces, and may hold a part of a game that ends meanwhile.
+        """
+        pieces = self._database.scan_hash(keys.tournament_tally(id), _TALLY_KEYS_AT_ONCE)
+        return {key.decode(): int(count) for piece in pieces for key, count in piece.items()}
 
     def ladder_games_today(self) -> Counter[int]:
         return Counter(

@@ -159,7 +159,7 @@ def _share(own: Totals, table_size: int) -> dict[str, float]:
     """Work out the share of the points, and Wilson's 95% interval for it."""
     if not (games := own.games):
         return {}
-    share = own.half_points / 2 / (table_size - 1) / games
+    share = min(1.0, own.half_points / 2 / (table_size - 1) / games)  # A scan may catch a part of a game.
     # A game gives a result against each opponent, but those are not independent: see docs/ratings.md.
     doubt = _Z95**2 / (games * (table_size - 1) * 3 / (table_size + 1))
     middle, margin = share + doubt / 2, math.sqrt(doubt * max(0, share * (1 - share)) + doubt**2 / 4)

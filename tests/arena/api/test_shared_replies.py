@@ -6,7 +6,10 @@ import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
+from itertools import count
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 import requests
@@ -21,6 +24,7 @@ from arena.server.gunicorn_app import serving
 from arena.server.shared_replies import SHARED_ROUTES
 from arena.service import standings, tournaments
 from arena.store import keys
+from arena.store import tournaments as stored_tournaments
 from tests.arena.api.client import open_arena
 from tests.arena_process import ADMIN_KEY
 from tests.waiting import wait_until
@@ -54,7 +58,7 @@ def site(redis_url, monkeypatch):
     gate.set()
 
     @app.after_request
-    def count(response):
+    def note(response):
         made[request.path] += 1
         seen.append(dict(request.headers))
         gate.wait(30)
@@ -179,6 +183,32 @@ def test_slow_standings_may_lag_but_not_once_the_tournament_has_ended(site, monk
     assert games() == 0
     store.tournaments.cancel(id), store.tournaments.close(id)
     assert games() == 2
+
+
+def test_slow_standings_are_renewed_while_the_old_ones_are_shown(site, monkeypatch):
+    arena, clock = site.admin.arena, SimpleNamespace(now=0)
+    each_takes_a_second = SimpleNamespace(monotonic=lambda: clock.now, thread_time=count().__next__)
+    monkeypatch.setattr(standings, "time", each_takes_a_second)
+    ask = partial(standings.standings_of, arena, tournaments.find(arena, id := site.admin.start()["id"]))
+    first = ask()
+    arena.store.database.redis.hset(keys.tournament(id), "played", 1)
+    clock.now = 30
+    assert ask() is first
+    wait_until(lambda: ask() is not first)
+    second = ask()
+    arena.store.database.redis.hset(keys.tournament(id), "played", 2)
+    clock.now = 600
+    assert ask() is not second
+
+
+def test_a_large_tally_is_read_in_pieces(site, monkeypatch):
+    store, id = site.admin.arena.store, site.admin.start()["id"]
+    redis, tally = store.database.redis, {f"1|ms|{ms}": ms + 1 for ms in range(2000)}
+    redis.hset(keys.tournament_tally(id), mapping=tally)
+    monkeypatch.setattr(stored_tournaments, "_TALLY_KEYS_AT_ONCE", 100)
+    monkeypatch.setattr(redis, "hscan", scan := Mock(wraps=redis.hscan))
+    assert store.tournaments.tally(id) == tally
+    assert scan.call_count > 10
 
 
 def test_a_cache_drops_what_was_used_longest_ago_and_keeps_the_newest_whatever_its_size():
