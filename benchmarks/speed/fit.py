@@ -31,15 +31,9 @@ def many_versions() -> Table:
         for name, shape in fields.items():
             (few, _, _), (many, megabytes, size) = (_measure(stage, shape, n) for n in (2000, 20_000))
             what = f"Refitting 20,000 versions, 2,000 of them current: {name}"
-            yield [what, f"{size:,} keys", f"{many:.1f} s", "5 s", ""]
-            yield ["... its process's peak memory", "", f"{megabytes:.0f} MB", "400 MB", ""]
-            yield [
-                "... against 2,000 versions",
-                f"{many:.2f} : {few:.2f} s",
-                f"{many / few:.0f}x",
-                "15x",
-                "10x",
-            ]
+            yield [what, f"{size:,} keys", f"{many:.1f} s"]
+            yield ["... its process's peak memory", "", f"{megabytes:.0f} MB"]
+            yield ["... against 2,000 versions", f"{many:.2f} : {few:.2f} s", f"{many / few:.0f}x"]
 
 
 def _measure(stage: Stage, shape: Shape, versions: int) -> tuple[float, float, int]:

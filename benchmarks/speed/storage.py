@@ -4,12 +4,9 @@ import asyncio
 import json
 import random
 import time
-import timeit
 from functools import partial
 from itertools import cycle
 from statistics import quantiles
-
-import numpy as np
 
 from arena.core.queue import PlayedGame
 from arena.store import Store
@@ -18,7 +15,6 @@ from benchmarks.speed.rig import by_turns, endless_tournament, open_stage
 from sdk.referee.game import Outcome, play_game
 from sdk.referee.player import Answer
 from sdk.referee.seat import GameSetup
-from sdk.stats.ratings import fit
 from tests.system.stage import Stage
 from tests.waiting import wait_until
 from workers.dispatch import choose
@@ -59,22 +55,6 @@ def many_bots() -> Table:
     what = "The leaderboard of 500 bots during play, p95, against `/healthz`"
     for label, ms in ((what, page), ("... with all 500 in one page", whole)):
         yield [label, f"{ms:.1f} : {health:.1f} ms", f"{ms / health:.1f}x"]
-
-
-def many_versions() -> Table:
-    def fit_s(versions: int) -> float:
-        """Each has played about 200 games, against random others."""
-        rng = np.random.default_rng(1)
-        strengths = rng.normal(size=versions)
-        one, other = rng.integers(versions, size=(2, 100 * versions))
-        has_won = rng.logistic(size=one.size) < strengths[one] - strengths[other]
-        wins = np.zeros((versions, versions))
-        np.add.at(wins, (np.where(has_won, one, other), np.where(has_won, other, one)), one != other)
-        return min(timeit.repeat(partial(fit, wins, 2), number=1, repeat=2))
-
-    many, few = fit_s(4000), fit_s(1000)
-    what = "Fitting the ratings of 4,000 versions, against 1,000"
-    yield [what, f"{many:.1f} : {few:.2f} s", f"{many / few:.0f}x"]
 
 
 class _Sketch:
