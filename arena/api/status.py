@@ -6,7 +6,7 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from arena.core.errors import Unavailable
 from arena.http.context import arena
 from arena.service.metrics import metrics_text
-from arena.service.status import count_workers
+from arena.service.status import count_workers, storage_warnings, why_nothing_is_stored
 
 routes = Blueprint("status", __name__)
 
@@ -18,10 +18,13 @@ def alive() -> dict[str, str]:
 
 @routes.get("/readyz")
 def ready() -> dict[str, object]:
+    if reason := why_nothing_is_stored(arena()):
+        raise Unavailable(reason)
     workers = count_workers(arena())
     if not workers:
         raise Unavailable("No worker is running, so no game can be played. Start one with `arena-worker`.")
-    return {"status": "ok", "workers": workers}
+    warnings = storage_warnings(arena())
+    return {"status": "ok", "workers": workers} | ({"warnings": warnings} if warnings else {})
 
 
 @routes.get("/metrics")

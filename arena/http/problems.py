@@ -2,6 +2,7 @@
 
 import logging
 import math
+import time
 from http import HTTPStatus
 
 from flask import Response, jsonify, request
@@ -12,6 +13,9 @@ from arena.core.errors import Refusal, TooMany, Unauthorized, Unavailable
 from arena.service.status import as_outage
 
 CONTENT_TYPE = "application/problem+json"
+
+_LOG_EVERY_S = 10
+_quiet_until: dict[str, float] = {}
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +29,7 @@ class ProblemSchema(Schema):
 
 def problem(error: Exception) -> Response:
     if outage := as_outage(error):
-        log.warning("Redis failed: %s", type(error).__name__)  # Its message may quote what was being stored.
+        _log_outage(str(outage), type(error).__name__)  # Its own message may quote what was being stored.
         error = outage
     status, detail = _describe(error)
     body = problem_body(status, detail)
@@ -39,6 +43,13 @@ def problem(error: Exception) -> Response:
 
 def problem_body(status: int, detail: str) -> dict[str, object]:
     return {"title": HTTPStatus(status).phrase, "status": status, "detail": detail}
+
+
+def _log_outage(explanation: str, kind: str) -> None:
+    """Log trouble with Redis, but not for each request of a crowd: the log may be on the full disk."""
+    if time.monotonic() >= _quiet_until.get(kind, 0):
+        _quiet_until[kind] = time.monotonic() + _LOG_EVERY_S
+        log.warning("%s (%s)", explanation, kind)
 
 
 def _describe(error: Exception) -> tuple[int, str]:

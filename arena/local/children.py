@@ -4,6 +4,7 @@ import socket
 import sys
 from pathlib import Path
 
+from arena.local.disk_watch import DiskWatch
 from arena.local.folder import DataFolder
 from arena.local.supervisor import ChildCommand
 
@@ -11,7 +12,7 @@ from arena.local.supervisor import ChildCommand
 _PYTHON = [sys.executable, "-P", "-m"]
 
 
-def redis_child(server: Path, folder: DataFolder) -> ChildCommand:
+def redis_child(server: Path, folder: DataFolder, disk: DiskWatch) -> ChildCommand:
     """Run Redis under the folder's lock, so that commands on one folder share it and take over in turn."""
     options = {
         "port": "0",
@@ -30,7 +31,7 @@ def redis_child(server: Path, folder: DataFolder) -> ChildCommand:
         {"LC_ALL": "C"},  # Redis refuses to start under a locale that the machine lacks.
         files=(folder.redis_lock.fd,),  # If we are killed, no other Redis starts until this one has gone.
         stage=2,
-        may_start=folder.redis_lock.take,
+        may_start=lambda: disk.has_room() and folder.redis_lock.take(),
     )
 
 

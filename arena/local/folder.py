@@ -4,12 +4,13 @@ import fcntl
 import os
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
 
 from arena.core.errors import CannotStart
 from arena.service.api_keys import new_key
+from arena.store.disk import DATA_LINK
 
 _MAX_SOCKET_PATH_BYTES = 100  # macOS has room for 104, and Linux for 108.
 
@@ -73,6 +74,8 @@ class DataFolder:
         found = folder.lstat()
         if found.st_uid != os.getuid() or found.st_mode != stat.S_IFDIR | 0o700:
             raise CannotStart(f"{folder} is not this user's private folder. Remove it, or shorten --data.")
+        with suppress(OSError):  # It is there already, or /tmp is full.
+            (folder / DATA_LINK).symlink_to(self.redis.absolute())
         return folder / "redis.sock"
 
     @contextmanager

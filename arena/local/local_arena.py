@@ -16,10 +16,12 @@ from redis import RedisError
 from arena.core.errors import CannotStart
 from arena.core.settings import Settings
 from arena.local.children import redis_child
+from arena.local.disk_watch import DiskWatch
 from arena.local.folder import DataFolder
 from arena.local.redis_server import redis_server
 from arena.local.supervisor import ChildCommand, Supervisor, end_leftovers
 from arena.service.context import Arena
+from arena.store.disk import disk_space
 from arena.store.redis_errors import REDIS_ERRORS
 from sdk.serving.server import listen, url_of
 
@@ -43,11 +45,16 @@ class LocalArena:
         self.environment = {"ARENA_REDIS_URL": redis_url, "ARENA_ADMIN_KEY": admin_key}
         self.environment["ARENA_DATA"] = str(data)  # So that a worker can hide the folder from its sandboxes.
         self._supervisor = Supervisor(data)
+        self._disk = DiskWatch(self.folder.redis)
 
     def __enter__(self) -> Self:
         try:
             if self._server:
-                self._supervisor.start(redis_child(self._server, self.folder))
+                if disk_space(self.folder.redis).is_full:
+                    raise CannotStart(
+                        f"The disk that holds {self.folder.path} is full. Make room, and run this again."
+                    )
+                self._supervisor.start(redis_child(self._server, self.folder, self._disk))
                 self.wait_until(self._redis_answers)
             else:
                 require_redis(self.arena)
@@ -67,7 +74,7 @@ class LocalArena:
 
     def wait_until(self, is_done: Callable[[], object]) -> None:
         while not is_done():
-            self._supervisor.poll(0.05)
+            self._poll(0.05)
             for name, failures in self._supervisor.failures().items():
                 if failures >= _FAILED_STARTS:
                     where = self.folder.redis / "redis.log" if name == "Redis" else "the lines above"
@@ -75,7 +82,12 @@ class LocalArena:
 
     def stay_up(self) -> NoReturn:
         while True:
-            self._supervisor.poll(0.1)
+            self._poll(0.1)
+
+    def _poll(self, seconds: float) -> None:
+        if self._server:
+            self._disk.poll()
+        self._supervisor.poll(seconds)
 
     def _open_store(self) -> None:
         """Check and migrate the store in a thread, since that may take long and Ctrl-C must still work."""

@@ -122,7 +122,8 @@ class Supervisor:
         )
         child.started_at = time.monotonic()
         pids = [os.getpid(), *(child.process.pid for child in self._children if child.process)]
-        self._record.write_text(json.dumps([(pid, _born_at(pid)) for pid in pids]), encoding="utf-8")
+        with suppress(OSError):  # A full disk must not end the arena.
+            self._record.write_text(json.dumps([(pid, _born_at(pid)) for pid in pids]), encoding="utf-8")
 
 
 def end_leftovers(folder: Path) -> None:

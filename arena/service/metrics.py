@@ -48,3 +48,10 @@ class _ArenaCollector(Collector):
         yield GaugeMetricFamily("arena_games_playing", "Games in play.", sum(e.playing for e in tournaments))
         yield GaugeMetricFamily("arena_workers", "Workers that are there.", len(workers))
         yield GaugeMetricFamily("arena_loop_lag_seconds", "How late the busiest worker's loop runs.", lag_s)
+
+        memory = self._store.database.memory()
+        yield GaugeMetricFamily("arena_redis_memory_bytes", "Memory that Redis uses.", memory.used_bytes)
+        yield GaugeMetricFamily("arena_redis_max_memory_bytes", "Its limit, or 0.", memory.max_bytes)
+        disk = self._store.database.disk_space()
+        free_bytes = disk.free_bytes if disk else None  # With None, it has no sample.
+        yield GaugeMetricFamily("arena_disk_free_bytes", "Room on Redis's disk.", free_bytes)

@@ -26,6 +26,7 @@ from arena.core.rated import why_tournament_is_unrated, why_unfair
 from arena.core.schedule import Schedule
 from arena.service.context import Arena
 from arena.service.entrants import choose_entrants
+from arena.service.status import why_nothing_was_stored_lately
 from arena.store.database import DAY_S
 from arena.store.idempotency import IdempotentRequest
 from arena.store.redis_errors import REDIS_ERRORS
@@ -101,6 +102,7 @@ def find(arena: Arena, id: str) -> StoredTournament:
     tournament = arena.store.tournaments.get(id)
     if tournament.is_contest:
         raise NotFound(UNKNOWN_TOURNAMENT)
+    arena.store.tournaments.progress(id)  # It raises NotFound for one that a restore has erased since.
     return tournament
 
 
@@ -259,6 +261,8 @@ def _why_waiting(
 ) -> list[str]:
     if progress.finished_at is not None:
         return []
+    if refusal := why_nothing_was_stored_lately(arena):
+        return [f"No game can be recorded. {refusal}"]
     if not arena.store.workers.alive():
         return ["No worker is running. The arena's admin can start one with `arena-worker`."]
     if progress.status == "cancelled":

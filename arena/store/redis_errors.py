@@ -1,11 +1,13 @@
 """Tells trouble with Redis, which passes, from a bug of ours, and puts the trouble into words."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 import redis
 
 from arena.core.errors import Unavailable
+from arena.store.disk import disk_space_at
 
 HELD_MESSAGE = "The arena is being backed up, restored or upgraded. Try again in a moment."
 
@@ -16,6 +18,10 @@ _NOT_NOW = re.compile(r"\b(MISCONF|BUSY|LOADING|READONLY|MASTERDOWN|NOREPLICAS)\
 
 class RedisRefused(redis.ResponseError):
     """Redis answered, but can't do this now: its disk is full, for example, or it is a replica."""
+
+
+class DiskFull(redis.ConnectionError):
+    """The arena's own Redis is away because it can't write to its disk."""
 
 
 REDIS_ERRORS = (
@@ -35,9 +41,23 @@ class SortsErrors:
     redis-py raises a plain ResponseError both for a full disk and for a mistake in one of our scripts.
     """
 
+    def connect(self, *arguments: Any, **options: Any) -> Any:
+        return self._sorting(super().connect, *arguments, **options)  # type: ignore[misc]
+
+    def send_packed_command(self, *arguments: Any, **options: Any) -> Any:
+        return self._sorting(super().send_packed_command, *arguments, **options)  # type: ignore[misc]
+
     def read_response(self, *arguments: Any, **options: Any) -> Any:
+        return self._sorting(super().read_response, *arguments, **options)  # type: ignore[misc]
+
+    def _sorting(self, call: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
         try:
-            return super().read_response(*arguments, **options)  # type: ignore[misc]
+            return call(*arguments, **options)
+        except redis.ConnectionError as error:
+            disk = disk_space_at(getattr(self, "path", None))
+            if disk and disk.is_full:
+                raise DiskFull(str(error)) from None
+            raise
         except REDIS_ERRORS:
             raise
         except redis.ResponseError as error:
@@ -52,9 +72,12 @@ def explain(error: Exception) -> str:
     """Put one of REDIS_ERRORS into words for users."""
     if isinstance(error, Unavailable):
         return str(error)
+    if isinstance(error, DiskFull):
+        return "The arena's disk is full, so its storage (Redis) has stopped. Its admin must make room on it."
     if isinstance(error, redis.OutOfMemoryError):
         return (
-            "The arena's storage (Redis) is full, so nothing was changed. Its admin must give it more memory."
+            "The arena's storage (Redis) is full, so nothing can be changed. "
+            "Its admin must give it more memory."
         )
     if isinstance(error, redis.AuthenticationError):
         return "The arena's storage (Redis) refuses its password. Its admin must correct ARENA_REDIS_URL."
@@ -62,4 +85,7 @@ def explain(error: Exception) -> str:
         return "The arena's storage (Redis) can't write to its disk, which may be full. Tell its admin."
     if isinstance(error, redis.ReadOnlyError) or "READONLY" in str(error):
         return "The arena's storage (Redis) is a read-only replica. Tell its admin."
-    return "The arena's storage (Redis) is away. Try again in a moment."
+    return (
+        "The arena's storage (Redis) is away. Try again in a moment. "
+        "If this lasts, its admin should check that Redis's disk is not full."
+    )

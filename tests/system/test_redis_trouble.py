@@ -17,8 +17,11 @@ def full(redis):
 
 
 def stored(redis):
-    keys = [key for key in redis.client.keys("arena:*") if not key.startswith(b"arena:live:")]
-    return {key: redis.client.dump(key) for key in keys}
+    """A dump of a hash or a set won't do: reading one may change the order of its members."""
+    client = redis.client
+    readers = {b"hash": client.hgetall, b"set": client.smembers}
+    keys = [key for key in client.keys("arena:*") if not key.startswith(b"arena:live:")]
+    return {key: readers.get(client.type(key), client.dump)(key) for key in keys}
 
 
 @pytest.mark.parametrize("until", ["is away", "lease lapsed"])
@@ -87,3 +90,25 @@ def test_a_tournament_waits_while_redis_is_full(stage):
         wait_until(lambda: not stage.metrics()["arena_games_playing"])
         assert sum(row["games"] for row in stage.admin.standings(id).values()) == 2 * len(stage.games(id))
     assert stage.results(id) == stage.results(stage.start(bots, seed=7))
+
+
+def test_readiness_and_a_waiting_tournament_say_that_redis_is_full(stage):
+    def ready():
+        return stage.admin.http.get(f"{stage.admin.url}/readyz")
+
+    stage.worker()
+    id = stage.start(stage.bots(4), rounds=1000)
+    stage.wait_for_games(id, 4)
+    assert ready().json() == {"status": "ok", "workers": 1}
+    try:
+        # The games themselves fill it, so it ends up only just full.
+        stage.redis.client.config_set("maxmemory", int(stage.metrics()["arena_redis_memory_bytes"]) + 20_000)
+        wait_until(lambda: "is full" in "".join(stage.admin.get(f"/tournaments/{id}")["waiting"]))
+        wait_until(lambda: (reply := ready()).status_code == 503 and "is full" in reply.json()["detail"])
+        assert stage.metrics()["arena_redis_max_memory_bytes"] > 0
+    finally:
+        stage.redis.client.config_set("maxmemory", 0)
+    assert ready().status_code == 200
+    stage.wait_for_games(id, stage.admin.played(id) + 1)
+    stage.admin.post(f"/tournaments/{id}/cancel")
+    stage.admin.finish(id)
