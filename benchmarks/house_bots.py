@@ -22,6 +22,8 @@ PAIRS = [
 ]
 """Each bot, and the opponent that it is measured against."""
 
+TIMED_TABLE = ("search", "counting", "cautious", "random")
+
 SEED = "ladder"
 """The seed for these figures. Tune the bots on other seeds."""
 Z_95 = 1.96
@@ -46,7 +48,7 @@ def ladder(games: int) -> Table:
 def speed(games: int) -> Table:
     yield ["bot", "table", "decisions", "p50 ms", "p99 ms", "max ms", "max ms less GC"]
     for size in 2, 3, 4:
-        watches = {name: Stopwatch(BOTS[name]) for name in list(HOUSE_BOTS)[::-1][:size]}
+        watches = {name: Stopwatch(BOTS[name]) for name in TIMED_TABLE[:size]}
         play_match(*watches.values(), games=max(1, games // 5), seed=SEED)
         for name in "counting", "search":
             watch = watches[name]

@@ -5,6 +5,7 @@ import socket
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from threading import Thread
 from typing import IO, Any
 
 import click
@@ -19,6 +20,7 @@ from arena.local.up import RunningArena, bring_up
 from arena.service.context import Arena
 from arena.service.house import register_house_bots
 from sdk.bots import HOUSE_BOTS
+from sdk.bots.judge import load_judge
 from sdk.serving.server import serve
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
@@ -155,8 +157,9 @@ def house_bots(host: str, port: int, url: str | None, fd: int | None) -> None:
     listener = _listener(host, port, fd)
     wait_for_store(arena.store)
     register_house_bots(arena, (url or address_of(listener)).rstrip("/"))
+    Thread(target=load_judge, daemon=True).start()  # The other bots need not wait for `champion`.
     paths = {f"/{name}": bot for name, bot in HOUSE_BOTS.items()}
-    serve(paths, listener, quick=[path for path in paths if path != "/search"])
+    serve(paths, listener, quick=[path for path in paths if path not in ("/search", "/champion")])
 
 
 def _listener(host: str, port: int, fd: int | None) -> socket.socket:

@@ -17,11 +17,14 @@ from sdk.cli.standings import print_standings
 from sdk.cli.terminal import progress
 
 ROUNDS = 10
+LEFT_OUT = "champion"
+"""It would make the wait for the first standings twice as long. The ladder rates it afterwards."""
 
 
 def play_demo(running: RunningArena) -> None:
     arena = running.local.arena
-    names = [bot.name for bot in arena.store.bots.directory().bots.values() if bot.house and not bot.has_left]
+    bots = arena.store.bots.directory().bots.values()
+    names = [bot.name for bot in bots if bot.house and not bot.has_left and bot.name != LEFT_OUT]
     try:
         tournament = tournaments.start(
             arena, ADMIN, TournamentOptions(rounds=ROUNDS), names, "The house bots"

@@ -99,7 +99,7 @@ def forget_bot(source: PythonSource, folder: Path) -> None:
 
 def find_bot(module: ModuleType, name: str, shown: str) -> BotLike:
     """The bot of that name in a module, or its only one. Raises LoadError."""
-    bot = vars(module).get(name or _name_of_bot(module, shown))
+    bot = getattr(module, name or _name_of_bot(module, shown), None)
     if bot is None:
         raise LoadError(f"{shown} has nothing named {name!r}.")
     try:
@@ -226,7 +226,7 @@ def _import(module: str, query: str) -> ModuleType:
         raise LoadError(
             f"There is no bot, file or module named {module!r}. A bot is a file (my_bot.py), a folder,"
             " module:name, cmd:PROGRAM, a URL (http://localhost:8080),"
-            " or a house bot: random, cautious, counting or search."
+            " or a house bot: random, cautious, counting, search or champion."
         ) from None
 
 

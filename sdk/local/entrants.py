@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
@@ -13,6 +14,7 @@ from sdk.authoring.loading import FOLDER_BOT, LoadError, PythonSource, load_bot
 from sdk.authoring.params import ParamError, read_query
 from sdk.authoring.responder import MAX_SEATS
 from sdk.bots import HOUSE_BOTS
+from sdk.bots.judge import load_judge
 from sdk.protocol.urls import exact_url, with_scheme
 from sdk.transports.process.launch import MANIFEST, Launch, manifest_launch, python_launch, split_command
 
@@ -71,6 +73,8 @@ class Entrant:
     def load(self) -> BotLike:
         """Load a Python bot into this process, which becomes its own. Raises LoadError."""
         if self.kind == "house":
+            if self.where == "champion":
+                load_judge()
             return HOUSE_BOTS[self.where]
         return load_bot(self._python_source(), self.params).bot
 
@@ -111,7 +115,7 @@ def _split_at_query(typed: str) -> tuple[str, str]:
 
 
 def _parse_bot(typed: str) -> Entrant:
-    if typed == "human" or typed in HOUSE_BOTS:
+    if typed == "human" or (typed in HOUSE_BOTS and not _is_own_champion(typed)):
         return Entrant("human" if typed == "human" else "house", typed, typed, typed)
     if typed.startswith("cmd:"):
         return _command(typed.removeprefix("cmd:"))
@@ -148,6 +152,16 @@ def distinct(labels: Sequence[str]) -> list[str]:
         seen[label] += 1
         numbered.append(label if seen[label] == 1 else f"{label}#{seen[label]}")
     return numbered
+
+
+def _is_own_champion(typed: str) -> bool:
+    """Whether this names a bot of the user's own. That was allowed before the house bot `champion` came."""
+    if typed != "champion":
+        return False
+    module = find_spec(typed)  # A folder with no __init__.py is found too, but has no origin.
+    return bool(
+        _on_disk(typed, "", typed) or (module and module.origin) or Path(typed, "__init__.py").is_file()
+    )
 
 
 def _is_ambiguous(entrant: Entrant, entrants: Sequence[Entrant]) -> bool:

@@ -14,7 +14,7 @@ PUBLIC = {
     "sdk": """
         Action ArenaClient ArenaError Bot Card Decision Event Game GameOver Kind Phase Reply Rules Token View
         play_match wsgi_app""",
-    "sdk.bots": "cautious counting random search",
+    "sdk.bots": "cautious champion counting random search",
     "sdk.client": """
         Account ArenaClient ArenaError Check FaultRecord Freeze GameRecord Key Leader Me RegisteredBot Replay
         SandboxInfo Standing Standings Tournament Upload Version""",

@@ -75,7 +75,7 @@ def test_the_guide_leads_from_the_invite_to_a_grade_for_each_student(commands, s
         "s1001": ("s1001-bot", "4", "0"),
         "s1002": ("s1002-bot", "4", "0"),
         "Åsa": ("Åsa-bot", "4", "0"),
-        "admin": ("search", "4", "0"),
+        "admin": ("champion", "4", "0"),
     }
     assert sum(float(row["points"]) for row in rows) == 8
     assert {"rating_low", "rating_high", "forfeits", "withdrawn"} <= rows[0].keys()

@@ -240,7 +240,7 @@ def test_similar_finds_a_copy_and_a_disguised_one_and_leaves_honest_work_alone(c
     }
     assert pairs["s001", "s003"]["agreement"] == 1 and pairs["s005", "s006"]["nearest"] == "starter"
     entries = {ids[entry["team"]]: entry["agreement"] for entry in found["entries"]}
-    assert list(entries["s005"]) == ["starter", "random", "cautious", "counting", "search"]
+    assert list(entries["s005"]) == ["starter", "random", "cautious", "counting", "search", "champion"]
     assert entries["s005"]["starter"] == 1 > entries["s007"]["starter"] and found["positions"] == 400
     assert sorted(ids[team["team"]] for team in found["not_compared"]) == list(BROKEN)
     assert [pair["files"] for pair in course.similar_early["pairs"]] == ["same_code"]

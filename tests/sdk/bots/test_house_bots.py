@@ -122,7 +122,7 @@ def test_a_bot_leaves_its_decision_as_it_was(bot):
     assert decisions == questions()[0]
 
 
-@pytest.mark.parametrize("name", ["counting", "search"])
+@pytest.mark.parametrize("name", ["counting", "search", "champion"])
 def test_a_thinking_bot_gives_reasons_that_fit_in_a_note(name):
     notes = [answer.note for answer in answers(HOUSE_BOTS[name]) if isinstance(answer, Reply)]
     assert len(notes) > 10

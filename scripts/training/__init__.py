@@ -1,0 +1,1 @@
+"""What scripts/train-champion is made of. None of it is installed."""
