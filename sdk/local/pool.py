@@ -4,13 +4,14 @@ import asyncio
 import gc
 import sys
 import threading
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import suppress
 from itertools import count, islice
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
 from queue import SimpleQueue
-from typing import cast
+from typing import Self, cast
 
 from sdk.authoring.loading import LoadError
 from sdk.local import processes
@@ -20,51 +21,74 @@ from sdk.transports.process.child import BotStreams
 from sdk.transports.process.running import RunningPython
 
 _AHEAD = 2
-"""Games handed to each process, so that it never waits for its next."""
+"""Batches handed to each process, so that it never waits for its next."""
 _CLOSING_S = RunningPython.exit_grace_s + 2
 
 
-def play_in_pool(
-    bots: dict[str, LocalBot], secret: str | None, schedule: Iterable[ScheduledGame], jobs: int
-) -> Generator[LocalGame, None, None]:
-    """Yield the games in the schedule's order, whichever ends first. Close it to stop early."""
-    waiting = enumerate(schedule)
-    ended: dict[int, LocalGame] = {}
-    in_hand: dict[Connection, int] = {}
-    children = []
+class GamePool:
+    """Processes that play games among the same bots, each with its own copies of them. Use it in `with`."""
 
-    def hand_out(pipe: Connection) -> None:
-        for numbered in islice(waiting, 1):
-            in_hand[pipe] += 1
-            with suppress(OSError):  # If the process has ended, reading from it will say why.
-                pipe.send(numbered)
+    def __init__(self, bots: dict[str, LocalBot], secret: str | None, jobs: int) -> None:
+        self._bots, self._secret, self._jobs = bots, secret, jobs
+        self._children: list[BaseProcess] = []
+        self._in_hand: dict[Connection, int] = {}
 
-    try:
-        for _ in range(jobs):
-            ours, theirs = Pipe()
-            children.append(processes.start(_work, theirs, bots, secret))
-            theirs.close()
-            in_hand[ours] = 0
+    def __enter__(self) -> Self:
+        try:
+            for _ in range(self._jobs):
+                ours, theirs = Pipe()
+                self._in_hand[ours] = 0
+                with theirs:
+                    self._children.append(processes.start(_work, theirs, self._bots, self._secret))
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for pipe in self._in_hand:
+            pipe.close()
+        processes.stop(self._children, patience_s=_CLOSING_S)
+
+    def play(self, batches: Iterable[list[ScheduledGame]]) -> Iterator[list[LocalGame]]:
+        """Play each batch in one process, and yield them in their order, whichever ends first.
+
+        Take them all before calling this again.
+        """
+        waiting, in_hand = enumerate(batches), self._in_hand
+        ended: dict[int, list[LocalGame]] = {}
+
+        def hand_out(pipe: Connection) -> None:
+            for numbered in islice(waiting, 1):
+                in_hand[pipe] += 1
+                with suppress(OSError):  # If the process has ended, reading from it will say why.
+                    pipe.send(numbered)
+
         for pipe in list(in_hand) * _AHEAD:
             hand_out(pipe)
         for number in count():
             while number not in ended:
-                if not (busy := [pipe for pipe, games in in_hand.items() if games]):
+                if not (busy := [pipe for pipe, held in in_hand.items() if held]):
                     return
                 for pipe in cast(list[Connection], wait(busy)):
                     ended.update([_receive(pipe)])
                     in_hand[pipe] -= 1
                     hand_out(pipe)
             yield ended.pop(number)
-    finally:
-        for pipe in in_hand:
-            pipe.close()
-        processes.stop(children, patience_s=_CLOSING_S)
 
 
-def _receive(pipe: Connection) -> tuple[int, LocalGame]:
+def play_in_pool(
+    bots: dict[str, LocalBot], secret: str | None, schedule: Iterable[ScheduledGame], jobs: int
+) -> Generator[LocalGame, None, None]:
+    """Yield the games in the schedule's order. Close it to stop early."""
+    with GamePool(bots, secret, jobs) as pool:
+        for [played] in pool.play([scheduled] for scheduled in schedule):
+            yield played
+
+
+def _receive(pipe: Connection) -> tuple[int, list[LocalGame]]:
     try:
-        message: tuple[int, LocalGame] | Exception = pipe.recv()
+        message: tuple[int, list[LocalGame]] | Exception = pipe.recv()
     except (EOFError, OSError):
         raise RefereeError("A process that plays games was killed. Is the machine out of memory?") from None
     if isinstance(message, Exception):
@@ -75,7 +99,7 @@ def _receive(pipe: Connection) -> tuple[int, LocalGame]:
 def _work(pipe: Connection, bots: dict[str, LocalBot], secret: str | None) -> None:
     """Play the games that come through the pipe. When it closes, stop at once, and let the bots end."""
     runner = GameRunner(bots, BotStreams(sys.stderr), secret, _fastest_loop())
-    games: SimpleQueue[tuple[int, ScheduledGame] | None] = SimpleQueue()
+    games: SimpleQueue[tuple[int, list[ScheduledGame]] | None] = SimpleQueue()
 
     def receive_games() -> None:
         with suppress(EOFError, OSError):
@@ -90,8 +114,8 @@ def _work(pipe: Connection, bots: dict[str, LocalBot], secret: str | None) -> No
     with suppress(asyncio.CancelledError, ConnectionError):
         try:
             with runner:
-                for number, scheduled in iter(games.get, None):
-                    pipe.send((number, runner.play(scheduled)))
+                for number, batch in iter(games.get, None):
+                    pipe.send((number, list(map(runner.play, batch))))
         except (LoadError, RefereeError) as error:
             pipe.send(error)
             receiver.join()  # Ending with games unread would reset the pipe, and lose the error.

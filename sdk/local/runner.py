@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
 from sdk.authoring.bot import BotLike
 from sdk.authoring.loading import LoadError
+from sdk.authoring.params import Value
 from sdk.local.entrants import Entrant
 from sdk.referee.game import FaultReport, GameResult, Outcome, play_game
 from sdk.referee.player import Player, RefereeError
@@ -39,6 +40,8 @@ class ScheduledGame(NamedTuple):
     order: tuple[int, ...]
     """Which bot has each seat."""
     wants_replay: bool = False
+    params: str | None = None
+    """The parameters that the first of the bots plays it with, if those change from game to game."""
 
 
 class LocalGame(NamedTuple):
@@ -81,6 +84,7 @@ class GameRunner:
         self._to_close = AsyncExitStack()
         self._work: asyncio.Task[Any] | None = None
         self._is_stopped = False
+        self._params: str | None = None
 
     def __enter__(self) -> Self:
         self._random_state = random.getstate()
@@ -110,7 +114,15 @@ class GameRunner:
         with suppress(RuntimeError):  # The loop has closed.
             self._loop.call_soon_threadsafe(lambda: self._work and self._work.cancel())
 
+    def change_params(self, query: str) -> dict[str, Value] | None:
+        """Call `BotProcess.change_params` for the first of the bots, which must be a process."""
+        assert isinstance(self._bots[0], BotProcess)
+        self._params = query
+        return self.run(self._bots[0].change_params(query))
+
     def play(self, scheduled: ScheduledGame) -> LocalGame:
+        if scheduled.params is not None and scheduled.params != self._params:
+            self.change_params(scheduled.params)
         outcome = self.run(self._play(scheduled))
         labels, replay = [self._labels[index] for index in scheduled.order], b""
         if scheduled.wants_replay:

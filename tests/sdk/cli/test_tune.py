@@ -1,0 +1,132 @@
+"""`panda tune`, on real games."""
+
+import json
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.sdk.cli.terminal_session import PANDA, panda, panda_json, write
+from tests.waiting import wait_until
+
+# It plays as the starter does, but at random more often the further `aim` is from 4. That chance is worked
+# out as it loads, in a second module, so the search sees it only if the bot's files are run again.
+PLANTED = """
+import os, random
+PARAMS = {"aim": 1, "idle": 0.5, "bold": False, "mood": "calm"}
+from . import starter
+from .blunders import CHANCE
+with open("pids.log", "a") as log:
+    print(os.getpid(), file=log)
+def decide(decision):
+    return random.choice(decision.legal_actions) if random.random() < CHANCE else starter.decide(decision)
+"""
+PROGRAM = """
+import json, os, sys
+for line in sys.stdin:
+    actions = json.loads(line)["legal_actions"]
+    action = actions[-1 if os.environ.get("PANDA_PARAM_BOLD") == "true" else 0]
+    print(json.dumps({"action": action["id"]}), flush=True)
+"""
+
+
+@pytest.fixture
+def planted():
+    panda("new", "planted/starter")
+    write("planted/blunders.py", "from .bot import PARAMS\nCHANCE = abs(PARAMS['aim'] - 4) / 3\n")
+    write("planted/bot.py", PLANTED)
+    return "planted"
+
+
+def test_it_finds_a_planted_optimum_and_confirms_the_gain_in_few_processes(planted):
+    params = "--param", "aim=1:5", "--param", "idle=0:1"
+    found = panda_json(
+        "tune", "planted?mood=wild", "--vs", "cautious", *params, "--games", 200, "--seed", 1, "--jobs", 2
+    )
+    assert (found["best"]["aim"], found["mattered"], found["verdict"]) == (4, ["aim"], "better")
+    assert 0 < found["gain_low"] < found["gain"] == pytest.approx(found["score"] - found["start_score"])
+    assert (found["start"], found["games"], found["confirmation_games"]) == (
+        {"aim": 1, "idle": 0.5},
+        200,
+        100,
+    )
+    assert found["bot"] == f"planted?mood=wild&aim=4&idle={found['best']['idle']}"
+    assert len(set(Path("planted/pids.log").read_text().split())) == 3
+
+
+def test_it_reports_no_gain_where_there_is_none_whatever_the_cores(planted):
+    write(
+        "planted/blunders.py",
+        "from .bot import PARAMS\nimport random\nCHANCE = 0.2 + PARAMS['idle'] / 1000\n",
+    )
+    command = (
+        "tune",
+        "planted?aim=4",
+        "--vs",
+        "random",
+        "--param",
+        "idle=0.6:9",
+        "--param",
+        "bold",
+        "--games",
+        16,
+        "--seed",
+        1,
+    )
+    found = panda_json(*command, "--jobs", 1)
+    assert (found["verdict"], found["mattered"]) == ("no gain", [])
+    assert found["gain_low"] < 0 < found["gain_high"]
+    assert panda_json(*command, "--jobs", 2) == found
+
+
+def test_a_program_is_tuned_through_its_environment():
+    bot = f'cmd:"{sys.executable}" -IS {write("last.py", PROGRAM)}'
+    told = panda(
+        "tune", bot, "--vs", "random", "--param", "bold=false:true", "--games", 24, "--seed", 1, "--jobs", 1
+    )
+    assert "The new values are better." in told.stdout
+    assert "last.py?bold=true" in told.stdout
+
+
+def test_ctrl_c_prints_what_it_has_so_far(planted):
+    command = [
+        *PANDA,
+        "tune",
+        planted,
+        "--vs",
+        "random",
+        "--param",
+        "idle=0:1",
+        "--games",
+        "1600",
+        "--jobs",
+        "1",
+        "--json",
+    ]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        log = Path("planted/pids.log")
+        wait_until(lambda: log.exists() and len(log.read_text().split()) > 12)
+        process.send_signal(signal.SIGINT)
+        found = json.loads(process.communicate()[0])
+    assert (process.returncode, found["interrupted"], found["verdict"]) == (0, True, "undecided")
+    assert 0 < found["games"] < 1600
+    assert 0 <= found["best"]["idle"] <= 1
+
+
+@pytest.mark.parametrize(
+    ("params", "message"),
+    [
+        (["aims=1:3"], "no parameter aims. The bot has: aim, bold, mood"),
+        (["aim=0.5:3"], "must be a whole number"),
+        (["aim=3:1"], "from low to high"),
+        (["aim"], "is no range"),
+        (["mood=a:b"], "is a string"),
+        (["bold", "bold"], "given twice"),
+    ],
+)
+def test_a_wrong_range_is_refused(params, message):
+    write("listed/bot.toml", 'run = "never"\n[params]\naim = 1\nbold = false\nmood = "calm"\n')
+    options = [word for param in params for word in ("--param", param)]
+    assert message in panda("tune", "listed", "--vs", "random", *options, status=2).stderr
