@@ -13,6 +13,8 @@ from sdk.viewer.table import VisibleTable
 
 Frame = dict[str, Any]
 
+DEAL_TEXT = "The cards are dealt."
+
 _SILENT_ACTIONS = ("pass", "end_turn")
 _DECLINES = {
     Kind.YUM_YUM: "keeps a Yum Yum, and lets the stop stand",
@@ -54,6 +56,16 @@ def viewer_data(replay: Replay) -> dict[str, Any]:
             view["moments"].append(moment)
         views.append(view)
     return {"names": names, "frames": frames, "views": views, "played": _was_played(replay)}
+
+
+def event_frame(table: VisibleTable, event: Event, names: Sequence[str], you: int | None = None) -> Frame:
+    """Have the table follow an event, and make the frame that shows it."""
+    transfers = table.follow(event)
+    frame: Frame = {"text": describe(event, names, you), "type": event.type, "seat": event.seat}
+    frame["changes"] = table.take_changes()
+    if transfers:
+        frame["transfers"] = transfers
+    return frame
 
 
 def seat_names(replay: Replay) -> list[str]:
@@ -145,15 +157,10 @@ class _FrameBuilder:
         for seat in range(len(self._names)):
             if self._knows_of(seat) and seat in self._forfeits and seat not in self._last_asked:
                 changes[f"status{seat}"] = "Withdrawn"
-        return {"text": "The cards are dealt.", "type": "deal", "seat": None, "changes": changes}
+        return {"text": DEAL_TEXT, "type": "deal", "seat": None, "changes": changes}
 
     def _event(self, event: Event) -> Frame:
-        event = self._seen(event)
-        transfers = self._table.follow(event)
-        frame: Frame = {"text": describe(event, self._names), "type": event.type, "seat": event.seat}
-        frame["changes"] = self._table.take_changes()
-        if transfers:
-            frame["transfers"] = transfers
+        frame = event_frame(self._table, self._seen(event), self._names)
         if event.scores:
             frame["changes"] |= self._result(event.scores)
         return frame

@@ -1,7 +1,9 @@
 """Describe each event in a sentence, for the terminal and the viewer alike."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from engine import Card, Event, Source, Token
 
@@ -31,18 +33,34 @@ _PLAYED_TO = {
     Card.DOGGO: "block the steal",
     Card.KITTEH: "block the steal",
 }
+_VERBS = re.compile(r"^(go|stash)es\b|^(\w+)s\b|(?<=and )(lose|show)s\b")
+"""The verbs of a phrase, each with its form for "you" as a group."""
 
 
-def describe(event: Event, names: Sequence[str]) -> str:
-    """Describe an event in a sentence of plain text. The seats' names go in unescaped."""
+def describe(event: Event, names: Sequence[str], you: int | None = None) -> str:
+    """Describe an event in a sentence of plain text, which calls the seat `you` so. Names go in unescaped."""
     if event.seat is None:
-        return _end(event, names)
-    return f"{names[event.seat]} {_PHRASES[event.type](event, names)}."
+        return _end(event, names, you)
+    target = _Target("", "")
+    if event.target is not None:
+        name = names[event.target]
+        target = _Target("you", "your") if event.target == you else _Target(name, f"{name}'s")
+    phrase = _PHRASES[event.type](event, target)
+    if event.seat == you:
+        return f"You {_VERBS.sub(lambda verb: verb[1] or verb[2] or verb[3], phrase)}."
+    return f"{names[event.seat]} {phrase}."
 
 
 def listed(items: Sequence[str]) -> str:
     """Join items as in a sentence: "a, b and c"."""
     return " and ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
+
+
+class _Target(NamedTuple):
+    """What to call the seat that an event is aimed at. Both are empty if there is none."""
+
+    name: str
+    possessive: str
 
 
 def _cards(event: Event) -> str:
@@ -61,24 +79,19 @@ def _token(event: Event) -> str:
     return TOKEN_NAMES[event.token]
 
 
-def _target(event: Event, names: Sequence[str]) -> str:
-    assert event.target is not None
-    return names[event.target]
-
-
-def _turn(event: Event, names: Sequence[str]) -> str:
+def _turn(event: Event, target: _Target) -> str:
     return f"starts turn {event.turn}{', a bonus turn' if event.bonus else ''}"
 
 
-def _roll(event: Event, names: Sequence[str]) -> str:
+def _roll(event: Event, target: _Target) -> str:
     return f"rolls {_token(event)}{' again: a bust' if event.bust else ''}"
 
 
-def _play(event: Event, names: Sequence[str]) -> str:
+def _play(event: Event, target: _Target) -> str:
     assert event.card is not None
     taken = CARD_NAMES[event.take] if isinstance(event.take, Card) else "a face-down card"
     if event.card is Card.SHINY:
-        purpose = f"steal {taken} from {_target(event, names)}'s stash"
+        purpose = f"steal {taken} from {target.possessive} stash"
     elif event.card is Card.FEESH:
         purpose = f"take {taken} from the discard pile"
     elif event.card is Card.MMM_PIE:
@@ -88,26 +101,29 @@ def _play(event: Event, names: Sequence[str]) -> str:
     return f"plays {_card(event)} to {purpose}"
 
 
-def _resolve(event: Event, names: Sequence[str]) -> str:
+def _resolve(event: Event, target: _Target) -> str:
     if isinstance(event.take, Token):
         return f"swaps {_token(event)} for {TOKEN_NAMES[event.take]}"
-    return f"uses {_token(event)}{'' if event.target is None else f' on {_target(event, names)}'}"
+    return f"uses {_token(event)}{f' on {target.name}' if target.name else ''}"
 
 
-def _steal(event: Event, names: Sequence[str]) -> str:
+def _steal(event: Event, target: _Target) -> str:
     pile = {Source.FACE_DOWN: "face-down stash", Source.FACE_UP: "face-up stash"}
     assert event.source is not None
-    return f"steals {_card(event)} from {_target(event, names)}'s {pile.get(event.source, 'hand')}"
+    return f"steals {_card(event)} from {target.possessive} {pile.get(event.source, 'hand')}"
 
 
-def _end(event: Event, names: Sequence[str]) -> str:
+def _end(event: Event, names: Sequence[str], you: int | None) -> str:
     """Give the final scores. Name no winner, since the engine doesn't know of forfeits."""
     assert event.scores is not None
-    scores = [f"{name} scores {points}" for name, points in zip(names, event.scores, strict=True)]
+    scores = [
+        f"you score {points}" if seat == you else f"{names[seat]} scores {points}"
+        for seat, points in enumerate(event.scores)
+    ]
     return f"The game is over: {listed(scores)}."
 
 
-_PHRASES: dict[str, Callable[[Event, Sequence[str]], str]] = {
+_PHRASES: dict[str, Callable[[Event, _Target], str]] = {
     "draw": lambda event, _: f"draws {_cards(event)}",
     "turn": _turn,
     "roll": _roll,

@@ -4,9 +4,10 @@ from base64 import b64encode
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from engine import Rules
+from engine.rules import STANDARD
 from sdk.referee.replay import Replay
 from sdk.viewer.frames import seat_names, viewer_data
 from sdk.viewer.names import short_names, split_names
@@ -36,10 +37,12 @@ def viewer_markup(replay: Replay, seat: int | None = None) -> str:
         name_parts=split_names(seat_names(replay)),
         opening_seat=seat,
         deck=Rules.from_dict(replay.rules).deck,
-        card_names=CARD_NAMES,
-        token_names=TOKEN_NAMES,
-        scoring=SCORING,
     )
+
+
+def table_parts() -> Any:
+    """Give the macros of table.html, under the standard rules, for a page that lays out its own table."""
+    return _templates().get_template("table.html").make_module({"deck": STANDARD.deck})
 
 
 def standalone_html(replay: Replay, seat: int | None = None) -> str:
@@ -75,6 +78,7 @@ def _templates() -> "Environment":
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    environment.globals |= {"card_names": CARD_NAMES, "token_names": TOKEN_NAMES, "scoring": SCORING}
     return environment
 
 

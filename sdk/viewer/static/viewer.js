@@ -496,12 +496,12 @@
   }
 
   function start() {
-    const root = document.querySelector(".tp-viewer");
+    const root = document.querySelector(".tp-film")?.closest(".tp-viewer");
     if (root) new Playback(root);
   }
 
-  // For a page that fetches a viewer's markup later. This is no module, since a saved page has it inline.
-  window.TrashPandasPlayback = Playback;
+  // For pages that fetch a viewer later, or play on its table. This is no module, since a saved page has it inline.
+  Object.assign(window, { TrashPandasPlayback: Playback, TrashPandasTable: Table });
 
   if (document.readyState === "loading") document.addEventListener("DOMContentLoaded", start);
   else start();

@@ -3,7 +3,7 @@ import re
 from pathlib import Path
 
 from engine.actions import ACTIONS
-from sdk.cli.human import Human
+from sdk.viewer.move_words import describe_action
 from tests.sdk.cli.terminal_session import panda
 
 
@@ -24,6 +24,4 @@ def test_the_end_of_input_ends_the_game_quietly():
 
 
 def test_every_action_has_its_own_line_in_the_menu():
-    human = Human()
-    human.names = "ABCD"
-    assert len({human._offer(action) for action in ACTIONS.values()}) == len(ACTIONS)
+    assert len({describe_action(action, "ABCD") for action in ACTIONS.values()}) == len(ACTIONS)

@@ -90,6 +90,7 @@ def test_the_manual_has_a_method_for_every_route_and_no_other(openapi):
         for path, methods in openapi["paths"].items()
         for method in methods.keys() - {"parameters"}
         if not path.startswith("/api/v1/contest")  # `panda contest` is their client.
+        and not path.startswith("/api/v1/practice-games")  # The page /play is theirs.
     }
     assert {route for _, route in rows} == routes
     methods = {name for name, value in vars(ArenaClient).items() if callable(value) and name[0] != "_"}

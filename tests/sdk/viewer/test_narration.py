@@ -27,6 +27,17 @@ def test_an_event_is_told_in_a_sentence(sentence):
     assert describe(SENTENCES[sentence], ["Al", "Bo"]) == sentence
 
 
+def test_a_person_at_the_table_is_told_of_as_you():
+    events = {event for seed in range(10) for event in refereed(2, seed).play_back().events}
+    sentences = {describe(event.seen_by(0), NAMES, you=0) for event in events}
+    assert {sentence.split()[1] for sentence in sentences if sentence.startswith("You ")} == {
+        *("draw", "start", "roll", "stop", "go", "play", "swap", "use", "leave", "stash", "steal")
+    }
+    assert {"You go bust and lose the tokens.", "You draw and show Blammo."} < sentences
+    assert {"bandit uses Steal on you.", "bandit steals Blammo from your hand."} < sentences
+    assert not any("rocky" in sentence or "you's" in sentence for sentence in sentences)
+
+
 def test_every_event_can_be_told_as_any_seat_saw_it():
     events = {event for seed in range(10) for event in refereed(4, seed).play_back().events}
     assert len({event.type for event in events}) == 12
