@@ -6,6 +6,7 @@ from msgspec.structs import fields
 from arena.core.model import StoredBot, TournamentOptions
 from arena.http.context import arena
 from arena.service import uploads
+from arena.service.contest import people
 from arena.web.rendering import render
 
 routes = Blueprint("account_page", __name__)
@@ -15,6 +16,7 @@ routes = Blueprint("account_page", __name__)
 def show() -> Response:
     return render(
         "account.html",
+        is_sign_up_open=people.is_sign_up_open(arena()),
         needs_invite=bool(arena().settings.invite),
         takes_uploads=arena().settings.takes_uploads,
         terms=uploads.terms(arena()),

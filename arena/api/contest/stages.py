@@ -12,7 +12,7 @@ from arena.api.contest.hand_ins import MAX_REASON_CHARS, TeamPageQuery, TeamQuer
 from arena.api.fields import Flag, Moment, Name, QueryNumber, ReplySchema, Time, WholeNumber, one_of, text
 from arena.api.games import GameList
 from arena.api.paging import listing
-from arena.api.routes import Routes
+from arena.api.routes import Routes, text_reply
 from arena.core.contest import DEFAULT_GAMES_EACH, Audience
 from arena.core.errors import Invalid
 from arena.core.model import page_of
@@ -20,6 +20,7 @@ from arena.http.context import arena
 from arena.service import games
 from arena.service.contest import entry_games, hand_ins, people, plan, play, stages, tables
 from sdk.protocol.wire import MAX_RESERVE_MS, MAX_TIMEOUT_MS, MIN_TIMEOUT_MS
+from sdk.viewer import viewer_markup
 
 routes = Routes("stages", "A contest has stages, each with a deadline and a table.")
 
@@ -41,6 +42,7 @@ class StageSchema(ReplySchema):
     timeout_ms = fields.Integer()
     reserve_ms = fields.Integer()
     hides_house_bots = fields.Boolean()
+    played = fields.Boolean(metadata={"description": "It has a table, whose games may still be going on."})
     published = one_of(get_args(Audience), _AUDIENCES)
 
 
@@ -169,6 +171,10 @@ class AppealSchema(Schema):
     reason = text(MAX_REASON_CHARS, "It stays on record.", least=1, required=True)
 
 
+class StageReplayQuery(TeamQuery):
+    format = one_of(("json", "html"), "`html` is for the arena's pages, and may change.", load_default="json")
+
+
 class TeamGamesQuery(TeamPageQuery):
     result = one_of(games.RESULTS, "The team's.", load_default=None, allow_none=False)
 
@@ -263,12 +269,15 @@ def list_stage_games(query: dict[str, Any], stage: str) -> dict[str, object]:
 
 
 @routes.get("/contest/stages/<stage>/games/<id>/replay", access=Access.KEY)
-@routes.arguments(TeamQuery, location="query")
+@routes.arguments(StageReplayQuery, location="query")
 @routes.response(200, "Replay")
+@routes.alt_response(200, **text_reply("text/html", "The game in the replay viewer."))
 @routes.alt_response(409, "CONFLICT")
 def get_stage_replay(query: dict[str, Any], stage: str, id: str) -> Response:
     """The replay of one of your team's games in a stage, once it is published"""
     replay = entry_games.replay(arena(), account(), stage, team_in(query), id)
+    if query["format"] == "html":
+        return Response(viewer_markup(replay), mimetype="text/html")
     return Response(replay.to_json(), mimetype="application/json")
 
 

@@ -65,6 +65,11 @@ def play(
     return replace(planned, started=True)
 
 
+def possible_marks(arena: Arena) -> list[str]:
+    """Name the house bots that can play in a stage now."""
+    return [bot.name for bot in arena.store.bots.directory().bots.values() if _can_be_mark(bot)]
+
+
 def exclude(arena: Arena, by: StoredAccount, name: str, team: Team, reason: str) -> None:
     """Make a new table without a team. Its games no longer count for its opponents either."""
     stage, old = _settled(arena, name)
@@ -113,9 +118,13 @@ def _refuse_unless_playable(arena: Arena, planned: plan.PlanView, force: bool) -
         )
 
 
+def _can_be_mark(bot: StoredBot) -> bool:
+    return bool(bot.house) and bot.status == "active"
+
+
 def _house_bot(arena: Arena, name: str) -> StoredBot:
     bot = arena.store.bots.directory().named(name)
-    if bot is None or not bot.house or bot.status != "active":
+    if bot is None or not _can_be_mark(bot):
         raise Invalid.field(
             "marks", f"No house bot named {name} is being served. `arena up --house-bots` does that."
         )

@@ -25,6 +25,8 @@ class StageView(Struct, frozen=True, kw_only=True):
     timeout_ms: int
     reserve_ms: int
     hides_house_bots: bool
+    played: bool
+    """It has a table, whose games may still be going on."""
     published: Audience
 
 
@@ -49,7 +51,11 @@ def listed(arena: Arena) -> list[StageView]:
 
 def view(stage: StoredStage) -> StageView:
     return StageView(
-        name=stage.name, deadline=stage.deadline, published=stage.audience, **asdict(stage.limits)
+        name=stage.name,
+        deadline=stage.deadline,
+        played=bool(stage.tables),
+        published=stage.audience,
+        **asdict(stage.limits),
     )
 
 

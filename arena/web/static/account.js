@@ -1,9 +1,12 @@
-// Runs the account page: signing up, in and out, and uploading or registering a bot.
+// Runs the account page: signing up, in and out, handing in, and uploading or registering a bot.
 
-import { Refusal, call, forgetAccount, rememberAccount, signedIn } from "./api.js";
+import { Refusal, call, forgetAccount, rememberAccount, signedIn, unsavedKeys } from "./api.js";
 import { attempt, fillText, onSubmit, showOutcome } from "./forms.js";
-import { isMine, openPane, showBot, showBots } from "./my-bots.js";
+import { isMine, showBot, showBots } from "./my-bots.js";
+import { setUpMyTeam } from "./my-team.js";
 import { restoreTournamentForm, showEntrants } from "./new-tournament.js";
+import { openPane } from "./panes.js";
+import { onSignIn } from "./sign-in.js";
 import { setUpUploads } from "./uploads.js";
 
 const SIGN_OUT_QUESTION =
@@ -12,6 +15,7 @@ const SIGN_OUT_QUESTION =
 
 const byId = (id) => document.getElementById(id);
 const readUploads = setUpUploads(byId("upload"), "/uploads");
+let showMyTeam;
 
 /** Shows the signed-in half of the page or the visitor's half. */
 function showView() {
@@ -31,13 +35,17 @@ function loadAccount() {
       throw refusal;
     });
     showBots(me.bots);
+    byId("to-staff-page").hidden = !me.staff;
+    byId("team").hidden = !me.alias;
+    byId("only-practice").hidden = !me.alias;
+    if (me.alias) await (showMyTeam ??= setUpMyTeam())();
     byId("workspace").hidden = false;
     if (!byId("upload").hidden) readUploads();
   });
 }
 
-async function signIn(account) {
-  rememberAccount(account);
+/** Shows the page to someone who has signed in. */
+async function enter() {
   showView();
   byId(byId("key-banner").hidden ? "me" : "key-banner").focus();
   await loadAccount();
@@ -54,7 +62,7 @@ function signOut() {
     showOutcome(form, "");
   }
   showEntrants();
-  byId("workspace").hidden = true;
+  byId("workspace").hidden = byId("to-staff-page").hidden = true;
   showView();
 }
 
@@ -83,19 +91,11 @@ function showKey(key) {
 onSubmit(byId("sign-up"), async (body) => {
   const { name, key } = await call("POST", "/accounts", { body });
   showKey(key);
-  await signIn({ name, admin: false, key });
+  rememberAccount({ name, admin: false, key });
+  await enter();
 });
 
-onSubmit(byId("sign-in"), async ({ key: typed }) => {
-  const key = typed.trim();
-  const aboutKey = (message) => new Refusal({ errors: { key: [message] } });
-  // A browser refuses to send a header with other characters.
-  if (!/^[ -~]+$/.test(key)) throw aboutKey("That is not a key. Paste it again.");
-  const me = await call("GET", "/me", { key }).catch((refusal) => {
-    throw refusal.status === 401 ? aboutKey(refusal.message) : refusal;
-  });
-  await signIn({ ...me, key });
-});
+onSignIn(byId("sign-in"), enter);
 
 onSubmit(byId("register-form"), async (body) => {
   const bot = await call("POST", "/bots", { body }).catch((refusal) => {
@@ -110,7 +110,8 @@ onSubmit(byId("register-form"), async (body) => {
 });
 
 byId("sign-out").addEventListener("click", () => {
-  if (!confirm(SIGN_OUT_QUESTION)) return;
+  const warning = unsavedKeys().length ? "The class's new keys, on the staff's page, have not been saved, and will be lost. " : "";
+  if (!confirm(warning + SIGN_OUT_QUESTION)) return;
   signOut();
   byId("sign-in").elements.key.focus();
 });
@@ -143,5 +144,5 @@ addEventListener("hashchange", followLink);
 // The Back button may bring the page back as it was left, with bots that have changed since.
 addEventListener("pageshow", ({ persisted }) => persisted && signedIn() && loadAccount().then(showEntrants));
 
-if (signedIn()) await signIn(signedIn());
+if (signedIn()) await enter();
 else showView();

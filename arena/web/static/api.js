@@ -2,6 +2,7 @@
 
 const ACCOUNT_ITEM = "trash-pandas-account";
 const UNANSWERED_ITEM = "trash-pandas-unanswered";
+const UNSAVED_KEYS_ITEM = "trash-pandas-unsaved-keys";
 
 /** A request that failed. `errors` has the messages about each field, and `status` is missing if no reply came. */
 export class Refusal extends Error {
@@ -26,6 +27,9 @@ let me = withStorage((storage) => JSON.parse(storage.getItem(ACCOUNT_ITEM)));
 /** The `Idempotency-Key` of each request that may have taken effect without a reply, by its path and body. */
 let unanswered = {};
 
+/** The keys that staff have made for others, and not yet saved. These are their only copies. */
+let unsaved = [];
+
 /** Gives `{name, admin, key}`, or null. */
 export const signedIn = () => me;
 
@@ -37,7 +41,18 @@ export function rememberAccount({ name, admin, key }) {
 export function forgetAccount() {
   me = null;
   unanswered = {};
-  withStorage((storage) => [ACCOUNT_ITEM, UNANSWERED_ITEM].forEach((item) => storage.removeItem(item)));
+  unsaved = [];
+  withStorage((storage) => [ACCOUNT_ITEM, UNANSWERED_ITEM, UNSAVED_KEYS_ITEM].forEach((item) => storage.removeItem(item)));
+}
+
+export const unsavedKeys = () => withStorage((storage) => JSON.parse(storage.getItem(UNSAVED_KEYS_ITEM))) ?? unsaved;
+
+export function keepUnsavedKeys(holders) {
+  unsaved = holders;
+  withStorage((storage) => {
+    storage.removeItem(UNSAVED_KEYS_ITEM); // If the storage is full, an older list must not hide this one.
+    storage.setItem(UNSAVED_KEYS_ITEM, JSON.stringify(holders));
+  });
 }
 
 /** Reloads the page if the account has changed in another tab, or before the Back button brought this page back. */
@@ -47,7 +62,7 @@ function reloadIfOutdated() {
 addEventListener("storage", reloadIfOutdated);
 addEventListener("pageshow", ({ persisted }) => persisted && reloadIfOutdated());
 
-/** Sends a request, with a JSON `body` or a `zip`, and gives the reply's JSON. Throws a Refusal if it fails. */
+/** Sends a request, with a JSON `body` or a `file`, and gives the reply's JSON. Throws a Refusal if it fails. */
 export async function call(method, path, options) {
   const response = await send(method, path, options);
   if (response.status === 204) return null;
@@ -56,19 +71,26 @@ export async function call(method, path, options) {
   throw refusalFrom(response, reply);
 }
 
-/** Saves a file that needs the key, which a plain link would not send. Throws a Refusal if it fails. */
-export async function download(path, fileName) {
+/** Gives a reply that is not JSON, as a Blob. Throws a Refusal if it fails. */
+export async function fetchFile(path) {
   const response = await send("GET", path);
   if (!response.ok) throw refusalFrom(response, await response.json().catch(() => null));
-  const href = URL.createObjectURL(await response.blob().catch(throwUnreachable));
+  return response.blob().catch(throwUnreachable);
+}
+
+/** Saves a file that needs the key, which a plain link would not send. Throws a Refusal if it fails. */
+export const download = async (path, fileName) => saveFile(await fetchFile(path), fileName);
+
+export function saveFile(blob, fileName) {
+  const href = URL.createObjectURL(blob);
   Object.assign(document.createElement("a"), { href, download: fileName }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-function send(method, path, { body, zip, key = me?.key, headers: extra } = {}) {
-  const type = zip ? "application/zip" : "application/json";
+function send(method, path, { body, file, key = me?.key, headers: extra } = {}) {
+  const type = file?.type ?? "application/json";
   const headers = { "Content-Type": type, ...(key && { Authorization: `Bearer ${key}` }), ...extra };
-  const request = { method, headers, body: zip ?? JSON.stringify(body), cache: "no-store" };
+  const request = { method, headers, body: file ?? JSON.stringify(body), cache: "no-store" };
   return fetch(`/api/v1${path}`, request).catch(throwUnreachable);
 }
 
@@ -106,9 +128,9 @@ function changeUnanswered(change) {
 const randomKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 
 /** Gives the items of all of a list's pages. */
-export async function allItems(path) {
+export async function allItems(path, filters = {}) {
   const items = [];
-  for (let query = "?limit=500"; query; ) {
+  for (let query = `?${new URLSearchParams({ ...filters, limit: 500 })}`; query; ) {
     const page = await call("GET", path + query);
     items.push(...page.items);
     query = page.next && new URL(page.next).search;

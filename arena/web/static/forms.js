@@ -1,4 +1,4 @@
-// Reads, writes and submits the account page's forms. A control's name is its field's name in the API,
+// Reads, writes and submits the pages' forms. A control's name is its field's name in the API,
 // and the API alone judges the values.
 
 import { Refusal } from "./api.js";
@@ -48,6 +48,11 @@ export function onSubmit(form, send) {
     const filled = Object.entries(readForm(form)).filter(([, value]) => value !== "");
     attempt(form, () => send(Object.fromEntries(filled)));
   });
+}
+
+/** Attempts `work` in `root` when a button is pressed, but not for a double click's second half, or while it is busy. */
+export function onClick(button, root, work) {
+  button.addEventListener("click", ({ detail: clicks }) => clicks > 1 || root.ariaBusy === "true" || attempt(root, work));
 }
 
 /** Runs `work` once the earlier work in `root` has ended, and shows its refusal there, if it has one. */

@@ -1,11 +1,12 @@
 // Draws a card for each of one's own bots, with panes to check it, read its faults, give it a version and edit it.
 
 import { Refusal, call, postOnce } from "./api.js";
+import { setUpFaults } from "./faults.js";
 import { attempt, fillText, fromTemplate, onSubmit, readForm, showOutcome, whenIdle, withCode, writeForm } from "./forms.js";
 import { showEntrants } from "./new-tournament.js";
+import { setUpPanes, showOnlyPane } from "./panes.js";
 import { setUpUploads } from "./uploads.js";
 
-const FAULTS_AT_ONCE = 10;
 const WHERE_IT_RUNS = {
   connected: "Connected: it plays while “panda connect” is running.",
   uploaded: "Uploaded: it runs on the arena.",
@@ -16,7 +17,6 @@ const noBots = document.getElementById("no-bots");
 const pathOf = (name) => `/bots/${encodeURIComponent(name)}`;
 const spelled = (name) => name.replaceAll("_", " ");
 const cardOf = (name) => [...list.children].find((card) => card.dataset.bot === name);
-const paneOf = (card, name) => card.querySelector(`.pane[data-pane="${name}"]`);
 
 /** The API gives the field `url`, if only as null, to a bot's owner and the admin alone. */
 export const isMine = (bot) => bot?.url !== undefined;
@@ -48,34 +48,11 @@ function showPartsFor(card, hosting) {
   }
 }
 
-/** Opens one of a card's panes, with fresh contents, and gives the button that belongs to it. */
-export function openPane(card, name) {
-  showOutcome(card, "");
-  showOnlyPane(card, name);
-  paneOf(card, name).dispatchEvent(new Event("open"));
-  return card.querySelector(`button[data-pane="${name}"]`);
-}
-
-/** Hides the other panes. They stay in the page, so typed text and unanswered requests are not lost. */
-function showOnlyPane(card, name) {
-  for (const pane of card.querySelectorAll(".pane")) pane.hidden = pane.dataset.pane !== name;
-  for (const button of card.querySelectorAll("button[data-pane]")) {
-    button.ariaExpanded = String(button.dataset.pane === name);
-  }
-}
-
 function addCard(botName) {
   const card = fromTemplate("bot-card");
   card.ariaLabel = card.dataset.bot = botName;
   card.querySelector("a.name").href = pathOf(botName);
-  for (const button of card.querySelectorAll("button[data-pane]")) {
-    const name = button.dataset.pane;
-    const pane = paneOf(card, name);
-    SET_UP_PANE[name](card, pane, pathOf(botName));
-    button.addEventListener("click", () => (pane.hidden ? openPane(card, name) : showOnlyPane(card, null)));
-    // A refused change must be seen, even if its owner has gone on to another pane.
-    if (pane.matches("form")) pane.addEventListener("refused", () => showOnlyPane(card, name));
-  }
+  setUpPanes(card, (name, pane) => SET_UP_PANE[name](card, pane, pathOf(botName)));
   noBots.hidden = true;
   list.prepend(card);
   return card;
@@ -114,45 +91,9 @@ function findingRow({ name, ok, latency_ms, detail }) {
   return row;
 }
 
-function setUpFaults(card, pane, path) {
-  const older = pane.querySelector("button");
-  let nextQuery;
-
-  async function readPage(query) {
-    const page = await call("GET", `${path}/faults${query}`);
-    const rows = page.items.map(faultRow);
-    older.before(...rows);
-    if (!older.hidden) rows[0]?.querySelector("summary").focus();
-    if (!pane.querySelector(".fault")) showOutcome(pane, "It has no faults on record.");
-    nextQuery = page.next && new URL(page.next).search;
-    older.hidden = !nextQuery;
-  }
-
-  function readNewest() {
-    for (const row of pane.querySelectorAll(".fault")) row.remove();
-    older.hidden = true;
-    return readPage(`?limit=${FAULTS_AT_ONCE}`);
-  }
-
-  older.addEventListener("click", () => attempt(pane, () => nextQuery && readPage(nextQuery)));
-  pane.addEventListener("open", () => attempt(pane, readNewest));
-}
-
-function faultRow({ game, version, seat, decision, fault, detail, request, reply, at }) {
-  const row = fromTemplate("fault", {
-    fault: spelled(fault),
-    decision,
-    game,
-    version,
-    at: new Date(at).toLocaleString(),
-    request: JSON.stringify(request, null, 2),
-    reply: reply || "(nothing)",
-  });
-  const [firstLine, ...rest] = detail.split("\n");
-  row.querySelector("bdi").append(...withCode(firstLine));
-  Object.assign(row.querySelector(".printed"), { textContent: rest.join("\n"), hidden: !rest.length });
-  row.querySelector("a").href = `/games/${game}#seat=${seat}&decision=${decision}`;
-  return row;
+function setUpBotsFaults(card, pane, path) {
+  const showFaults = setUpFaults(pane);
+  pane.addEventListener("open", () => showFaults(`${path}/faults`, (game) => `/games/${game}`));
 }
 
 function setUpNewVersion(card, form, path) {
@@ -220,7 +161,7 @@ function setUpEdit(card, form, path) {
 
 const SET_UP_PANE = {
   check: setUpCheck,
-  faults: setUpFaults,
+  faults: setUpBotsFaults,
   version: setUpNewVersion,
   uploads: setUpBotsUploads,
   edit: setUpEdit,

@@ -2,12 +2,12 @@
 
 import { Refusal, call, download } from "./api.js";
 import { attempt, fillText, fromTemplate, onSubmit, showOutcome } from "./forms.js";
+import { counted } from "./listings.js";
 import { zipOne } from "./zip.js";
 
 const UPLOADS_AT_ONCE = 5;
 const LOOK_EVERY_MS = 700;
 
-const counted = (count, thing) => `${count.toLocaleString()} ${thing}${count === 1 ? "" : "s"}`;
 const inUnits = (bytes) => (bytes >= 1e6 ? `${(bytes / 1e6).toFixed(1)} MB` : counted(bytes, "byte"));
 const aboutFile = (message) => new Refusal({ errors: { file: [message] } });
 
@@ -34,9 +34,9 @@ export function setUpUploads(part, listPath, botName = null) {
   const readNewest = () => attempt(list, () => readPage(`?limit=${UPLOADS_AT_ONCE}`, false));
 
   async function send({ name = botName, file: _, ...query }) {
-    const zip = await zipFrom(form.elements.file);
+    const file = await zipFrom(form.elements.file);
     const path = `/bots/${encodeURIComponent(name.trim())}/uploads?${new URLSearchParams(query)}`;
-    const upload = await call("POST", path, { zip }).catch((refusal) => {
+    const upload = await call("POST", path, { file }).catch((refusal) => {
       if (!refusal.status) readNewest(); // It may have arrived, though the reply was lost.
       throw refusal;
     });
@@ -58,15 +58,23 @@ function showResult(form, { status, name, version }) {
   else showOutcome(form, "It did not pass, so nothing has changed. The reason is below.", "bad");
 }
 
-/** Gives the chosen file as a zip. One that is too large is refused here, to save the wait. */
-async function zipFrom(input) {
+/** Gives the chosen file as a zip. */
+export async function zipFrom(input) {
+  const [{ name }] = input.files;
+  const buffer = await readChosen(input, "If it is a folder, zip it. If you have edited it, choose it again.");
+  return new Blob([/\.zip$/i.test(name) ? buffer : zipOne(name, new Uint8Array(buffer))], { type: "application/zip" });
+}
+
+export const csvFrom = async (input) => new Blob([await readChosen(input, "If you have edited it, choose it again.")], { type: "text/csv" });
+
+/** Reads the chosen file. One that is too large is refused here, to save the wait. */
+function readChosen(input, advice) {
   const [file] = input.files;
   const most = Number(input.dataset.maxBytes);
   if (file.size > most) throw aboutFile(`It is ${inUnits(file.size)}, and the limit is ${inUnits(most)}.`);
-  const buffer = await file.arrayBuffer().catch(() => {
-    throw aboutFile("It can't be read. If it is a folder, zip it. If you have edited it, choose it again.");
+  return file.arrayBuffer().catch(() => {
+    throw aboutFile(`It can't be read. ${advice}`);
   });
-  return /\.zip$/i.test(file.name) ? new Blob([buffer]) : zipOne(file.name, new Uint8Array(buffer));
 }
 
 function uploadRow(upload, list) {

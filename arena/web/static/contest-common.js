@@ -1,0 +1,90 @@
+// What the contest's pages share: who is reading, the arena's clock, and looking again from time to time.
+
+import { Refusal, call, signedIn } from "./api.js";
+import { showOutcome } from "./forms.js";
+import { counted } from "./listings.js";
+
+const UNITS = [["day", 86_400], ["hour", 3600], ["minute", 60], ["second", 1]];
+const SOON_S = 3600;
+
+/** How far the arena's clock is ahead of this computer's. */
+let aheadMs = 0;
+
+export const stagePath = (name) => `/contest/stages/${encodeURIComponent(name)}`;
+
+/** Gives the contest's stages, and sets the clock by which the time left is shown. */
+export async function readContest() {
+  const contest = await call("GET", "/contest", { key: null });
+  aheadMs = new Date(contest.now) - Date.now();
+  return contest;
+}
+
+/** Gives the reader's account, or null if they have not signed in or their key has been replaced. */
+export async function readMe() {
+  if (!signedIn()) return null;
+  return call("GET", "/me").catch((refusal) => (refusal.status === 401 ? null : Promise.reject(refusal)));
+}
+
+export const whyNotInContest = (me) => (me.alias || me.staff ? "" : "That key is not a team's. Use the one that staff sent you.");
+
+export const secondsUntil = (moment) => (new Date(moment) - Date.now() - aheadMs) / 1000;
+
+const written = (moment, parts) => new Date(moment).toLocaleString([], { day: "numeric", month: "short", hour: "numeric", minute: "2-digit", ...parts });
+export const shortTime = (moment) => written(moment);
+export const fullTime = (moment) => written(moment, { weekday: "short", year: "numeric", timeZoneName: "short" });
+export const exactTime = (moment) => written(moment, { year: "numeric", second: "2-digit", timeZoneName: "short" });
+
+/** Writes a moment as an <input type="datetime-local"> holds it. */
+export function toLocalInput(moment) {
+  const date = new Date(moment);
+  return new Date(date - 60_000 * date.getTimezoneOffset()).toISOString().slice(0, 16);
+}
+
+export const fromLocalInput = (text) => new Date(text).toISOString();
+
+/** Writes a length of time in its two largest units, as in "2 days 3 hours". */
+export function duration(seconds) {
+  const whole = Math.max(1, Math.floor(seconds));
+  const counts = UNITS.map(([unit, size], place) => [Math.floor((whole % (UNITS[place - 1]?.[1] ?? Infinity)) / size), unit]);
+  const first = counts.findIndex(([count]) => count);
+  return counts.slice(first, first + 2).filter(([count]) => count).map(([count, unit]) => counted(count, unit)).join(" ");
+}
+
+/** Has `slot` count down to a deadline. */
+export function showTimeLeft(slot, deadline = slot.dataset.deadline) {
+  const left = secondsUntil(deadline);
+  const text = left < 0 ? "closed" : `${duration(left)} left`;
+  Object.assign(slot.dataset, { deadline, kind: left < 0 ? "closed" : left < SOON_S ? "waiting" : "running" });
+  if (slot.textContent !== text) slot.textContent = text;
+}
+setInterval(() => document.querySelectorAll("[data-deadline]").forEach((slot) => showTimeLeft(slot)), 1000);
+
+export const percent = (share, digits = 1) => `${(100 * share).toFixed(digits)}%`;
+
+export const progressOf = (table) => `${table.games_played.toLocaleString()} of ${counted(table.games_total, "game")} have been played.`;
+
+/**
+ * Gives a function that runs `look` now, and again after as many seconds as `look` gives, if it gives any.
+ * Looks take turns, so an old reply never overwrites a newer one. A failure is shown in `root`, and tried again.
+ */
+export function watcher(root, look) {
+  let timer;
+  let last = Promise.resolve();
+
+  async function lookOnce() {
+    clearTimeout(timer);
+    let waitS = 5;
+    try {
+      waitS = await look();
+      showOutcome(root, "");
+    } catch (error) {
+      if (!(error instanceof Refusal)) return reportError(error);
+      showOutcome(root, `${error.message} What is shown may be out of date.`, "bad");
+    }
+    if (waitS) timer = setTimeout(() => document.hidden || lookNow(), 1000 * waitS);
+  }
+
+  const lookNow = () => (last = last.then(lookOnce));
+  document.addEventListener("visibilitychange", () => document.hidden || lookNow());
+  return lookNow;
+}

@@ -1,0 +1,162 @@
+// Runs the staff's tab for stages: a card for each, with panes to change, play and publish it.
+
+import { Refusal, call } from "./api.js";
+import { duration, fromLocalInput, fullTime, progressOf, secondsUntil, shortTime, showTimeLeft, stagePath, toLocalInput } from "./contest-common.js";
+import { fillText, fromTemplate, onSubmit, readForm, showOutcome, writeForm } from "./forms.js";
+import { arrange, counted, listing, notice } from "./listings.js";
+import { setUpPanes, showOnlyPane } from "./panes.js";
+import { onPreview } from "./previews.js";
+import { setUpGrades, setUpKnockout, setUpSimilar } from "./staff-results.js";
+
+const SHOWN_TO = { staff: "staff alone", own: "each team, which sees only its own", all: "everyone" };
+
+const list = document.getElementById("stage-list");
+let state, refresh;
+
+/** Gives a function that shows the page's state in this tab. */
+export function setUpStages(refreshPage) {
+  refresh = refreshPage;
+  setUpNewStage(document.getElementById("new-stage"));
+  return (fresh) => {
+    state = fresh;
+    const cardOf = ({ name }) => [...list.children].find((card) => card.ariaLabel === name) ?? newCard(name);
+    arrange(list, state.contest.stages.map((stage) => fillCard(cardOf(stage), stage)));
+  };
+}
+
+const stageNamed = (name) => state.contest.stages.find((stage) => stage.name.toLowerCase() === name.toLowerCase());
+
+/** Writes a team as staff know it: by its alias and its members. */
+function describeTeam(name) {
+  const team = state.teams.find((each) => each.team === name || each.alias === name);
+  return team ? `${team.alias} (${team.members.map((member) => member.name || member.id).join("; ")})` : name;
+}
+
+function setUpNewStage(form) {
+  onSubmit(form, async (values) => {
+    const name = values.name.trim();
+    if (stageNamed(name)) throw new Refusal({ errors: { name: ["There is a stage of this name. To change it, use its “Change” button."] } });
+    const saved = await save({ ...values, name });
+    form.reset();
+    showOutcome(form, saved);
+  });
+}
+
+/** Saves a stage, and gives a sentence about it. */
+async function save({ deadline, ...values }) {
+  const stage = await call("POST", "/contest/stages", { body: { ...values, deadline: deadline && fromLocalInput(deadline) } });
+  await refresh();
+  const past = secondsUntil(stage.deadline) < 0 ? ", which has passed" : "";
+  const cost = stage.games ? ` At worst, if every bot uses all its time, its ${counted(stage.games, "game")} take ${duration(stage.worst_s)}.` : "";
+  return `${stage.name} is due ${fullTime(stage.deadline)}${past}.${cost}`;
+}
+
+function newCard(name) {
+  const card = fromTemplate("staff-stage", { name });
+  card.ariaLabel = name;
+  card.querySelector(".table-link").href = stagePath(name);
+  setUpPanes(card, (pane, form) => SET_UP_PANE[pane](form, { name, card, describeTeam }));
+  return card;
+}
+
+function fillCard(card, stage) {
+  const table = state.tables.get(stage.name);
+  const entries = state.teams.filter((team) => team.stages.find((each) => each.stage === stage.name)?.entry).length;
+  const [kind, words] = conditionOf(stage, table);
+  fillText(card, {
+    state: words,
+    due: `Due ${fullTime(stage.deadline)}`,
+    entries: `entries from ${entries} of ${counted(state.teams.length, "team")}`,
+    progress: table ? [progressOf(table), ...table.waiting].join(" ") : "",
+  });
+  card.querySelector(".state-of").dataset.kind = kind;
+  showTimeLeft(card.querySelector(".time-left"), stage.deadline);
+  card.querySelector(".playing").hidden = !table || table.finished;
+  if (table) Object.assign(card.querySelector("progress"), { max: table.games_total, value: table.games_played });
+  card.querySelector('button[data-pane="play"]').textContent = table ? "Play again" : "Play";
+  for (const button of card.querySelectorAll(".table-link, .table-link ~ button")) button.hidden = !table?.finished;
+  return card;
+}
+
+function conditionOf({ deadline, published }, table) {
+  if (!table) return secondsUntil(deadline) < 0 ? ["waiting", "ready to play"] : ["running", "open"];
+  if (!table.finished) return ["running", "playing"];
+  return { staff: ["waiting", "played, not published"], own: ["finished", "published to each team"], all: ["finished", "published"] }[published];
+}
+
+function setUpChange(form, { name }) {
+  let unedited = readForm(form);
+  const edits = () => Object.fromEntries(Object.entries(readForm(form)).filter(([field, value]) => value !== unedited[field]));
+
+  form.addEventListener("open", () => {
+    const [stage, kept] = [stageNamed(name), edits()];
+    writeForm(form, { ...stage, deadline: toLocalInput(stage.deadline) });
+    unedited = readForm(form);
+    writeForm(form, kept);
+  });
+  // Only the edited fields are sent, so that what other staff have changed is not undone.
+  onSubmit(form, async () => {
+    const sent = readForm(form);
+    showOutcome(form, await save({ ...edits(), name }));
+    unedited = sent;
+  });
+}
+
+function setUpPlay(form, { name, card }) {
+  const send = (body) => call("POST", `${stagePath(name)}/play`, { body });
+
+  onPreview(form, async ({ games }) => {
+    const settings = { games, marks: [...form.querySelectorAll(".marks :checked")].map((box) => box.value) };
+    const plan = await send({ ...settings, dry_run: true });
+    const [again, force] = [stageNamed(name).played, plan.obstacles.length > 0];
+    const warnings = [...plan.obstacles.map(withLocalTimes), ...(again ? ["This replaces its table, and hides the results until you publish them again."] : [])];
+    form.querySelector(".preview > button").textContent = warnings.length ? "Play all the same" : `Play ${counted(plan.games, "game")}`;
+
+    async function act() {
+      await send({ ...settings, again, force });
+      await refresh();
+      showOnlyPane(card, null);
+    }
+
+    return {
+      findings: [...findingsOf(plan), ...warnings.map((warning) => notice("warn", warning))],
+      question: warnings.length ? `${warnings.join(" ")} Play ${name} now?` : "",
+      act: plan.entries.length >= 2 ? act : null,
+    };
+  });
+}
+
+const withLocalTimes = (sentence) => sentence.replace(/\d{4}-\d\d-\d\dT[\d:.]+(Z|\+00:00)/g, (moment) => fullTime(moment));
+
+function findingsOf({ entries, left_out: leftOut, games, games_each: each, estimate_s: likelyS, worst_s: worstS }) {
+  const summary =
+    `${counted(entries.length, "team")} would play ${counted(each, "game")} each, ${games.toLocaleString()} in all. ` +
+    `That takes about ${duration(likelyS)}, and at worst ${duration(worstS)}.`;
+  const notable = [
+    ...leftOut.map(({ team, reason }) => [describeTeam(team), "Left out", reason]),
+    ...entries.toSorted((one, other) => Boolean(other.note) - Boolean(one.note))
+      .map(({ team, number, arrived_at, note }) => [describeTeam(team), `Hand-in ${number}, of ${shortTime(arrived_at)}`, note]),
+  ];
+  return [
+    entries.length < 2 ? notice("warn", "A stage needs entries from two teams.") : notice("info", `${summary} Teams left out: ${leftOut.length}.`),
+    listing("Entries", ["Team", "What plays", "Note"], notable),
+  ];
+}
+
+function setUpPublish(form, { name }) {
+  form.addEventListener("open", () => showOutcome(form, `The results are now shown to ${SHOWN_TO[stageNamed(name).published]}.`, ""));
+  onSubmit(form, async (body) => {
+    const stage = await call("POST", `${stagePath(name)}/publish`, { body });
+    await refresh();
+    showOutcome(form, `Done. The results are shown to ${SHOWN_TO[stage.published]}.`);
+  });
+}
+
+const SET_UP_PANE = {
+  change: setUpChange,
+  play: setUpPlay,
+  publish: setUpPublish,
+  grades: setUpGrades,
+  similar: setUpSimilar,
+  knockout: setUpKnockout,
+};

@@ -1,0 +1,193 @@
+// Runs the staff's tab for teams: a row for each, which opens on all that staff can do for it.
+
+import { allItems, call } from "./api.js";
+import { fromLocalInput, fullTime, shortTime, stagePath, toLocalInput } from "./contest-common.js";
+import { setUpEntryGames } from "./entry-games.js";
+import { attempt, fillText, fromTemplate, onClick, onSubmit, showOutcome } from "./forms.js";
+import { setUpHandIn, showCheck, showHandIns, showWayToHandIn } from "./hand-ins.js";
+import { arrange, element, hasChanged, setOptions } from "./listings.js";
+import { openPane, setUpPanes } from "./panes.js";
+
+const EXCLUDE = "exclude";
+
+const table = document.getElementById("team-list");
+const [search, shownStage, which] = document.querySelectorAll("#team-filters :is(input, select)");
+/** Each team's rows, by its account's name. They are made once, so what is typed in them stays. */
+const rowsOf = new Map();
+let state, refresh;
+
+/** Gives a function that shows the page's state in this tab. */
+export function setUpTeams(refreshPage) {
+  refresh = refreshPage;
+  document.getElementById("team-filters").addEventListener("input", showTeams);
+  return (fresh) => {
+    state = fresh;
+    const { stages } = state.contest;
+    setOptions(shownStage, stageOptions(), (stages.find((stage) => !stage.played) ?? stages.at(-1))?.name);
+    shownStage.parentElement.hidden = !stages.length;
+    showTeams();
+  };
+}
+
+const teamNamed = (name) => state.teams.find((team) => team.team === name);
+const standingIn = (team, stage) => team.stages.find((each) => each.stage === stage);
+const stageOptions = (keep = () => true) => state.contest.stages.filter(keep).map(({ name }) => [name, name]);
+const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+
+function showTeams() {
+  const firstName = (team) => team.members[0]?.name || team.members[0]?.id || "";
+  const rows = state.teams.toSorted((one, other) => firstName(one).localeCompare(firstName(other))).map(showTeam);
+  arrange(table, rows, table.tBodies);
+  const textContent = rows.length ? "No team fits." : "There are no teams until the class list is imported.";
+  Object.assign(document.getElementById("no-teams"), { textContent, hidden: rows.some((row) => !row.hidden) });
+}
+
+function showTeam(team) {
+  if (!rowsOf.has(team.team)) rowsOf.set(team.team, newRows(team.team));
+  const rows = rowsOf.get(team.team);
+  const [row, tools] = rows.rows;
+  const [standing, last] = [standingIn(team, shownStage.value), team.last_hand_in];
+  if (hasChanged(row, [team, standing])) {
+    fillText(row, {
+      alias: team.alias,
+      team: team.alias === team.team ? "" : team.team,
+      entry: standing?.entry ? `Hand-in ${standing.entry.number}` : standing ? "No entry" : "",
+      extension: standing?.extended ? `Extended to ${shortTime(standing.deadline)}` : "",
+      last: last ? `Hand-in ${last.number}` : "None",
+      when: last ? shortTime(last.arrived_at) : "",
+    });
+    rows.ariaLabel = team.alias;
+    row.querySelector(".entry").classList.toggle("has-faults", !standing?.entry);
+    row.querySelector(".members").replaceChildren(...team.members.map(({ name, id }) => element("div", {}, element("bdi", {}, name), " ", element("small", {}, id))));
+    showCheck(row.querySelector(".badge"), last?.status ?? "");
+  }
+  const text = folded([team.alias, team.team, ...team.members.flatMap(Object.values)].join(" "));
+  const isFound = folded(search.value).split(/\s+/).every((word) => text.includes(word));
+  const fits = { all: true, none: !standing?.entry, failed: ["failed", "error"].includes(last?.status), extended: standing?.extended };
+  // A team that is being worked on stays, though what was done has taken it out of the choice.
+  rows.hidden = !isFound || (!fits[which.value] && tools.hidden);
+  for (const button of tools.querySelectorAll("button:is([data-pane=games], [data-pane=appeal])")) button.hidden = !state.tables.size;
+  return rows;
+}
+
+function newRows(name) {
+  const rows = fromTemplate("team-row");
+  const [button, tools] = [rows.querySelector("button"), rows.rows[1]];
+  button.addEventListener("click", ({ detail: clicks }) => {
+    if (clicks > 1) return;
+    if (!tools.cells[0].children.length) {
+      const card = tools.cells[0].appendChild(fromTemplate("team-tools"));
+      setUpPanes(card, (pane, part) => SET_UP_PANE[pane](part, name));
+      openPane(card, "receipts");
+    }
+    tools.hidden = !tools.hidden;
+    Object.assign(button, { ariaExpanded: String(!tools.hidden), textContent: tools.hidden ? "Open" : "Close" });
+    showTeam(teamNamed(name));
+  });
+  return rows;
+}
+
+function setUpReceipts(pane, team) {
+  pane.addEventListener("open", () => attempt(pane, () => showHandIns(pane, { team })));
+}
+
+function setUpExtend(form, team) {
+  const { stage, until, reason } = form.elements;
+  const takeAway = form.querySelector(".danger");
+
+  function showDeadline() {
+    const standing = standingIn(teamNamed(team), stage.value);
+    until.defaultValue = standing ? toLocalInput(standing.deadline) : "";
+    takeAway.hidden = !standing?.extended;
+  }
+
+  async function extend(moment) {
+    await call("POST", `${stagePath(stage.value)}/extensions`, { body: { team, until: moment, reason: reason.value } });
+    await refresh();
+    showDeadline();
+    reason.value = "";
+    const told = `Their deadline for ${stage.value} is now ${fullTime(moment)}.`;
+    if (state.tables.has(stage.value)) showOutcome(form, `${told} But it has been played, so only an appeal changes their entry.`, "warn");
+    else showOutcome(form, told);
+  }
+
+  form.addEventListener("open", () => {
+    setOptions(stage, stageOptions(), shownStage.value);
+    showDeadline();
+  });
+  stage.addEventListener("change", showDeadline);
+  onSubmit(form, (values) => extend(fromLocalInput(values.until)));
+  onClick(takeAway, form, () => reason.reportValidity() && extend(state.contest.stages.find(({ name }) => name === stage.value).deadline));
+}
+
+function setUpHandInForTeam(form, team) {
+  form.addEventListener("open", () => showWayToHandIn(form, state.contest.hand_in));
+  setUpHandIn(form, { team }, refresh);
+}
+
+function offerPlayedStages(select) {
+  const played = stageOptions((stage) => stage.played);
+  setOptions(select, played, state.tables.has(shownStage.value) ? shownStage.value : played.at(-1)[0]);
+}
+
+function setUpGames(pane, team) {
+  const stage = pane.querySelector("[name=stage]");
+  const showGames = setUpEntryGames(pane, { team });
+  const show = () => showGames(stage.value, teamNamed(team).alias);
+  pane.addEventListener("open", () => {
+    offerPlayedStages(stage);
+    show();
+  });
+  stage.addEventListener("change", show);
+}
+
+function setUpAppeal(form, team) {
+  const { stage, hand_in: choice, reason } = form.elements;
+
+  form.addEventListener("open", () =>
+    attempt(form, async () => {
+      offerPlayedStages(stage);
+      const good = (await allItems("/contest/hand-ins", { team })).filter((receipt) => receipt.status === "passed");
+      const replacements = good.map(({ id, number, arrived_at }) => [id, `Play hand-in ${number}, of ${shortTime(arrived_at)}`]);
+      setOptions(choice, [["", "Choose…"], ...replacements, [EXCLUDE, "Exclude the team"]]);
+    }),
+  );
+  onSubmit(form, async (values) => {
+    if (!confirm(`${choice.selectedOptions[0].text}, and correct the table of ${values.stage}? Other teams' shares may move too.`)) return;
+    const action = values.hand_in === EXCLUDE ? { action: "exclude" } : { action: "replace", hand_in: values.hand_in };
+    const corrected = await call("POST", `${stagePath(values.stage)}/appeals`, { body: { team, reason: values.reason, ...action } });
+    choice.value = reason.value = "";
+    await refresh();
+    const when = corrected.finished ? "now" : "once the team's games have been played";
+    showOutcome(form, `Table ${corrected.number} of ${values.stage} counts ${when}. Download its grades again.`);
+  });
+}
+
+function setUpKey(form, team) {
+  const { id, reason } = form.elements;
+  form.addEventListener("open", () => setOptions(id, teamNamed(team).members.map((member) => [member.id, `${member.name} (${member.id})`])));
+  onSubmit(form, async (body) => {
+    const person = await call("POST", "/contest/people/key", { body });
+    reason.value = "";
+    showOutcome(form, `The old key no longer works. Send ${person.name || person.id} this one, which is shown only once:\n\`${person.key}\``);
+  });
+}
+
+function setUpAlias(form, team) {
+  onSubmit(form, async (body) => {
+    const { alias } = await call("POST", "/contest/alias", { body: { ...body, team } });
+    form.reset();
+    await refresh();
+    showOutcome(form, `Everyone now sees the team as ${alias}.`);
+  });
+}
+
+const SET_UP_PANE = {
+  receipts: setUpReceipts,
+  extend: setUpExtend,
+  "hand-in": setUpHandInForTeam,
+  games: setUpGames,
+  appeal: setUpAppeal,
+  key: setUpKey,
+  alias: setUpAlias,
+};
