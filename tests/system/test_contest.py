@@ -1,85 +1,105 @@
 """docs/contest.md, followed from top to bottom."""
 
 import csv
+import json
 import os
 import re
-
-import pytest
+import shlex
+import textwrap
 
 from tests.arena_process import SCRIPTS, User
-from tests.crowd import Crowd
 from tests.programs import require
-from tests.system.manual import blocks, free_port, swapped
+from tests.system.manual import ROOT, blocks, free_port, swapped
+from tests.uploads import FIRST
+from tests.workers.sandbox.inside import real_sandbox
+
+CLASS = (
+    "Student number;Name;Group\n0070001;Sample One;Pair 1\n0070002;Sample Twö;pair 1\n"
+    "0070003;Sample Three;\n0070004;Sample Four;\n0070005;Sample Five;\n"
+)
+EXPORT = """\
+Student,ID,SIS User ID,SIS Login ID,Section,Essay (5012),Bot contest (5013)
+    Points Possible,,,,,20.00,100.00
+"One, Sample",811,0070001,sample1,A,18.00,{}
+"Twö, Sample",812,0070002,sample2,A,EX,{}
+"Three, Sample",813,0070003,sample3,B,12.50,{}
+"Four, Sample",814,0070004,sample4,B,11.00,{}
+"Five, Sample",815,0070005,sample5,B,,{}
+"""
 
 
 class Terminal:
-    """What is exported in it stays, as it would for a person."""
+    """One person's shell, with a home of its own. What is exported in it stays."""
 
-    def __init__(self, commands, **environment):
+    def __init__(self, commands, name, **environment):
         self._commands, self._exports = commands, ""
-        self._environment = {"PATH": f"{SCRIPTS}:{os.environ['PATH']}", "ARENA_ADMIN_KEY": ""} | environment
+        home = dict.fromkeys(("HOME", "XDG_CONFIG_HOME"), str(commands.folder / name))
+        self._environment = {"PATH": f"{SCRIPTS}:{os.environ['PATH']}", "ARENA_ADMIN_KEY": ""} | home
+        self._environment |= environment
 
     def leave_running(self, lines):
         shell = self._commands.run(require("bash"), "-ec", self._exports + lines, **self._environment)
         self._exports += "".join(re.findall(r"^export .*\n", lines, re.MULTILINE))
         return shell
 
-    def run(self, lines):
+    def run(self, lines, status=0):
         shell = self.leave_running(lines)
-        assert shell.process.wait(120) == 0, shell.output
+        assert shell.process.wait(180) == status, shell.output
         return shell.output
 
 
-@pytest.fixture
-def steps():
-    require("curl")
+def handout():
+    """The commands in the handout, for a student on Linux."""
+    quoted = re.findall(r"^>(.*\n)", (ROOT / "docs/contest.md").read_text("utf-8"), re.MULTILINE)
+    choose_arena, steps = re.search(r"`(export .*?)`.*```sh\n(.*?) *```", "".join(quoted), re.DOTALL).groups()
+    return f"{choose_arena}\n{textwrap.dedent(steps)}"
+
+
+def test_the_guide_leads_from_the_roster_to_the_gradebook(commands):
+    real_sandbox()
+    folder = commands.folder
     swaps = {
-        **dict.fromkeys(("0.0.0.0", "10.0.0.0", "10.1.2.3", "arena.example.edu", "localhost"), "127.0.0.1"),
+        **dict.fromkeys(("0.0.0.0", "arena.example.edu", "localhost"), "127.0.0.1"),
         "8000": free_port(),
-        "8080": free_port(),
-        "2030-05-01": "2020-05-01",
-        "--rounds 500": "--rounds 2",
+        "arena up": "exec arena up --workers 1",
+        "--mark": "--games 8 --mark",
     }
-    return [swapped(block, swaps) for block in blocks("contest.md", "sh")]
+    steps = [swapped(block, swaps) for block in (handout(), *blocks("contest.md", "sh"))]
+    enrol, start, log_in, import_class, set_deadline, look_after, play, grade, extras = steps
+    (folder / "class.csv").write_text(CLASS, "utf-8-sig")
+    (folder / "export.csv").write_text(EXPORT.format(*[""] * 5), "utf-8")
+    (folder / "first.py").write_text(FIRST)
 
-
-def test_the_guide_leads_from_the_invite_to_a_grade_for_each_student(commands, steps):
-    start, enrol, set_deadline, list_down, check, play_final, grade, thaw = steps
-    home = dict.fromkeys(("HOME", "XDG_CONFIG_HOME"), str(commands.folder))
-    server = Terminal(commands, ARENA_LADDER_GAMES="1")  # Too few for the ladder to keep the machine busy.
-    teacher, student = Terminal(commands), Terminal(commands, **home)
-
-    visitor = User(server.leave_running(start.replace("arena up", "exec arena up --workers 1")).admin().url)
+    server = Terminal(commands, "server", ARENA_LADDER_GAMES="1")  # Too few to keep the machine busy.
+    visitor, teacher = User(server.leave_running(start).admin().url), Terminal(commands, "teacher")
+    assert "At worst" in teacher.run(log_in + import_class + set_deadline)
     visitor.post("/accounts", expect=403, name="stranger")
-    student.leave_running(f"trap 'kill $!' EXIT\n{enrol}wait").wait_for("is registered")
-    with Crowd() as crowd:
-        others = {}
-        for name in ("s1002", "Åsa"):
-            key = visitor.post("/accounts", name=name, invite="compost-2030")["key"]
-            others[name] = User(visitor.url, key)
-            for bot in (f"{name}-draft", f"{name}-bot"):
-                others[name].register(bot, crowd.url("any"))
+    with (folder / "keys.csv").open(encoding="utf-8-sig") as file:
+        keys = {person["id"]: person["key"] for person in csv.DictReader(file)}
 
-        teacher.run(set_deadline)
-        late = others["s1002"].post("/bots", expect=403, name="late", url=crowd.url("late"))
-        assert "The deadline has passed." in late["detail"]
-        assert '"items":[]' in teacher.run(list_down)
-        assert '{"ok":true' in teacher.run(check)
-        told = teacher.run(play_final)
-    assert "s1002-draft is left out" in told
+    for id in ("0070002", "0070003"):
+        student = Terminal(commands, id)
+        typed = enrol.replace("panda login", f"echo {shlex.quote(keys[id])} | panda login")
+        assert "It counts for: final." in student.run(f"mkdir -p {id}; cd {id}\n{typed}")
+    student.run("panda hand-in first.py")
+    teacher.run("panda hand-in first.py --team 0070004 --reason 'Sent by email'")
+    assert re.search(r"Sample Five.*no entry", teacher.run(look_after))
+    User(visitor.url, keys["0070002"]).get("/me", 401)
+    assert "An extension is open" in teacher.run(play, status=1)
 
-    teacher.run(grade.replace("FINAL_ID", re.search(r"/tournaments/(\w+)", told)[1]))
-    with (commands.folder / "grades.csv").open(encoding="utf-8-sig") as sheet:
-        rows = list(csv.DictReader(sheet))
-    assert {row["owner"]: (row["bot"], row["games"], row["faults"]) for row in rows} == {
-        "s1001": ("s1001-bot", "4", "0"),
-        "s1002": ("s1002-bot", "4", "0"),
-        "Åsa": ("Åsa-bot", "4", "0"),
-        "admin": ("champion", "4", "0"),
-    }
-    assert sum(float(row["points"]) for row in rows) == 8
-    assert {"rating_low", "rating_high", "forfeits", "withdrawn"} <= rows[0].keys()
-    assert (commands.folder / "contest.backup").stat().st_size
+    teacher.run("panda contest stage final --deadline now\npanda contest extend final 0070003 --until now")
+    assert "It handed nothing in." in teacher.run(play)
+    table = visitor.get("/contest/stages/final/table")
+    assert [row["games"] for row in table["rows"] + table["marks"]] == [8] * 4
 
-    teacher.run(thaw)
-    others["s1002"].post("/bots/s1002-bot/versions")
+    assert re.search(r"0070005 +Five, Sample .*handed nothing in", teacher.run(grade))
+    shares = {row["alias"]: row["share"] for row in table["rows"]}
+    people = json.loads(teacher.run("panda contest people --json"))["items"]
+    alias = {person["id"]: person["alias"] for person in people}
+    grades = [f"{40 + 60 * shares[alias[f'007000{number}']]:.2f}" for number in range(1, 5)]
+    assert (folder / "graded.csv").read_text("utf-8") == EXPORT.format(*grades, "")
+    assert (folder / "contest.backup").stat().st_size
+
+    told = teacher.run(extras)
+    assert "identical" in told and "/contest/stages/final/knockout" in told
+    assert visitor.get("/contest/stages/final/table")["number"] == 2

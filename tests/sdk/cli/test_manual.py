@@ -130,6 +130,17 @@ def test_the_reference_has_every_option(command):
     assert options - {"--help"} <= set(re.findall(r"--[a-z-]+", page(reference)))
 
 
+def test_the_contests_references_have_every_subcommand_and_its_options():
+    code = " ".join(
+        re.findall(r"```.*?```|`.*?`", page("contest-reference.md") + page("contest-show.md"), re.S)
+    )
+    commands = [main.get_command(click.Context(main), "contest")]
+    for command in commands:
+        commands += getattr(command, "commands", {}).values()
+        flags = {flag for option in command.params for flag in option.opts + option.secondary_opts}
+        assert {command.name, *filter(re.compile("--").match, flags)} <= set(re.findall(r"[\w-]+", code))
+
+
 def test_the_reference_has_every_attribute_of_a_decision():
     attributes = {name for name in (*dir(Decision), *Decision.__annotations__) if not name.startswith("_")}
     assert attributes <= set(re.findall(r"`(\w+)`", page("sdk.md")))
