@@ -7,6 +7,9 @@ import re
 import shlex
 import textwrap
 
+import pytest
+
+from arena.local.conda_forge import cache_folder
 from tests.arena_process import SCRIPTS, User
 from tests.programs import require
 from tests.system.manual import ROOT, blocks, free_port, swapped
@@ -35,7 +38,7 @@ class Terminal:
         self._commands, self._exports = commands, ""
         home = dict.fromkeys(("HOME", "XDG_CONFIG_HOME"), str(commands.folder / name))
         self._environment = {"PATH": f"{SCRIPTS}:{os.environ['PATH']}", "ARENA_ADMIN_KEY": ""} | home
-        self._environment |= environment
+        self._environment |= {"XDG_CACHE_HOME": str(cache_folder().parent)} | environment
 
     def leave_running(self, lines):
         shell = self._commands.run(require("bash"), "-ec", self._exports + lines, **self._environment)
@@ -55,6 +58,7 @@ def handout():
     return f"{choose_arena}\n{textwrap.dedent(steps)}"
 
 
+@pytest.mark.timeout(400)  # It starts some 25 commands, one after another.
 def test_the_guide_leads_from_the_roster_to_the_gradebook(commands):
     real_sandbox()
     folder = commands.folder

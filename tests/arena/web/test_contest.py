@@ -12,7 +12,6 @@ from playwright.sync_api import expect
 from tests.arena.web.test_account import fill, lose_reply, press
 from tests.arena.web.world import MARKUP, rows_of, sign_in
 from tests.arena_process import Commands, User
-from tests.crowd import Crowd
 from tests.uploads import FIRST, unzipped, zip_of
 from tests.waiting import wait_until
 from tests.workers.sandbox.inside import real_sandbox
@@ -280,6 +279,7 @@ def test_staff_play_publish_correct_and_grade_a_stage(page, open_as, course):
 
 def test_a_contest_is_set_up_from_nothing_on_an_arena_with_no_sandbox(page, commands, refused):
     course = Course(commands, ARENA_UPLOADS="0")
+    bot = commands.run("panda", "serve", "random", "--host", "127.0.0.1", "--port", 0)
     page.on("dialog", lambda dialog: dialog.accept())
     page.goto(f"{course.url}/contest/staff")
     in_navigation = page.get_by_role("navigation", name="Site").get_by_role("link", name="Contest")
@@ -347,7 +347,6 @@ def test_a_contest_is_set_up_from_nothing_on_an_arena_with_no_sandbox(page, comm
 
     sign_in(page, students[0])
     page.goto(f"{course.url}/contest")
-    with Crowd() as crowd:
-        fill(page, URL_or=crowd.url("entry"))
-        press(page, "Hand in")
-        expect(page.locator("#hand-in").get_by_role("alert")).to_contain_text("It counts for: final.")
+    fill(page, URL_or=bot.wait_for(r"http://127\.0\.0\.1:\d+")[0])
+    press(page, "Hand in")
+    expect(page.locator("#hand-in").get_by_role("alert")).to_contain_text("It counts for: final.")
