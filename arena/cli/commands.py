@@ -14,7 +14,7 @@ from arena.cli.startup import Command, data_option, prepare_process, wait_for_st
 from arena.core.settings import Settings
 from arena.local import backups
 from arena.local.children import api_child
-from arena.local.demo import first_bot_lines, play_demo
+from arena.local.demo import first_bot_lines, play_demo, separate_neighbours
 from arena.local.local_arena import LocalArena, address_of, open_port
 from arena.local.up import RunningArena, bring_up
 from arena.service.context import Arena
@@ -84,6 +84,7 @@ def demo(then_exit: bool, **options: Any) -> None:
         if then_exit:
             click.echo("\nRun this again without --exit to keep the arena up. Then, for a first bot:\n")
         else:
+            separate_neighbours(running)
             _announce(running)
             click.echo("\nFor a first bot, paste this into another terminal:\n")
         click.echo(first_bot_lines(running.url))

@@ -4,6 +4,7 @@ import secrets
 import time
 from collections import Counter
 from contextlib import suppress
+from itertools import combinations
 
 from msgspec.structs import asdict, replace
 
@@ -11,6 +12,7 @@ from arena.core.errors import Conflict, Forbidden, Invalid, NotFound, Refusal, T
 from arena.core.model import (
     ADMIN,
     Page,
+    Pairing,
     Progress,
     SkippedBot,
     Status,
@@ -76,6 +78,20 @@ def start(
     tournament = arena.store.tournaments.create(
         _draft(arena, by, options, bots, skipped, name), most_unfinished, request
     )
+    call_workers(arena)
+    return tournament
+
+
+def start_with_play_off(
+    arena: Arena, names: list[str], name: str, rounds: int, extra: int
+) -> StoredTournament:
+    """Start the admin's round robin at tables of two, in which the last two bots play `extra` more rounds."""
+    options = TournamentOptions(rounds=rounds)
+    bots, skipped = _entrants(arena, ADMIN, names, options)
+    pairs = combinations([bot.id for bot in reversed(bots)], 2)
+    pairings = [Pairing(*next(pairs), 2 * (rounds + extra)), *(Pairing(*pair, 2 * rounds) for pair in pairs)]
+    draft, games = _draft(arena, ADMIN, options, bots, skipped, name), sum(each.games for each in pairings)
+    tournament = arena.store.tournaments.create(replace(draft, pairings=pairings, games_total=games))
     call_workers(arena)
     return tournament
 
