@@ -324,6 +324,9 @@ def test_waiting_with_the_loop_blocked_leaves_output_and_deadlines_working(monke
         async with BotProcess(python_bot(), clock, may_block_s=clock.until_tick_s) as process:
             assert [(await memory_after(process))["calls"] for _ in range(50)] == list(range(1, 51))
             await memory_after(process, "print('x' * 300_000, 'the end')")
+            async with asyncio.timeout(30):
+                while uses_threads and not process.printed().endswith("the end"):
+                    await asyncio.sleep(0.01)  # A thread may still be reading it.
             assert process.printed().endswith("the end")
             assert (await process.ask(request("time.sleep(60)"), 50)).fault is Fault.TIMEOUT
 
