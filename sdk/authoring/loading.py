@@ -86,15 +86,20 @@ def load_bot(source: PythonSource, query: str = "") -> LoadedBot:
 def forget_bot(source: PythonSource, folder: Path) -> None:
     """Forget the modules from a loaded bot's folder, so that `load_bot` runs them again. Libraries stay."""
     prefix = str(folder).rstrip(os.sep) + os.sep
+    own, libraries = [], set(OUR_PACKAGES)
     for name, module in list(sys.modules.items()):
-        top, file = name.partition(".")[0], getattr(module, "__dict__", {}).get("__file__")
+        top, file = name.partition(".")[0], str(getattr(module, "__dict__", {}).get("__file__"))
+        inside = file.removeprefix(prefix)
         if name.startswith(_FOLDER_PACKAGE) or (source.kind == "module" and name == source.where):
             del sys.modules[name]
-        elif top not in OUR_PACKAGES and isinstance(file, str) and file.startswith(prefix):
-            # A virtual environment may lie in the folder too, but its modules are not named after it.
-            inside = file.removeprefix(prefix)
-            if file.endswith(".py") and (os.sep not in inside or inside.startswith(top + os.sep)):
-                del sys.modules[name]
+        # A virtual environment may lie in the folder too, but its modules are not named after it.
+        elif inside != file and (os.sep not in inside or inside.startswith(top + os.sep)):
+            own.append(name)
+            if not file.endswith(".py"):  # A package with compiled parts can't be loaded twice.
+                libraries.add(top)
+    for name in own:
+        if name.partition(".")[0] not in libraries:
+            del sys.modules[name]
 
 
 def find_bot(module: ModuleType, name: str, shown: str) -> BotLike:

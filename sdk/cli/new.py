@@ -35,10 +35,11 @@ _PARAMS = "\n[params]\nmax_bust_chance = 0.4\n"
 _NEXT = """\
 Wrote {files}. Next:
 
-  panda play {bot} random                # one game, turn by turn
-  panda play {bot} cautious --games 200  # standings
-  panda compare {bot} counting           # which is stronger?
-  panda connect NAME {bot}               # play on an arena"""
+  panda play {bot} random                        # one game, turn by turn
+  panda play {bot} cautious --games 200 --stats  # standings, and how they differ
+  panda tune {bot} --vs cautious --param max_bust_chance=0:1
+  panda compare {bot} counting                   # which is stronger?
+  panda connect NAME {bot}                       # play on an arena"""
 
 
 @click.command()

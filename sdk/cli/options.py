@@ -21,6 +21,7 @@ MAX_PROCESSES = 60  # Windows can wait for few more at once.
 BOT_HELP = (
     "A bot is a file (my_bot.py, my_bot.py:name or bot.js), a folder with a bot.py or a bot.toml,"
     " module:name, cmd:PROGRAM, a URL, or a house bot: random, cautious, counting, search or champion."
+    ' To override its PARAMS, write "my_bot.py?draw=3&bold=true", with the quotes.'
 )
 
 

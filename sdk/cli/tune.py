@@ -1,5 +1,6 @@
 """`panda tune`"""
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -76,7 +77,9 @@ def tune(
     build_bots(entrants)
     present = present_params(entrants[0])
     ranges = _ranges(specs, present, entrants[0].launch().params)
-    start = {each.name: (present or {}).get(each.name) for each in ranges}
+    start = {
+        each.name: each.start if each.start == (present or {}).get(each.name) else None for each in ranges
+    }
     tuning, jobs = Tuning(entrants, ranges, games, run), min(games, jobs or options.default_jobs(entrants))
     is_interrupted = False
     try:
@@ -149,7 +152,8 @@ def _range(spec: str, present: Mapping[str, Value] | None) -> ParamRange:
     assert not isinstance(low, str) and not isinstance(high, str)
     if not (-LARGEST_VALUE <= low < high <= LARGEST_VALUE):
         raise ParamError(f"The range of {name} must go from low to high, within {LARGEST_VALUE:,} of zero.")
-    return ParamRange(name, low, high, (low + high) / 2 if present is None else default)
+    has_start = present is not None and abs(default) < math.inf
+    return ParamRange(name, low, high, default if has_start else (low + high) / 2)
 
 
 def _type_as_written(bounds: str) -> Value:

@@ -1,6 +1,7 @@
 """`panda tune`, on real games."""
 
 import json
+import py_compile
 import signal
 import subprocess
 import sys
@@ -8,7 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.sdk.cli.terminal_session import PANDA, panda, panda_json, write
+from sdk.local.entrants import parse_entrant
+from sdk.local.tuning import present_params
+from tests.sdk.cli.terminal_session import FIRST, PANDA, panda, panda_json, write
 from tests.waiting import wait_until
 
 # It plays as the starter does, but at random more often the further `aim` is from 4. That chance is worked
@@ -130,3 +133,19 @@ def test_a_wrong_range_is_refused(params, message):
     write("listed/bot.toml", 'run = "never"\n[params]\naim = 1\nbold = false\nmood = "calm"\n')
     options = [word for param in params for word in ("--param", param)]
     assert message in panda("tune", "listed", "--vs", "random", *options, status=2).stderr
+
+
+def test_a_bots_own_modules_are_loaded_again_but_not_the_libraries_in_its_folder():
+    note = "open('loads.log', 'a').write(__name__ + ' ')\n"
+    for module in ("mine", "venv/site/library", "compiled/__init__", "compiled/core"):
+        write(f"{module}.py", note)
+    py_compile.compile("compiled/core.py", "compiled/core.pyc")
+    Path("compiled/core.py").unlink()
+    imports = (
+        "import os, sys; sys.path.append(os.path.abspath('venv/site')); import mine, library, compiled.core"
+    )
+    bot = parse_entrant(
+        write("rocky.py", f"{imports}\nPARAMS = {{'draw': 1, 'table': []}}\n{FIRST}") + "?draw=2"
+    )
+    assert present_params(bot) == {"draw": 2}
+    assert Path("loads.log").read_text().split() == ["mine", "library", "compiled", "compiled.core", "mine"]
