@@ -8,6 +8,7 @@ import numpy as np
 from engine.rules import STANDARD
 from sdk.bots.judging.afterstates import afterstates
 from sdk.bots.judging.features import features
+from sdk.bots.judging.move_order import can_wait
 from sdk.bots.judging.network import POINTS_SCALE, ValueNetwork, merit, values_of
 
 from .simulator import NONE, Simulator
@@ -18,12 +19,13 @@ TABLES = (2, 2, 2, 3, 2, 2, 2, 4)
 GAMES_AT_ONCE = 256
 STEPS_A_ROUND = 128
 BATCHES_A_ROUND = 96
-LAMBDA = 0.7
+LAMBDA = 0.6
 RANDOM_MOVES = 0.03
 """Without them, nothing would be learned of bad moves, and a review must put a price on those."""
 MERIT_NOISE = 0.002
 """Makes close rivals to the best move get played too."""
 BATCH = 512
+AVERAGED_BATCHES = 300
 LEARNING_RATE = 1e-3
 WEIGHT_DECAY = 0.01
 MARGIN_WEIGHT = 2.0
@@ -35,6 +37,8 @@ class Learner:
         self.simulators = {players: Simulator(GAMES_AT_ONCE, players, self.rng) for players in (2, 3, 4)}
         self._tables, self._samples = cycle(TABLES), deque(maxlen=len(TABLES))
         self.network = network or self._untrained()
+        self.average = ValueNetwork([each.copy() for each in self.network.weights])
+        """The network's running average, which is less noisy. It plays the games, and is the result."""
         self.games_played = self._updates = 0
         self._moments = [(np.zeros_like(each), np.zeros_like(each)) for each in self.network.weights]
 
@@ -64,11 +68,20 @@ class Learner:
         steps, reached = [], []
         for _ in range(STEPS_A_ROUND):
             seats, situations, choices, moves = simulator.observe()
-            inputs = features(
-                afterstates(situations.repeat(choices, 0), moves, simulator.players), STANDARD
-            ).T
-            values = self.network.values(inputs)
-            best, chosen = self._choose(merit(values), choices)
+            games = np.arange(GAMES_AT_ONCE).repeat(choices)
+            is_due = ~can_wait(situations[games], moves)
+            is_random = self._random_moves(choices)
+            games, moves, is_due, is_random = np.compress(
+                is_due | is_random, [games, moves, is_due, is_random], 1
+            )
+            inputs = features(afterstates(situations[games], moves, simulator.players), STANDARD).T
+            values = self.average.values(inputs)
+            merits = np.where(is_due, merit(values), -100)
+            noise = MERIT_NOISE * self.rng.standard_normal(len(merits))
+            best, chosen = (
+                _best_of_each(games, merits),
+                _best_of_each(games, merits + noise + 1000 * is_random),
+            )
             steps.append((seats, values[best], values[chosen], simulator.step(moves[chosen])))
             reached.append(inputs[chosen])
         self.games_played += sum((scores[:, 0] != NONE).sum() for *_, scores in steps)
@@ -76,16 +89,12 @@ class Learner:
         is_known = ~np.isnan(targets[:, 0])
         return np.concatenate(reached)[is_known], targets[is_known]
 
-    def _choose(self, merits, choices):
-        """Return the places of each game's best move, and of the one to play."""
-        starts = choices.cumsum() - choices
-        table = np.full((len(choices), choices.max()), -np.inf, np.float32)
-        is_legal = np.arange(choices.max()) < choices[:, None]
-        table[is_legal] = merits
-        best = table.argmax(1)
-        table[is_legal] += MERIT_NOISE * self.rng.standard_normal(len(merits), np.float32)
-        is_random = self.rng.random(len(choices)) < RANDOM_MOVES
-        return starts + best, starts + np.where(is_random, self.rng.integers(choices), table.argmax(1))
+    def _random_moves(self, choices):
+        """Mark one of the legal moves in a few of the games."""
+        places = choices.cumsum() - choices + self.rng.integers(choices)
+        is_random = np.zeros(choices.sum(), bool)
+        is_random[places] = self.rng.random(len(choices)) < RANDOM_MOVES
+        return is_random
 
     def _fit(self, inputs, targets, rate):
         """Take one step of AdamW: on cross-entropy for the win, and squared error for the margin."""
@@ -103,7 +112,16 @@ class Learner:
             mean += 0.1 * (gradient - mean)
             square += max(0.002, 1 / self._updates) * (gradient * gradient - square)
             each -= size * (mean / (np.sqrt(square) + 1e-7) + WEIGHT_DECAY * each)
+        for average, each in zip(self.average.weights, weights, strict=True):
+            average += (each - average) / AVERAGED_BATCHES
         return np.mean(errors[:, 1] ** 2)
+
+
+def _best_of_each(games, merits):
+    """Find the place of each game's highest merit. `games` is in order, and has every game."""
+    starts = np.searchsorted(games, np.arange(GAMES_AT_ONCE))
+    highest = np.flatnonzero(merits == np.maximum.reduceat(merits, starts)[games])
+    return highest[np.searchsorted(highest, starts)]
 
 
 def returns(steps):

@@ -9,7 +9,7 @@ import click
 
 # Each is imported when it is used, so that no command waits for the libraries of the others.
 _COMMANDS = (
-    *("new", "play", "replay", "stats", "tune", "compare", "serve", "check"),
+    *("new", "play", "replay", "stats", "review", "tune", "compare", "serve", "check"),
     *("signup", "login", "connect", "submit", "tournament", "leaderboard", "games", "faults"),
     *("hand-in", "contest"),
 )

@@ -12,7 +12,7 @@ from urllib.parse import parse_qsl, unquote
 
 import click
 
-from sdk.cli.terminal import plain_text
+from sdk.cli.terminal import as_argument, plain_text
 from sdk.protocol.urls import with_scheme
 from sdk.referee.replay import Replay, ReplayError
 
@@ -48,8 +48,15 @@ class GameSource:
     def __init__(self, source: str, most: int) -> None:
         self._source, self._most = source, most
         self._bot_address = _BOT_ADDRESS.fullmatch(source) if _URL.match(source) else None
+        self._number = 0
         self.bot: str | None = None
         """The bot that the address names, as the arena spells it. It is known once a game has been read."""
+
+    def replay_arguments(self, latest: Replay) -> str:
+        """Say what `panda replay` takes to open the game that was read last."""
+        if self._bot_address:
+            return as_argument(f"{self._bot_address['arena']}/games/{latest.id}")
+        return f"{as_argument(self._source)} --game {self._number}"
 
     def __iter__(self) -> Iterator[Replay]:
         count = 0
@@ -71,6 +78,7 @@ class GameSource:
         with _opened(self._source) as documents:
             try:
                 for number, document in enumerate(documents, start=1):
+                    self._number = number
                     try:
                         yield _parse(document, SOURCE_HELP)
                     except ReplayError as error:

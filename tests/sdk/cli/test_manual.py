@@ -18,7 +18,7 @@ from sdk.client.keys import keys_file
 from tests.sdk.cli.terminal_session import PANDA, ROOT, panda, panda_json, running, serving, write
 
 REFERENCES = {
-    "sdk.md": ("new", "play", "stats", "tune", "compare", "replay", "serve", "check", "connect"),
+    "sdk.md": ("new", "play", "stats", "review", "tune", "compare", "replay", "serve", "check", "connect"),
     "client.md": ("signup", "login", "submit", "tournament", "leaderboard", "games", "faults"),
     "contest-reference.md": ("hand-in", "contest"),
 }
