@@ -1,11 +1,13 @@
 """Reads and writes deadlines, in the time zone of whoever is at the terminal."""
 
+import re
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import click
 
 _UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60), ("second", 1))
+_RFC_3339 = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+Z")
 
 
 class MomentType(click.types.StringParamType):
@@ -36,6 +38,11 @@ MOMENT = MomentType()
 
 def local_time(moment: datetime) -> str:
     return f"{moment.astimezone():%a %Y-%m-%d %H:%M:%S %Z}"
+
+
+def with_local_times(sentence: str) -> str:
+    """Rewrite the RFC 3339 times in one of the arena's sentences."""
+    return _RFC_3339.sub(lambda found: local_time(datetime.fromisoformat(found[0])), sentence)
 
 
 def duration(seconds: float) -> str:

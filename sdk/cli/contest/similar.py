@@ -5,8 +5,10 @@ from collections import Counter
 import click
 
 from sdk.cli import options, remote
+from sdk.cli.contest.teams import members_by_team
 from sdk.cli.terminal import as_argument, plain_text, print_json, print_table, progress
 from sdk.client.similarity import Similarity, SimilarityClient, SimilarPair
+from sdk.client.stages import StageClient
 
 _ATTEMPTS = 3
 _FILES = {"identical": "identical", "same_code": "same code"}
@@ -20,18 +22,19 @@ def similar(stage: str, arena: str, as_json: bool) -> None:
     """List entries that have the same files or choose alike: a hint, never a verdict (staff)."""
     with remote.connected(arena) as client:
         found = _compare(SimilarityClient(client), stage)
+        members = members_by_team(StageClient(client))
     if as_json:
         print_json(found)
         return
     if found.entries:
-        _print_pairs(found)
+        _print_pairs(found, members)
         _print_entries(found)
     else:
         click.echo(plain_text(f"{found.stage} has no uploaded entries to compare."))
     if found.not_compared:
         click.echo("\nNot compared:")
     for team in found.not_compared:
-        click.echo(plain_text(f"  {team.alias} ({team.team}): {team.reason}"))
+        click.echo(plain_text(f"  {team.alias}: {team.reason}"))
     click.echo(f"\n{plain_text(found.caution)}")
 
 
@@ -54,11 +57,17 @@ def _compare(client: SimilarityClient, stage: str) -> Similarity:
     )
 
 
-def _print_pairs(found: Similarity) -> None:
+def _print_pairs(found: Similarity, members: dict[str, str]) -> None:
     click.echo(f"{len(found.entries)} entries, in {found.positions} positions where the field disagrees.\n")
     if telling := [pair for pair in found.pairs if not pair.explained]:
         headings = ("team", "and team", "files", "choose alike", "both depart from")
         print_table(headings, map(_cells, telling), left=set(headings) - {"choose alike"})
+        aliases = {
+            team: alias for pair in telling for team, alias in zip(pair.teams, pair.aliases, strict=True)
+        }
+        rows = [(alias, members.get(team, "")) for team, alias in aliases.items()]
+        click.echo()
+        print_table(("team", "members"), rows, left=("team", "members"))
         click.echo(plain_text(f"To read one: panda contest code --team {telling[0].teams[0]} --out code.zip"))
     else:
         click.echo("No pair stands out.")

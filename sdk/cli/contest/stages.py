@@ -5,8 +5,9 @@ from typing import Any
 import click
 
 from sdk.cli import hand_in, options, remote
+from sdk.cli.contest.teams import members_by_team
 from sdk.cli.terminal import as_argument, plain_text, print_json, print_table, progress, spinner
-from sdk.cli.times import MOMENT, duration, local_time
+from sdk.cli.times import MOMENT, duration, local_time, with_local_times
 from sdk.client import ArenaError
 from sdk.client.stages import LeftOut, StageClient, StagePlan, StageTable, TableScore
 
@@ -86,7 +87,7 @@ def play(stage: str, dry_run: bool, arena: str, as_json: bool, **settings: Any) 
         stages = StageClient(client)
         plan = stages.play(stage, dry_run=True, **settings)
         if dry_run:
-            print_json(plan) if as_json else _print_plan(plan)
+            print_json(plan) if as_json else _print_plan(plan, members_by_team(stages))
             return
         if plan.checks_under_way and (settings["force"] or not plan.deadline_open):
             with spinner("Waiting for the hand-ins that are still being checked"):
@@ -184,7 +185,7 @@ def _with_the_flag(refusal: ArenaError, plan: StagePlan) -> Exception:
         return click.ClickException(plain_text(f"{plan.stage} has been played. {advice}"))
     if "force" in refusal.errors and plan.obstacles:
         advice = "--dry-run lists who would play. To play all the same, add --force."
-        return click.ClickException(plain_text(f"{' '.join(plan.obstacles)} {advice}"))
+        return click.ClickException(plain_text(with_local_times(" ".join([*plan.obstacles, advice]))))
     return refusal
 
 
@@ -201,20 +202,31 @@ def _follow(stages: StageClient, stage: str) -> StageTable:
         raise SystemExit(130) from None
 
 
-def _print_plan(plan: StagePlan) -> None:
-    headings = ("team", "alias", "hand-in", "SHA-256", "arrived", "note")
+def _print_plan(plan: StagePlan, members: dict[str, str]) -> None:
+    headings = ("team", "members", "hand-in", "SHA-256", "arrived")
     rows = [
-        (one.team, one.alias, one.number, (one.sha256 or "")[:12], local_time(one.arrived_at), one.note or "")
+        (
+            one.alias,
+            members.get(one.team, ""),
+            one.number,
+            (one.sha256 or "")[:12],
+            local_time(one.arrived_at),
+        )
         for one in plan.entries
     ]
     print_table(headings, rows, left=set(headings) - {"hand-in"})
-    _print_left_out(plan.left_out)
+    notes = [(one.alias, members.get(one.team, ""), one.note) for one in plan.entries if one.note]
+    left_out = [(one.alias, members.get(one.team, ""), one.reason) for one in plan.left_out]
+    for title, told in (("note", notes), ("why it is left out", left_out)):
+        if told:
+            click.echo()
+            print_table(("team", "members", title), told, left=("team", "members", title))
     click.echo(
         f"\n{len(plan.entries)} entries would play {plan.games_each:,} games each, {plan.games:,} in all."
         f" That takes about {duration(plan.estimate_s)}, and at worst {duration(plan.worst_s)}."
     )
     for obstacle in plan.obstacles:
-        click.echo(plain_text(obstacle))
+        click.echo(plain_text(with_local_times(obstacle)))
 
 
 def _show(table: StageTable, as_json: bool) -> None:
@@ -246,7 +258,7 @@ def _print_left_out(teams: list[LeftOut]) -> None:
     if teams:
         click.echo("\nLeft out:")
     for team in teams:
-        click.echo(plain_text(f"  {team.alias} ({team.team}): {team.reason}"))
+        click.echo(plain_text(f"  {team.alias}: {team.reason}"))
 
 
 COMMANDS = (stage, extend, play, table, publish, appeal)

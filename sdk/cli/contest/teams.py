@@ -53,7 +53,7 @@ def teams(arena: str, as_json: bool) -> None:
         print_json({"items": found})
     elif found:
         headings = ("alias", "members", "last hand-in", *(stage.stage for stage in found[0].stages))
-        print_table(headings, map(_team_cells, found), left=headings)
+        print_table(headings, map(_team_cells, sorted(found, key=_members)), left=headings)
     else:
         click.echo("There is no roster yet. To import one: panda contest roster FILE --keys keys.csv")
 
@@ -138,11 +138,20 @@ def faults(stage: str, team: str | None, last: int, arena: str, as_json: bool) -
         click.echo("It has no faults on record in this stage.")
 
 
+def members_by_team(stages: StageClient) -> dict[str, str]:
+    """Name each team's members, by its account's name, since staff know people and not aliases."""
+    return {team.team: _members(team) for team in stages.teams()}
+
+
+def _members(team: TeamStatus) -> str:
+    return "; ".join(f"{member.name} ({member.id})".strip() for member in team.members)
+
+
 def _team_cells(team: TeamStatus) -> list[str]:
     last = team.last_hand_in
     return [
         team.alias,
-        ", ".join(f"{member.name} ({member.id})".strip() for member in team.members),
+        _members(team),
         f"{last.number}: {last.status}, {local_time(last.arrived_at)}" if last else "none",
         *(
             (f"hand-in {stage.entry.number}" if stage.entry else "no entry")

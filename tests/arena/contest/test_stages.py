@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import zipfile
 from collections import Counter
 from datetime import UTC, datetime, timedelta
@@ -12,6 +13,7 @@ import pytest
 from click.testing import CliRunner
 
 from arena.service.contest.tables import bands
+from sdk.bots import HOUSE_BOTS
 from sdk.cli import main
 from sdk.stats.standings import standings
 from tests.arena_process import ADMIN_KEY, Commands, User
@@ -128,6 +130,8 @@ def test_play_refuses_an_open_deadline_and_a_dry_run_accounts_for_every_team(cou
     }
     assert (course.plan["started"], course.plan["games"], course.plan["worst_s"]) == (False, 12, 12 * 11.5)
     assert "--again" in course.staff("play", "week1", status=1)
+    assert re.search(r"open until \w{3} \d{4}-\d\d-\d\d \d\d:", course.refusal)
+    assert re.search(r"\(s006\) +It handed nothing in", course.staff("play", "week1", "--dry-run"))
 
 
 def test_each_entry_plays_its_games_and_a_marks_games_count_for_no_one(course):
@@ -145,7 +149,7 @@ def test_no_public_route_or_log_tells_of_an_entry_or_its_games(course):
     course.staff("publish", "week1", "--to", "staff")
     [game, *_] = course.staff("games", "week1", "--team", "s004", "--json")["items"]
     for user in (course.visitor, course.user("s004")):
-        assert [bot["owner"] for bot in user.everything("/bots")] == ["admin"] * 4
+        assert [bot["owner"] for bot in user.everything("/bots")] == ["admin"] * len(HOUSE_BOTS)
         assert user.everything("/tournaments") == user.everything("/tournaments", bot="random") == []
         assert user.everything("/bots/random/games") == user.everything("/leaderboard") == []
         for path in (
@@ -205,7 +209,7 @@ def test_staff_see_code_and_the_log_says_so(course):
     )
     with zipfile.ZipFile(course.folder / "code.zip") as files:
         assert [files.read(name).decode() for name in files.namelist()] == [FIRST]
-    assert "Person Numbers001 (s001), Person Numbers002 (s002)" in course.panda(key, "contest", "teams")
+    assert "Person Numbers001 (s001); Person Numbers002 (s002)" in course.panda(key, "contest", "teams")
     log = [(one["by"], one["action"], one["team"]) for one in course.admin.everything("/contest/log")]
     assert ("assistant", "read code", course.team("s003")) in log
 
