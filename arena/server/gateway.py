@@ -76,7 +76,10 @@ class _Gateway:
         return await self._send(request, reply, then_close=is_body_unread)
 
     async def _ask_about_upload(self, request: web.Request, environ: WSGIEnvironment) -> WsgiReply:
+        """Ask Flask whether it wants the body, and then again with it. A small one arrives meanwhile."""
         question: WSGIEnvironment = environ | {UPLOAD_PERMIT: None}
+        last_byte_at: list[float] = []
+        request.content.on_eof(lambda: last_byte_at.append(time.time()))
         reply = await self._ask_flask(question)
         if reply.status != HTTPStatus.CONTINUE:
             return reply
@@ -89,6 +92,7 @@ class _Gateway:
             else:
                 file = upload.enter_context(TemporaryFile())
                 await _attach_body(request, environ, file, BodyLimits.of_upload(permit.max_bytes))
+                environ[ARRIVED_AT] = min(last_byte_at, default=environ[ARRIVED_AT])
             return await self._ask_flask(environ)
 
     async def _send(self, request: web.Request, reply: WsgiReply, then_close: bool) -> web.StreamResponse:

@@ -220,3 +220,19 @@ def test_a_stream_that_fails_does_not_pass_for_a_whole_one(server, caplog):
         requests.get(f"{server.url}/api/stream/3")
     assert server.stream.closed.is_set() and "The stream broke." in caplog.text
     assert requests.get(f"{server.url}/api/stream/0").json()["status"] == 500
+
+
+def test_a_small_upload_is_timed_by_its_last_byte_though_flask_is_slow_to_admit_it(server, monkeypatch):
+    flask_app, admitted_at = server.app.wsgi_app, []
+
+    def busy_app(environ, start_response):
+        if not admitted_at:
+            time.sleep(0.5)  # Other requests have the threads.
+            admitted_at.append(time.time())
+        return flask_app(environ, start_response)
+
+    monkeypatch.setattr(server.app, "wsgi_app", busy_app)
+    sent_at = time.time()
+    with begun(server, "POST /api/upload", "Content-Length: 50000") as client:
+        client.sendall(bytes(50_000))
+        assert sent_at < reply_to(client)[1]["at"] < admitted_at[0]
