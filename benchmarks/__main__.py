@@ -9,6 +9,7 @@ import click
 from benchmarks.markdown import print_table
 from benchmarks.speed.audience import audience
 from benchmarks.speed.connected import connected_bots, idle_connections
+from benchmarks.speed.contest import contest
 from benchmarks.speed.engine import engine
 from benchmarks.speed.fairness import bad_apple, newcomer, small_beside_big
 from benchmarks.speed.fit import many_versions
@@ -22,7 +23,7 @@ SECTIONS = {
     section.__name__: section
     for section in (
         *(quick_bots, slow_bots, thousand_games, more_workers, connected_bots, idle_connections, engine),
-        *(local_bots, uploaded_bots),
+        *(local_bots, uploaded_bots, contest),
         *(many_games, many_bots, many_versions, small_beside_big, bad_apple, newcomer),
         *(audience, large_ladder, many_tournaments, registrations),
     )
