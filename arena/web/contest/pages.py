@@ -8,7 +8,7 @@ from flask import Blueprint, Response
 from arena.core.contest import DEFAULT_GAMES_EACH, PlayLimits
 from arena.http.context import arena
 from arena.service import uploads
-from arena.service.contest import people, play, stages
+from arena.service.contest import knockout_show, people, play, stages
 from arena.web.rendering import render
 from sdk.protocol.spreadsheet import MAX_SHEET_BYTES
 from sdk.viewer import STYLESHEETS
@@ -33,7 +33,8 @@ def show_contest() -> Response:
 
 @routes.get("/contest/stages/<name>")
 def show_stage(name: str) -> Response:
-    return render("contest/stage.html", stage=stages.view(stages.find(arena(), name)))
+    stage = stages.view(stages.find(arena(), name))
+    return render("contest/stage.html", stage=stage, has_show=knockout_show.exists_for(arena(), name, None))
 
 
 @routes.get("/contest/stages/<name>/games/<id>")

@@ -72,11 +72,13 @@ export function resultParts({ teams, result }) {
   return [sentence, element("p", "dots", ...dots)];
 }
 
-/** Shrinks each name until it fits its box, but not so far that the back row can't read it. */
+/** Shrinks each name until it fits its box, but not so far that the back row can't read it: then it wraps. */
 export function fitNames(root) {
   for (const alias of root.querySelectorAll(".alias")) {
     alias.style.fontSize = "";
+    alias.classList.remove("wrapped");
     const fit = alias.clientWidth / alias.scrollWidth;
     if (fit < 1) alias.style.fontSize = `${Math.max(0.6, fit - 0.02)}em`;
+    if (fit < 0.62 && alias.closest(".slot")) alias.classList.add("wrapped");
   }
 }

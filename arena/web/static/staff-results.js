@@ -1,4 +1,4 @@
-// Runs the panes of a stage that has been played: its grades, similar entries, and the knockout.
+// Runs a stage's panes for its grades, similar entries, and the knockout.
 
 import { Refusal, call, download, saveFile } from "./api.js";
 import { percent, progressOf, stagePath } from "./contest-common.js";

@@ -86,7 +86,7 @@ def all_that_others_see(course):
         *(f"/contest/stages/final/{each}" for each in stage),
     ]
     for user in (course.visitor, course.user(team)):
-        for path in [*(f"/api/v1{path}" for path in paths), FINAL]:
+        for path in [*(f"/api/v1{path}" for path in paths), FINAL, "/contest/stages/final"]:
             reply = user.http.get(course.admin.url + path)
             seen.append((path, reply.status_code, re.sub(r'"now": ?"[^"]*"', "", reply.text)))
     return seen
@@ -167,6 +167,7 @@ def test_others_learn_each_result_and_pairing_only_as_it_is_shown(course, knocko
         for number in range(1, 6):
             for form in ("replay", "viewer"):
                 course.visitor.get(f"{FINAL}/matches/{number}/{form}", 200 if number <= shown else 404)
+    assert FINAL in course.visitor.http.get(f"{course.admin.url}/contest/stages/final").text
     id = course.visitor.get(f"{FINAL}/matches/1/replay")["id"]
     for path in (
         f"/games/{id}",
@@ -246,6 +247,7 @@ def test_similar_finds_a_copy_and_a_disguised_one_and_leaves_honest_work_alone(c
     assert [pair["files"] for pair in course.similar_early["pairs"]] == ["same_code"]
 
     printed = course.staff("similar", "final")
+    assert "Person Numbers004 (s004)" in printed
     assert "never a verdict" in printed and "close to starter: 1" in printed
     assert course.admin.post("/contest/stages/final/similarity")["status"] == "finished"  # No job is needed.
     course.user("s001").get("/contest/stages/final/similarity", 403)
