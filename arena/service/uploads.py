@@ -76,15 +76,20 @@ class UploadTerms(Struct, frozen=True, kw_only=True):
     cpu_s_per_day: int
 
 
-def are_allowed(arena: Arena) -> bool:
-    """Whether uploads are on. Unless the operator has said, a roster with sign-up closed turns them on."""
+def are_allowed(arena: Arena, for_contest: bool = False) -> bool:
+    """Whether uploads are on. Unless the operator has said, closing sign-up turns them on.
+
+    A contest's need only a roster, even with sign-up open, because no stranger can hand in.
+    """
     settings = arena.settings
-    return settings.takes_uploads or (settings.uploads is None and not people.is_sign_up_open(arena))
+    if settings.takes_uploads or settings.uploads is False:
+        return settings.takes_uploads
+    return not people.is_sign_up_open(arena) or (for_contest and people.has_roster(arena))
 
 
-def terms(arena: Arena) -> UploadTerms:
+def terms(arena: Arena, for_contest: bool = False) -> UploadTerms:
     settings, sizes = arena.settings, UploadSizes.of(arena.settings)
-    sandbox = arena.store.sandboxes.best() if are_allowed(arena) else None
+    sandbox = arena.store.sandboxes.best() if are_allowed(arena, for_contest) else None
     runtimes = sandbox.runtimes if sandbox else None
     return UploadTerms(
         available=bool(runtimes),
@@ -98,12 +103,12 @@ def terms(arena: Arena) -> UploadTerms:
     )
 
 
-def require_sandbox(arena: Arena, may_be_away: bool = False) -> None:
+def require_sandbox(arena: Arena, may_be_away: bool = False, for_contest: bool = False) -> None:
     """Refuse, with the reason and the cure, unless some worker can run uploaded code.
 
     `may_be_away` lets it pass while no worker is running, or one is starting.
     """
-    if not are_allowed(arena):
+    if not are_allowed(arena, for_contest):
         raise Forbidden(_TURNED_OFF)
     sandbox = arena.store.sandboxes.best(0 if may_be_away else _SANDBOX_START_S)
     is_away = sandbox.is_starting or sandbox == NO_WORKER
@@ -133,7 +138,7 @@ def receive(
     upload is checked before all other jobs, is taken even while the workers are being restarted, and isn't
     held to the account's number of bots or versions.
     """
-    require_sandbox(arena, may_be_away=urgent)
+    require_sandbox(arena, may_be_away=urgent, for_contest=urgent)
     archive = BotArchive(zip_file.read(), UploadSizes.of(arena.settings).unpacked)
     bot = archive.find_bot(bot)
     with archive.files() as contents:
@@ -204,7 +209,9 @@ def find_own(arena: Arena, id: str, account: StoredAccount) -> StoredUpload:
         raise NotFound("There is no upload with this id.")
     if not (account.is_staff or account.id == upload.owner_id):
         raise Forbidden("This upload is another account's. Only its owner and the admin may see it.")
-    return replace(upload, message=terms(arena).problem) if upload.status == "pending" else upload
+    if upload.status == "pending":
+        return replace(upload, message=terms(arena, for_contest=upload.urgent).problem)
+    return upload
 
 
 def listed(

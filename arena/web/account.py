@@ -18,7 +18,7 @@ def show() -> Response:
         "account.html",
         is_sign_up_open=people.is_sign_up_open(arena()),
         needs_invite=bool(arena().settings.invite),
-        takes_uploads=arena().settings.takes_uploads,
+        takes_uploads=uploads.are_allowed(arena()),
         terms=uploads.terms(arena()),
         defaults=TournamentOptions(),
         bot_defaults={field.name: field.default for field in fields(StoredBot)},

@@ -66,10 +66,10 @@ class SandboxKeeper:
             failures += 1
 
     def _wait_until_allowed(self) -> None:
-        """Importing a roster closes sign-up, and that turns uploads on while the workers run."""
+        """Importing a roster, or closing sign-up, turns uploads on while the workers run."""
         while True:
             with suppress(*REDIS_ERRORS):
-                if uploads.are_allowed(self._arena):
+                if uploads.are_allowed(self._arena, for_contest=True):
                     self.report = STARTING
                     return
             time.sleep(_LOOK_EVERY_S)

@@ -85,7 +85,7 @@ def entry_bot_name(team: int) -> str:
 
 def way_to_hand_in(arena: Arena) -> Literal["upload", "address"]:
     """Say what this arena takes. Workers that are only being restarted must not open it to addresses."""
-    if not uploads.are_allowed(arena):
+    if not uploads.are_allowed(arena, for_contest=True):
         return "address"
     sandbox = arena.store.sandboxes.best()
     return "upload" if sandbox.runtimes or sandbox.may_come else "address"
@@ -188,7 +188,9 @@ def receipt(arena: Arena, team: Team, id: str) -> HandInView:
     """Give one hand-in's receipt. While it is pending, its message says what it waits for, if anything."""
     hand_in = find(arena, team, id)
     view = _view(team, hand_in, _entries(team, of_team(arena, team.account), arena.store.stages.all()))
-    return replace(view, message=uploads.terms(arena).problem) if view.status == "pending" else view
+    if view.status == "pending":
+        return replace(view, message=uploads.terms(arena, for_contest=True).problem)
+    return view
 
 
 def zip_of(arena: Arena, by: StoredAccount, team: Team, id: str) -> IO[bytes]:

@@ -86,7 +86,7 @@ def start(arena: Arena, by: StoredAccount, name: str) -> None:
     wanted = _wanted(_subjects(arena, stage))
     known = arena.store.profiles.get(wanted)
     if missing := [subject for subject in wanted if subject not in known]:
-        uploads.require_sandbox(arena)
+        uploads.require_sandbox(arena, for_contest=True)
         for subject in missing:
             arena.store.workers.jobs.ensure_profile(subject)
     log.record(arena, by, f"compared the entries of {stage.name}")

@@ -261,6 +261,22 @@ def test_a_stage_that_hides_the_house_bots_refuses_a_hand_in_that_imports_one(co
         course.staff("stage", "unaided", "--deadline", "2001-01-01 12:00")
 
 
+def test_opening_sign_up_stops_strangers_uploads_and_not_the_hand_ins(course):
+    def account_page_takes_uploads():
+        return '<section id="upload">' in course.visitor.http.get(f"{course.admin.url}/account").text
+
+    assert account_page_takes_uploads()
+    course.staff("sign-up", "open")
+    try:
+        stranger, files = course.visitor.sign_up("stranger"), zip_of({"bot.py": FIRST})
+        for path in ("/bots/strange/uploads", "/contest/hand-ins"):
+            stranger.call("POST", path, expect=403, data=files)
+        assert not account_page_takes_uploads()
+        assert course.hand_in("s005", FIRST)["hosting"] == "uploaded"
+    finally:
+        course.staff("sign-up", "closed")
+
+
 def test_with_no_sandbox_teams_hand_in_urls_which_are_checked_before_play(commands):
     course = Course(commands, ARENA_UPLOADS="0")
     course.staff("stage", "final", "--deadline", in_days(1))
