@@ -96,7 +96,7 @@ class _Writes:
             "at": int(played.finished_at),
             "sums": {
                 keys.tournament(tournament): {"played": 1} | ({} if outcome else {"void": 1}),
-                keys.METRICS: _metrics(outcome),
+                keys.METRICS: _metrics(outcome, is_secret=bool(self._contest)),
             },
             "lists": lists,
             "forfeited": {},
@@ -154,9 +154,15 @@ class _Writes:
         return len(self.blobs)
 
 
-def _metrics(outcome: Outcome | None) -> Counter[str]:
+def _metrics(outcome: Outcome | None, is_secret: bool) -> Counter[str]:
+    """Give what a game adds to the public metrics.
+
+    A secret game is only counted. Its faults and times would tell how far a clumsy or slow entry has got.
+    """
     if outcome is None:
         return Counter(games=1, void=1)
+    if is_secret:
+        return Counter(games=1)
     times = [move.ms for move in outcome.moves if move.asked]
     sums = Counter(games=1, decisions=len(times), latency_ms=sum(times))
     for ms, calls in Counter(times).items():

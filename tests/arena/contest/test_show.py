@@ -89,7 +89,8 @@ def all_that_others_see(course):
         for path in [*(f"/api/v1{path}" for path in paths), FINAL, "/contest/stages/final"]:
             reply = user.http.get(course.admin.url + path)
             seen.append((path, reply.status_code, re.sub(r'"now": ?"[^"]*"', "", reply.text)))
-    return seen
+    metrics = course.visitor.http.get(f"{course.admin.url}/metrics").text
+    return seen + re.findall(r"^arena_(?:decisions|faults|bot_latency).*", metrics, re.MULTILINE)
 
 
 @pytest.fixture(scope="module")
