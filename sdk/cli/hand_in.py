@@ -107,6 +107,9 @@ def print_stages(status: TeamStatus, now: datetime) -> None:
     if rows:
         click.echo()
         print_table(headings, rows, left=headings)
+    for stage in status.stages:
+        if stage.note:
+            click.echo(plain_text(f"{stage.stage}: {stage.note}"))
 
 
 def _address(bot: str, secret: str | None) -> dict[str, str]:

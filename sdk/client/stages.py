@@ -53,6 +53,7 @@ class TeamStage(Struct):
     deadline: datetime
     extended: bool
     entry: Receipt | None
+    note: str | None
 
 
 class TeamMember(Struct):

@@ -72,6 +72,7 @@ class TeamStageSchema(ReplySchema):
     deadline = Time(metadata={"description": "With the team's extension."})
     extended = fields.Boolean()
     entry = fields.Nested(HandInSchema, allow_none=True)
+    note = fields.String(allow_none=True, metadata={"description": "If it was checked under easier limits."})
 
 
 class TeamMemberSchema(ReplySchema):

@@ -40,6 +40,17 @@ class HandIn:
         """An address is stored only once it has answered."""
         return self.stored.status if isinstance(self.stored, StoredUpload) else "passed"
 
+    def caution_for(self, limits: PlayLimits) -> str | None:
+        """Warn if it was checked under easier limits than these, as an entry that carries forward may be."""
+        if not isinstance(self.stored, StoredUpload):
+            return None
+        check, was_checked = self.stored.check, f"Hand-in {self.number} was checked"
+        if limits.hides_house_bots and not check.hides_house_bots:
+            return f"{was_checked} with sdk.bots allowed. If it imports that, it will forfeit in this stage."
+        if limits.timeout_ms < check.timeout_ms or limits.reserve_ms < check.reserve_ms:
+            return f"{was_checked} with more time than this stage gives."
+        return None
+
 
 class HandInView(Struct, frozen=True, kw_only=True):
     """A receipt. It is for the team and for staff."""
@@ -62,6 +73,8 @@ class TeamStageView(Struct, frozen=True, kw_only=True):
     """With the team's extension."""
     extended: bool
     entry: HandInView | None
+    note: str | None
+    """What the team should know before its entry plays."""
 
 
 class TeamMemberView(Struct, frozen=True):
@@ -221,6 +234,7 @@ def statuses(arena: Arena, teams: Sequence[Team], viewer: StoredAccount) -> list
                         deadline=stage.deadline_of(team.account),
                         extended=stage.deadline_of(team.account) > stage.deadline,
                         entry=_view(team, entry, entries) if entry else None,
+                        note=entry.caution_for(stage.limits) if entry and not stage.tables else None,
                     )
                     for stage, entry in entries
                 ],

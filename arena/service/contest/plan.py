@@ -82,8 +82,10 @@ def lineup_of(arena: Arena, stage: StoredStage) -> Lineup:
             lineup.left_out[team] = "Its account is disabled."
         elif entry := hand_ins.last_good(in_time, deadline):
             lineup.entries[team] = entry
-            if entry is not in_time[-1]:
-                lineup.notes[team] = f"Hand-in {in_time[-1].number} {_OUTCOMES[in_time[-1].status]}."
+            last = in_time[-1]
+            passed_over = None if entry is last else f"Hand-in {last.number} {_OUTCOMES[last.status]}."
+            if notes := list(filter(None, (passed_over, entry.caution_for(stage.limits)))):
+                lineup.notes[team] = " ".join(notes)
         elif in_time:
             lineup.left_out[team] = f"Its last hand-in {_OUTCOMES[in_time[-1].status]}."
         else:

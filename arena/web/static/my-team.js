@@ -60,8 +60,9 @@ function stageCard({ stage, own, isOpen, hasResults }) {
   const plays = card.querySelector(".plays");
   plays.hidden = !own;
   if (own?.entry) {
-    plays.classList.add("good");
-    fillText(card, { plays: `Hand-in ${own.entry.number}, of ${shortTime(own.entry.arrived_at)}, ${stage.played ? "played" : "will play"} for you.` });
+    const entry = `Hand-in ${own.entry.number}, of ${shortTime(own.entry.arrived_at)}, ${stage.played ? "played" : "will play"} for you.`;
+    plays.classList.add(own.note ? "warn" : "good");
+    fillText(card, { plays: own.note ? `${entry} ${own.note}` : entry });
   } else {
     plays.classList.toggle("warn", isOpen);
     fillText(card, { plays: isOpen ? "Nothing will play for you until you hand in." : "You have no entry in this stage." });

@@ -253,10 +253,16 @@ def test_an_appeal_plays_only_one_teams_games_again_and_keeps_the_old_table(cour
     assert Counter(one["reason"] for one in course.admin.everything("/contest/log"))["Copied."] == 1
 
 
-def test_a_stage_that_hides_the_house_bots_refuses_a_hand_in_that_imports_one(course):
+def test_a_stricter_stage_refuses_what_breaks_its_limits_and_warns_of_older_entries(course):
     course.staff("stage", "unaided", "--deadline", in_days(0.01), "--no-house-bots")
     try:
         assert "sdk.bots" in course.hand_in("s006", STRONG, status=1)["message"]
+        caution = "Hand-in 2 was checked with sdk.bots allowed."
+        assert f"unaided: {caution}" in course.panda("s001", "contest", "status")
+        assert f"failed its check. {caution}" in course.staff("play", "unaided", "--dry-run")
+        course.staff("stage", "unaided", "--house-bots", "--reserve-ms", 100)
+        notes = {each["stage"]: each["note"] for each in course.user("s001").get("/contest/status")["stages"]}
+        assert (notes["final"], "with more time" in notes["unaided"]) == (None, True)
     finally:
         course.staff("stage", "unaided", "--deadline", "2001-01-01 12:00")
 
