@@ -1,7 +1,9 @@
 """Decides who meets whom in a stage of a contest, and how often."""
 
+import random
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import combinations
 
 from arena.core.model import Pairing
 
@@ -9,26 +11,31 @@ _BLOCK = 12
 """Two blocks of so many bots fit on a worker at once, with room to spare."""
 
 
-def even_pairings(bots: Sequence[int], games_each: int) -> list[Pairing]:
+def even_pairings(bots: Sequence[int], games_each: int, chance: random.Random) -> list[Pairing]:
     """Give each bot `games_each` games, an even number, half of them in each seat, against a like field.
 
     The bots stand in a ring, and in each pass every bot meets the one so many places on. All the distances
     together are a round robin. When the games don't make whole round robins, the distances that are left
     over are spread round the ring. So if `bots` is in order of strength, each still meets strong and weak
     opponents alike.
+
+    That order may be a secret, and a team sees its games' numbers and seats. So chance decides the order of
+    play, and which way round the ring each distance is counted.
     """
     count = len(bots)
     round_robins, rest = divmod(games_each // 2, count - 1)
     passes = Counter(dict.fromkeys(range(1, count), round_robins)) + Counter(_distances(count, rest))
-    pairings = []
-    for one in range(count):
-        for other in range(one + 1, count):
-            first, second = passes[other - one], passes[count - other + one]
-            seats = (one, other) if first >= second else (other, one)
-            if first + second:
-                pairings.append((seats, first + second))
-    pairings.sort(key=lambda pairing: _place_in_order(*sorted(pairing[0])))
-    return [Pairing(bots[first], bots[second], games) for (first, second), games in pairings]
+    for distance in range(1, count // 2 + 1):
+        if chance.getrandbits(1):
+            passes[distance], passes[count - distance] = passes[count - distance], passes[distance]
+    shuffled, pairings = chance.sample(range(count), count), []
+    for row, column in sorted(combinations(range(count), 2), key=lambda pair: _place_in_order(*pair)):
+        one, other = shuffled[row], shuffled[column]
+        first, second = passes[(other - one) % count], passes[(one - other) % count]
+        seats = (one, other) if first >= second else (other, one)
+        if first + second:
+            pairings.append(Pairing(bots[seats[0]], bots[seats[1]], first + second))
+    return pairings
 
 
 def against_all(bot: int, opponents: Sequence[int], games: int) -> list[Pairing]:

@@ -46,6 +46,7 @@ def play(
     in_order = [entries[team].bot for team in _by_likely_strength(arena, stage, list(entries))]
     against_marks = [pair for mark in house_bots for pair in against_all(mark.id, in_order, games_each)]
     against_marks.sort(key=lambda pair: in_order.index(pair.second))
+    pairings = even_pairings(in_order, games_each, secrets.SystemRandom())
     table = StoredTable(
         number=len(stage.tables) + 1,
         created_at=time.time(),
@@ -54,7 +55,7 @@ def play(
         limits=lineup.limits,
         entries=entries,
         left_out=lineup.left_out,
-        parts=[games.start(arena, stage.name, entries, even_pairings(in_order, games_each), lineup.limits)],
+        parts=[games.start(arena, stage.name, entries, pairings, lineup.limits)],
         marks=games.start(arena, stage.name, entries, against_marks, lineup.limits) if house_bots else None,
     )
     _add_table(arena, stage, table, started=tables.all_parts(table), hides_results=True)
