@@ -18,7 +18,7 @@ from tests.system.stage import Stage
 from tests.waiting import wait_until
 
 ENTRANTS = 500
-WATCHED_S, UNWATCHED_S = 15, 6
+WATCHED_S, UNWATCHED_S = 12, 5
 
 
 class _Spell(NamedTuple):
@@ -43,10 +43,12 @@ def audience() -> Table:
             ("the front page", "/", 5),
         ):
             for viewers in (300, 1000):
-                watched, visits = _measure_watched(stage, path, viewers, every_s)
+                firsts, watched, visits = _measure_watched(stage, path, viewers, every_s)
                 after = _measure(stage, UNWATCHED_S)
                 usual = (before.calls_a_second + after.calls_a_second) / 2
                 yield from _rows(f"{viewers:,} viewers of {page}", visits, watched, idle, usual)
+                failed, worst_s = sum(not visit.is_ok for visit in firsts), max(firsts).seconds
+                yield ["... the longest wait as they arrive", f"{failed} failed", f"{1000 * worst_s:,.0f} ms"]
                 before = after
 
 
@@ -86,7 +88,10 @@ def _let_all_have_met(stage: Stage, id: str) -> None:
     stage.redis.client.hset(keys.tournament_tally(id), mapping=tally)
 
 
-def _measure_watched(stage: Stage, path: str, viewers: int, every_s: float) -> tuple[_Spell, list[Visit]]:
+def _measure_watched(
+    stage: Stage, path: str, viewers: int, every_s: float
+) -> tuple[list[Visit], _Spell, list[Visit]]:
+    """Give the viewers' first visits, what was measured once all had come, and their visits meanwhile."""
     context = get_context("spawn")
     results, theirs = context.Pipe(duplex=False)
     process = context.Process(
@@ -95,8 +100,7 @@ def _measure_watched(stage: Stage, path: str, viewers: int, every_s: float) -> t
     process.start()
     theirs.close()
     try:
-        results.recv()
-        return _measure(stage, WATCHED_S), results.recv()
+        return results.recv(), _measure(stage, WATCHED_S), results.recv()
     finally:
         process.terminate()
         process.join()

@@ -1,9 +1,10 @@
 """What a refit of thousands of versions costs, from the tally in Redis to the stored rows."""
 
+import os
 import resource
-import time
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
+from importlib import import_module
 from itertools import islice
 from multiprocessing import get_context
 from unittest.mock import patch
@@ -16,6 +17,7 @@ from benchmarks.markdown import Table
 from benchmarks.simulations.history import History, Shape, well_mixed, year_of_ladder
 from benchmarks.speed.rig import open_stage
 from tests.system.stage import Stage
+from workers import jobs
 
 _OWN_KEYS = [
     *(f"seat|{seat}|{placing}" for seat in (0, 1) for placing in ("win", "draw", "loss")),
@@ -25,7 +27,7 @@ _OWN_KEYS = [
 
 
 def many_versions() -> Table:
-    fields = {"a year of the ladder": year_of_ladder, "no two games between the same pair": well_mixed}
+    fields = {"a year of the ladder": year_of_ladder, "a well-mixed field": well_mixed}
     with open_stage() as stage:
         stage.redis.client.config_set("appendonly", "no")
         for name, shape in fields.items():
@@ -59,10 +61,13 @@ def _measure(stage: Stage, shape: Shape, versions: int) -> tuple[float, float, i
 
 
 def _refit(url: str) -> tuple[float, float]:
-    store, started = Store(url), time.process_time()
-    store.ratings.refit(2)
+    os.environ["ARENA_REDIS_URL"] = url
+    for module in jobs.PRELOADED:
+        import_module(module)
+    seconds = jobs.refit(2)
+    assert seconds is not None
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if psutil.MACOS else 1024)
-    return time.process_time() - started, peak / 1e6
+    return seconds, peak / 1e6
 
 
 def _tally(history: History) -> Iterator[tuple[str, int]]:

@@ -3,13 +3,12 @@
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from random import Random
 from threading import Barrier
 
 from arena.store import Store
 from benchmarks.markdown import Table
-from benchmarks.speed.rig import by_turns, open_stage, rate_of
+from benchmarks.speed.rig import open_stage, rate_of
 from benchmarks.speed.throughput import GAME_OF_50_MS_S
 from tests.connected_crowd import ConnectedCrowd
 from tests.system.stage import Stage
@@ -33,6 +32,9 @@ def large_ladder() -> Table:
             laptops.register(stage.admin, stage.name(), max_games=4).delay_s = 0.05
         bots = [member.name for member in laptops.members]
         yield ["... with connected bots", *_ladder_against_tournament(stage, bots, lambda: laptops.calls)]
+
+
+def ladder_of_uploads() -> Table:
     with open_stage() as stage:
         store = Store(stage.redis.url)
         bots = [store_bot(store, stage.name()).name for _ in range(NEW_BOTS)]
@@ -40,35 +42,34 @@ def large_ladder() -> Table:
         def decisions() -> float:
             return stage.metrics()["arena_bot_latency_seconds_count"]
 
-        yield ["... with uploads that answer at once", *_ladder_against_tournament(stage, bots, decisions)]
+        what = f"The ladder's decisions a second with {NEW_BOTS} new, quick uploads, against a tournament's"
+        yield [what, *_ladder_against_tournament(stage, bots, decisions)]
 
 
 def many_tournaments() -> Table:
-    with open_stage() as stage:
-        stage.worker()
-        bots, [slow] = stage.bots(16), stage.bots(1, delay_s=0.9, max_games=1)
-        newcomer, store, rng, waits_s = stage.admin.sign_up("newcomer"), Store(stage.redis.url), Random(1), []
+    rng, waits_s = Random(1), []
 
-        def rate(entrants: Sequence[Sequence[str]]) -> float:
-            ids = [stage.admin.start(bots=names, rounds=100) for names in entrants]
-            decisions = rate_of(lambda: stage.crowd.calls, 1, 3)
-            started = time.monotonic()
+    def rate(entrants: Callable[[list[str], str], Sequence[Sequence[str]]]) -> float:
+        """Measure on a new arena, which is quicker than ending the tournaments of the last."""
+        with open_stage() as stage:
+            bots, [slow] = stage.bots(16), stage.bots(1, delay_s=0.9, max_games=1)
+            for names in entrants(bots, slow):
+                stage.admin.start(bots=names, rounds=1000)
+            newcomer = stage.admin.sign_up("newcomer")
+            stage.worker()
+            wait_until(lambda: stage.crowd.calls)
+            decisions, started = rate_of(lambda: stage.crowd.calls, 2, 5), time.monotonic()
             newcomer.finish(newcomer.start(bots=rng.sample(bots, 2), rounds=1))
             waits_s.append(time.monotonic() - started)
-            for id in ids:
-                store.tournaments.cancel(id)
-            stage.crowd[slow].delay_s = 0
-            wait_until(lambda: not store.queue.read().tournaments)
-            stage.crowd[slow].delay_s = 0.9
             return decisions
 
-        shapes = (
-            [bots],
-            [bots] * TOURNAMENTS,
-            [rng.sample(bots, rng.randint(2, 4)) for _ in range(TOURNAMENTS)],
-            [bots, *([slow, rng.choice(bots)] for _ in range(TOURNAMENTS - 1))],
-        )
-        one, *many = by_turns(2, *(partial(rate, shape) for shape in shapes))
+    before = rate(lambda bots, _: [bots])
+    many = [
+        rate(lambda bots, _: [bots] * TOURNAMENTS),
+        rate(lambda bots, _: [rng.sample(bots, rng.randint(2, 4)) for _ in range(TOURNAMENTS)]),
+        rate(lambda bots, slow: [bots, *([slow, rng.choice(bots)] for _ in range(TOURNAMENTS - 1))]),
+    ]
+    one = (before + rate(lambda bots, _: [bots])) / 2
     labels = (
         f"Decisions a second with {TOURNAMENTS} unfinished tournaments of 16 quick bots, against one",
         "... when each has 2 to 4 of those bots",
@@ -103,10 +104,13 @@ def _ladder_against_tournament(stage: Stage, bots: Sequence[str], count: Callabl
     """Measure both, and leave the ladder running. The tournament is unrated, so the bots stay new."""
     worker = stage.worker()
     id = stage.admin.start(bots=bots, rounds=1, seed=1)
+    wait_until(count, seconds=180, every=0.2)
     tournament = rate_of(count, GAME_OF_50_MS_S / 2, GAME_OF_50_MS_S)
     stage.admin.post(f"/tournaments/{id}/cancel")
     worker.stop()
+    so_far = count()
     stage.worker(ARENA_LADDER="1")
+    wait_until(lambda: count() > so_far, seconds=180, every=0.2)
     return _ratio(rate_of(count, GAME_OF_50_MS_S, GAME_OF_50_MS_S), tournament)
 
 

@@ -5,9 +5,11 @@ Each does as live.js does. It keeps one connection, sends the ETag of its copy, 
 """
 
 import asyncio
+import math
 import random
 import re
 import time
+from collections.abc import AsyncIterator
 from multiprocessing.connection import Connection
 from typing import NamedTuple
 from urllib.parse import urlsplit
@@ -27,24 +29,34 @@ class Visit(NamedTuple):
 
 
 def watch(url: str, viewers: int, every_s: float, seconds: float, results: Connection) -> None:
-    """Say when the viewers begin to arrive, and after so many seconds send back all their visits."""
+    """Send back the viewers' first visits once all have arrived, and so many seconds later the rest."""
     prepare_process("viewers")
 
     async def run() -> list[Visit]:
         visits: list[Visit] = []
-        results.send("ready")
-        until = time.monotonic() + seconds
-        await asyncio.gather(*(_view(url, every_s, until, visits) for _ in range(viewers)))
+        firsts, until = [], math.inf
+
+        async def follow(viewer: AsyncIterator[Visit]) -> None:
+            nonlocal until
+            firsts.append(await anext(viewer))
+            if len(firsts) == viewers:
+                results.send(firsts)
+                visits.clear()
+                until = time.monotonic() + seconds
+            while time.monotonic() + every_s < until:
+                visits.append(await anext(viewer))
+
+        await asyncio.gather(*(follow(_visits(url, every_s)) for _ in range(viewers)))
         return visits
 
     results.send(uvloop.run(run()))
 
 
-async def _view(url: str, every_s: float, until: float, visits: list[Visit]) -> None:
+async def _visits(url: str, every_s: float) -> AsyncIterator[Visit]:
     parts, etag, connection = urlsplit(url), b"", None
     head = f"GET {parts.path} HTTP/1.1\r\nHost: {parts.netloc}\r\nAccept-Encoding: gzip\r\n".encode()
     wait_s = random.uniform(0, every_s)
-    while time.monotonic() + wait_s < until:
+    while True:
         await asyncio.sleep(wait_s)
         started = time.monotonic()
         try:
@@ -61,5 +73,5 @@ async def _view(url: str, every_s: float, until: float, visits: list[Visit]) -> 
             if connection:
                 connection[1].close()
             is_ok, connection = False, None
-        visits.append(Visit(time.monotonic() - started, is_ok))
+        yield Visit(time.monotonic() - started, is_ok)
         wait_s = every_s if is_ok else _RETRY_S
