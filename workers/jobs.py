@@ -1,5 +1,6 @@
 """The ordinary RQ jobs. Each runs in a process forked for it. arena/store/jobs.py enqueues them."""
 
+import gc
 import time
 from contextlib import suppress
 
@@ -22,6 +23,7 @@ def refit(table_size: int) -> float | None:
     """
     store = Arena(Settings.from_environment()).store
     started = time.process_time()
+    gc.disable()  # It would walk thousands of rows again and again, in a process that is about to end.
     try:
         store.ratings.refit(table_size)
     except REDIS_ERRORS:

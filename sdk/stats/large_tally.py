@@ -20,6 +20,8 @@ Batch = Mapping[bytes, bytes]
 Codes = NDArray[np.int64]
 """Labels as numbers: the bot above the lowest 32 bits, and the version in them."""
 
+_OBJECTS_AT_ONCE = 4000
+
 
 class LargeTally(NamedTuple):
     versions: list[tuple[int, int]]
@@ -46,22 +48,30 @@ def read_large_tally(batches: Iterable[Batch]) -> LargeTally:
     pieces = [_parse(batch) for batch in batches if batch] or [_parse({})]
     parsed = _Parsed(*map(np.concatenate, zip(*pieces, strict=True)))
     del pieces
-    codes = np.sort(np.concatenate([parsed.winners, parsed.losers, parsed.owners]))
-    codes = codes[np.diff(codes, prepend=-1) != 0]
+    codes = _distinct(np.concatenate([_distinct(a) for a in (parsed.winners, parsed.losers, parsed.owners)]))
     versions = [divmod(code, 1 << 32) for code in codes.tolist()]
 
-    found: defaultdict[str, Totals] = defaultdict(Totals)
-    by_owner = np.argsort(
-        parsed.owners, kind="stable"
-    )  # One label at a time is far kinder to the CPU's cache.
-    keys, counts = parsed.keys[by_owner].tolist(), parsed.counts[by_owner].tolist()
-    add_counts(found, zip(map(bytes.decode, keys), counts, strict=True))
-    totals = TallyTotals((label, found[label]) for label in (f"{bot}.{version}" for bot, version in versions))
+    by_owner = np.argsort(parsed.owners, kind="stable")  # A label at a time is kinder to the CPU's cache.
+    keys, counts = parsed.keys[by_owner], parsed.counts[by_owner]
     winners, losers, wins = _results(parsed, codes)
-    del parsed, keys, counts
-    for own, points in zip(totals.values(), np.bincount(winners, wins, len(codes)).tolist(), strict=True):
-        own.half_points = round(2 * points)
-    return LargeTally(versions, totals, pairs_of_wins(len(codes), winners, losers, wins))
+    del parsed, by_owner
+    points, pairs = np.bincount(winners, wins, len(codes)), pairs_of_wins(len(codes), winners, losers, wins)
+    del winners, losers, wins
+
+    found: defaultdict[str, Totals] = defaultdict(Totals)
+    for start in range(0, len(keys), _OBJECTS_AT_ONCE):
+        some = slice(start, start + _OBJECTS_AT_ONCE)
+        add_counts(found, zip(map(bytes.decode, keys[some].tolist()), counts[some].tolist(), strict=True))
+    totals = TallyTotals((label, found[label]) for label in (f"{bot}.{version}" for bot, version in versions))
+    for own, own_points in zip(totals.values(), points.tolist(), strict=True):
+        own.half_points = round(2 * own_points)
+    return LargeTally(versions, totals, pairs)
+
+
+def _distinct(codes: Codes) -> Codes:
+    """Sort labels, and drop the repeats. `np.unique` takes several times as long."""
+    codes = np.sort(codes)
+    return np.append(codes[:1], codes[1:][codes[1:] != codes[:-1]])
 
 
 def _parse(batch: Batch) -> _Parsed:
@@ -77,7 +87,7 @@ def _parse(batch: Batch) -> _Parsed:
     kinds = text.take(bar[:, None] + np.arange(1, 6), mode="clip").view("S5")[:, 0]
     is_tie = kinds == b"tied|"
     is_pair = is_tie | (kinds == b"beat|")
-    owners, counts = labels(starts, bar), np.fromiter(map(int, batch.values()), np.int64, len(batch))
+    owners, counts = labels(starts, bar), np.fromstring(b" ".join(batch.values()), np.int64, sep=" ")
     losers = labels(bar[is_pair] + len("|beat|"), ends[is_pair])
     keys = np.array(list(compress(batch, (~is_pair).tolist())), np.bytes_)
     return _Parsed(

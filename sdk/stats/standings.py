@@ -94,6 +94,7 @@ def standings(
     rows = []
     for label, rank in rank_by_share(totals).items():
         own, (elo, margin, isolated, _) = totals[label], ratings[label]
+        games, wins, draws = own.games, own.placed("win"), own.placed("draw")
         rows.append(
             Row(
                 rank=rank,
@@ -103,12 +104,12 @@ def standings(
                 rating=round(elo, 1),
                 rating_low=round(elo - margin, 1),
                 rating_high=round(elo + margin, 1),
-                games=own.games,
-                wins=own.placed("win"),
-                draws=own.placed("draw"),
-                losses=own.placed("loss"),
+                games=games,
+                wins=wins,
+                draws=draws,
+                losses=games - wins - draws,
                 points=round(own.half_points / 2 / (table_size - 1), 2),
-                mean_score=round(own.score / max(own.games - own.unplayed, 1), 2),
+                mean_score=round(own.score / max(games - own.unplayed, 1), 2),
                 faults=sum(own.faults.values()),
                 forfeits=own.forfeits,
                 latency_ms=_latency(own.calls_by_ms),
