@@ -19,6 +19,7 @@ from sdk.stats.tally import TallyTotals, read_tally
 
 _QUICK_S = 0.05
 _REST_PER_WORK = 20  # So slow standings take a twentieth of a core at most.
+_OVERDUE_S = 60  # On an overloaded machine, the next may take far longer than their CPU time.
 _MAX_KEPT_BYTES = 64_000_000
 _BYTES_PER_PAIR, _BYTES_PER_ROW = 100, 3000  # With the JSON that the API keeps beside them.
 _MANY_ENTRANTS = 50
@@ -92,7 +93,8 @@ def standings_of(arena: Arena, tournament: StoredTournament) -> TournamentStandi
     kept, turn = _kept.get(key), _turn_of(tournament)
     if kept and kept.is_exact(progress, serial):
         return kept.standings
-    if kept and kept.is_only_behind(progress) and asked_at < kept.made_at + 2 * kept.rest_s:
+    overdue_s = _OVERDUE_S if turn.locked() else 0
+    if kept and kept.is_only_behind(progress) and asked_at < kept.made_at + 2 * kept.rest_s + overdue_s:
         if asked_at > kept.made_at + kept.rest_s and turn.acquire(blocking=False):
             Thread(target=_renew_and_release, args=(arena, tournament, turn), daemon=True).start()
         return kept.standings

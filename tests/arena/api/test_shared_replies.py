@@ -197,6 +197,10 @@ def test_slow_standings_are_renewed_while_the_old_ones_are_shown(site, monkeypat
     wait_until(lambda: ask() is not first)
     second = ask()
     arena.store.database.redis.hset(keys.tournament(id), "played", 2)
+    wait_until(lambda: not standings._small_turn.locked())
+    with standings._small_turn:  # As if the next were taking long.
+        clock.now = 100
+        assert ask() is second
     clock.now = 600
     assert ask() is not second
 
