@@ -43,7 +43,7 @@ def ladder_of_uploads() -> Table:
             return stage.metrics()["arena_bot_latency_seconds_count"]
 
         what = f"The ladder's decisions a second with {NEW_BOTS} new, quick uploads, against a tournament's"
-        yield [what, *_ladder_against_tournament(stage, bots, decisions)]
+        yield [what, *_ladder_against_tournament(stage, bots, decisions, ARENA_UPLOADS="1")]
 
 
 def many_tournaments() -> Table:
@@ -100,16 +100,18 @@ def registrations() -> Table:
         yield ["... for as many new tournaments, with the jobs that call the workers", *started]
 
 
-def _ladder_against_tournament(stage: Stage, bots: Sequence[str], count: Callable[[], float]) -> list[str]:
+def _ladder_against_tournament(
+    stage: Stage, bots: Sequence[str], count: Callable[[], float], **settings: str
+) -> list[str]:
     """Measure both, and leave the ladder running. The tournament is unrated, so the bots stay new."""
-    worker = stage.worker()
+    worker = stage.worker(**settings)
     id = stage.admin.start(bots=bots, rounds=1, seed=1)
     wait_until(count, seconds=180, every=0.2)
     tournament = rate_of(count, GAME_OF_50_MS_S / 2, GAME_OF_50_MS_S)
     stage.admin.post(f"/tournaments/{id}/cancel")
     worker.stop()
     so_far = count()
-    stage.worker(ARENA_LADDER="1")
+    stage.worker(ARENA_LADDER="1", **settings)
     wait_until(lambda: count() > so_far, seconds=180, every=0.2)
     return _ratio(rate_of(count, GAME_OF_50_MS_S, GAME_OF_50_MS_S), tournament)
 
