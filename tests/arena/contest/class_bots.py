@@ -70,6 +70,12 @@ def decide(decision):
 """
 
 
+def starter_with(max_bust_chance):
+    source, changes = re.subn(r'(?<="max_bust_chance": )[\d.]+', str(max_bust_chance), STARTER)
+    assert changes == 1
+    return source
+
+
 def variation(seed):
     """The starter, as a student might leave it who worked alone on its threshold and on up to three ideas."""
     chance = random.Random(seed)
@@ -86,5 +92,5 @@ def variation(seed):
         "if action.type == 'match': return -1",
     ]
     added = "".join(f"    {idea}\n" for idea in chance.sample(ideas, chance.randint(1, 3)))
-    source = STARTER.replace('    if action.type == "roll":', f'{added}    if action.type == "roll":')
-    return re.sub(r'(?<="max_bust_chance": )[\d.]+', f"{chance.uniform(0.2, 0.7):.2f}", source)
+    source = starter_with(round(chance.uniform(0.2, 0.7), 2))
+    return source.replace('    if action.type == "roll":', f'{added}    if action.type == "roll":')

@@ -9,7 +9,15 @@ import pytest
 from playwright.sync_api import expect
 
 from arena.core.knockout import SPARE_GAMES
-from tests.arena.contest.class_bots import COPY, DISGUISED, FORFEITER, ORIGINAL, STARTER, variation
+from tests.arena.contest.class_bots import (
+    COPY,
+    DISGUISED,
+    FORFEITER,
+    ORIGINAL,
+    STARTER,
+    starter_with,
+    variation,
+)
 from tests.arena.contest.test_stages import PEOPLE, Course, in_days
 from tests.arena_process import ADMIN_KEY, Commands, User
 from tests.waiting import wait_until
@@ -24,7 +32,7 @@ BOTS = {
     "s003": COPY,
     "s004": DISGUISED,
     "s005": STARTER + NOTES,
-    "s006": STARTER.replace("= 0.4", "= 0.45") + NOTES,
+    "s006": starter_with(0.45) + NOTES,
     "s007": variation(1) + NOTES,
     "s008": variation(2) + NOTES,
 }
