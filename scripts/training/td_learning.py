@@ -18,7 +18,7 @@ TABLES = (2, 2, 2, 3, 2, 2, 2, 4)
 """The size of the table in each round, over and over. The samples of one such cycle are kept to fit to."""
 GAMES_AT_ONCE = 256
 STEPS_A_ROUND = 128
-BATCHES_A_ROUND = 96
+BATCHES_A_ROUND = 64
 LAMBDA = 0.6
 RANDOM_MOVES = 0.03
 """Without them, nothing would be learned of bad moves, and a review must put a price on those."""

@@ -4,12 +4,15 @@ import random
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 from engine import Action, Game, Kind
 from engine.actions import ACTIONS
 from sdk.bots import champion, counting
 from sdk.bots.judge import judge, judge_view
+from sdk.bots.judging.afterstates import afterstates, move_number
+from sdk.bots.judging.situation import situation_of
 from sdk.bots.reasons import in_words
 from sdk.bots.self_play import SelfPlayGame, play_out
 from sdk.local.entrants import parse_entrant
@@ -49,6 +52,22 @@ def test_cards_that_the_seat_has_not_seen_change_nothing():
     other = Game.sample(view, rng)
     assert other.events != game.events
     assert judge_view(other.view(game.seat), other.legal_actions) == judge_view(view, game.legal_actions)
+
+
+def test_an_action_that_leaves_nothing_to_chance_has_the_afterstate_that_the_engine_gives():
+    game, checked = Game(3, 4), set()
+    for _ in random_play(game, 4):
+        for action in game.legal_actions:
+            after, seat = game.copy(), game.seat
+            after.apply(action)
+            news = [event.type for event in after.events[len(game.events) :]]
+            is_all = news == [action.type] + ["stash"] * bool(action.stash)
+            if is_all and after.seat == seat and game.kind is Kind.RESOLVE and game.view(seat).deck:
+                moves = np.array([move_number(action, seat, 3)])
+                expected = afterstates(situation_of(game.view(seat)), moves, 3)[:, 0]
+                assert np.abs(situation_of(after.view(seat)) - expected).max() < 1e-5, action
+                checked.add(action.card or action.token)
+    assert checked >= {"feesh", "mmm_pie", "recycle", "stash_two", "draw_or_stash", "steal"}
 
 
 def test_no_two_actions_have_the_same_words_unless_they_do_the_same():
