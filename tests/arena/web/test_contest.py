@@ -244,6 +244,7 @@ def test_staff_play_publish_correct_and_grade_a_stage(page, open_as, course):
 
     form = pane(card, "Similar")
     press(form, "Compare the entries")
+    expect(form).to_contain_text("Pairs that stand out", timeout=120_000)  # Every house bot is asked too.
     expect(form.get_by_role("table", name="Pairs")).to_contain_text(re.compile("Person 3.*Identical"))
     form = pane(card, "Knockout")
     fill(form, Teams=2, Games=2)
