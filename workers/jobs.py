@@ -8,8 +8,10 @@ from msgspec import convert, to_builtins
 
 from arena.core.settings import Settings
 from arena.core.similarity import Subject
+from arena.service import games
 from arena.service.context import Arena
 from arena.store.redis_errors import REDIS_ERRORS
+from sdk.review.analysis import analyse
 from workers import similarity_job, upload_job
 
 PRELOADED = ("sdk.stats.ratings",)
@@ -40,6 +42,15 @@ def check_upload(id: str) -> None:
 def check_version(built_sha256: str, bot: str) -> object:
     """Check an uploaded bot's version again, and return the findings."""
     return to_builtins(upload_job.check_version(Arena(Settings.from_environment()), built_sha256, bot))
+
+
+def analyse_game(id: str) -> None:
+    """Work out a game's chances and mistakes. If Redis is away, whoever still waits enqueues this again."""
+    arena = Arena(Settings.from_environment())
+    with suppress(*REDIS_ERRORS):
+        replay = games.replay(arena, id)
+        if arena.store.analyses.get(replay) is None:
+            arena.store.analyses.put(replay, analyse(replay))
 
 
 def make_profile(subject: object) -> None:

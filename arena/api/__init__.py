@@ -4,6 +4,7 @@ from flask import Flask
 
 from arena.api import (
     accounts,
+    analysis,
     bots,
     connections,
     contest,
@@ -11,6 +12,7 @@ from arena.api import (
     freeze,
     games,
     leaderboard,
+    practice,
     status,
     tournaments,
     uploads,
@@ -25,7 +27,18 @@ PREFIX = "/api/v1"
 def add_api(app: Flask, arena: Arena) -> None:
     app.config["MAX_CONTENT_LENGTH"] = MAX_BODY_BYTES + 1
     api = make_api(app, arena.settings.public_url)
-    for resource in (accounts, bots, connections, uploads, tournaments, games, leaderboard, freeze):
+    for resource in (
+        accounts,
+        bots,
+        connections,
+        uploads,
+        tournaments,
+        games,
+        analysis,
+        leaderboard,
+        freeze,
+        practice,
+    ):
         api.register_blueprint(resource.routes, url_prefix=PREFIX)
     for blueprint in contest.BLUEPRINTS:
         api.register_blueprint(blueprint, url_prefix=PREFIX)

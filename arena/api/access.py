@@ -20,16 +20,21 @@ class Access(Enum):
     """Who may use a route."""
 
     ANYONE = "anyone"
+    VISITOR = "anyone, even in a freeze: it changes nothing that counts, and its service has its own limits"
     KEY = "any account's key"
     STAFF = "the key of the admin or of a member of staff"
     ADMIN = "the admin's key"
 
+    @property
+    def needs_key(self) -> bool:
+        return self not in (Access.ANYONE, Access.VISITOR)
+
 
 def admit(access: Access) -> None:
     """Refuse a request that lacks the key that its route needs, or that writes when or more than it may."""
-    if access is not Access.ANYONE:
+    if access.needs_key:
         account()
-    if request.method not in READS:
+    if request.method not in READS and access is not Access.VISITOR:
         _admit_write(access)
     if access is Access.ADMIN and not account().is_admin:
         raise Forbidden("Only the admin's key may do this.")

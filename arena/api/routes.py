@@ -72,7 +72,7 @@ class Routes(flask_smorest.Blueprint):  # type: ignore[misc]
         if is_write and access is None:
             raise TypeError(f"{view.__name__} writes, so its route must say who may use it, with `access`.")
         access = view.__dict__["access"] = access or Access.ANYONE
-        needs_key = access is not Access.ANYONE
+        needs_key = access.needs_key
         if raw_body:
             if not (is_write and needs_key):
                 raise TypeError(f"{view.__name__} takes a raw body, so it must be a write that needs a key.")

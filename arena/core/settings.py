@@ -117,6 +117,7 @@ class Settings:
     worker_games: int = 1200
     signups_per_hour: int = 300
     writes_per_minute: int = 240
+    practice_games_per_hour: int = 100
     bots_per_account: int = 64
     versions_per_day: int = 200
     tournaments_per_account: int = 10

@@ -1,4 +1,4 @@
-"""Counts sign-ups and writes, and refuses those over the arena's limits."""
+"""Counts sign-ups, writes and what visitors ask for, and refuses those over the arena's limits."""
 
 import time
 
@@ -9,6 +9,11 @@ from arena.core.errors import TooMany
 from arena.core.model import StoredAccount
 from arena.service.context import Arena
 
+ANALYSES_PER_HOUR = 60
+
+_ADDRESSES_AT_THEIR_LIMIT = 20
+"""All visitors together may ask for this many times what one address may, which bounds Redis's memory."""
+
 
 def count_sign_up(arena: Arena, address: str) -> None:
     limit = RateLimitItemPerHour(arena.settings.signups_per_hour)
@@ -18,6 +23,23 @@ def count_sign_up(arena: Arena, address: str) -> None:
 def count_write(arena: Arena, account: StoredAccount) -> None:
     limit = RateLimitItemPerMinute(arena.settings.writes_per_minute)
     _count(arena, limit, str(account.id), "writes a minute for one account (ARENA_WRITES_PER_MINUTE)")
+
+
+def count_practice_game(arena: Arena, address: str) -> None:
+    each = arena.settings.practice_games_per_hour
+    _count_for_visitor(arena, each, address, "practice games", " (ARENA_PRACTICE_GAMES_PER_HOUR)")
+
+
+def count_analysis(arena: Arena, address: str) -> None:
+    _count_for_visitor(arena, ANALYSES_PER_HOUR, address, "new analyses")
+
+
+def _count_for_visitor(arena: Arena, each: int, address: str, things: str, setting: str = "") -> None:
+    kind = things.replace(" ", "-")
+    limit = RateLimitItemPerHour(each, namespace=kind)
+    _count(arena, limit, address, f"{things} an hour from one address{setting}")
+    limit = RateLimitItemPerHour(each * _ADDRESSES_AT_THEIR_LIMIT, namespace=kind)
+    _count(arena, limit, "all", f"{things} an hour in all{setting}")
 
 
 def _count(arena: Arena, limit: RateLimitItem, who: str, rule: str) -> None:

@@ -1,6 +1,7 @@
 """Reads and writes everything that the arena keeps. This is the only code that knows a Redis key."""
 
 from arena.store.accounts import AccountStore
+from arena.store.analyses import AnalysisStore
 from arena.store.bots import BotStore
 from arena.store.database import Database
 from arena.store.files import FileStore
@@ -9,6 +10,7 @@ from arena.store.games import GameStore
 from arena.store.health import HealthStore
 from arena.store.knockouts import KnockoutStore
 from arena.store.migrations import migrate_live_store
+from arena.store.practice import PracticeStore
 from arena.store.profiles import ProfileStore
 from arena.store.queue import GameQueue
 from arena.store.ratings import RatingStore
@@ -42,6 +44,8 @@ class Store:
         self.stages = StageStore(database)
         self.knockouts = KnockoutStore(database)
         self.profiles = ProfileStore(database)
+        self.analyses = AnalysisStore(database)
+        self.practice = PracticeStore(database)
         self.freeze = FreezeStore(database)
 
     def open(self) -> None:

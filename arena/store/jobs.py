@@ -5,11 +5,13 @@ a method that enqueues it. Arguments and results are JSON. A job may run twice, 
 """
 
 import time
+from contextlib import suppress
 from datetime import UTC, datetime
+from typing import Literal
 
 from msgspec import convert, to_builtins
 from rq import Queue, Retry
-from rq.exceptions import NoSuchJobError
+from rq.exceptions import DuplicateJobError, NoSuchJobError
 from rq.job import Job, JobStatus
 from rq.serializers import JSONSerializer
 
@@ -23,8 +25,9 @@ REFITS = "refits"
 UPLOADS = "uploads"
 URGENT_UPLOADS = "uploads-urgent"
 SIMILARITY = "similarity"
+ANALYSES = "analyses"
 
-JOB_QUEUES = (REFITS, URGENT_UPLOADS, UPLOADS, SIMILARITY)
+JOB_QUEUES = (REFITS, URGENT_UPLOADS, UPLOADS, SIMILARITY, ANALYSES)
 """The queues of ordinary jobs, the most urgent first. Heats have a worker of their own."""
 
 SANDBOX_QUEUES = (URGENT_UPLOADS, UPLOADS, SIMILARITY)
@@ -37,6 +40,7 @@ _LOST_AFTER_S = 3 * JOB_HEARTBEAT_S
 _FAILURES_KEPT_S = 3600
 _UPLOAD_JOB_S = 900
 _PROFILE_JOB_S = 300
+_ANALYSIS_JOB_S = 60
 _LOOK_EVERY_S = 0.05
 
 
@@ -122,6 +126,28 @@ class JobQueues:
 
     def _profile_job(self, subject: Subject) -> Job:
         return Job(f"profile-{subject.digest[:32]}", connection=self._redis, serializer=JSONSerializer)
+
+    def enqueue_analysis(self, game: str) -> None:
+        """Enqueue the analysis of a game, unless someone else just has."""
+        with suppress(DuplicateJobError):
+            self._queues[ANALYSES].enqueue(
+                "workers.jobs.analyse_game",
+                game,
+                job_id=f"analysis-{game}",
+                unique=True,
+                job_timeout=_ANALYSIS_JOB_S,
+                result_ttl=0,
+                failure_ttl=_FAILURES_KEPT_S,
+            )
+
+    def analysis_state(self, game: str) -> Literal["pending", "failed"] | None:
+        status = self.status(Job(f"analysis-{game}", connection=self._redis, serializer=JSONSerializer))
+        if status is None:
+            return None
+        return "failed" if status == JobStatus.FAILED else "pending"
+
+    def count_waiting_analyses(self) -> int:
+        return self._queues[ANALYSES].count
 
     def status(self, job: Job) -> JobStatus | None:
         """Return the job's status now, or None if it has expired or is lost. A lost job is deleted.

@@ -66,6 +66,16 @@ def profile(digest: str) -> str:
     return f"arena:live:profile:{digest}"
 
 
+def analysis(digest: str) -> str:
+    """A finished game's chances and mistakes."""
+    return f"arena:live:analysis:{digest}"
+
+
+def practice_game(id: str) -> str:
+    """A visitor's game against house bots."""
+    return f"arena:live:practice:{id}"
+
+
 def channel(database: int, name: str) -> str:
     """A pub/sub channel. Redis shares channels among its databases, so the name has the database in it."""
     return f"arena:{database}:{name}"

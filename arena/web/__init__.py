@@ -14,6 +14,7 @@ from arena.web import (
     formatting,
     games,
     leaderboard,
+    play,
     query,
     start,
     tournaments,
@@ -31,7 +32,7 @@ def add_pages(app: Flask) -> None:
     jinja.trim_blocks = jinja.lstrip_blocks = True
     jinja.filters |= formatting.FILTERS | charts.FILTERS
     jinja.globals |= {"asset": assets.url_of, "url_with": query.url_with}
-    for module in (leaderboard, start, tournaments, bots, games, account, assets):
+    for module in (leaderboard, play, start, tournaments, bots, games, account, assets):
         app.register_blueprint(module.routes)
     for blueprint in contest.BLUEPRINTS:
         app.register_blueprint(blueprint)

@@ -10,6 +10,7 @@ from engine import Card, Event, Game, View
 from sdk.cli.terminal import plain_text, print_table
 from sdk.referee.game import Move
 from sdk.referee.replay import Replay, setup_of
+from sdk.review.analysis import analyse
 from sdk.stats.game_counts import final_stashes, points_by_card
 from sdk.viewer import standalone_html
 from sdk.viewer.frames import seat_names
@@ -75,7 +76,7 @@ def tell_winners(ranks: Sequence[int], names: Sequence[str], forfeits: Collectio
 
 
 def write_page(replay: Replay, path: Path, seat: int | None = None) -> None:
-    path.write_text(standalone_html(replay, seat), encoding="utf-8")
+    path.write_text(standalone_html(replay, seat, analyse(replay)), encoding="utf-8")
     click.echo(f"Wrote {plain_text(path)}: open it in a browser.", err=True)
 
 

@@ -4,6 +4,7 @@ from sdk.client.api import ArenaClient
 from sdk.client.connection import ArenaError
 from sdk.client.results import (
     Account,
+    Analysis,
     Check,
     FaultRecord,
     Freeze,
@@ -23,6 +24,7 @@ from sdk.referee.replay import Replay
 
 __all__ = [
     "Account",
+    "Analysis",
     "ArenaClient",
     "ArenaError",
     "Check",

@@ -17,6 +17,7 @@ from sdk.client.keys import saved_keys
 from sdk.client.packing import PackedBot, pack_typed
 from sdk.client.results import (
     Account,
+    Analysis,
     Check,
     FaultRecord,
     Freeze,
@@ -366,6 +367,19 @@ class ArenaClient:
 
     def replay(self, game: str) -> Replay:
         return _replay(self._arena.download(_path("games", game, "replay")))
+
+    def analysis(self, game: str, *, timeout_s: float | None = None) -> Analysis:
+        """Has the arena work out a game's chances and mistakes, and waits for them. Raises TimeoutError."""
+        path = _path("games", game, "analysis")
+        analysis = follow(
+            lambda: self._arena.write(Analysis, "POST", path, is_repeatable=True),
+            lambda seen: seen.status != "pending",
+            timeout_s,
+            None,
+        )
+        if analysis.status == "pending":
+            raise TimeoutError(f"The game {game} is still waiting for its analysis.")
+        return analysis
 
     def replays(self, id: str) -> Iterator[Replay]:
         """Yields a tournament's replays as they arrive, the oldest first."""

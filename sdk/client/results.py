@@ -12,6 +12,7 @@ from sdk.referee.check import Finding
 from sdk.referee.game import GameResult
 from sdk.referee.replay import ReplayPlayer
 from sdk.stats.standings import Record, Row
+from sdk.viewer.analysis import MarkedMistake
 
 _Word = Annotated[str, Meta(pattern=r"\A\S+\Z")]
 
@@ -215,6 +216,15 @@ class GameRecord(Struct):
     unplayed: bool = False
     """All its bots but one had been withdrawn, so none was called."""
     unrated_reason: str | None = None
+
+
+class Analysis(Struct):
+    """What `champion` makes of a game. The lists are empty while its `status` is `pending`."""
+
+    status: str
+    chances: list[list[float]]
+    """Each seat's chance of winning, before each of the replay's `actions` and then at the end."""
+    mistakes: list[MarkedMistake]
 
 
 class Freeze(Struct):

@@ -38,6 +38,7 @@ def viewer_data(replay: Replay) -> dict[str, Any]:
     A frame has `text`, `type`, `seat`, the `changes` to the table since the frame before, and where they
     apply `transfers` and a `decision`. Most frames look alike from every seat, so each is stored once, in
     `frames`. A view lists its own by index, beside their `moments`: their places in the first view.
+    `moves` has the moment of each of the replay's actions.
     """
     names = short_names(seat_names(replay))
     rules = Rules.from_dict(replay.rules)
@@ -55,7 +56,8 @@ def viewer_data(replay: Replay) -> dict[str, Any]:
             view["frames"].append(place)
             view["moments"].append(moment)
         views.append(view)
-    return {"names": names, "frames": frames, "views": views, "played": _was_played(replay)}
+    moves = [number for number, moment in enumerate(moments, start=1) if moment.move]
+    return {"names": names, "frames": frames, "views": views, "moves": moves, "played": _was_played(replay)}
 
 
 def event_frame(table: VisibleTable, event: Event, names: Sequence[str], you: int | None = None) -> Frame:

@@ -6,9 +6,12 @@ from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from msgspec import to_builtins
+
 from engine import Rules
 from engine.rules import STANDARD
 from sdk.referee.replay import Replay
+from sdk.viewer.analysis import GameAnalysis
 from sdk.viewer.frames import seat_names, viewer_data
 from sdk.viewer.names import short_names, split_names
 from sdk.viewer.narration import CARD_NAMES, TOKEN_NAMES
@@ -20,20 +23,21 @@ if TYPE_CHECKING:
 STATIC_DIR = Path(__file__).with_name("static")
 STYLESHEETS = (
     "viewer.css",
-    *(f"viewer-{part}.css" for part in ("pieces", "table", "seats", "controls", "side", "key")),
+    *(f"viewer-{part}.css" for part in ("pieces", "table", "seats", "controls", "side", "key", "analysis")),
 )
 
 
-def viewer_markup(replay: Replay, seat: int | None = None) -> str:
+def viewer_markup(replay: Replay, seat: int | None = None, analysis: GameAnalysis | None = None) -> str:
     """Render the viewer as safe HTML, for a page that links theme.css, the STYLESHEETS and viewer.js.
 
     A page can hold one viewer. It opens on the view of `seat`, unless its address names another.
+    A page's script can hand it the analysis later, as the `detail` of an `analysis` event.
     """
     if seat is not None and not 0 <= seat < len(replay.players):
         raise ValueError(f"This game has seats 0 to {len(replay.players) - 1}, and no seat {seat}.")
     template = _templates().get_template("viewer.html")
     return template.render(
-        data=viewer_data(replay),
+        data=viewer_data(replay) | {"analysis": to_builtins(analysis)},
         name_parts=split_names(seat_names(replay)),
         opening_seat=seat,
         deck=Rules.from_dict(replay.rules).deck,
@@ -45,7 +49,7 @@ def table_parts() -> Any:
     return _templates().get_template("table.html").make_module({"deck": STANDARD.deck})
 
 
-def standalone_html(replay: Replay, seat: int | None = None) -> str:
+def standalone_html(replay: Replay, seat: int | None = None, analysis: GameAnalysis | None = None) -> str:
     """Render the viewer as a page that needs no other file and can reach no host. Save it as UTF-8.
 
     It opens on the view of `seat`. The file still holds the whole game, and its reader can switch views.
@@ -56,7 +60,7 @@ def standalone_html(replay: Replay, seat: int | None = None) -> str:
     return template.render(
         title=" vs ".join(seat_names(replay)),
         heading=" vs ".join(short_names(seat_names(replay))),
-        viewer=viewer_markup(replay, seat),
+        viewer=viewer_markup(replay, seat, analysis),
         style=style,
         style_hash=_hash(style),
         script=script,

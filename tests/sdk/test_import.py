@@ -16,8 +16,8 @@ PUBLIC = {
         play_match wsgi_app""",
     "sdk.bots": "cautious champion counting random search",
     "sdk.client": """
-        Account ArenaClient ArenaError Check FaultRecord Freeze GameRecord Key Leader Me RegisteredBot Replay
-        SandboxInfo Standing Standings Tournament Upload Version""",
+        Account Analysis ArenaClient ArenaError Check FaultRecord Freeze GameRecord Key Leader Me
+        RegisteredBot Replay SandboxInfo Standing Standings Tournament Upload Version""",
     "sdk.learning": "ACTIONS Example action_mask decisions env observation",
 }
 """Each of these must be kept for ever."""

@@ -14,7 +14,7 @@ export class Refusal extends Error {
 }
 
 /** Gives `use(localStorage)`, or null if the browser refuses storage. Signing in then lasts for one page. */
-function withStorage(use) {
+export function withStorage(use) {
   try {
     return use(localStorage);
   } catch {

@@ -49,12 +49,19 @@
 
   function decisionParts(decision) {
     if (!decision) return [];
-    const { ms, note, fault } = decision;
+    const { ms, note, fault, mistake } = decision;
     return [
       element("span", "tp-time", ms === null ? "by default" : `${ms ? ms.toLocaleString("en") : "<1"} ms`),
       fault && element("span", "tp-fault", fault),
+      mistake && element("span", "tp-mistake", mistake),
       note && element("q", "tp-note", note),
     ].filter(Boolean);
+  }
+
+  /** Makes a mark for the timeline, which is larger for a costlier mistake. */
+  function mistakeMark({ seat, decision }, cx) {
+    const r = Math.min(5.5, 2 + decision.lost);
+    return svgElement("circle", { class: "tp-mistake-mark", cx, cy: "50%", r, "data-seat": seat });
   }
 
   /** Draws the table: the seats, the piles, the die and the tokens. */
@@ -280,6 +287,53 @@
     }
   }
 
+  /** Draws a game's analysis (sdk/viewer/analysis.py): the chances along the timeline, and beside the table. */
+  class Chances {
+    /** `moves` has the moment of each of the game's moves. */
+    constructor(root, analysis, moves) {
+      Object.assign(this, { analysis, moves, chart: root.querySelector(".tp-chances") });
+      this.rows = [...root.querySelector(".tp-odds").children];
+      root.classList.add("tp-analysed");
+      root.querySelector(".tp-analysis").hidden = false;
+    }
+
+    /** Gives each of a view's frames its `chances`, and each of its decisions that was one a `mistake`. */
+    annotate(frames) {
+      const { chances, mistakes } = this.analysis;
+      const mistakeAt = new Map(mistakes.map((mistake) => [this.moves[mistake.move], mistake]));
+      frames.forEach((frame, step) => {
+        // The chances before a move stand from the last frame that leads up to it.
+        const shownUntil = frames[step + 1]?.moment;
+        const move = this.moves.findLastIndex((moment) => moment <= shownUntil);
+        frame.chances = chances.at(shownUntil === undefined ? -1 : Math.max(0, move));
+        const { points_lost: lost, better_text: better } = mistakeAt.get(frame.moment) ?? {};
+        if (better && frame.decision)
+          frame.decision = { ...frame.decision, lost, mistake: `Cost ${lost.toFixed(1)} points. Better: ${better}.` };
+      });
+    }
+
+    /** Draws a band for each seat, with seat 0's at the bottom, and counts the mistakes in this view. */
+    drawTimeline(frames, viewpoint) {
+      const edge = (seats) =>
+        frames.map(({ chances }, x) => `${x},${1 - chances.slice(0, seats).reduce((sum, each) => sum + each, 0)}`);
+      const band = (seat) => [...edge(seat + 1), ...edge(seat).reverse()].join(" ");
+      this.chart.setAttribute("viewBox", `0 0 ${frames.length - 1} 1`);
+      this.chart.replaceChildren(
+        ...this.rows.map((_, seat) => svgElement("polygon", { points: band(seat), "data-seat": seat })),
+      );
+      this.rows.forEach((row, seat) => {
+        const count = frames.filter((frame) => frame.seat === seat && frame.decision?.mistake).length;
+        const textContent = `${count || "No"} mistake${count === 1 ? "" : "s"}${count ? " ›" : ""}`;
+        const hidden = ![null, seat].includes(viewpoint);
+        Object.assign(row.querySelector("button"), { textContent, disabled: !count, hidden });
+      });
+    }
+
+    drawStep({ chances }) {
+      this.rows.forEach((row, seat) => (row.querySelector("b").textContent = `${Math.round(100 * chances[seat])}%`));
+    }
+  }
+
   /** Chooses the frame and the viewpoint to show, from the controls, the keys and the address. */
   class Playback {
     /** A viewer that `isEmbedded` leaves the keys, the address and the window to the page's own script. */
@@ -302,6 +356,7 @@
         "next-turn": () => this.go(this.turns.find((step) => step > this.step) ?? this.last),
         link: () => this.copyLink(),
       };
+      if (this.data.analysis) this.chances = new Chances(root, this.data.analysis, this.data.moves);
       this.readAddress();
       this.listen();
     }
@@ -337,6 +392,14 @@
         const step = [...this.gameLog.log.children].indexOf(event.target.closest("li"));
         if (step >= 0 && getSelection().isCollapsed) this.go(step);
       });
+      this.root.querySelectorAll(".tp-odds button").forEach((button, seat) => {
+        button.addEventListener("click", () => this.goToNextMistake(seat));
+      });
+      this.root.addEventListener("analysis", ({ detail }) => {
+        this.chances = new Chances(this.root, detail, this.data.moves);
+        this.setViewpoint(this.viewpoint);
+        this.show(this.step);
+      });
       if (this.isEmbedded) return;
       document.addEventListener("keydown", (event) => this.press(event));
       addEventListener("hashchange", () => {
@@ -344,6 +407,11 @@
         else this.writeAddress(); // A link such as "Skip to the content" has replaced the moment.
       });
       addEventListener("resize", () => this.reserveCaptionHeight());
+    }
+
+    goToNextMistake(seat) {
+      const steps = this.frames.flatMap((frame, step) => (frame.seat === seat && frame.decision?.mistake ? [step] : []));
+      this.go(steps.find((step) => step > this.step) ?? steps[0]);
     }
 
     press(event) {
@@ -360,6 +428,8 @@
     setViewpoint(seat) {
       this.viewpoint = seat;
       this.frames = framesFor(this.data, seat);
+      this.chances?.annotate(this.frames);
+      this.chances?.drawTimeline(this.frames, seat);
       this.turns = this.frames.flatMap((frame, step) => (frame.type === "turn" ? [step] : []));
       this.gameLog.restart(seat);
       this.find(".tp-viewpoint").value = seat ?? "";
@@ -367,6 +437,7 @@
       const marks = this.frames.flatMap((frame, step) => {
         const x = `${(100 * step) / this.last}%`;
         if (frame.decision?.fault) return [svgElement("circle", { cx: x, cy: 4, r: 3 })];
+        if (frame.decision?.mistake) return [mistakeMark(frame, x)];
         return frame.type === "turn"
           ? [svgElement("line", { x1: x, x2: x, y1: 25, y2: 30, "data-seat": frame.seat })]
           : [];
@@ -378,7 +449,7 @@
     /** Makes the caption as tall as this view's longest texts need, so that the controls stay still. */
     reserveCaptionHeight() {
       const caption = this.find(".tp-caption");
-      const length = ({ text, decision }) => (text + (decision?.note ?? decision?.fault ?? "")).length;
+      const length = ({ text, decision }) => [text, decision?.note, decision?.fault, decision?.mistake].join("").length;
       const longest = [...this.frames].sort((a, b) => length(b) - length(a)).slice(0, MEASURED_CAPTIONS);
       const samples = longest.map((frame) => this.drawCaption(caption.cloneNode(true), frame));
       for (const sample of samples) sample.style.minHeight = "";
@@ -401,6 +472,7 @@
       const frame = this.frames[this.step];
       this.table.draw(frame.table, this.viewpoint);
       this.gameLog.draw(this.frames, this.step);
+      this.chances?.drawStep(frame);
       this.drawCaption(this.find(".tp-caption"), frame);
       this.find(".tp-counter").textContent = `${this.step} / ${this.last}`;
       this.find(".tp-slider").value = this.step;

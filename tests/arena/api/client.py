@@ -11,6 +11,8 @@ from tests.arena_process import ADMIN_KEY
 from tests.waiting import wait_until
 
 PROBLEM = "application/problem+json"
+VISITORS_WRITES = ("/practice-games", "/practice-games/{id}/moves", "/games/{id}/analysis")
+"""They need no key, and go on in a freeze."""
 
 
 def variables(redis_url, **settings):

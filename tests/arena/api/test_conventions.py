@@ -120,15 +120,14 @@ def test_a_wrong_path_or_method_points_to_the_docs(visitor):
 def test_while_redis_is_away_every_route_is_a_503_but_the_process_is_alive(tmp_path, bot):
     admin = open_arena(f"unix://{tmp_path}/gone", uploads=1).admin()
     urls = {path: {"url": bot.url} for path in ("/bots", "/contest/address-hand-ins")}
-    ids = {"games": "x-1", "uploads": "0" * 16}
+    ids = {"games": "x-1", "uploads": "0" * 16, "practice-games": "0" * 32}
     for method, path, operation in admin.operations():
         example = admin.example(operation)
         if "json" in example:
             example["json"] |= urls.get(path, {})
         if path != "/me/key":  # The admin's is refused without a look at the store.
-            response = admin.send(
-                method, filled(path, id=ids.get(path.split("/")[1], "x"), version=1), 503, **example
-            )
+            path = filled(path, id=ids.get(path.split("/")[1], "x"), version=1, number=1)
+            response = admin.send(method, path, 503, **example)
             assert "Redis" in response.json["detail"] and response.retry_after
     admin.with_key("tpa_any").post("/me/key", 503)
     statuses = [admin.http.get(path).status_code for path in ("/healthz", "/readyz", "/metrics")]

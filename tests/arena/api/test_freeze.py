@@ -4,7 +4,7 @@ import pytest
 
 from arena.core.model import StoredFreeze
 from arena.service.freeze import freeze
-from tests.arena.api.client import filled
+from tests.arena.api.client import VISITORS_WRITES, filled
 
 pytestmark = pytest.mark.usefixtures("pair")
 
@@ -15,7 +15,7 @@ def test_while_frozen_every_write_but_the_admins_is_refused_with_the_reason(admi
     assert visitor.get("/freeze") == THAWED
     assert admin.post("/freeze", reason="The final is on.")["frozen"] is True
     for method, path, _ in ann.operations():
-        if method != "GET":
+        if method != "GET" and path not in VISITORS_WRITES:
             refusal = ann.send(method, filled(path, name="rocky", version=1), 403).json
             assert refusal["detail"].endswith("frozen the arena: The final is on.")
     visitor.post("/accounts", 403, name="late")

@@ -29,7 +29,7 @@ def test_the_manual_names_every_field_but_those_that_other_pages_describe(visito
 
 def test_the_manuals_limits_are_the_defaults():
     limits = re.findall(r"\| ([\d,]+) \| `ARENA_(\w+)` \|", MANUAL)
-    assert len(limits) == 6
+    assert len(limits) == 7
     for limit, setting in limits:
         assert f"{getattr(Settings(), setting.lower()):,}" == limit
 

@@ -6,6 +6,8 @@ import schemathesis
 from hypothesis import strategies as st
 from schemathesis import GenerationMode
 
+from tests.waiting import wait_until
+
 EXAMPLES = 15
 
 schemathesis.serializer.alias("application/zip", "application/octet-stream")
@@ -20,6 +22,7 @@ CHECKS = schemathesis.checks.CHECKS.get_by_names(
 
 @pytest.fixture(scope="module")
 def api(played):
+    wait_until(lambda: played.ann.post(f"/games/{played.pairs['id']}-1/analysis")["status"] == "done")
     played.worker.stop()  # It would play the tournaments that are made up here.
     return schemathesis.openapi.from_wsgi("/openapi.json", played.visitor.app)
 
@@ -43,6 +46,7 @@ def test_no_request_gives_a_500_or_a_reply_off_its_schema(api, played, bot):
     real = {"accounts": "ann", "bots": "cheat", "tournaments": played.pairs["id"], "uploads": "0" * 16}
     real["contest"] = admin.post("/contest/stages", name="final", deadline="2030-05-01T17:00:00Z")["name"]
     real["games"] = f"{played.pairs['id']}-1"
+    real["practice-games"] = admin.post("/practice-games", opponents=["random"])["id"]
 
     def fuzz(method, path, documented):
         statuses = set()
@@ -59,6 +63,10 @@ def test_no_request_gives_a_500_or_a_reply_off_its_schema(api, played, bot):
                 case.body["url"] = bot.url  # No address that is made up may ever be called.
             if (method, path, is_made_up) == ("POST", "/accounts", False):
                 case.body = {"name": "bob"}  # A made-up name is seldom a valid one.
+            if (method, path, is_made_up) == ("POST", "/bots", False):
+                case.body = {"name": "newcomer", "url": bot.url}
+            if (path, is_made_up) == ("/practice-games/{id}/moves", False):
+                case.body = {"number": 1, "action": "stop"}  # Nor is a made-up move.
             if case.path_parameters and not is_made_up:
                 case.path_parameters = dict.fromkeys(case.path_parameters, real[path.split("/")[1]])
             response = case.call(headers={"Authorization": f"Bearer {admin.key}"})

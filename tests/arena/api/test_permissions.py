@@ -4,7 +4,7 @@ import pytest
 
 from arena.api.access import Access
 from arena.api.routes import Routes
-from tests.arena.api.client import filled
+from tests.arena.api.client import VISITORS_WRITES, filled
 
 pytestmark = pytest.mark.usefixtures("pair")
 
@@ -17,8 +17,9 @@ ADMINS_ROUTES = [
 ]
 
 
-def test_every_write_but_signing_up_needs_a_known_key(visitor):
+def test_every_write_but_signing_up_and_the_visitors_needs_a_known_key(visitor):
     writes = [(method, path) for method, path, _ in visitor.operations() if method != "GET"]
+    writes = [(method, path) for method, path in writes if path not in VISITORS_WRITES]
     writes.remove(("POST", "/accounts"))
     assert len(writes) >= 12
     for method, path in writes:
@@ -87,7 +88,12 @@ def test_no_write_anywhere_in_the_app_lacks_a_declaration_of_who_may_use_it(visi
         for name, access in writes.items()
         if access not in (Access.KEY, Access.STAFF, Access.ADMIN)
     }
-    assert unkeyed == {"accounts.sign_up": Access.ANYONE}
+    assert unkeyed == {
+        "accounts.sign_up": Access.ANYONE,
+        "analysis.analyse_game": Access.VISITOR,
+        "practice.start_practice_game": Access.VISITOR,
+        "practice.make_practice_move": Access.VISITOR,
+    }
     with pytest.raises(TypeError, match="must say who may use it"):
         Routes("careless", "").post("/things")(lambda: None)
 

@@ -72,6 +72,7 @@ def test_standings_are_live_but_duplicate_replays_wait_until_a_cancel_has_been_p
     replays = [f"{path}/replays", f"/games/{ann.get(f'{path}/games')['items'][0]['id']}/replay"]
     for replay in replays:
         assert "wait until it has ended" in ann.get(replay, 409)["detail"]
+    assert "wait until it has ended" in ann.post(replays[1].replace("replay", "analysis"), 409)["detail"]
 
     crowd.let_go("rocky")
     ended = ann.finish(tournament)

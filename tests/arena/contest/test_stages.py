@@ -159,6 +159,7 @@ def test_no_public_route_or_log_tells_of_an_entry_or_its_games(course):
             "/tournaments/{tournament}/games",
         ):
             user.get(path.format(**game), 404)
+        user.post(f"/games/{game['id']}/analysis", 404)
         user.get("/contest/stages/week1/table", 403)
     for page in ("/games/{id}", "/tournaments/{tournament}"):
         assert course.visitor.http.get(course.admin.url + page.format(**game)).status_code == 404

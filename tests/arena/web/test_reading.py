@@ -157,6 +157,7 @@ def test_every_page_fits_a_phone_follows_the_theme_keeps_text_as_text_and_stays_
         f"/bots/{quote(FOREIGN_NAME)}": FOREIGN_NAME,
         f"/games/{game}#step=end": MARKUP,
         f"/games/{world.foursome}-1": LONG_NAME,
+        "/play": "How to play",
         "/account#faults=clumsy": MARKUP,
     }.items():
         visit(path)

@@ -103,6 +103,18 @@ def test_a_list_of_faults_opens_each_game_at_its_fault(page, visit, world):
         expect(page.locator(".tp-decision")).to_contain_text("Bad status")
 
 
+def test_a_games_chances_and_mistakes_come_when_asked_for_and_stay_in_its_address(page, visit, world):
+    visit(f"/games/{world.foursome}-1#step=30")
+    expect(page.locator(".tp-analysis")).to_be_hidden()
+    page.get_by_role("button", name="Show chances and mistakes").click()
+    expect(page.locator(".tp-chances polygon")).to_have_count(4)
+    page.reload()
+    mistakes = world.admin.post(f"/games/{world.foursome}-1/analysis")["mistakes"]
+    expect(page.locator(".tp-mistake-mark")).to_have_count(len(mistakes))
+    expect(page.get_by_role("slider")).to_have_value("30")
+    assert mistakes
+
+
 def test_tournaments_are_found_by_name_and_by_bot_and_their_cards_name_the_winner(page, visit, world, final):
     visit("/bots/clumsy")
     page.get_by_role("link", name="Its tournaments").click()

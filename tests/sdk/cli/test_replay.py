@@ -12,6 +12,7 @@ from werkzeug.serving import make_server
 from sdk.referee.game import play_game
 from sdk.referee.replay import Replay, ReplayPlayer, make_replay
 from sdk.referee.seat import GameSetup
+from sdk.review.analysis import analyse
 from sdk.viewer import standalone_html
 from tests.sdk.cli.terminal_session import panda, panda_json, write
 
@@ -113,8 +114,8 @@ def test_what_cannot_be_replayed_says_why(told, args, status, message):
 def test_a_page_opens_on_the_seat_given_and_is_not_taken_for_a_replay(told):
     panda("replay", "game.json", "--seat", 1, "--html", "game.html")
     replay = Replay.from_json(Path("game.json").read_bytes())
-    page = Path("game.html").read_text(encoding="utf-8")
-    assert page == standalone_html(replay, seat=1) != standalone_html(replay)
+    page, analysis = Path("game.html").read_text(encoding="utf-8"), analyse(replay)
+    assert page == standalone_html(replay, 1, analysis) != standalone_html(replay, None, analysis)
     assert "a web page, not a replay" in panda("replay", "game.html", status=1).stderr
 
 

@@ -253,6 +253,7 @@ def test_replays_come_one_by_one_or_as_a_stream(ann, played):
     replays = list(ann.replays(played.id))
     assert len(replays) == 10
     assert ann.replay(replays[0].id) == replays[0]
+    assert len(ann.analysis(replays[0].id).chances) == len(replays[0].actions) + 1
     assert ann.game(replays[0].id).result == replays[0].result
 
 

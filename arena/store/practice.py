@@ -1,0 +1,65 @@
+"""Keeps the games that visitors play against house bots.
+
+They expire by themselves, and no backup has them. So the hold doesn't stop them, and a restore can't take a
+move back.
+"""
+
+from msgspec import Struct, msgpack
+
+from arena.store import keys
+from arena.store.database import DAY_S, Database, RedisClient
+
+KEPT_S = DAY_S
+"""How long a game is kept after its last move."""
+
+
+class CostlyMove(Struct, frozen=True, kw_only=True):
+    """One of the visitor's moves, as `champion` judged it when it was made."""
+
+    number: int
+    turn: int
+    frame: int
+    """The one that shows the table as it then was."""
+    played: str
+    played_text: str
+    better: str
+    better_text: str
+    points_lost: float
+    reason: str
+
+
+class StoredPracticeGame(Struct, frozen=True):
+    opponents: list[str]
+    seed: str
+    actions: list[str] = []
+    """Of every seat."""
+    costliest_moves: list[CostlyMove] = []
+    """So far, the worst first."""
+
+
+class PracticeStore:
+    def __init__(self, database: Database) -> None:
+        self._redis = database.redis
+
+    def get(self, id: str) -> StoredPracticeGame | None:
+        return _read(self._redis, id)
+
+    def create(self, id: str, game: StoredPracticeGame) -> None:
+        self._redis.set(keys.practice_game(id), msgpack.encode(game), ex=KEPT_S)
+
+    def replace(self, id: str, before: StoredPracticeGame, after: StoredPracticeGame) -> bool:
+        """Store a move, unless another has been stored since `before` was read. Returns whether it was."""
+
+        def change(pipe: RedisClient) -> bool:
+            is_unchanged = _read(pipe, id) == before
+            pipe.multi()
+            if is_unchanged:
+                pipe.set(keys.practice_game(id), msgpack.encode(after), ex=KEPT_S)
+            return is_unchanged
+
+        return bool(self._redis.transaction(change, keys.practice_game(id), value_from_callable=True))
+
+
+def _read(redis: RedisClient, id: str) -> StoredPracticeGame | None:
+    packed = redis.get(keys.practice_game(id))
+    return msgpack.decode(packed, type=StoredPracticeGame) if packed else None

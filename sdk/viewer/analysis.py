@@ -1,0 +1,19 @@
+"""The chances and the mistakes of one game, in the form that the viewer draws and the arena's API gives."""
+
+from msgspec import Struct
+
+
+class MarkedMistake(Struct, frozen=True, kw_only=True):
+    move: int
+    """Its place among the replay's `actions`, from 0."""
+    seat: int
+    played: str
+    better: str
+    better_text: str
+    points_lost: float
+
+
+class GameAnalysis(Struct, frozen=True):
+    chances: list[list[float]]
+    """Each seat's chance of winning, before each of the replay's `actions` and then at the end."""
+    mistakes: list[MarkedMistake]
