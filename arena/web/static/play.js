@@ -37,7 +37,8 @@ class PracticeGame {
     pace.addEventListener("change", () => remember("pace", pace.value));
     byId("skip").addEventListener("click", () => this.skip());
     byId("hint").addEventListener("click", () => this.askForHint());
-    byId("again").addEventListener("click", ({ target }) => this.playAgain(target));
+    // It takes the place of "Skip ahead", which may have been double-clicked.
+    byId("again").addEventListener("click", ({ target, detail }) => detail < 2 && this.playAgain(target));
     document.addEventListener("keydown", (event) => this.press(event));
     new ResizeObserver(() => (this.log.scrollTop = this.log.scrollHeight)).observe(this.log);
     addEventListener("pageshow", ({ persisted }) => persisted && location.reload());

@@ -25,7 +25,9 @@ def asker(played, monkeypatch):
     for name, value in variables(visitor.arena.settings.redis_url).items():
         monkeypatch.setenv(name, value)
     monkeypatch.setattr(visitor.arena.store.workers, "alive", lambda: ["the test"])
-    visitor.work = lambda: SimpleWorker([ANALYSES], connection=redis, serializer=JSONSerializer).work(True)
+    worker = SimpleWorker([ANALYSES], connection=redis, serializer=JSONSerializer)
+    worker._install_signal_handlers = worker.subscribe = lambda: None
+    visitor.work = lambda: worker.work(burst=True, logging_level="CRITICAL")
     visitor.waiting = visitor.arena.store.workers.jobs.count_waiting_analyses
     visitor.games = [f"/games/{played.pairs['id']}-{number}" for number in range(1, 5)]
     return visitor
