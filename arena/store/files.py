@@ -21,6 +21,7 @@ from sdk.protocol.bot_archive import files_sha256
 PIECE_BYTES = 256 * 1024
 
 _LEAST_COST_BYTES = 512  # What Redis spends on a blob, however small.
+_NEGLIGIBLE_ONE_IN = 1000
 _PIECES_AT_ONCE = 16
 _WHOLE_ARENA = "all"
 
@@ -137,7 +138,10 @@ class FilesToAdd:
         _count_bytes(pipe, self._account, self._added)
 
     def _require_room(self, limits: StorageLimits) -> None:
-        self._pipe.watch(keys.STORED_BYTES)  # Or uploads that come together could each take the last room.
+        # Uploads that come together could each take the last room, so the total is watched. But that makes
+        # them all start again, so it is left out for one that takes a negligible part of the free room.
+        if self._added * _NEGLIGIBLE_ONE_IN > limits.arena - _used_bytes(self._pipe, None):
+            self._pipe.watch(keys.STORED_BYTES)
         cure = "The arena's admin can raise ARENA_UPLOAD_MB, of which that limit is a multiple."
         if limits.account and _used_bytes(self._pipe, self._account) + self._added > limits.account:
             raise Conflict(
