@@ -90,7 +90,8 @@ def test_a_job_worker_killed_in_a_fit_is_replaced_and_nothing_outlives_a_killed_
     worker = stage.patched_worker(SLOW_FIT)
     rated = start_rated(stage)
     worker.wait_for("Fitting.")
-    _, job_worker, job = family(worker)
+    job_worker = psutil.Process(both_rq_workers(stage, worker)["refits"].pid)
+    [job] = job_worker.children()
     job_worker.kill()
     stage.admin.finish(rated, GOES_ON_WITHIN_S)  # The new job worker is not patched.
     assert games_on_leaderboard(stage) == [2, 2]

@@ -19,13 +19,13 @@ def is_quiet(stage):
 def test_new_bots_are_rated_within_their_budgets_and_those_that_opt_out_are_left(stage):
     bots = stage.bots(3)
     out = [*stage.bots(1, ladder=False), *stage.bots(1, entry="owner"), *stage.bots(1, min_timeout_ms=1001)]
-    own = stage.admin.everything("/tournaments")
+    own = [tournament["id"] for tournament in stage.admin.everything("/tournaments")]
     stage.worker(ARENA_LADDER="1", ARENA_LADDER_GAMES="30")
     wait_until(lambda: sum(len(stage.crowd[bot].games) >= 29 for bot in bots) >= 2 and is_quiet(stage))
     wait_until(lambda: margins(stage).keys() == set(bots))
     assert max(len(stage.crowd[bot].games) for bot in bots) == 30
     assert [stage.crowd[bot].calls for bot in out] == [0, 0, 0]
-    assert stage.admin.everything("/tournaments") == own
+    assert [tournament["id"] for tournament in stage.admin.everything("/tournaments")] == own
 
 
 def test_a_sleeping_bot_is_checked_first_and_taken_back_when_it_wakes(stage):

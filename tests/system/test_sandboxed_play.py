@@ -100,7 +100,7 @@ def faults_in(stage, id):
 def test_a_mixed_table_plays_and_the_same_files_make_the_same_moves_locally(stage, upload, tmp_path):
     start_worker(stage)
     bots = [upload(RANDOM_ACTION), upload(RANDOM_ACTION), *stage.bots(1)]
-    id = stage.start(bots, table_size=3, rounds=1)
+    id = stage.start(bots, table_size=3, rounds=1, rules={})
     assert stage.admin.finish(id)["games_played"] == 3
     assert not faults_in(stage, id)
 
@@ -272,9 +272,9 @@ def test_a_contest_can_hide_the_house_bots_and_uses_no_quota(stage, upload, stud
     store.tournaments.create(contest)
     store.database.redis.set(spent := keys.account_cpu(user.account.id, today()), 3600_000)
     start_worker(stage)
-    stage.admin.finish(contest.id)
-    assert faults_in(stage, contest.id).keys() == {bots[0]}
-    assert "sdk.bots is not available" in user.get(f"/bots/{bots[0]}/faults")["items"][0]["detail"]
+    wait_until(lambda: store.tournaments.progress(contest.id).finished_at)
+    copier, honest = (store.games.faults(store.bots.directory().named(bot).id, contest.id) for bot in bots)
+    assert "sdk.bots is not available" in copier[0].report.detail and not honest
     assert (user.played(practice), int(store.database.redis.get(spent))) == (0, 3600_000)
     store.database.redis.delete(spent)
     user.finish(practice)

@@ -4,8 +4,10 @@ Every array has a column for each afterstate. The opponents' arrays have a first
 """
 
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from engine import Rules
 from engine.cards import BLAMMO, CARDS, RANKED, STASHABLE
@@ -28,7 +30,7 @@ def features(after: Floats, rules: Rules) -> Floats:
     return np.clip(inputs, -_LARGEST, _LARGEST, out=inputs)
 
 
-def _own_cards(after: Floats) -> list[Floats]:
+def _own_cards(after: Floats) -> list[NDArray[Any]]:
     hand, stash, discard = after[at.HAND], after[at.STASH], after[at.DISCARD]
     return [
         hand / 2,
@@ -50,7 +52,7 @@ def _turn(after: Floats, rivals: Floats) -> list[Floats]:
     ours, tokens = 1 - theirs, np.clip(held.sum(0) - _COUNT_STEPS, 0, 1)
     return [
         np.clip((after[at.DECK] - _DECK_STEPS[:-1]) / np.diff(_DECK_STEPS, axis=0), 0, 1),
-        np.broadcast_to(np.float32([[len(rivals) > 1], [len(rivals) > 2]]), (2, after.shape[1])),
+        np.broadcast_to(np.array([[len(rivals) > 1], [len(rivals) > 2]], np.float32), (2, after.shape[1])),
         theirs,
         rivals[-1, at.ACTIVE],
         held * ours,

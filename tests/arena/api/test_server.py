@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from tests.arena.api.client import filled
 from tests.arena_process import ADMIN_KEY, Commands, User
 from tests.bad_bots import RawBot, answers, redirects
 
@@ -78,7 +79,9 @@ def test_a_bot_is_called_at_exactly_its_url_which_only_its_owner_and_the_admin_e
         api = [path for path, methods in document["paths"].items() if "get" in methods]
         paths = [*api, "/", "/bots", "/bots/{name}", "/tournaments/{id}", "/games/{id}", "/metrics"]
         ids = {path: f"{id}-1" if "/games/{id}" in path else id for path in paths}
-        responses = [user.http.get(user.url + path.format(name="broken", id=ids[path])) for path in paths]
+        responses = [
+            user.http.get(user.url + filled(path, "1", name="broken", id=ids[path])) for path in paths
+        ]
         return "".join(f"{response.headers} {response.text}" for response in responses)
 
     ann.call("PATCH", "/bots/broken", {"entry": "owner"})
@@ -140,7 +143,7 @@ def test_the_docs_page_lists_the_routes_from_this_server_alone(admin, page):
     page.on("request", lambda request: asked.append(request.url))
     page.goto(f"{admin.url}/docs")
     page.get_by_text("Register a bot", exact=True).click()
-    page.get_by_text("It is sent one real decision").wait_for()
+    page.get_by_text("is sent a real decision").wait_for()
     assert all(url.startswith((admin.url, "data:")) for url in asked)
 
 

@@ -185,7 +185,7 @@ def test_a_job_that_runs_twice_or_a_request_that_is_sent_twice_makes_one_version
     send(ann, {"bot.py": FIRST + "#"}, expect=422, headers={"Idempotency-Key": "a"})
     overtaken = uploads.begin_check(ann.arena, sent[0])
     run_jobs()
-    uploads.accept(ann.arena, overtaken, None)
+    uploads.accept(ann.arena, overtaken, None, decision_ms=1)
     uploads.reject(ann.arena, overtaken, "Too late.")
     assert [(each["id"], each["version"]) for each in ann.get("/uploads")["items"]] == [(sent[1], 1)]
     assert ann.get("/bots/rocky")["version"] == 1 and stored_files(ann)

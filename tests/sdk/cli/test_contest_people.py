@@ -187,14 +187,15 @@ def test_staff_aliases_sign_up_and_the_log():
 
 
 @pytest.mark.parametrize(
-    "change",
+    ("change", "said"),
     [
-        pytest.param(lambda: contest("reset-key", "a", "--reason", "Leaked."), id="reset"),
-        pytest.param(lambda: roster(groups(b="x"), "--remove-leavers"), id="revoked"),
-        pytest.param(lambda: roster(groups(a="", b="x"), "--team", "group"), id="moved"),
+        (lambda: contest("reset-key", "a", "--reason", "Leaked."), "key has been replaced"),
+        (lambda: roster(groups(b="x"), "--remove-leavers"), "key has been replaced"),
+        (lambda: roster(groups(a="", b="x"), "--team", "group"), "moved to another team"),
     ],
+    ids=["reset", "revoked", "moved"],
 )
-def test_a_connection_ends_when_its_key_is_no_longer_the_teams(commands, change):
+def test_a_connection_ends_when_its_key_is_no_longer_the_teams(commands, change, said):
     roster(groups(a="x", b="x"), "--team", "group")
     settings = {"ARENA_URL": os.environ["ARENA_URL"], "ARENA_KEY": rows()[0]["key"]}
     settings["XDG_CACHE_HOME"] = str(commands.folder / "cache")
@@ -202,4 +203,4 @@ def test_a_connection_ends_when_its_key_is_no_longer_the_teams(commands, change)
     connection.wait_for("is connected as version")
     change()
     assert connection.process.wait(30) == 1
-    assert "key has been replaced" in connection.output
+    assert said in connection.output

@@ -3,7 +3,7 @@ import asyncio
 from sdk.protocol.wire import Fault
 from sdk.referee.player import Answer
 from sdk.referee.replay import Replay, ReplayPlayer, make_replay
-from sdk.referee.replay_requests import ask_again, find_question, requests_of
+from sdk.referee.replay_requests import ask_again, ask_earlier, find_question, requests_of
 from tests.sdk.referee.scripted import TERMS, Scripted, play
 
 LOST = Answer(b"", 7, Fault.UNREACHABLE)
@@ -27,6 +27,7 @@ def test_a_bot_asked_again_gets_the_memory_that_it_had():
     script = {1: {"memory": [1]}, 3: {"memory": "lost", "action": "fly"}, 5: {"memory": {"a": 5}}}
     then, now = Scripted(script), Scripted(script)
     question = find_question(replay_of(Scripted(), then), 7, seat=1)
+    asyncio.run(ask_earlier(now, question))
     _, choice = asyncio.run(ask_again(now, question))
     assert now.requests == then.requests[:7]
     assert choice.action == question.move.action
