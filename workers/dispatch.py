@@ -29,6 +29,9 @@ LOOKAHEAD = 2048
 """How many games are compared, to find those that start the fewest processes."""
 SANDBOX_GAMES = 16
 """Uploaded bots decide one at a time, so more of their games would only take longer to free their room."""
+CONTEST_SANDBOX_GAMES = 3
+"""With so few, a bot is asked again before it is paused, which saves a third of a stage's time. A slow entry
+may then hold up the others' games, but a stage has no result until they are all played."""
 
 
 @lru_cache(maxsize=16 * LOOKAHEAD)
@@ -105,7 +108,8 @@ class _TournamentChooser:
         owner, share = tournament.owner_id, capacity - capacity // 8
         self._worker_share = {} if owner == ADMIN.id else {f"{heat}/a{owner}": share}
         if len(self._uploads) == len(self._bots):
-            self._worker_share[f"{heat}/t{'' if tournament.ladder else tournament.id}"] = SANDBOX_GAMES
+            most = CONTEST_SANDBOX_GAMES if tournament.is_contest else SANDBOX_GAMES
+            self._worker_share[f"{heat}/t{'' if tournament.ladder else tournament.id}"] = most
 
     def next_game(self, reserved: Counter[str]) -> ChosenGame | None:
         """Return a game that can begin. If the wanted one can't, its seats are added to `reserved`."""
