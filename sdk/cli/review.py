@@ -15,7 +15,7 @@ from sdk.cli.retelling import tell_table
 from sdk.cli.terminal import plain_text, print_json, print_table, progress
 from sdk.protocol import wire
 from sdk.referee.replay import Replay
-from sdk.review.habits import LEAST_POINTS_A_GAME, Example, Habit, HabitReview
+from sdk.review.habits import LEAST_POINTS_A_GAME, Habit, HabitReview, MistakeInContext
 from sdk.viewer.frames import seat_names
 from sdk.viewer.narration import listed
 
@@ -116,13 +116,13 @@ def _to_json(player: str, result: HabitReview) -> dict[str, Any]:
     }
 
 
-def _example_to_json(example: Example) -> dict[str, Any]:
+def _example_to_json(example: MistakeInContext) -> dict[str, Any]:
     facts = msgspec.structs.asdict(example.mistake)
     del facts["index"]
     return {**facts, "state": wire.state_to_wire(example.view), "command": _command(example)}
 
 
-def _command(example: Example) -> str:
+def _command(example: MistakeInContext) -> str:
     return f"panda replay {example.game} --decision {example.mistake.decision}"
 
 

@@ -23,7 +23,7 @@ _ON_A_PASS = {
 _WHEN = {Kind.ROLL: " while rolling", Kind.BUST: " on a bust", Kind.RESOLVE: " while resolving"}
 
 
-class Example(NamedTuple):
+class MistakeInContext(NamedTuple):
     mistake: Mistake
     view: View
     """What the seat knew."""
@@ -42,7 +42,7 @@ class Habit:
     count: int
     points_lost: float
     """In an average game."""
-    worst: list[Example]
+    worst: list[MistakeInContext]
 
 
 @dataclass(slots=True)
@@ -50,7 +50,7 @@ class _HabitSums:
     count: int = 0
     points: Counter[tuple[str, str]] = field(default_factory=Counter)
     """In hundredths, by what was played and what was better."""
-    worst: list[Example] = field(default_factory=list)
+    worst: list[MistakeInContext] = field(default_factory=list)
 
 
 class HabitReview:
@@ -67,7 +67,7 @@ class HabitReview:
             sums = self._sums.setdefault((mistake.kind, describe(mistake.kind, played, better)), _HabitSums())
             sums.count += 1
             sums.points[_id_start(played), _id_start(better)] += round(100 * mistake.points_lost)
-            sums.worst.append(Example(mistake, view, seat_names(replay), where))
+            sums.worst.append(MistakeInContext(mistake, view, seat_names(replay), where))
             sums.worst.sort(key=lambda example: -example.mistake.points_lost)
             del sums.worst[EXAMPLES_KEPT:]
 

@@ -1,6 +1,7 @@
 """The life of `arena up`: starting, restarting its parts, stopping, and starting again."""
 
 import json
+import shutil
 import signal
 import socket
 import subprocess
@@ -172,6 +173,5 @@ def test_redis_has_a_private_socket_that_fits_whatever_the_folder_is_called(tmp_
     with socket.socket(socket.AF_UNIX) as server:
         server.bind(str(path))
     mode = path.parent.stat().st_mode
-    path.unlink()
-    path.parent.rmdir()
+    shutil.rmtree(path.parent)
     assert mode & 0o777 == 0o700

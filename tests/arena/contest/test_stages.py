@@ -123,7 +123,11 @@ def test_the_entry_is_the_last_good_hand_in_in_time_by_either_partner_and_it_car
 
 def test_play_refuses_an_open_deadline_and_a_dry_run_accounts_for_every_team(course):
     assert "The deadline is open" in course.refusal and "--force" in course.refusal
-    assert [entry["note"] for entry in course.plan["entries"]] == ["Hand-in 3 failed its check.", None, None]
+    assert {entry["team"]: entry["note"] for entry in course.plan["entries"]} == {
+        course.team("s002"): "Hand-in 3 failed its check.",
+        course.team("s003"): None,
+        course.team("s004"): None,
+    }
     assert {team["team"]: team["reason"] for team in course.plan["left_out"]} == {
         course.team("s005"): "It handed in after the deadline.",
         course.team("s006"): "It handed nothing in.",
