@@ -52,7 +52,7 @@ def games(
     elif found:
         rows = (_row(game, name) for game in reversed(found))
         print_table(_HEADINGS, rows, left=("game", "ended", "result", "against"))
-        click.echo(plain_text(f"\nTo retell one: panda replay {client.url}/games/{found[0].id}"))
+        click.echo("\n" + plain_text(f"To retell one: panda replay {client.url}/games/{found[0].id}"))
     else:
         click.echo(plain_text(f"{name} has no {'such ' if result or version or opponent else ''}games."))
     if has_more:

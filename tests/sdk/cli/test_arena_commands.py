@@ -294,6 +294,7 @@ def test_a_bots_games_are_listed_filtered_and_fetched(pair, played):
     assert len(panda_json("games", pair[0], "--opponent", pair[1], "--version", 1)["items"]) == 4
     told = panda("games", pair[0], "--last", 3)
     assert len(re.findall(rf" (win|draw|loss) +\d+-\d+ +{pair[1]}", told.stdout)) == 3
+    assert "\n\nTo retell one: panda replay http" in told.stdout
     assert "the newest 3" in told.stderr
 
     assert "no such games" in panda("games", row.bot, "--result", "fault", "--replay", "losses.jsonl").stdout
