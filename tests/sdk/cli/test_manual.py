@@ -7,6 +7,7 @@ import shlex
 import subprocess
 import sys
 from contextlib import ExitStack, redirect_stdout
+from itertools import pairwise
 
 import click
 import pytest
@@ -23,6 +24,7 @@ REFERENCES = {
     "contest-reference.md": ("hand-in", "contest"),
 }
 SHORTER = {"compare": ("--games", 2), "tournament": ("--rounds", 1)}
+FEW_GAMES = 6
 
 
 def page(name):
@@ -86,6 +88,7 @@ class Reader:
         elif command == "serve":
             self._bot = self._servers.enter_context(serving(*args))[1].removeprefix("http://")
         else:
+            args = [FEW_GAMES if before == "--games" else arg for before, arg in pairwise(("", *args))]
             assert "had a fault" not in panda(command, *SHORTER.get(command, ()), *args).output
 
 
@@ -95,7 +98,7 @@ def test_the_tutorial_ends_on_the_leaderboard_and_the_clients_page_goes_on(comma
         reader.follow("writing-a-bot.md")
         rows = {row["bot"]: row for row in panda_json("leaderboard")["items"]}
         assert rows.keys() == {"rocky", *HOUSE_BOTS}
-        assert (rows["rocky"]["owner"], rows["rocky"]["games"], rows["rocky"]["faults"]) == ("alice", 8, 0)
+        assert (rows["rocky"]["owner"], rows["rocky"]["games"], rows["rocky"]["faults"]) == ("alice", 10, 0)
         assert post_to_wsgi("app") == "200 OK"
 
         reader.follow("client.md")

@@ -1,6 +1,7 @@
-"""The README's bots, on a real arena."""
+"""The first bots that a reader meets: the README's, and the protocol's on a real arena."""
 
 import re
+import shlex
 import subprocess
 from pathlib import Path
 
@@ -11,8 +12,8 @@ from tests.programs import require
 ROOT = Path(__file__).parents[2]
 
 
-def block(language, holding):
-    blocks = re.findall(rf"```{language}\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+def block(page, language, holding):
+    blocks = re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
     [found] = [text for text in blocks if holding in text]
     return found
 
@@ -28,7 +29,7 @@ def node_bot():
 def test_the_node_bot_is_registered_with_curl_and_rated_at_every_table_size(commands, node_bot):
     require("curl")
     admin = commands.up("--house-bots").admin()
-    calls = block("sh", "curl").replace("http://127.0.0.1:8000", admin.url)
+    calls = block("docs/protocol.md", "sh", "ringtail").replace("http://127.0.0.1:8000", admin.url)
     subprocess.run(["bash", "-ec", calls.replace("http://127.0.0.1:8081", node_bot)], check=True)
     [first] = admin.everything("/tournaments")
     ids = {2: first["id"]}
@@ -43,7 +44,17 @@ def test_the_node_bot_is_registered_with_curl_and_rated_at_every_table_size(comm
 
 
 def test_the_python_bot_plays(commands):
-    (commands.folder / "bot.py").write_text(block("python", "decide"))
+    (commands.folder / "bot.py").write_text(block("README.md", "python", "decide"))
     play = commands.run("panda", "play", "bot.py", "random", "--games", 2, "--json")
     assert play.process.wait() == 0
     assert re.findall(r'"faults": (\d+)', play.output) == ["0", "0"]
+
+
+def test_the_readmes_loop_runs_as_far_as_the_arena(commands):
+    lines = block("README.md", "sh", "panda new").partition("panda signup")[0].splitlines()
+    for line in lines:
+        words = shlex.split(line, comments=True)
+        few_games = ("--games", 4) if words[1] in ("play", "tune", "compare") else ()
+        step = commands.run(*words, *few_games)
+        assert step.process.wait() == 0, step.output
+    assert len(lines) == 5
