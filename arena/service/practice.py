@@ -23,8 +23,9 @@ from engine import Action, Game, IllegalAction, Result
 from sdk.authoring.decision import Decision
 from sdk.bots import HOUSE_BOTS
 from sdk.bots.judge import judge
+from sdk.bots.reasons import reason_for
 from sdk.bots.self_play import PlainBot, SelfPlayGame, action_of
-from sdk.review.game import LEAST_POINTS
+from sdk.review.game import LEAST_POINTS, correction
 from sdk.viewer.move_menu import move_menu
 from sdk.viewer.move_words import describe_action
 from sdk.viewer.seat_frames import latest_frame, seat_frames
@@ -174,7 +175,8 @@ def _let_bots_move(table: SelfPlayGame, opponents: Sequence[str]) -> list[str]:
 def _costliest_after(stored: StoredPracticeGame, decision: Decision, played: Action) -> list[CostlyMove]:
     """Judge each move as it is made, so that the end of the game is no slower than any other move."""
     judgement, names = judge(decision), _seat_names(stored.opponents)
-    if (points_lost := judgement.points_lost(played)) < LEAST_POINTS:
+    better = correction(judgement, judgement.of(played))
+    if (points_lost := better.margin - judgement.of(played).margin) < LEAST_POINTS:
         return stored.costliest_moves
     costly = CostlyMove(
         number=decision.number,
@@ -182,10 +184,10 @@ def _costliest_after(stored: StoredPracticeGame, decision: Decision, played: Act
         frame=latest_frame(decision.state),
         played=played.id,
         played_text=describe_action(played, names),
-        better=judgement.best.action.id,
-        better_text=describe_action(judgement.best.action, names),
+        better=better.action.id,
+        better_text=describe_action(better.action, names),
         points_lost=round(points_lost, 2),
-        reason=judgement.reason(names),
+        reason=f"{reason_for(decision.state, better.action, names)}.",
     )
     return sorted([*stored.costliest_moves, costly], key=lambda move: -move.points_lost)[:_COSTLIEST_KEPT]
 

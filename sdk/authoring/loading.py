@@ -10,6 +10,7 @@ import io
 import os
 import sys
 import tokenize
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
 from importlib.machinery import SourceFileLoader
@@ -26,6 +27,9 @@ FOLDER_BOT = "bot.py"
 
 _FOLDER_PACKAGE = "sdk.authoring.bot_folder"
 _SET_PARAMS = "__set_params__"
+
+_replaced_params: list[tuple[dict[str, object], dict[str, object]]] = []
+"""Each `PARAMS` that was changed, with the values that `forget_bot` puts back."""
 
 
 class LoadError(Exception):
@@ -85,6 +89,9 @@ def load_bot(source: PythonSource, query: str = "") -> LoadedBot:
 
 def forget_bot(source: PythonSource, folder: Path) -> None:
     """Forget the modules from a loaded bot's folder, so that `load_bot` runs them again. Libraries stay."""
+    while _replaced_params:  # Its `PARAMS` may belong to a library.
+        params, values = _replaced_params.pop()
+        params.update(values)
     prefix = str(folder).rstrip(os.sep) + os.sep
     own, libraries = [], set(OUR_PACKAGES)
     for name, module in list(sys.modules.items()):
@@ -124,7 +131,12 @@ def _set_params(module: ModuleType, query: str) -> None:
     if query:
         if not isinstance(params := vars(module).get("PARAMS"), dict):
             raise ParamError('It has no parameters. Give it some, with a line such as PARAMS = {"draw": 2}')
-        params.update(typed_values(query, params))
+        _replace_params(params, typed_values(query, params))
+
+
+def _replace_params(params: dict[str, object], values: Mapping[str, object]) -> None:
+    _replaced_params.append((params, {name: params[name] for name in values}))
+    params.update(values)
 
 
 def _execute(module: ModuleType, source: str, file: str, query: str) -> None:
@@ -134,7 +146,7 @@ def _execute(module: ModuleType, source: str, file: str, query: str) -> None:
         if isinstance(params := vars(module).get("PARAMS"), dict):
             for name, text in read_query(query).items():
                 if name in params:
-                    params[name] = typed_value(name, text, params[name])
+                    _replace_params(params, {name: typed_value(name, text, params[name])})
 
     if not (query and "PARAMS" in source):
         exec(compile(source, file, "exec", dont_inherit=True), vars(module))

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
-from urllib.parse import parse_qsl, unquote
+from urllib.parse import parse_qsl, quote, unquote
 
 import click
 
@@ -55,7 +55,7 @@ class GameSource:
     def replay_arguments(self, latest: Replay) -> str:
         """Say what `panda replay` takes to open the game that was read last."""
         if self._bot_address:
-            return as_argument(f"{self._bot_address['arena']}/games/{latest.id}")
+            return as_argument(f"{self._bot_address['arena']}/games/{quote(latest.id, safe='')}")
         return f"{as_argument(self._source)} --game {self._number}"
 
     def __iter__(self) -> Iterator[Replay]:

@@ -1,6 +1,7 @@
 """Output for a terminal, or plain text for a pipe. Other people's text stays text."""
 
 import json
+import re
 import sys
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -31,7 +32,7 @@ def plain_text(text: object) -> str:
 
 def as_argument(text: object) -> str:
     """Quote text for a command that the user will copy. Double quotes work in every shell, on Windows too."""
-    return f'"{text}"' if any(char in str(text) for char in " ?&") else str(text)
+    return str(text) if re.fullmatch(r"[\w./:\\=+%-]+", str(text)) else f'"{text}"'
 
 
 def print_json(document: object) -> None:

@@ -56,7 +56,7 @@ def mistakes_in(replay: Replay, seats: Collection[int]) -> Iterator[tuple[Mistak
         view = game.view(move.seat)
         judgement = judge_view(view, game.legal_actions)
         played = judgement.of(move.action)
-        better = _correction(judgement, played)
+        better = correction(judgement, played)
         if (lost := better.margin - played.margin) >= LEAST_POINTS:
             mistake = Mistake(
                 index=index,
@@ -99,7 +99,7 @@ def _positions(replay: Replay) -> Iterator[tuple[Game, Move]]:
         game.apply(move.action)
 
 
-def _correction(judgement: Judgement, played: ActionValue) -> ActionValue:
+def correction(judgement: Judgement, played: ActionValue) -> ActionValue:
     """Choose the action to hold against the one played.
 
     Tokens can be resolved in any order, so the very best action may be an unrelated one, which could still

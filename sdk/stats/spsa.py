@@ -42,7 +42,7 @@ class ParamRange(NamedTuple):
 
     def place_of(self, value: float) -> float:
         """Give a value's place in the range, from 0 to 1."""
-        return _clipped((value - self.low) / (self.high - self.low))
+        return (min(max(value, self.low), self.high) - self.low) / (self.high - self.low)
 
     def value_at(self, place: float) -> Number:
         """Give the nearest value. A float keeps the digits that tell hundredths of the range apart."""

@@ -17,6 +17,7 @@ from engine.game import play_back
 from sdk.bots import HOUSE_BOTS
 from sdk.bots.judge import judge_view
 from sdk.bots.self_play import SelfPlayGame
+from sdk.review.game import correction
 from tests.arena.api.client import open_arena, with_settings
 from tests.waiting import wait_until
 
@@ -95,7 +96,10 @@ def test_the_hints_and_the_three_costliest_moves_are_champions(visitor):
         judgement, hint = judge_view(real.view(0), real.legal_actions), visitor.get(f"{path}/hint")
         assert hint["action"] == judgement.best.action.id and "% to win" in hint["reason"]
         action = random.choice(game["legal_actions"])
-        costs[game["number"], action, hint["action"]] = round(judgement.points_lost(action), 2)
+        better = correction(judgement, judgement.of(action))  # As `panda review` judges it.
+        costs[game["number"], action, better.action.id] = round(
+            better.margin - judgement.of(action).margin, 2
+        )
         game = visitor.post(f"{path}/moves", number=game["number"], action=action)
     assert [
         ((move["number"], move["played"], move["better"]), move["points_lost"])

@@ -33,7 +33,7 @@ def games():
 
 @pytest.fixture
 def source(tmp_path):
-    file = tmp_path / "my games.jsonl"
+    file = tmp_path / "games(1).jsonl"
     file.write_bytes(b"\n".join(replay.to_json() for replay in games()))
     return file
 
@@ -55,6 +55,7 @@ def test_the_json_ranks_habits_and_each_example_has_a_command_that_opens_it(sour
     assert costs == sorted(costs, reverse=True)
     assert {example["item"] for example in report["worst"]} == set(range(len(report["items"])))
     for example in report["worst"]:
+        assert f'"{source}"' in example["command"]
         opened = panda_json(*shlex.split(example["command"])[1:])
         assert (opened["played"], opened["request"]["state"]) == (example["played"], example["state"])
         assert example["better"] in [action["id"] for action in opened["request"]["legal_actions"]]

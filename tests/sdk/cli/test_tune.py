@@ -149,3 +149,15 @@ def test_a_bots_own_modules_are_loaded_again_but_not_the_libraries_in_its_folder
     )
     assert present_params(bot) == {"draw": 2}
     assert Path("loads.log").read_text().split() == ["mine", "library", "compiled", "compiled.core", "mine"]
+
+
+def test_params_that_belong_to_a_library_are_put_back_between_trials():
+    write("venv/site/strategy.py", "PARAMS = {'bold': False}\n")
+    imports = "import os, sys; sys.path.append(os.path.abspath('venv/site')); from strategy import PARAMS\n"
+    imports += "from sdk.bots import cautious, random\n"
+    decide = "decide = lambda decision: (cautious if PARAMS['bold'] else random)(decision)\n"
+    bot = write("rocky.py", imports + decide)
+    found = panda_json(
+        "tune", bot, "--vs", "cautious", "--param", "bold", "--games", 40, "--seed", 1, "--jobs", 1
+    )
+    assert (found["best"], found["verdict"]) == ({"bold": True}, "better")
