@@ -22,6 +22,7 @@ class AddressHandIn(Struct, frozen=True, kw_only=True):
     arrived_at: float
     url: AtUrl | None = None
     connected_bot: int | None = None
+    for_appeal: bool = False
 
 
 class Entry(Struct, frozen=True, kw_only=True):
@@ -73,6 +74,8 @@ class StoredTable(Struct, frozen=True, kw_only=True):
     """The stage's own games, and then those that each appeal played again."""
     marks: TablePart | None = None
     """Games against house bots, which count for no team."""
+    appeals: dict[int, str | None] = {}
+    """By team: the id of the hand-in that an appeal chose, or None if it was excluded."""
 
 
 class StoredStage(Struct, frozen=True, kw_only=True):

@@ -169,6 +169,8 @@ class StoredUpload(Struct, frozen=True, kw_only=True):
     """Fields of the StoredBot, which are set if this passes."""
     check: CheckTerms = CheckTerms()
     urgent: bool = False
+    for_appeal: bool = False
+    """Staff handed it in to correct one stage, so it is the entry in no other."""
     status: Literal["pending", "passed", "failed", "error"] = "pending"
     """`failed` is the bot's fault or its owner's, and `error` the arena's."""
     attempts: int = 0

@@ -21,8 +21,9 @@ Limits = dict[str, int]
 def as_entered(tournament: StoredTournament, bot: StoredBot) -> StoredBot:
     """Give a bot as this tournament plays it. One that entered as an upload stays that version, and is up."""
     if files := tournament.pinned.get(bot.id):
-        retired = bot.retired and not tournament.is_contest  # What was handed in can't be taken back.
-        return replace(bot, hosting=files, version=tournament.entrants[bot.id], down=False, retired=retired)
+        if tournament.is_contest:  # What was handed in can't be taken back. Only an appeal drops it.
+            bot = replace(bot, retired=False, disabled=False)
+        return replace(bot, hosting=files, version=tournament.entrants[bot.id], down=False)
     if isinstance(bot.hosting, Uploaded):
         # It has been uploaded since the start. If it could not have entered like that, it leaves.
         is_barred = not may_give_uploads_these_limits(tournament.owner_id, tournament.options)

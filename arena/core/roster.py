@@ -91,6 +91,7 @@ def match_people(listed: ClassList, people: Collection[Person]) -> dict[int, Per
     }
     if matched:
         refuse_repeats(listed, main_kind)
+        _refuse_mixed_up_ids(listed, matched, people)
     rows = {person.id: number for number, person in matched.items()}
     by_other_id = {(kind, folded(id)): person for person in people for kind, id in person.ids.items()}
     ids = unique_ids(listed)
@@ -109,6 +110,18 @@ def match_people(listed: ClassList, people: Collection[Person]) -> dict[int, Per
         if one.row.number not in matched and (person := _without_zeros(one, missing)):
             matched[one.row.number] = missing.pop(person.id.lstrip("0"))
     return matched
+
+
+def _refuse_mixed_up_ids(listed: ClassList, matched: dict[int, Person], people: Collection[Person]) -> None:
+    """Refuse a row with one person's id and another's name, as when a list has been numbered again."""
+    by_name = {name_words(person.name): person for person in people if person.name}
+    for one in listed.people:
+        person, named = matched.get(one.row.number), by_name.get(name_words(one.name))
+        if person and person.name and named and not _has_name_of(one, person):
+            raise SheetError(
+                f"Row {one.row.number} has the id {person.id}, but the name of {named.id}. "
+                "Correct the row, or choose another column of ids."
+            )
 
 
 def _may_be(listed: ListedPerson, person: Person) -> bool:

@@ -37,6 +37,7 @@ MAX_MESSAGE_CHARS = 6000
 MAX_ATTEMPTS = 12
 """With the pauses between them, the arena's own trouble may last about half an hour."""
 
+_HAND_IN_ROOM = 2  # Times the usual limits, so that practice uploads never take the room for a hand-in.
 _LONGEST_PAUSE_S = 300
 _SANDBOX_START_S = 30
 _RECHECK_WITHIN_S = 50
@@ -130,13 +131,14 @@ def receive(
     settings: Mapping[str, Any] | None = None,
     check: CheckTerms = CheckTerms(),  # noqa: B008 - It is frozen.
     urgent: bool = False,
+    for_appeal: bool = False,
     idempotency_key: str | None = None,
 ) -> StoredUpload:
     """Store a zip as a pending upload for the owner's bot of this name, which need not exist yet.
 
     `bot` says which of the files is the bot, and `settings` are given to it if the upload passes. An `urgent`
     upload is checked before all other jobs, is taken even while the workers are being restarted, and isn't
-    held to the account's number of bots or versions.
+    held to the account's number of bots or versions. It may use room that other uploads can't.
     """
     require_sandbox(arena, may_be_away=urgent, for_contest=urgent)
     archive = BotArchive(zip_file.read(), UploadSizes.of(arena.settings).unpacked)
@@ -146,7 +148,7 @@ def receive(
     upload = StoredUpload(
         id=secrets.token_hex(8), owner_id=owner.id, owner=owner.name, name=name, arrived_at=arrived_at,
         sha256=files.sha256, size=files.size, files=len(files.listing), bot=bot, label=label,
-        settings=dict(settings or {}), check=check, urgent=urgent,
+        settings=dict(settings or {}), check=check, urgent=urgent, for_appeal=for_appeal,
     )  # fmt: skip
     request = IdempotentRequest.of(
         owner.id, idempotency_key, (name, files.sha256, bot, label, upload.settings)
@@ -259,4 +261,7 @@ def _quota(arena: Arena, upload: StoredUpload) -> UploadQuota:
     if upload.owner_id == ADMIN.id:
         return UploadQuota(StorageLimits(None, sizes.arena), None, None)
     bots = None if upload.urgent else Quota(settings.bots_per_account, settings.versions_per_day)
-    return UploadQuota(StorageLimits(sizes.account, sizes.arena), settings.versions_per_day, bots)
+    room = _HAND_IN_ROOM if upload.urgent else 1
+    return UploadQuota(
+        StorageLimits(room * sizes.account, room * sizes.arena), settings.versions_per_day, bots
+    )

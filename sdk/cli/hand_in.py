@@ -52,12 +52,18 @@ def hand_in(
         print_stages(status, now)
 
 
-def send(stages: StageClient, bot: str, team: str | None, reason: str | None, secret: str | None) -> Receipt:
+def send(
+    stages: StageClient,
+    bot: str,
+    team: str | None,
+    reason: str | None,
+    secret: str | None,
+    appeal_in: str | None = None,
+) -> Receipt:
     """Hand a BOT in, in the way that this arena takes, and wait for its check."""
+    by_staff = remote.given({"team": team, "reason": reason, "appeal_in": appeal_in})
     if stages.contest().hand_in == "address":
-        return stages.hand_in_address(
-            **_address(bot, secret), **remote.given({"team": team, "reason": reason})
-        )
+        return stages.hand_in_address(**_address(bot, secret), **by_staff)
     entrant = parse_entrant(bot)
     if entrant.kind == "url":
         raise click.ClickException(
@@ -65,7 +71,7 @@ def send(stages: StageClient, bot: str, team: str | None, reason: str | None, se
         )
     files = uploading.packed(entrant)
     with spinner("Uploading"):
-        receipt = stages.hand_in(files, team, reason)
+        receipt = stages.hand_in(files, **by_staff)
     try:
         with spinner("It has arrived. The arena is checking it"):
             return stages.wait_for_check(receipt.id, team, uploading.saying_what_it_waits_for())

@@ -11,6 +11,7 @@ from msgspec import Struct
 from sdk.client.api import ArenaClient, follow
 from sdk.client.packing import PackedBot
 from sdk.client.results import FaultRecord, GameRecord
+from sdk.protocol.spreadsheet import folded
 from sdk.referee.replay import Replay
 
 
@@ -21,6 +22,7 @@ class Stage(Struct):
     reserve_ms: int
     hides_house_bots: bool
     published: str
+    played: bool
 
 
 class StageCost(Stage):
@@ -59,6 +61,7 @@ class TeamStage(Struct):
 class TeamMember(Struct):
     id: str
     name: str
+    other_ids: list[str]
 
 
 class TeamStatus(Struct):
@@ -170,19 +173,21 @@ class StageClient:
         """Turn a member's id into the team's name, which unlike the id may go in a URL and so in a log."""
         if text is None:
             return None
-        wanted = text.strip().casefold()
-        found = (
-            team for team in self.teams() if any(member.id.casefold() == wanted for member in team.members)
+        wanted, members = (
+            folded(text),
+            [(member, team.team) for team in self.teams() for member in team.members],
         )
-        return next((team.team for team in found), text)
+        found = {team for member, team in members if folded(member.id) == wanted}
+        found = found or {team for member, team in members if wanted in map(folded, member.other_ids)}
+        return found.pop() if len(found) == 1 else text
 
     def status(self, team: str | None = None) -> TeamStatus:
         return self._arena.get(TeamStatus, "/contest/status", team=team)
 
-    def hand_in(self, bot: PackedBot, team: str | None, reason: str | None) -> Receipt:
+    def hand_in(self, bot: PackedBot, **query: str | None) -> Receipt:
         content, headers = self._client._zip_within_limits(bot), {"Idempotency-Key": uuid4().hex}
         return self._arena.send_zip(
-            Receipt, "/contest/hand-ins", content, headers, bot=bot.bot_with_params, team=team, reason=reason
+            Receipt, "/contest/hand-ins", content, headers, bot=bot.bot_with_params, **query
         )
 
     def hand_in_address(self, **fields: Any) -> Receipt:

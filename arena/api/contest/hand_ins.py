@@ -37,6 +37,12 @@ class TeamPageQuery(TeamQuery, PageQuery):
 
 class _ForTeamSchema(TeamQuery):
     reason = text(MAX_REASON_CHARS, "Why staff hand in for the team. It goes in their log.", load_default="")
+    appeal_in = text(
+        200,
+        "For staff: the stage that it is to correct. It counts in no other.",
+        load_default=None,
+        allow_none=False,
+    )
 
 
 class NewHandInQuery(_ForTeamSchema):
@@ -78,6 +84,7 @@ class TeamStageSchema(ReplySchema):
 class TeamMemberSchema(ReplySchema):
     id = fields.String()
     name = fields.String()
+    other_ids = fields.List(fields.String(), metadata={"description": "Such as an email address."})
 
 
 class TeamStatusSchema(ReplySchema):
@@ -126,7 +133,7 @@ def hand_in(query: dict[str, Any]) -> hand_ins.HandInView:
     """
     return hand_ins.upload(
         arena(), account(), team_in(query), raw_body(), arrived_at(), query.get("bot"), query["reason"],
-        idempotency_key(),
+        idempotency_key(), query["appeal_in"],
     )  # fmt: skip
 
 
@@ -140,7 +147,9 @@ def hand_in_address(body: dict[str, Any]) -> hand_ins.HandInView:
     if ("url" in body) == ("bot" in body):
         raise Invalid.field("url", "Give either a URL or a connected bot's name.")
     address = body["bot"] if "bot" in body else AtUrl(body["url"], body.get("secret"))
-    return hand_ins.hand_in_address(arena(), account(), team_in(body), address, arrived_at(), body["reason"])
+    return hand_ins.hand_in_address(
+        arena(), account(), team_in(body), address, arrived_at(), body["reason"], body["appeal_in"]
+    )
 
 
 @routes.get("/contest/hand-ins", access=Access.KEY)

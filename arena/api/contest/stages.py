@@ -168,7 +168,9 @@ class AppealSchema(Schema):
     team = text(200, _TEAM, required=True)
     action = one_of(("replace", "exclude"), "What becomes of its entry.", required=True)
     hand_in = text(64, "The id of the one to play instead. Else the team's last good one.", load_default=None)
-    reason = text(MAX_REASON_CHARS, "It stays on record.", least=1, required=True)
+    reason = text(
+        MAX_REASON_CHARS, "It stays on record, and an excluded team sees it.", least=1, required=True
+    )
 
 
 class StageReplayQuery(TeamQuery):

@@ -15,9 +15,10 @@ from msgspec.structs import asdict, replace
 from arena.core.contest import AddressHandIn, PlayLimits, StoredStage
 from arena.core.errors import Conflict, Forbidden, Invalid, NotFound
 from arena.core.model import AtUrl, CheckTerms, Connected, StoredAccount, StoredUpload
-from arena.core.roster import Team
+from arena.core.roster import Person, Team
 from arena.service import accounts, bots, uploads
 from arena.service.contest import log, people
+from arena.service.contest.stages import find as find_stage
 from arena.service.context import Arena
 
 ENTRY_BOT_PREFIX = "entry:"
@@ -39,6 +40,10 @@ class HandIn:
     def status(self) -> str:
         """An address is stored only once it has answered."""
         return self.stored.status if isinstance(self.stored, StoredUpload) else "passed"
+
+    def meets(self, deadline: float) -> bool:
+        """Say whether it counts for a deadline, if it passes. One for an appeal counts for none."""
+        return self.stored.arrived_at <= deadline and not self.stored.for_appeal
 
     def caution_for(self, limits: PlayLimits) -> str | None:
         """Warn if it was checked under easier limits than these, as an entry that carries forward may be."""
@@ -80,6 +85,7 @@ class TeamStageView(Struct, frozen=True, kw_only=True):
 class TeamMemberView(Struct, frozen=True):
     id: str
     name: str
+    other_ids: list[str]
 
 
 class TeamStatusView(Struct, frozen=True, kw_only=True):
@@ -122,12 +128,15 @@ def upload(
     bot: str | None,
     reason: str,
     idempotency_key: str | None,
+    appeal_in: str | None = None,
 ) -> HandInView:
-    """Take a zip as a team's hand-in. It is checked under the limits of the team's next stage."""
+    """Take a zip as a team's hand-in. It is checked under the limits of its next stage, or of `appeal_in`."""
     if way_to_hand_in(arena) == "address":
         raise Conflict("This arena has no sandbox, so hand in your bot's URL, or a connected bot's name.")
     stages = sorted(arena.store.stages.all(), key=lambda stage: stage.deadline_of(team.account))
     ahead = [stage for stage in stages if arrived_at <= stage.deadline_of(team.account)] or stages[-1:]
+    if appealed := _appealed_stage(arena, by, appeal_in):
+        ahead = [appealed]
     stored = uploads.receive(
         arena,
         accounts.find(arena, team.name),
@@ -138,13 +147,20 @@ def upload(
         settings=ENTRY_BOT_SETTINGS | {"max_games": _UPLOADED_MAX_GAMES},
         check=CheckTerms(**asdict(ahead[0].limits if ahead else PlayLimits())),
         urgent=True,
+        for_appeal=appealed is not None,
         idempotency_key=idempotency_key,
     )
     return _received(arena, by, team, stored.id, reason)
 
 
 def hand_in_address(
-    arena: Arena, by: StoredAccount, team: Team, address: AtUrl | str, arrived_at: float, reason: str
+    arena: Arena,
+    by: StoredAccount,
+    team: Team,
+    address: AtUrl | str,
+    arrived_at: float,
+    reason: str,
+    appeal_in: str | None = None,
 ) -> HandInView:
     """Take a URL, or the name of one of the team's bots, as its hand-in, once the bot has answered."""
     if way_to_hand_in(arena) == "upload":
@@ -161,7 +177,11 @@ def hand_in_address(
     bots.require_answer(arena, bot)
     url = bot.hosting if isinstance(bot.hosting, AtUrl) else None
     stored = AddressHandIn(
-        id=secrets.token_hex(8), arrived_at=arrived_at, url=url, connected_bot=None if url else bot.id
+        id=secrets.token_hex(8),
+        arrived_at=arrived_at,
+        url=url,
+        connected_bot=None if url else bot.id,
+        for_appeal=_appealed_stage(arena, by, appeal_in) is not None,
     )
     arena.store.stages.add_address(team.account, stored)
     return _received(arena, by, team, stored.id, reason)
@@ -179,8 +199,9 @@ def of_team(arena: Arena, team: int) -> list[HandIn]:
 
 def last_good(hand_ins: Sequence[HandIn], deadline: float) -> HandIn | None:
     """Give a team's entry for a deadline: its last hand-in that arrived in time, and passed."""
-    in_time = [each for each in hand_ins if each.stored.arrived_at <= deadline]
-    return next((each for each in reversed(in_time) if each.status == "passed"), None)
+    return next(
+        (each for each in reversed(hand_ins) if each.meets(deadline) and each.status == "passed"), None
+    )
 
 
 def find(arena: Arena, team: Team, id: str) -> HandIn:
@@ -227,7 +248,7 @@ def statuses(arena: Arena, teams: Sequence[Team], viewer: StoredAccount) -> list
             TeamStatusView(
                 team=team.name,
                 alias=team.alias,
-                members=[TeamMemberView(person.id, person.name) for person in members.get(team.account, [])],
+                members=list(map(_member_view, members.get(team.account, []))),
                 stages=[
                     TeamStageView(
                         stage=stage.name,
@@ -242,6 +263,16 @@ def statuses(arena: Arena, teams: Sequence[Team], viewer: StoredAccount) -> list
             )
         )
     return views
+
+
+def _member_view(person: Person) -> TeamMemberView:
+    return TeamMemberView(person.id, person.name, sorted({*person.ids.values()} - {person.id}))
+
+
+def _appealed_stage(arena: Arena, by: StoredAccount, name: str | None) -> StoredStage | None:
+    if name is not None and not by.is_staff:
+        raise Forbidden.field("appeal_in", "Only staff may hand in for an appeal.")
+    return None if name is None else find_stage(arena, name)
 
 
 def _received(arena: Arena, by: StoredAccount, team: Team, id: str, reason: str) -> HandInView:
@@ -270,7 +301,7 @@ def _view(team: Team, hand_in: HandIn, entries: list[tuple[StoredStage, HandIn |
 
     def counts_for(stage: StoredStage, entry: HandIn | None) -> bool:
         if hand_in.status == "pending":
-            return not stage.tables and stored.arrived_at <= stage.deadline_of(team.account)
+            return not stage.tables and hand_in.meets(stage.deadline_of(team.account))
         return entry is not None and entry.stored.id == stored.id
 
     upload = stored if isinstance(stored, StoredUpload) else None

@@ -22,6 +22,7 @@ from arena.core.knockout import (
 from arena.core.model import Pairing, StoredAccount, game_id
 from arena.service import tournaments
 from arena.service.contest import games, log, stages, tables
+from arena.service.contest.entries import addresses_among, restore_addresses
 from arena.service.context import Arena
 from arena.store.packing import StoredGame
 from sdk.stats.tally import placing
@@ -52,6 +53,7 @@ def start(
         entries={team: table.entries[team] for team in teams},
         slots=draw(teams, secrets.SystemRandom()),
     )
+    restore_addresses(arena, addresses_among(arena, drawn.entries))
     _play_on(arena, old, drawn)
     if old and old.playing:
         games.cancel(arena, [old.playing])

@@ -8,15 +8,13 @@ from msgspec.structs import replace
 
 from arena.core.contest import Entry, StoredStage, StoredTable, TablePart
 from arena.core.errors import Conflict, Invalid
-from arena.core.model import Pairing, StoredAccount, StoredBot, StoredUpload
+from arena.core.model import Pairing, StoredAccount, StoredBot
 from arena.core.pairings import against_all, even_pairings
 from arena.core.roster import Team
-from arena.service import accounts
 from arena.service.contest import games, hand_ins, log, plan, stages, tables
-from arena.service.contest.hand_ins import HandIn
+from arena.service.contest.entries import addresses_among, entry_of, restore_addresses
 from arena.service.context import Arena
 from arena.service.entrants import MAX_ENTRANTS
-from sdk.protocol.wire import DEFAULT_MAX_GAMES
 
 
 def play(
@@ -42,7 +40,7 @@ def play(
         raise Conflict.field("again", f"{stage.name} has been played. Ask to play it again, for a new table.")
     _refuse_unless_playable(arena, planned, force)
 
-    entries = {team: _entry_of(arena, lineup.teams[team], each) for team, each in lineup.entries.items()}
+    entries = {team: entry_of(arena, lineup.teams[team], each) for team, each in lineup.entries.items()}
     in_order = [entries[team].bot for team in _by_likely_strength(arena, stage, list(entries))]
     against_marks = [pair for mark in house_bots for pair in against_all(mark.id, in_order, games_each)]
     against_marks.sort(key=lambda pair: in_order.index(pair.second))
@@ -55,6 +53,7 @@ def play(
         limits=lineup.limits,
         entries=entries,
         left_out=lineup.left_out,
+        appeals=stage.tables[-1].appeals if stage.tables else {},
         parts=[games.start(arena, stage.name, entries, pairings, lineup.limits)],
         marks=games.start(arena, stage.name, entries, against_marks, lineup.limits) if house_bots else None,
     )
@@ -80,7 +79,7 @@ def exclude(arena: Arena, by: StoredAccount, name: str, team: Team, reason: str)
     if len(entries) < 2:
         raise Conflict("A table needs two teams.")
     left_out = old.left_out | {team.account: f"It was excluded: {reason}"}
-    _add_table(arena, stage, _corrected(old, reason, entries, left_out), started=[])
+    _add_table(arena, stage, _corrected(old, reason, entries, left_out, team.account), started=[])
     log.record(arena, by, f"excluded the team from {stage.name}", team, reason)
 
 
@@ -97,15 +96,28 @@ def replace_entry(
         raise Conflict.field("hand_in", "Only a hand-in that has passed its check can play.")
     if problem := plan.check_addresses(arena, {team.account: hand_in}).get(team.account):
         raise Conflict.field("hand_in", problem)
+    _ready_opponents(arena, {other: entry for other, entry in old.entries.items() if other != team.account})
 
-    entry = replace(_entry_of(arena, team, hand_in), first_part=len(old.parts))
+    entry = replace(entry_of(arena, team, hand_in), first_part=len(old.parts))
     entries = old.entries | {team.account: entry}
     pairings = _pairings_for(arena, old, team.account, entry.bot)
     part = games.start(arena, stage.name, entries, pairings, old.limits)
     left_out = {other: why for other, why in old.left_out.items() if other != team.account}
-    table = replace(_corrected(old, reason, entries, left_out), parts=[*old.parts, part])
+    table = replace(_corrected(old, reason, entries, left_out, team.account), parts=[*old.parts, part])
     _add_table(arena, stage, table, started=[part])
     log.record(arena, by, f"made hand-in {entry.number} the team's entry in {stage.name}", team, reason)
+
+
+def _ready_opponents(arena: Arena, opponents: dict[int, Entry]) -> None:
+    """Refuse an appeal while a URL or a connected bot is away. Its forfeits would change grades."""
+    addresses = addresses_among(arena, opponents)
+    if away := plan.check_addresses(arena, addresses):
+        teams = arena.store.roster.get().teams
+        names = ", ".join(sorted(teams[team].alias for team in away))
+        raise Conflict(f"An appeal needs every team's bot, and these don't answer: {names}.")
+    restore_addresses(arena, addresses)
+    for team in addresses:
+        arena.store.health.mark(opponents[team].bot, is_up=True)
 
 
 def _refuse_unless_playable(arena: Arena, planned: plan.PlanView, force: bool) -> None:
@@ -130,34 +142,6 @@ def _house_bot(arena: Arena, name: str) -> StoredBot:
             "marks", f"No house bot named {name} is being served. `arena up --house-bots` does that."
         )
     return bot
-
-
-def _entry_of(arena: Arena, team: Team, hand_in: HandIn) -> Entry:
-    """Copy what a hand-in is into an entry. A URL becomes a new version of the team's entry bot."""
-    stored, store, upload = hand_in.stored, arena.store, None
-    if isinstance(stored, StoredUpload):
-        assert stored.bot_id and stored.version
-        id, version = stored.bot_id, stored.version
-        upload = store.bots.versions(id)[version - 1].upload
-    else:
-        directory, name = store.bots.directory().bots, hand_ins.entry_bot_name(team.account)
-        fields = hand_ins.ENTRY_BOT_SETTINGS | {"hosting": stored.url, "max_games": DEFAULT_MAX_GAMES}
-        if stored.connected_bot:
-            bot = directory[stored.connected_bot]
-        elif known := next((bot for bot in directory.values() if bot.name == name), None):
-            bot = store.bots.update(known.id, fields, new_version=True)
-        else:
-            bot = store.bots.create(accounts.find(arena, team.name), name, fields, quota=None)
-        id, version = bot.id, bot.version
-        store.health.mark(id, is_up=True)  # It has just answered.
-    return Entry(
-        id=stored.id,
-        number=hand_in.number,
-        arrived_at=stored.arrived_at,
-        bot=id,
-        version=version,
-        upload=upload,
-    )
 
 
 def _by_likely_strength(arena: Arena, stage: StoredStage, teams: list[int]) -> list[int]:
@@ -190,10 +174,17 @@ def _settled(arena: Arena, name: str) -> tuple[StoredStage, StoredTable]:
 
 
 def _corrected(
-    old: StoredTable, reason: str, entries: dict[int, Entry], left_out: dict[int, str]
+    old: StoredTable, reason: str, entries: dict[int, Entry], left_out: dict[int, str], appellant: int
 ) -> StoredTable:
+    outcome = entries[appellant].id if appellant in entries else None
     return replace(
-        old, number=old.number + 1, created_at=time.time(), reason=reason, entries=entries, left_out=left_out
+        old,
+        number=old.number + 1,
+        created_at=time.time(),
+        reason=reason,
+        entries=entries,
+        left_out=left_out,
+        appeals=old.appeals | {appellant: outcome},
     )
 
 

@@ -59,13 +59,17 @@ def extend(stage: str, id: str, until: str, reason: str, arena: str, as_json: bo
     """Move a stage's deadline for one person's team (staff)."""
     with remote.connected(arena) as client:
         stages = StageClient(client)
-        status, now = stages.extend(stage, id, until, reason), stages.contest().now
+        status, contest = stages.extend(stage, id, until, reason), stages.contest()
     if as_json:
         print_json(status)
         return
     members = " and ".join(member.name or member.id for member in status.members)
     click.echo(plain_text(f"The deadline has moved for {status.alias}: {members}."))
-    hand_in.print_stages(status, now)
+    hand_in.print_stages(status, contest.now)
+    if any(each.played and each.name.casefold() == stage.casefold() for each in contest.stages):
+        click.echo(
+            "That stage has been played. A new hand-in will count only if you make it an appeal's entry."
+        )
 
 
 @click.command()
@@ -141,12 +145,12 @@ def publish(stage: str, to: str, arena: str, as_json: bool) -> None:
 @click.command()
 @click.argument("stage")
 @click.argument("id")
-@click.option("--replace", "bot", metavar="BOT", help="Hand this in for the team, and play it instead.")
+@click.option("--replace", "bot", metavar="BOT", help="Play this instead, in this stage alone.")
 @click.option(
     "--hand-in", "number", type=options.Whole(min=1), help="Play this one of the team's hand-ins instead."
 )
 @click.option("--exclude", is_flag=True, help="Drop the team's games.")
-@click.option("--reason", required=True, help="Why. It stays on record.")
+@click.option("--reason", required=True, help="Why. It stays on record, and an excluded team sees it.")
 @remote.arena
 @options.as_json
 def appeal(
@@ -167,7 +171,7 @@ def appeal(
         team, chosen = stages.team_named(id), None
         if bot is not None:
             stages.table(stage)  # A mistyped stage must not leave a hand-in behind.
-            chosen = hand_in.send(stages, bot, team, reason, secret=None)
+            chosen = hand_in.send(stages, bot, team, reason, secret=None, appeal_in=stage)
             if chosen.status != "passed":
                 raise hand_in.failure(chosen)
         elif number is not None:

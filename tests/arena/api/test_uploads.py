@@ -258,6 +258,7 @@ def test_sizes_are_limited_and_pending_uploads_count(ann, bob):
     before = stored_files(ann)
     assert "10 MB" in send(ann, big(2), expect=409)["detail"]
     assert stored_files(ann) == before
+    assert receive(ann, big(2), "entry", urgent=True).status == "pending"  # A hand-in still has room.
     send(ann, big(1))
     send(bob, big(2), "bandit")
 

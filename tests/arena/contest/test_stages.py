@@ -258,6 +258,32 @@ def test_an_appeal_plays_only_one_teams_games_again_and_keeps_the_old_table(cour
     assert Counter(one["reason"] for one in course.admin.everything("/contest/log"))["Copied."] == 1
 
 
+def test_an_appeal_touches_no_other_stage_outlasts_playing_again_and_meets_a_disabled_team(course):
+    def in_final():
+        return course.staff("play", "final", "--dry-run", "--json")["entries"]
+
+    course.staff("stage", "twice", "--deadline", "now")
+    course.staff("play", "twice", "--games", 2)
+    course.staff("appeal", "twice", "s004", "--exclude", "--reason", "Caught.")
+    before, disabled = in_final(), f"/accounts/{course.team('s002')}"
+    course.admin.call("PATCH", disabled, {"disabled": True})
+    try:
+        fix = course.file(FIRST + "# Mended.")
+        course.staff("appeal", "twice", "s005", "--replace", fix, "--reason", "Ours.")
+        course.staff("appeal", "twice", "s003", "--replace", fix, "--reason", "Ours.")
+    finally:
+        course.admin.call("PATCH", disabled, {"disabled": False})
+    mended = course.rows(course.staff("table", "twice", "--json"))
+    assert [row["forfeits"] for row in mended.values()] == [0] * 3
+    assert in_final() == before
+    again = course.rows(course.staff("play", "twice", "--games", 2, "--again", "--json"))
+    assert {id: row["entry"] for id, row in again.items()} == {id: row["entry"] for id, row in mended.items()}
+    assert "has been played" in course.staff("extend", "twice", "s003", "--until", in_days(1))
+    course.user("s003").call(
+        "POST", "/contest/hand-ins?appeal_in=twice", expect=403, data=zip_of({"bot.py": FIRST})
+    )
+
+
 def test_a_stricter_stage_refuses_what_breaks_its_limits_and_warns_of_older_entries(course):
     course.staff("stage", "unaided", "--deadline", in_days(0.01), "--no-house-bots")
     try:
@@ -309,6 +335,20 @@ def test_with_no_sandbox_teams_hand_in_urls_which_are_checked_before_play(comman
         crowd["s004"].is_dead = True
         assert "don't answer: 1" in course.staff("play", "final", status=1)
         table = course.staff("play", "final", "--games", 4, "--force", "--json")
+
+        # An appeal meets the URLs that were handed in for its own stage, and only while they answer.
+        course.staff("stage", "later", "--deadline", in_days(1))
+        course.panda("s003", "hand-in", crowd.url("newer"))
+        course.staff("play", "later", "--games", 2, "--force")
+        appeal, calls = (
+            ("appeal", "final", "s001", "--hand-in", 1, "--reason", "It slept."),
+            crowd["newer"].calls,
+        )
+        crowd["s003"].is_dead = True
+        assert f"don't answer: {course.team('s003')}." in course.staff(*appeal, status=1)
+        crowd["s003"].is_dead = False
+        assert [row["forfeits"] for row in course.staff(*appeal, "--json")["rows"]] == [0] * 3
+        assert crowd["newer"].calls == calls > 0
     assert {id: (row["games"], row["faults"]) for id, row in course.rows(table).items()} == dict.fromkeys(
         ("s002", "s003", "s005"), (4, 0)
     )

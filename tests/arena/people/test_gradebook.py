@@ -75,6 +75,11 @@ def test_a_scale_that_does_not_fit_and_replaced_grades_are_warned_of():
         (CANVAS.replace("Quiz", "Bots"), "Bots", "whole heading"),
         ("id,Bots\n0071,\n0071,\n", "Bots", "Rows 2 and 3"),
         ("id,Bots\n5,\n", "Bots", "No one on the roster"),
+        (
+            "id,Name,Bots\n0071,Pupil Three,\n0073,Pupil One,\n",
+            "Bots",
+            "Row 2 has the id 0071, but the name of 0073",
+        ),
     ],
 )
 def test_a_doubtful_column_or_row_is_refused(file, title, message):

@@ -17,6 +17,8 @@ from arena.store.database import connect
 from arena.store.keys import FORMAT
 from sdk import ArenaClient
 from sdk.cli.contest import contest as group
+from sdk.client import ArenaClient
+from sdk.client.stages import StageClient
 from tests.arena.api.client import variables
 from tests.arena.people.rosters import BY_HAND, CANVAS, groups
 from tests.arena_process import ADMIN_KEY, Commands
@@ -168,6 +170,13 @@ def test_leavers_are_removed_by_a_flag_or_an_answer_and_keep_their_rows():
     assert ids() == ["a", "b"]
     roster(groups(a=""), "--remove-leavers")
     assert (ids(), [row["id"] for row in rows()]) == (["a"], ["a", "b", "c"])
+
+
+def test_any_of_a_persons_ids_becomes_the_teams_name_before_it_goes_in_a_url(server):
+    roster("Student number,Name,Email\n007,Pupil One,One@example.edu\n")
+    with ArenaClient(server[0], ADMIN_KEY) as client:
+        names = {StageClient(client).team_named(id) for id in ("007", "one@example.edu")}
+    assert names == {person["team"] for person in contest_json("people")["items"]}
 
 
 def test_staff_aliases_sign_up_and_the_log():
