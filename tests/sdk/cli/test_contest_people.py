@@ -17,7 +17,6 @@ from arena.store.database import connect
 from arena.store.keys import FORMAT
 from sdk import ArenaClient
 from sdk.cli.contest import contest as group
-from sdk.client import ArenaClient
 from sdk.client.stages import StageClient
 from tests.arena.api.client import variables
 from tests.arena.people.rosters import BY_HAND, CANVAS, groups
