@@ -24,7 +24,7 @@ def test_the_page_has_the_rows_that_the_benchmark_prints():
         return re.findall(r"^\| (?:bot \| (?:against|table) .*|`\w+` \| (?:`\w+`|\d) \|)", text, re.MULTILINE)
 
     printed = CliRunner().invoke(house_bots.main, ["--games", "1"], catch_exceptions=False).stdout
-    assert len(rows(printed)) == 14
+    assert len(rows(printed)) == 23
     assert rows(printed) == rows(page("house-bots.md"))
 
 
