@@ -33,7 +33,7 @@ SECTIONS = {
 @click.command()
 @click.argument("sections", nargs=-1, type=click.Choice(list(SECTIONS)))
 def main(sections: tuple[str, ...]) -> None:
-    """Measure the arena's speed. It takes about a quarter of an hour, and needs an idle machine."""
+    """Measure the arena's speed. It takes about 45 minutes, and needs an idle machine."""
     rows = chain.from_iterable(SECTIONS[name]() for name in sections or SECTIONS)
     machine = f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}"
     print_table(machine, chain([["what", "measured", "result"]], rows))
