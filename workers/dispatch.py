@@ -30,8 +30,8 @@ LOOKAHEAD = 2048
 SANDBOX_GAMES = 16
 """Uploaded bots decide one at a time, so more of their games would only take longer to free their room."""
 CONTEST_SANDBOX_GAMES = 3
-"""With so few, a bot is asked again before it is paused, which saves a third of a stage's time. A slow entry
-may then hold up the others' games, but a stage has no result until they are all played."""
+"""While only a contest plays. With so few, a bot is asked again before it is paused, which saves a third of
+the time. Beside other tournaments, a contest takes all that it may, since it goes first."""
 
 
 @lru_cache(maxsize=16 * LOOKAHEAD)
@@ -108,7 +108,8 @@ class _TournamentChooser:
         owner, share = tournament.owner_id, capacity - capacity // 8
         self._worker_share = {} if owner == ADMIN.id else {f"{heat}/a{owner}": share}
         if len(self._uploads) == len(self._bots):
-            most = CONTEST_SANDBOX_GAMES if tournament.is_contest else SANDBOX_GAMES
+            only_contests = all(each.tournament.is_contest for each in snapshot.tournaments)
+            most = CONTEST_SANDBOX_GAMES if only_contests else SANDBOX_GAMES
             self._worker_share[f"{heat}/t{'' if tournament.ladder else tournament.id}"] = most
 
     def next_game(self, reserved: Counter[str]) -> ChosenGame | None:

@@ -54,6 +54,13 @@ def test_a_contest_goes_before_practice_and_the_ladder():
     assert sum(chosen.active is not contest for chosen in arena.played) < 8
 
 
+def test_a_contest_that_has_the_arena_to_itself_plays_few_games_at_once():
+    arena = SimulatedArena(processes=40)
+    contest = arena.start(arena.add_bots(10, hosting=FILES), is_contest=True)
+    arena.run(1)
+    assert contest.playing == 3
+
+
 def test_the_whole_ladder_has_as_many_games_in_a_sandbox_as_one_tournament():
     arena = SimulatedArena(processes=100)
     for _ in range(8):
