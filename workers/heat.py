@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import uvloop
 
-from arena.core.queue import ChosenGame
+from arena.core.queue import ChosenGame, ProcessKey
 from arena.store.redis_errors import REDIS_ERRORS
 from arena.transports.connections import BotConnections
 from workers.claims import GameClaims
@@ -16,6 +16,10 @@ from workers.sandbox.pool import SandboxPool
 from workers.state import WorkerState, current_state
 
 POLL_S = 0.1
+
+_BUSY_GAMES = 16
+_PLAY_PER_STEP = 20
+"""A heat with more than _BUSY_GAMES plays for this many times as long as a step took, before the next."""
 
 
 def run() -> None:
@@ -58,11 +62,14 @@ class _Heat:
                     self._a_game_ended.clear()
                     ended, self._ended = self._ended, []
                     room, loaded = self._room(), self._pool.loaded()
-                    chosen_games = await loop.run_in_executor(thread, self._claims.step, ended, room, loaded)
+                    chosen_games, cpu_s = await loop.run_in_executor(thread, self._step, ended, room, loaded)
                     if chosen_games is None:
                         break
                     for chosen in chosen_games:
                         self._begin(chosen)
+                    if len(self._games) > _BUSY_GAMES and len(chosen_games) < room:
+                        # A step looks at every tournament, so with hundreds, let ended games gather.
+                        await asyncio.sleep(min(POLL_S, _PLAY_PER_STEP * cpu_s))
                     await self._pause(POLL_S if not chosen_games else POLL_S / 10)
                     await self._pool.end_idle()
             finally:
@@ -71,6 +78,13 @@ class _Heat:
                 await asyncio.gather(*self._games, return_exceptions=True)
                 with suppress(*REDIS_ERRORS):  # The lease then lapses, which comes to the same.
                     self._claims.close(self._ended)
+
+    def _step(
+        self, ended: list[EndedGame], room: int, loaded: frozenset[ProcessKey] | None
+    ) -> tuple[list[ChosenGame] | None, float]:
+        """Record and claim games, and give also the CPU seconds that it took."""
+        started = time.thread_time()
+        return self._claims.step(ended, room, loaded), time.thread_time() - started
 
     def _room(self) -> int:
         self._state.lag_s = self._connections.lag_s
