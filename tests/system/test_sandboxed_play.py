@@ -133,8 +133,8 @@ def test_a_killed_worker_leaves_no_sandbox_and_changes_no_result(stage, upload):
     stage.wait_for_games(id, 1)
     worker.process.suspend()
     family = worker.process.children(recursive=True)
-    worker.process.kill()
     assert sum(process.name() == "sleep" for process in still_running(family)) >= 2
+    worker.process.kill()
     wait_until(lambda: not still_running(family))
     assert stage.admin.played(id) < 60
     stage.start_worker(ARENA_UPLOADS="1")
