@@ -88,5 +88,10 @@ class StoredStage(Struct, frozen=True, kw_only=True):
     tables: list[StoredTable] = []
     """The last is the one that counts."""
 
+    @property
+    def appeals(self) -> dict[int, str | None]:
+        """What appeals have decided so far, as in `StoredTable`."""
+        return self.tables[-1].appeals if self.tables else {}
+
     def deadline_of(self, team: int) -> float:
         return max(self.deadline, self.extensions.get(team, 0))

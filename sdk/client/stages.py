@@ -173,10 +173,8 @@ class StageClient:
         """Turn a member's id into the team's name, which unlike the id may go in a URL and so in a log."""
         if text is None:
             return None
-        wanted, members = (
-            folded(text),
-            [(member, team.team) for team in self.teams() for member in team.members],
-        )
+        wanted = folded(text)
+        members = [(member, team.team) for team in self.teams() for member in team.members]
         found = {team for member, team in members if folded(member.id) == wanted}
         found = found or {team for member, team in members if wanted in map(folded, member.other_ids)}
         return found.pop() if len(found) == 1 else text

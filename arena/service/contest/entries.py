@@ -13,7 +13,7 @@ from sdk.protocol.wire import DEFAULT_MAX_GAMES
 
 
 def entry_of(arena: Arena, team: Team, hand_in: HandIn) -> Entry:
-    """Copy what a hand-in is into an entry. A URL becomes a new version of the team's entry bot."""
+    """Copy what a hand-in is into an entry. A URL becomes the address of the team's entry bot."""
     stored, upload = hand_in.stored, None
     if isinstance(stored, StoredUpload):
         assert stored.bot_id and stored.version

@@ -74,17 +74,16 @@ def lineup_of(arena: Arena, stage: StoredStage) -> Lineup:
     """Find each team's entry, or why it has none. URLs and connected bots are checked now."""
     lineup = Lineup(people.teams(arena), stage.limits)
     disabled = {account.id for account in accounts.listed(arena) if account.disabled}
-    appeals = stage.tables[-1].appeals if stage.tables else {}
     for team in lineup.teams:
         every, deadline = hand_ins.of_team(arena, team), stage.deadline_of(team)
         in_time = [each for each in every if each.meets(deadline)]
         lineup.checks_under_way += sum(each.status == "pending" for each in in_time)
         if team in disabled:
             lineup.left_out[team] = "Its account is disabled."
-        elif appeals.get(team):
-            lineup.entries[team] = next(each for each in every if each.stored.id == appeals[team])
+        elif chosen := stage.appeals.get(team):
+            lineup.entries[team] = next(each for each in every if each.stored.id == chosen)
             lineup.notes[team] = "An appeal chose this hand-in."
-        elif team in appeals:
+        elif team in stage.appeals:
             lineup.left_out[team] = stage.tables[-1].left_out.get(team, "It was excluded.")
         elif entry := hand_ins.last_good(in_time, deadline):
             lineup.entries[team] = entry

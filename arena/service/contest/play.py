@@ -53,7 +53,7 @@ def play(
         limits=lineup.limits,
         entries=entries,
         left_out=lineup.left_out,
-        appeals=stage.tables[-1].appeals if stage.tables else {},
+        appeals=stage.appeals,
         parts=[games.start(arena, stage.name, entries, pairings, lineup.limits)],
         marks=games.start(arena, stage.name, entries, against_marks, lineup.limits) if house_bots else None,
     )
