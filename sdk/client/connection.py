@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 from typing import Any, Generic, TypeVar
 from urllib.parse import parse_qsl, urlsplit
 
@@ -16,6 +17,7 @@ import requests
 from urllib3.exceptions import ConnectTimeoutError
 
 from sdk.client.address import API, is_local
+from sdk.client.environment import configured_proxy, proxy_for, trusted_authorities
 
 MAX_BODY_BYTES = 64 * 1024 * 1024
 MAX_FILE_BYTES = 1024 * 1024 * 1024
@@ -74,10 +76,11 @@ class ApiConnection:
         self.url, self.key = url, key
         self._timeout_s, self._retries = timeout_s, retries
         self._session = requests.Session()
-        # As `auth`, not as a header, which an entry in .netrc would replace.
         self._session.auth = self._add_key
-        # No proxy can reach this machine's loopback.
-        self._session.trust_env = not is_local(url)
+        self._session.trust_env = False  # Left to itself, requests would hand the key to HTTP_PROXY.
+        self._session.verify = self._authorities = trusted_authorities()
+        if proxy := proxy_for(url):
+            self._session.proxies = {"https": proxy}
 
     def close(self) -> None:
         self._session.close()
@@ -120,7 +123,17 @@ class ApiConnection:
     ) -> T:
         def attempt() -> bytes:
             # As a file it is sent in blocks, so the timeout bounds each silence and not the whole of it.
-            return self._exchange("POST", path, data=io.BytesIO(content), **options)
+            file = io.BytesIO(content)
+            try:
+                return self._exchange("POST", path, data=file, **options)
+            except ArenaError as error:
+                is_silence = any(isinstance(cause, TimeoutError) for cause in _causes(error))
+                if error.status is None and 0 < file.tell() < len(content) and not is_silence:
+                    raise ArenaError(
+                        f"The connection to {self.url} broke in the sending of {_size(len(content))}. "
+                        "If it does again, a proxy in front of the arena may refuse a file of that size."
+                    ) from error
+                raise
 
         return self._decode(result, self._retrying(attempt, is_repeatable))
 
@@ -173,6 +186,10 @@ class ApiConnection:
         return self._body(self._open(method, path, **options))
 
     def _open(self, method: str, path: str, **options: Any) -> requests.Response:
+        if self.url.startswith("https://") and not Path(self._authorities).exists():
+            raise ArenaError(
+                f"There is no {self._authorities}. Correct REQUESTS_CA_BUNDLE or CURL_CA_BUNDLE."
+            )
         # A redirect would turn a POST into a GET, which succeeds and does nothing.
         options |= {"allow_redirects": False, "stream": True, "timeout": self._timeout_s}
         with self._explained():
@@ -222,14 +239,21 @@ class ApiConnection:
             yield
         except requests.RequestException as error:
             causes = list(_causes(error))
+            # A refused connection and an unknown name are both kinds of this.
+            is_unconnected = any(isinstance(cause, ConnectTimeoutError) for cause in causes)
+            if isinstance(error, requests.exceptions.ProxyError):
+                # Only the status is quoted, since the proxy's address may hold a password.
+                refusal = re.search(r"Tunnel connection failed: (\d+)", str(error))
+                if refusal or is_unconnected:
+                    what = f"answered {refusal[1]}" if refusal else "doesn't answer"
+                    raise _NeverSent(f"The proxy for {self.url} {what}. Check HTTPS_PROXY.") from error
             if tls := next((cause for cause in causes if isinstance(cause, ssl.SSLError)), None):
                 reason = getattr(tls, "verify_message", None) or "does it speak http://, not https://?"
                 raise ArenaError(f"The secure connection to {self.url} failed: {reason}") from error
-            # A refused connection and an unknown name are both kinds of this.
-            if any(isinstance(cause, ConnectTimeoutError) for cause in causes):
-                advice = "Start one with `arena up`, or" if is_local(self.url) else "Is it running? If so,"
-                detail = f"No arena answers at {self.url}. {advice} set ARENA_URL to the right address."
-                raise _NeverSent(detail) from error
+            if is_unconnected:
+                raise _NeverSent(
+                    f"No arena answers at {self.url}. {_advice_on_no_answer(self.url)}"
+                ) from error
             if any(isinstance(cause, TimeoutError) for cause in causes):
                 raise ArenaError(f"{self.url} was silent for {self._timeout_s:g} s.") from error
             raise ArenaError(f"The answer from {self.url} was cut short.") from error
@@ -244,7 +268,28 @@ def _back_off(retries_made: int) -> float:
 def _advice(response: requests.Response) -> str:
     if response.is_redirect:
         return f"Use the address that it redirects to: {response.headers['Location'].partition(API)[0]:.200}"
+    if response.status_code == 413:  # The arena's own refusal has a `detail`.
+        size = _size(int(response.request.headers.get("Content-Length", 0)))
+        return (
+            f"A proxy in front of the arena refused the {size} as too large. Send less, or ask the arena's "
+            "admin to raise the proxy's limit, which in nginx is client_max_body_size."
+        )
     return "The arena may be restarting." if response.status_code > 501 else "Is that the arena's address?"
+
+
+def _advice_on_no_answer(url: str) -> str:
+    if is_local(url):
+        return "Start one with `arena up`, or set ARENA_URL to the right address."
+    if configured_proxy(url) and not proxy_for(url):
+        return (
+            "Your proxy was not used, since over http:// it could read your key. "
+            "If the arena is running, ask its admin for an https:// address."
+        )
+    return "Is it running? If so, set ARENA_URL to the right address."
+
+
+def _size(size: int) -> str:
+    return f"{size / 1e6:,.1f} MB" if size >= 1e6 else f"{size / 1e3:.0f} kB"
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:

@@ -10,12 +10,11 @@ from typing import Protocol
 from urllib.parse import quote
 
 import aiohttp
-import certifi
 import msgspec
-from requests.utils import get_environ_proxies, select_proxy
 
 from sdk.client import ArenaError
-from sdk.client.address import API, is_local
+from sdk.client.address import API
+from sdk.client.environment import proxy_for, trusted_authorities
 from sdk.protocol import socket_frames as frames
 from sdk.protocol.socket_frames import ByeFrame, DrainFrame, GameEndedFrame, HelloFrame, RequestFrame
 
@@ -56,7 +55,8 @@ class ArenaLink:
     async def run(self) -> ByeFrame | None:
         """Stay connected until the arena says bye, or there is nothing left to drain. Raises ArenaError."""
         connector = aiohttp.TCPConnector(ssl=_tls_context(), ttl_dns_cache=1)
-        async with aiohttp.ClientSession(connector=connector, headers=self._headers) as http:
+        # The key is given with each request: aiohttp would send a session's headers to the proxy too.
+        async with aiohttp.ClientSession(connector=connector) as http:
             while not self._should_drain.is_set() or self._listener.is_playing:
                 try:
                     if bye := await self._talk(await self._dial(http)):
@@ -84,11 +84,12 @@ class ArenaLink:
                 await self._websocket.send_frame(frame, aiohttp.WSMsgType.TEXT)
 
     async def _dial(self, http: aiohttp.ClientSession) -> aiohttp.ClientWebSocketResponse:
-        proxy, timeout = _proxy_for(self._arena_url), aiohttp.ClientWSTimeout(ws_close=0.25)
+        proxy, timeout = proxy_for(self._arena_url), aiohttp.ClientWSTimeout(ws_close=0.25)
+        headers, query = self._headers, self._query
         async with asyncio.timeout(_DIAL_WITHIN_S):
             try:
                 return await http.ws_connect(
-                    self._url, params=self._query, proxy=proxy, timeout=timeout, autoping=False
+                    self._url, headers=headers, params=query, proxy=proxy, timeout=timeout, autoping=False
                 )
             except aiohttp.WSServerHandshakeError as refusal:
                 if refusal.status == 429 or refusal.status >= 500:
@@ -97,7 +98,7 @@ class ArenaLink:
                         self._pause_s = min(int(wait), _LONGEST_RETRY_AFTER_S)
                     raise
                 # aiohttp drops a refusal's body, but the arena says the same to a plain GET.
-                async with http.get(self._url, params=self._query, proxy=proxy) as response:
+                async with http.get(self._url, headers=headers, params=query, proxy=proxy) as response:
                     if response.content_type == "application/problem+json" and response.status < 429:
                         raise ArenaError(str((await response.json())["detail"]), response.status) from None
                 if "resume" in self._query:
@@ -154,15 +155,9 @@ class ArenaLink:
                         await asyncio.sleep(_PING_AFTER_S / 4)
 
 
-def _proxy_for(url: str) -> str | None:
-    """Find the proxy that the client's other requests go through: HTTPS_PROXY's, or the system's."""
-    proxy = None if is_local(url) else select_proxy(url, get_environ_proxies(url))
-    return f"http://{proxy}" if proxy and "://" not in proxy else proxy or None
-
-
 def _tls_context() -> ssl.SSLContext:
     """Trust the certificates that the client's other requests do."""
-    trusted = os.environ.get("REQUESTS_CA_BUNDLE") or os.environ.get("CURL_CA_BUNDLE") or certifi.where()
+    trusted = trusted_authorities()
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     with suppress(OSError):  # Then nothing is trusted, which only an arena at https:// will notice.
         context.load_verify_locations(**{"capath" if os.path.isdir(trusted) else "cafile": trusted})  # noqa: PTH112

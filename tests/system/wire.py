@@ -53,12 +53,13 @@ class ConnectProxy(Wire):
     """An HTTP proxy that takes every CONNECT to the one port, whatever host it names."""
 
     def __init__(self, port):
-        self.targets = []
+        self.targets, self.heads = [], []
         super().__init__(port)
 
     def greet(self, client):
         head = b""
         while not head.endswith(b"\r\n\r\n"):
             head += client.recv(1)
+        self.heads.append(head)
         self.targets.append(head.split()[:2])
         client.sendall(b"HTTP/1.1 200 Connection established\r\n\r\n")

@@ -11,10 +11,12 @@ import requests
 class Gateway(ThreadingHTTPServer):
     """Each request meets the script's next step. After the last, they are passed on to `arena`."""
 
-    def __init__(self, *script, arena=None):
+    def __init__(self, *script, arena=None, tls=None):
         super().__init__(("127.0.0.1", 0), _Exchange)
         self.script, self.arena = list(script), arena
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}"
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.requests = []
         self.stopped = threading.Event()
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
@@ -32,7 +34,7 @@ class _Exchange(BaseHTTPRequestHandler):
         with suppress(ConnectionError):
             (self.server.script.pop(0) if self.server.script else passes_on)(self)
 
-    do_POST = do_PATCH = do_DELETE = do_GET
+    do_POST = do_PATCH = do_DELETE = do_CONNECT = do_GET
 
     def ask_the_arena(self):
         headers = {name: value for name, value in self.headers.items() if name != "Host"}
