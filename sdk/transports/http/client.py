@@ -21,6 +21,9 @@ from sdk.transports.http.dialer import Dialer, Guard, Origin
 KEEP_IDLE_S = 15.0
 MAX_GZIP_MEMBERS = 256
 
+_GATEWAY_STATUSES = {429, 502, 503, 504, *range(520, 528), 530}
+"""How a tunnel or a proxy says that it can't reach the bot now. Those from 520 are Cloudflare's."""
+
 _GZIP_MAGIC = b"\x1f\x8b"
 _GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
 _RAW_DEFLATE = -zlib.MAX_WBITS
@@ -121,7 +124,9 @@ class HttpPlayer:
             with Deadline(clock, started + limit_ms / 1000):
                 response = await self._client.exchange(self._origin, message)
             body = _decompressed(response) if response.is_compressed else bytes(response.body)
-            if response.status != 200:
+            if response.status in _GATEWAY_STATUSES:
+                fault, detail = Fault.UNREACHABLE, _describe_gateway_status(response.status)
+            elif response.status != 200:
                 fault, detail = Fault.BAD_STATUS, _describe_status(response.status)
         except BotFault as error:
             fault, detail, is_final = error.fault, str(error), error.is_final
@@ -174,6 +179,10 @@ def _inflate(data: bytes, window_bits: int) -> tuple[bytes, bool]:
         if not data.startswith(_GZIP_MAGIC):
             return body, member.eof
     return body, False
+
+
+def _describe_gateway_status(status: int) -> str:
+    return f"The status was {status}, as when a tunnel or a proxy can't reach the bot. Is the bot running?"
 
 
 def _describe_status(status: int) -> str:
