@@ -21,7 +21,7 @@ from sdk.authoring.loading import LoadError
 from sdk.bots import HOUSE_BOTS, cautious, counting
 from sdk.bots.self_play import SelfPlayGame, action_of
 from sdk.cli.starters import bot as starter
-from sdk.referee.game import judge
+from sdk.referee.game import ask_seat
 from sdk.referee.player import Player
 from sdk.referee.seat import GameSetup, Seat
 from sdk.transports.in_process import Alarm, InProcessPlayer
@@ -57,8 +57,7 @@ async def choices_of(player: Player, limits: PlayLimits, budget_s: float = BUDGE
     for game, seat in positions(limits):
         place = NO_ANSWER
         if (left_ms := 1000 * (deadline - time.monotonic())) > 0:
-            answer = await player.call(seat.ask(), limit_ms := min(seat.limit_ms, left_ms))
-            choice = judge(answer, game.legal_actions, limit_ms)
+            _, answer, choice = await ask_seat(player, seat, game.legal_actions, min(seat.limit_ms, left_ms))
             seat.answered(0, answer.fault)  # With no time charged, every bot gets the same requests.
             if choice:
                 place = min(game.legal_actions.index(ACTIONS[choice.action]), NO_ANSWER)

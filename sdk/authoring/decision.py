@@ -36,7 +36,7 @@ class Decision:
 
     @property
     def history(self) -> list[Event]:
-        """All that this seat has seen since the deal. Empty if this process missed part of the game."""
+        """All that this seat has seen since the deal."""
         return self.state.events
 
     @property

@@ -35,9 +35,12 @@ def read_request(body: bytes) -> Request:
 
 
 class SeatReader:
-    """Turns one seat's successive requests into Decisions, and adds up their events into its history."""
+    """Turns one seat's successive requests into Decisions, and adds up their events into its history.
 
-    __slots__ = ("_answered", "_number", "_told")
+    A Decision's history is either whole or, if this reader has missed part of the game, empty.
+    """
+
+    __slots__ = ("_answered", "_end", "_number", "_start", "_told")
 
     def __init__(self) -> None:
         self._number = 0
@@ -45,6 +48,8 @@ class SeatReader:
         """The history as of the latest request; empty once part of it was missed."""
         self._answered = 0
         """How much of it came before that request."""
+        self._start = self._end = (0, 0)
+        """The turn and the size of the deck, before and after that request's events."""
 
     def read(self, body: bytes) -> Decision:
         request = read_request(body)
@@ -63,12 +68,18 @@ class SeatReader:
         )  # fmt: skip
 
     def _history(self, request: wire.DecideRequest, events: list[Event]) -> list[Event]:
+        if request.history is not None:
+            self._told = []  # The seat's later requests bring their own.
+            return list(map(wire.event_from_wire, request.history))
         number, step = request.decision.number, request.decision.number - self._number
         if number != 1 and step < 0:
             return []  # A straggler, which must not disturb what came after it.
-        if number != 1 and step <= 1 and self._told:
-            # After a fault, the events of the request that failed are sent again.
-            if step == 1 and not (request.last and request.last.fault):
+        # After a fault, the events of the request that failed are sent again.
+        is_next = step == 1 and not (request.last and request.last.fault)
+        # The numbers alone may fit by chance, if another process saw a game begin afresh under this id.
+        start = _turn_and_deck_before(request)
+        if number != 1 and step <= 1 and self._told and start == (self._end if is_next else self._start):
+            if is_next:
                 self._answered = len(self._told)
             self._told[self._answered :] = events
         else:
@@ -76,8 +87,19 @@ class SeatReader:
             self._answered, self._told = 0, events.copy() if from_the_deal else []
         if len(self._told) > MAX_HISTORY_EVENTS:
             self._told = []
-        self._number = number
+        self._number, self._start, self._end = number, start, (request.state.turn, request.state.deck)
         return self._told.copy()
+
+
+def _turn_and_deck_before(request: wire.DecideRequest) -> tuple[int, int]:
+    """Work out the turn and the size of the deck as they were before this request's events."""
+    turn, deck = request.state.turn, request.state.deck
+    for event in request.events:
+        if event.type == "turn":
+            turn -= 1
+        elif event.type in ("draw", "reveal"):
+            deck += event.count or 1
+    return turn, deck
 
 
 def read_game_over(request: wire.GameOverRequest) -> GameOver:

@@ -20,6 +20,7 @@ from sdk.authoring.bot import Bot, BotLike, Reply, require_bot
 from sdk.authoring.decision import Decision
 from sdk.authoring.reader import SeatReader, read_game_over, read_request
 from sdk.protocol import wire
+from sdk.protocol.replies import SEND_HISTORY
 
 MAX_SEATS = 4096
 """A bot isn't told of most games' ends, so the seats that it has not heard from for longest are forgotten."""
@@ -36,6 +37,7 @@ def _plain_value(value: Any) -> Any:
 
 
 _encode = msgspec.json.Encoder(enc_hook=_plain_value).encode
+_ASK_FOR_HISTORY = _encode({"action": SEND_HISTORY})
 
 
 class BotError(Exception):
@@ -80,6 +82,8 @@ class Responder:
         with self._lock:
             seat = self._seat(request)
             decision = seat.reader.decision(request)
+        if not decision.history and decision.number > 1 and request.history is None:
+            return _ASK_FOR_HISTORY  # This process has missed part of the game.
         return _run(lambda: self._decide(seat, decision), lambda returned: self._reply(returned, decision))
 
     def _seat(self, request: wire.DecideRequest) -> _SeatMemory:

@@ -29,7 +29,7 @@ from sdk.transports.process.family import ending_our_children
     type=options.Whole(1, options.MAX_PROCESSES),
     default=1,
     show_default=True,
-    help="More use more cores, but share no history or attributes: only `memory`.",
+    help="More use more cores, but share no attributes or globals: only `memory` and `history`.",
 )
 @click.option("--reload", is_flag=True, help="Start again when you change a file in the bot's folder.")
 @options.secret

@@ -11,7 +11,7 @@ from sdk.authoring.loading import LoadError
 from sdk.connect.code import BotCode
 from sdk.protocol.wire import DEFAULT_TIMEOUT_MS, Fault
 from sdk.referee.check import CHECK_GAME_ID, WAKE_UP_MS
-from sdk.referee.game import judge
+from sdk.referee.game import ask_seat
 from sdk.referee.player import Answer, RefereeError
 from sdk.referee.seat import GameSetup, Seat
 from sdk.transports.clock import BotClock
@@ -112,6 +112,7 @@ async def _start(process: BotProcess) -> None:
 async def _try_decision(process: BotProcess) -> Answer:
     game = Game(2, 0)
     setup = GameSetup(CHECK_GAME_ID, seed="", reserve_ms=WAKE_UP_MS - DEFAULT_TIMEOUT_MS)
-    answer = await process.ask(Seat(setup, game, game.seat).ask(), WAKE_UP_MS)
-    judge(answer, game.legal_actions, WAKE_UP_MS)
+    _, answer, _ = await ask_seat(
+        process.player(), Seat(setup, game, game.seat), game.legal_actions, WAKE_UP_MS
+    )
     return answer

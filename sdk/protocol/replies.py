@@ -13,6 +13,9 @@ MAX_MEMORY_BYTES = 16 * 1024
 MAX_MEMORY_DEPTH = 64
 MAX_NOTE_CHARS = 200
 
+SEND_HISTORY = "send_history"
+"""In place of an action, this asks for the same request again, with the seat's whole history."""
+
 _SHORT_REPLY_BYTES = 64
 _HALF_AN_EMOJI = re.compile(rb'\\ud[89ab][0-9a-f]{2}"', re.IGNORECASE)
 _ALL_BUT_BRACKETS = re.compile(rb'(?:[^][{}"]+|"(?:[^"\\]+|\\.)*+")++')
@@ -46,6 +49,13 @@ _decode = msgspec.json.Decoder(_Body).decode
 
 def read_reply(body: bytes) -> Choice:
     return _read_short(body) if len(body) <= _SHORT_REPLY_BYTES else _read(body)
+
+
+def asks_for_history(body: bytes) -> bool:
+    try:
+        return read_reply(body).action == SEND_HISTORY
+    except BadReply:
+        return False
 
 
 @lru_cache(maxsize=512)

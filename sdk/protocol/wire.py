@@ -108,7 +108,7 @@ class Last(Struct):
     fault: Fault | None
 
 
-class DecideRequest(Struct, tag_field="type", tag="decide"):
+class DecideRequest(Struct, tag_field="type", tag="decide", omit_defaults=True):
     protocol: int
     game: WireGameInfo
     seat: int
@@ -118,6 +118,8 @@ class DecideRequest(Struct, tag_field="type", tag="decide"):
     legal_actions: list[WireAction]
     memory: Raw
     last: Last | None
+    history: list[WireEvent] | None = None
+    """All of the seat's events since the deal. Only a seat that has asked for them is sent this key."""
 
 
 class GameOverRequest(Struct, tag_field="type", tag="game_over"):

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from engine import Game, Kind
 from sdk.protocol.wire import DEFAULT_TIMEOUT_MS, Fault
-from sdk.referee.game import judge
+from sdk.referee.game import ask_seat
 from sdk.referee.player import Answer, Player
 from sdk.referee.seat import GameSetup, Seat
 
@@ -77,8 +77,7 @@ async def _ask_at_once(player: Player, kinds: Sequence[Kind], deadline: float) -
 async def _ask(player: Player, kind: Kind, game_id: str, limit_ms: int) -> Answer:
     game = game_at(kind)
     setup = GameSetup(game_id, seed="", reserve_ms=max(0, limit_ms - DEFAULT_TIMEOUT_MS))
-    answer = await player.call(Seat(setup, game, game.seat).ask(), limit_ms)
-    judge(answer, game.legal_actions, limit_ms)
+    _, answer, _ = await ask_seat(player, Seat(setup, game, game.seat), game.legal_actions, limit_ms)
     return answer
 
 

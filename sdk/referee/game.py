@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from engine import Action, Game, Result
 from engine.actions import ACTIONS
 from engine.scoring import rank
-from sdk.protocol.replies import BadReply, Choice, read_reply
+from sdk.protocol.replies import BadReply, Choice, asks_for_history, read_reply
 from sdk.protocol.wire import Fault
 from sdk.referee.player import Answer, Player, RefereeError
 from sdk.referee.seat import GameSetup, Seat
@@ -79,11 +79,7 @@ async def play_game(setup: GameSetup, players: Sequence[Player | None]) -> Outco
         if player is None:
             move = Move(seat.index, action.id, asked=False)
         else:
-            request = seat.ask()
-            answer = await player.call(request, seat.limit_ms)
-            if answer.fault is Fault.UNREACHABLE:
-                answer = await _retry(player, seat, request, answer)
-            choice = judge(answer, legal, seat.limit_ms)
+            request, answer, choice = await ask_seat(player, seat, legal, seat.limit_ms, retries=True)
             move = Move(seat.index, action.id, round(answer.ms), answer.fault)
             seat.answered(move.ms, move.fault)
             if choice:
@@ -106,6 +102,26 @@ async def play_game(setup: GameSetup, players: Sequence[Player | None]) -> Outco
     if notified:
         await asyncio.gather(*(_notify(player, seat, result) for seat, player in notified.items()))
     return Outcome(moves, choices, faults, result)
+
+
+async def ask_seat(
+    player: Player, seat: Seat, legal: Sequence[Action], limit_ms: float, *, retries: bool = False
+) -> tuple[bytes, Answer, Choice | None]:
+    """Get a seat's decision. Return the last request sent, its answer, and the choice if there is no fault.
+
+    A bot that asks for its history is asked again, within the same limit, so that asking gains it no time.
+    With `retries`, one that can't be reached is waited for.
+    """
+    request, spent_ms = seat.ask(), 0.0
+    while True:
+        answer = await player.call(request, max(1, limit_ms - round(spent_ms)))
+        answer.ms += spent_ms
+        if retries and answer.fault is Fault.UNREACHABLE:
+            answer = await _retry(player, seat, request, answer)
+        choice = judge(answer, legal, limit_ms)
+        if answer.fault is not Fault.ILLEGAL_ACTION or seat.gets_history or not asks_for_history(answer.body):
+            return request, answer, choice
+        request, spent_ms = seat.ask_with_history(), answer.ms
 
 
 async def _retry(player: Player, seat: Seat, request: bytes, failure: Answer) -> Answer:

@@ -6,10 +6,11 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from engine import Action, Game
 from sdk.protocol import wire
-from sdk.protocol.replies import BadReply, Choice, read_reply
+from sdk.protocol.replies import BadReply, Choice, asks_for_history, read_reply
 from sdk.referee.game import Move, judge
 from sdk.referee.player import Answer, Player
 from sdk.referee.replay import Replay, ReplayError, setup_of
@@ -52,8 +53,8 @@ def find_question(replay: Replay, number: int, seat: int | None) -> Question:
 
 async def ask_earlier(player: Player, question: Question) -> None:
     """Ask the seat's requests before this one, so that the bot has its history, attributes and memory."""
-    for before, after in pairwise(question.requests):
-        answer = await player.call(msgspec.json.encode(before), _NO_HURRY_MS)
+    for count, (before, after) in enumerate(pairwise(question.requests), start=1):
+        answer = await _ask_last(player, question.requests[:count])
         after.memory = before.memory
         if after.last and not after.last.fault:
             with suppress(BadReply):
@@ -62,7 +63,18 @@ async def ask_earlier(player: Player, question: Question) -> None:
 
 async def ask_again(player: Player, question: Question) -> tuple[Answer, Choice | None]:
     """Ask the decision itself. Call `ask_earlier` first."""
-    request = question.requests[-1]
-    answer = await player.call(msgspec.json.encode(request), _NO_HURRY_MS)
-    legal = [Action.from_id(action.id) for action in request.legal_actions]
+    answer = await _ask_last(player, question.requests)
+    legal = [Action.from_id(action.id) for action in question.requests[-1].legal_actions]
     return answer, judge(answer, legal, _NO_HURRY_MS)
+
+
+async def _ask_last(player: Player, requests: list[wire.DecideRequest]) -> Answer:
+    """Send the last of a seat's requests, and again with its history if the bot asks for that."""
+    request = requests[-1]
+    answer = await player.call(msgspec.json.encode(request), _NO_HURRY_MS)
+    if answer.fault or not asks_for_history(answer.body):
+        return answer
+    # The request after a fault repeats the events of the one that failed.
+    answered = [before for before, after in pairwise(requests) if after.last and not after.last.fault]
+    history = [event for each in (*answered, request) for event in each.events]
+    return await player.call(msgspec.json.encode(replace(request, history=history)), _NO_HURRY_MS)

@@ -34,6 +34,7 @@ class Seat:
         self.outage_ms = 0
         """The time spent on failing to reach the bot since it was last reached."""
         self.memory = wire.NULL
+        self.gets_history = False
         self._game = game
         self._info = wire.WireGameInfo(setup.id, game.players, setup.timeout_ms, _rules_json(setup.rules))
         self._reserve_ms = setup.reserve_ms
@@ -50,9 +51,17 @@ class Seat:
 
     def ask(self) -> bytes:
         """Build the request for the game's current decision."""
+        self.asked += 1
+        return self._request()
+
+    def ask_with_history(self) -> bytes:
+        """Build that request again, with the whole history. The seat's later requests will have it too."""
+        self.gets_history = True
+        return self._request()
+
+    def _request(self) -> bytes:
         game = self._game
         view = game.view(self.index, since=self._events_told)
-        self.asked += 1
         return _encode(
             wire.DecideRequest(
                 PROTOCOL,
@@ -64,6 +73,7 @@ class Seat:
                 list(map(wire.action_to_wire, game.legal_actions)),
                 self.memory,
                 self._last,
+                list(map(wire.event_to_wire, game.view(self.index).events)) if self.gets_history else None,
             )
         )
 

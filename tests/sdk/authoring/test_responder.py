@@ -133,7 +133,7 @@ def test_the_seat_not_heard_from_for_longest_is_forgotten(monkeypatch):
     for body in (a[0], b[0], a[1], c[0]):
         answering.respond(body)
     assert memory_from(answering, a[2])[0] == 3
-    assert memory_from(answering, b[1]) == [1, 0]
+    assert json.loads(answering.respond(b[1])) == {"action": "send_history"}
 
 
 @pytest.mark.parametrize(
