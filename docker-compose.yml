@@ -22,12 +22,12 @@ x-arena: &arena
     redis: { condition: service_healthy }
   environment:
     ARENA_REDIS_URL: redis://redis:6379
+    ARENA_RATED: ${ARENA_RATED:-admin}
     ARENA_LADDER: ${ARENA_LADDER:-1}
     ARENA_ADMIN_KEY:
     ARENA_PUBLIC_URL:
     ARENA_INVITE:
     ARENA_ALLOWED_NETWORKS:
-    ARENA_RATED:
     ARENA_LADDER_TABLES:
     ARENA_LADDER_GAMES:
     ARENA_UPLOADS:

@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from arena.core.model import Connected, StoredBot, Uploaded
 from arena.core.queue import ActiveTournament, QueueSnapshot, as_entered
+from arena.service import rating_policy
 from arena.service.context import Arena
 from arena.store.health import Probes
 from arena.store.redis_errors import REDIS_ERRORS
@@ -36,8 +37,7 @@ def probe_delay_s(failed: int, is_waited_for: bool, is_on_ladder: bool) -> float
 
 class BotMonitor:
     def __init__(self, arena: Arena, connections: BotConnections) -> None:
-        self._store = arena.store
-        self._has_ladder = arena.settings.ladder
+        self._arena, self._store = arena, arena.store
         self._connections = connections
         self._watch = ConnectionWatch(arena.store)
         self._absences = Absences()
@@ -126,11 +126,12 @@ class BotMonitor:
     def _probe_down_bots(self, snapshot: QueueSnapshot, probes: Mapping[int, Probes]) -> None:
         down = [snapshot.bots[id] for id in snapshot.streaks if snapshot.bots[id].status == "down"]
         waited_for = {bot for _, bot in self._uncharged_s}
+        has_ladder = bool(down) and rating_policy.in_force(self._arena).ladder
         for bot in down:
             if bot.id in self._absences.bots:
                 continue  # It comes back by connecting.
             failed, last_at = probes.get(bot.id, Probes())
-            delay_s = probe_delay_s(failed, bot.id in waited_for, self._has_ladder and bot.joins_ladder)
+            delay_s = probe_delay_s(failed, bot.id in waited_for, has_ladder and bot.joins_ladder)
             if delay_s is not None and time.time() >= last_at + delay_s:
                 self.probe(bot)
 

@@ -1,5 +1,6 @@
 """The `arena` command."""
 
+import dataclasses
 import os
 import socket
 import sys
@@ -17,6 +18,7 @@ from arena.local.children import api_child
 from arena.local.demo import first_bot_lines, play_demo, separate_neighbours
 from arena.local.local_arena import LocalArena, address_of, open_port
 from arena.local.up import RunningArena, bring_up
+from arena.service import rating_policy
 from arena.service.context import Arena
 from arena.service.house import register_house_bots
 from sdk.bots import HOUSE_BOTS
@@ -59,7 +61,11 @@ main.command_class = Command
 @data_option
 @workers_option(least=0)
 @click.option("--house-bots", is_flag=True, help="Serve the house bots, and register them.")
-@click.option("--ladder", is_flag=True, help="Have new bots rated with no one starting a tournament.")
+@click.option(
+    "--ladder",
+    is_flag=True,
+    help="Have new bots rated with no one starting a tournament. The default if others can reach the arena.",
+)
 def up(**options: Any) -> None:
     """Run Redis, the API and the workers, until Ctrl-C or SIGTERM."""
     prepare_process("arena")
@@ -105,13 +111,17 @@ def api(host: str, port: int, data: Path, fd: int | None) -> None:
     prepare_process("api")
     if settings.redis_url:
         listener = _listener(host, port, fd)
-        wait_for_store(Arena(settings).store)
+        wait_for_store((arena := Arena(settings)).store)
+        if policy := rating_policy.record(arena, *listener.getsockname()[:2]):
+            # This server keeps to its policy even if Redis loses the record.
+            settings = dataclasses.replace(settings, rated=policy.rated, ladder=policy.ladder)
         if fd is None:
             click.echo(f"The API is at {settings.public_url or address_of(listener)}")
         serve_api(settings, listener)
         return
     local = LocalArena(data, settings, is_shared=True)
     with open_port(host, port) as listener, local:
+        rating_policy.record(local.arena, *listener.getsockname()[:2])
         local.start(api_child(listener))
         _announce(RunningArena(local, settings.public_url or address_of(listener)))
         local.stay_up()
@@ -169,5 +179,7 @@ def _listener(host: str, port: int, fd: int | None) -> socket.socket:
 
 def _announce(running: RunningArena) -> None:
     click.echo(f"The arena is up at {running.url} (its API's docs are at /docs). Ctrl-C stops it.")
+    if not rating_policy.in_force(running.local.arena).rates_anyone:
+        click.echo("Only the admin's tournaments and the ladder's are rated (ARENA_RATED).")
     if not os.environ.get("ARENA_ADMIN_KEY"):
         click.echo(f"The admin's key is in {click.format_filename(running.local.folder.admin_key_file)}")

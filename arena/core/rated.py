@@ -27,7 +27,10 @@ def why_tournament_is_unrated(tournament: StoredTournament) -> str | None:
         return None
     if tournament.is_contest:
         return "It is part of the contest."
-    return why_unfair(tournament.options) or "Only the admin's tournaments and the ladder's are rated here."
+    return why_unfair(tournament.options) or (
+        "Only the admin's tournaments and the ladder's are rated here, "
+        "so that no one can choose opponents that throw their games."
+    )
 
 
 def is_game_rated(chosen: ChosenGame) -> bool:

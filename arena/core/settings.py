@@ -100,9 +100,10 @@ class Settings:
     invite: str | None = field(default=None, repr=False)
     allowed_networks: NetworkPolicy = field(default_factory=NetworkPolicy)
     local_only: bool = False
-    rated: str = "anyone"
 
-    ladder: bool = False
+    # Where these two are None, rating_policy.py decides.
+    rated: str | None = None
+    ladder: bool | None = None
     ladder_tables: tuple[int, ...] = (2,)
     ladder_games: int = 2000
 

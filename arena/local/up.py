@@ -8,10 +8,12 @@ from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from arena.core.network import LOCAL_NETWORKS, is_loopback
+from arena.core.network import LOCAL_NETWORKS
+from arena.core.rating_policy import others_can_reach
 from arena.core.settings import Settings
 from arena.local.children import api_child, house_bots_child, worker_child
 from arena.local.local_arena import LocalArena, address_of, open_port
+from arena.service import rating_policy
 from arena.service.house import put_house_bots_down
 
 
@@ -30,7 +32,10 @@ def bring_up(
     settings = Settings.from_environment()
     local = LocalArena(data, settings, is_shared=False)
     with open_port(host, port) as listener, local:
-        is_private = is_loopback(listener.getsockname()[0]) and not settings.public_url
+        address, port = listener.getsockname()[:2]
+        # The API records it too, but the workers may be up before the API is.
+        rating_policy.record(local.arena, address, port, is_only_server=not settings.redis_url)
+        is_private = not others_can_reach(address, settings)
         if is_private and not os.environ.get("ARENA_ALLOWED_NETWORKS", "").strip():
             local.environment |= {"ARENA_ALLOWED_NETWORKS": LOCAL_NETWORKS, "ARENA_LOCAL_ONLY": "1"}
         if ladder:

@@ -26,6 +26,7 @@ from arena.core.names import name_key
 from arena.core.queue import as_entered, cpu_payer, may_give_uploads_these_limits
 from arena.core.rated import why_tournament_is_unrated, why_unfair
 from arena.core.schedule import Schedule
+from arena.service import rating_policy
 from arena.service.context import Arena
 from arena.service.entrants import choose_entrants
 from arena.service.status import why_nothing_was_stored_lately
@@ -240,7 +241,7 @@ def _draft(
             f"That is {games_total:,} games, and the most is {arena.settings.max_games:,} (ARENA_MAX_GAMES). "
             'Ask for fewer rounds or bots, smaller tables, or the format "sampled" or "gauntlet".',
         )
-    rates_anyone = arena.settings.rated == "anyone"
+    rates_anyone = rating_policy.in_force(arena).rates_anyone
     return StoredTournament(
         id=new_id(),
         name=name or f"{options.format.replace('_', ' ').capitalize()} of {len(bots)} bots",

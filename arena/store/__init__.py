@@ -13,6 +13,7 @@ from arena.store.migrations import migrate_live_store
 from arena.store.practice import PracticeStore
 from arena.store.profiles import ProfileStore
 from arena.store.queue import GameQueue
+from arena.store.rating_policies import RatingPolicyStore
 from arena.store.ratings import RatingStore
 from arena.store.recording import GameRecorder
 from arena.store.roster import RosterStore
@@ -38,6 +39,7 @@ class Store:
         self.recorder = GameRecorder(database)
         self.games = GameStore(database)
         self.ratings = RatingStore(database)
+        self.rating_policies = RatingPolicyStore(database)
         self.workers = WorkerStore(database)
         self.sandboxes = SandboxStore(database)
         self.roster = RosterStore(database)

@@ -49,6 +49,7 @@ STAGED = "arena:live:staged:"  # Before a token and each key that the holder has
 OBSOLETE = "obsolete"  # Among staged keys: the set of those that a migration removes.
 CONNECTIONS = "arena:live:connections"  # Hash: who has bots connected.
 LADDER_PAUSED = "arena:live:ladder-paused"
+RATING_POLICIES = "arena:live:rating-policies"  # Hash: an API server that others can reach -> JSON.
 RATE_LIMITS = "arena:live:limits"
 BOT_CHANGES = (
     "arena:live:changes:bots"  # Stream of the bots that changed last, so that caches read no others.

@@ -5,7 +5,7 @@ from msgspec.structs import fields
 
 from arena.core.model import StoredBot, TournamentOptions
 from arena.http.context import arena
-from arena.service import uploads
+from arena.service import rating_policy, uploads
 from arena.service.contest import people
 from arena.web.rendering import render
 
@@ -20,6 +20,7 @@ def show() -> Response:
         needs_invite=bool(arena().settings.invite),
         takes_uploads=uploads.are_allowed(arena()),
         terms=uploads.terms(arena()),
+        rates_anyone=rating_policy.in_force(arena()).rates_anyone,
         defaults=TournamentOptions(),
         bot_defaults={field.name: field.default for field in fields(StoredBot)},
     )

@@ -5,7 +5,7 @@ from flask import Blueprint, Response, request
 from arena.core import upload_limits
 from arena.core.errors import NotFound
 from arena.http.context import arena, link
-from arena.service import uploads
+from arena.service import rating_policy, uploads
 from arena.web import query
 from arena.web.rendering import render
 from arena.web.sdk_wheel import SdkWheel, installed_files
@@ -31,7 +31,7 @@ def show() -> Response:
         needs_invite=bool(arena().settings.invite),
         terms=uploads.terms(arena()),
         output_mb=upload_limits.OUTPUT_MB,
-        has_ladder=arena().settings.ladder,
+        policy=rating_policy.in_force(arena()),
     )
 
 

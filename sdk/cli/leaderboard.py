@@ -27,3 +27,4 @@ def leaderboard(table_size: int, top: int | None, arena: str, as_json: bool) -> 
     else:
         command = "panda tournament" + f" --table-size {table_size}" * (table_size != 2) + " BOT BOT..."
         click.echo(f"No rated game has been played at tables of {table_size}. To play some: {command}")
+        click.echo("On an arena that others can reach, usually only the admin's and the ladder's are rated.")

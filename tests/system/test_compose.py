@@ -71,6 +71,7 @@ def test_the_services_make_an_arena_whose_ladder_rates_the_house_bots(commands):
     rows = wait_until(lambda: admin.get("/leaderboard")["items"])
     assert all(row["games"] and not row["faults"] for row in rows)
     assert not admin.get("/tournaments")["items"]
+    assert not admin.sign_up("member").post("/tournaments", bots=["random", "cautious"], rounds=1)["rated"]
 
     for worker in workers:
         worker.process.terminate()

@@ -100,7 +100,7 @@ def test_behind_nginx_each_client_has_its_own_limits_and_links_are_public(comman
 def test_a_bot_connects_through_a_campus_proxy_and_nginx(commands):
     require("nginx")
     port = free_port()
-    arena = commands.up("--port", port, "--house-bots", ARENA_PUBLIC_URL=PUBLIC_URL)
+    arena = commands.up("--port", port, "--house-bots", ARENA_PUBLIC_URL=PUBLIC_URL, ARENA_LADDER="0")
     nginx = Proxy(commands, f"http://127.0.0.1:{port}")
     arena.wait_for(f"is up at {PUBLIC_URL}")
     admin = User(f"http://127.0.0.1:{port}", ADMIN_KEY)

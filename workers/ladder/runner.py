@@ -11,7 +11,7 @@ from contextlib import suppress
 from arena.core.errors import Refusal
 from arena.core.model import ADMIN, StoredBot, StoredTournament, TournamentOptions, Uploaded
 from arena.core.queue import ActiveTournament, QueueSnapshot
-from arena.service import freeze, tournaments
+from arena.service import freeze, rating_policy, tournaments
 from arena.service.context import Arena
 from arena.service.leaderboard import leaderboard
 from arena.store.redis_errors import REDIS_ERRORS
@@ -36,15 +36,17 @@ class Ladder:
         self._starting: dict[asyncio.Task[None], Counter[int]] = {}
 
     def update(self, snapshot: QueueSnapshot) -> None:
-        settings = self._arena.settings
-        if not settings.ladder or time.monotonic() < self._plan_at:
+        if time.monotonic() < self._plan_at:
             return
         self._plan_at = time.monotonic() + PLAN_EVERY_S
+        policy = rating_policy.in_force(self._arena)
+        if not policy.ladder:
+            return
         self._follow_sandboxes(snapshot)
         if freeze.in_force(self._arena) or self._arena.store.workers.is_ladder_paused():
             return
-        same_owner = _are_teammates if settings.rated == "admin" else None
-        for table_size in settings.ladder_tables:
+        same_owner = None if policy.rates_anyone else _are_teammates
+        for table_size in self._arena.settings.ladder_tables:
             if (room := self._room(snapshot)) <= 0:
                 return
             candidates = self._candidates(snapshot, table_size)

@@ -9,9 +9,9 @@ def read(**variables):
     return Settings.from_environment({f"ARENA_{name.upper()}": text for name, text in variables.items()})
 
 
-def test_by_default_no_private_network_is_open_and_anyone_may_sign_up_and_be_rated():
+def test_by_default_no_private_network_is_open_and_anyone_may_sign_up():
     settings = read()
-    assert (settings.allowed_networks, settings.invite, settings.rated) == (NetworkPolicy(), None, "anyone")
+    assert (settings.allowed_networks, settings.invite) == (NetworkPolicy(), None)
     assert settings.max_games == 1_000_000
 
 
