@@ -9,6 +9,7 @@ import click
 
 from sdk.cli import options
 from sdk.cli.errors import plain_errors
+from sdk.cli.mishaps import mishaps_as_json, tell_mishaps
 from sdk.cli.terminal import plain_text, print_json, progress
 from sdk.local.entrants import parse_entrants
 from sdk.local.output_files import ReplayWriter
@@ -88,12 +89,16 @@ def compare(
     with closing(source), ReplayWriter(replay) as replays:
         _play_to_a_verdict(source, test, results, replays)
     rows = sorted(results.rows(), key=lambda row: labels.index(row.bot))
+    mishaps = results.mishaps()
     if as_json:
         elo, low, high = (round(figure, 1) for figure in test.gap)
         gap = {"elo": elo, "elo_low": low, "elo_high": high, "score": round(test.score, 4)}
-        print_json({"verdict": test.verdict, **gap, "games": results.games, "seed": run.seed, "items": rows})
+        verdict: dict[str, object] = {"verdict": test.verdict, **gap}
+        verdict |= mishaps_as_json({"new": mishaps[labels[0]], "old": mishaps[labels[1]]})
+        print_json({**verdict, "games": results.games, "seed": run.seed, "items": rows})
     else:
         _tell(test, rows, run.seed)
+        tell_mishaps(mishaps)
 
 
 def _play_to_a_verdict(
@@ -116,11 +121,6 @@ def _tell(test: Sprt, rows: list[Row], seed: str) -> None:
     click.echo(f"Elo gap: {elo:+} ({100 * (1 - test.error):g}% interval: {_interval(low, high)}).")
     record = f"{new.wins:,} won, {new.draws:,} drawn, {new.losses:,} lost"
     click.echo(f"It scored {test.score:.1%} in {new.games:,} games: {record}. Seed: {plain_text(seed)}")
-    for row in rows:
-        if row.faults:
-            click.echo(
-                f"Mind that {row.bot} had {row.faults:,} faults, and forfeited {row.forfeits:,} games."
-            )
 
 
 def _interval(low: int, high: int) -> str:

@@ -13,6 +13,7 @@ from engine.rules import TABLE_SIZES
 from sdk.cli import options
 from sdk.cli.errors import plain_errors
 from sdk.cli.human import Human
+from sdk.cli.mishaps import tell_mishaps
 from sdk.cli.retelling import retell, write_page
 from sdk.cli.standings import print_standings
 from sdk.cli.stats import StatsReport
@@ -98,8 +99,10 @@ def play(
         return
     if games > 1:
         print_standings(results.rows())
-    elif not humans:
-        retell(Replay.from_json(last.replay))
+    else:
+        if not humans:
+            retell(Replay.from_json(last.replay))
+        tell_mishaps(results.mishaps())
     if report:
         click.echo()
         report.print(challenger)

@@ -10,9 +10,11 @@ import click
 from sdk.authoring.params import NAME, ParamError, Value, as_text, read_query, typed_value, write_query
 from sdk.cli import options
 from sdk.cli.errors import plain_errors
+from sdk.cli.mishaps import mishaps_as_json, tell_mishaps
 from sdk.cli.terminal import as_argument, plain_text, print_json, print_table, progress
 from sdk.local.entrants import Entrant, parse_entrants
 from sdk.local.pool import GamePool
+from sdk.local.results import Mishaps
 from sdk.local.runner import build_bots
 from sdk.local.seating import new_setup
 from sdk.local.tuning import GAMES_IN_SMALLEST_TRIAL, Tuning, present_params
@@ -27,6 +29,12 @@ _VERDICTS = {
     "worse": "No gain: the new values are worse. Keep the old ones.",
     "no gain": "No gain was confirmed. A small one would take more --games.",
     "undecided": "These values are not confirmed. To test them, use `panda compare`.",
+}
+_SIDES = {
+    "new": "the new values",
+    "old": "the old values",
+    "opponents": "the opponents",
+    "search": "the values that the search tried",
 }
 
 
@@ -96,16 +104,13 @@ def tune(
         "bot": tuned_bot,
     }
     found |= _confirmation(tuning, is_unchanged=best == start and not is_interrupted)
+    found |= mishaps_as_json(tuning.mishaps)
     found |= {"games": tuning.games_searched, "confirmation_games": tuning.games_confirming}
     found |= {"interrupted": is_interrupted, "seed": run.seed}
     if as_json:
         print_json(found)
     else:
-        _tell(found, ranges)
-    for row in tuning.results.rows():
-        if row.faults:
-            warning = f"Mind that {row.bot} had {row.faults:,} faults, and forfeited {row.forfeits:,} games."
-            click.echo(warning, err=True)
+        _tell(found, ranges, tuning.mishaps)
 
 
 def _refuse_the_impossible(entrants: Sequence[Entrant], specs: Sequence[str]) -> None:
@@ -188,7 +193,7 @@ def _confirmation(tuning: Tuning, is_unchanged: bool) -> dict[str, Any]:
     return {"verdict": verdict, **{name: round(figure, 4) for name, figure in figures.items()}}
 
 
-def _tell(found: dict[str, Any], ranges: Sequence[ParamRange]) -> None:
+def _tell(found: dict[str, Any], ranges: Sequence[ParamRange], mishaps: Mapping[str, Mishaps]) -> None:
     if found["interrupted"]:
         click.echo("\nStopped early. This is what it has so far.\n")
     rows = [
@@ -212,6 +217,7 @@ def _tell(found: dict[str, Any], ranges: Sequence[ParamRange]) -> None:
             f" and the old ones {found['start_score']:.1%}.\nThe gain is {found['gain']:+.1%}"
             f" (95% interval: {found['gain_low']:+.1%} to {found['gain_high']:+.1%})."
         )
+    tell_mishaps({_SIDES[side]: own for side, own in mishaps.items()})
     if found["verdict"] in ("better", "undecided"):
         click.echo(plain_text(f"Write them into the bot, or name it as {as_argument(found['bot'])}"))
     click.echo(plain_text(f"The search played {found['games']:,} games. Seed: {found['seed']}"))

@@ -3,6 +3,7 @@
 import sys
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from sdk.authoring.loading import LoadError
 from sdk.local.runner import LocalGame
@@ -13,6 +14,17 @@ from sdk.stats.standings import Row, standings
 
 MAX_FAULTS_TOLD = 3
 """For each bot. A fault that repeats an earlier one is not told at all."""
+
+
+class Mishaps(NamedTuple):
+    """What went wrong for one side in some games."""
+
+    faults: int = 0
+    forfeits: int = 0
+
+    def plus(self, game: LocalGame, seat: int) -> "Mishaps":
+        faults = sum(report.seat == seat for report in game.faults)
+        return Mishaps(self.faults + faults, self.forfeits + (seat in game.result.forfeits))
 
 
 class MatchResults:
@@ -37,6 +49,9 @@ class MatchResults:
 
     def rows(self) -> list[Row]:
         return standings(self._tally, self._table_size, self._told)
+
+    def mishaps(self) -> dict[str, Mishaps]:
+        return {row.bot: Mishaps(row.faults, row.forfeits) for row in self.rows()}
 
     def _tell(self, label: str, report: FaultReport) -> None:
         # Two tracebacks are the same fault if only their last lines, the messages, differ.

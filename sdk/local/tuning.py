@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice, pairwise, starmap
 from pathlib import Path
@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 from sdk.authoring.params import Value, read_query, typed_values, write_query
 from sdk.local.entrants import Entrant
 from sdk.local.pool import GamePool
-from sdk.local.results import MatchResults
+from sdk.local.results import MatchResults, Mishaps
 from sdk.local.runner import GameRunner, LocalGame, ScheduledGame
 from sdk.referee.seat import GameSetup
 from sdk.stats.spsa import ParamRange, Spsa
@@ -85,7 +85,10 @@ class Tuning:
         self._scheduled = 0
         self._confirmed: list[tuple[float, float]] = []
         self.search = Spsa(ranges, self._trials, run.seed)
-        self.results = MatchResults([bot.label for bot in bots], table_size=2)
+        self.mishaps = dict.fromkeys(("new", "old", "opponents", "search"), Mishaps())
+        """The bot's with the new values and with the old in the confirmation, its opponents' in all the
+        games, and its own in the search."""
+        self._results = MatchResults([bot.label for bot in bots], table_size=2)
         self.games_searched = 0
 
     @property
@@ -106,9 +109,9 @@ class Tuning:
                 for trial, deals in zip(trials, step, strict=True)
                 for values in trial
             )
-            played = self._play(pool, batches)
+            played = pool.play(batches)
             for trial in trials:
-                first, second = next(played), next(played)
+                first, second = (self._count(next(played), "search") for _ in range(2))
                 self.search.add(
                     trial, fmean(game.merit for game in first) - fmean(game.merit for game in second)
                 )
@@ -123,8 +126,9 @@ class Tuning:
             for first in deals[::_CONFIRMING_DEALS_AT_ONCE]
             for query in queries
         )
-        played = self._play(pool, batches)
-        for new, old in zip(played, played, strict=True):
+        played = pool.play(batches)
+        for with_new, with_old in zip(played, played, strict=True):
+            new, old = self._count(with_new, "new"), self._count(with_old, "old")
             self._confirmed += [(ours.share, theirs.share) for ours, theirs in zip(new, old, strict=True)]
             on_progress()
 
@@ -150,8 +154,11 @@ class Tuning:
             games.append(ScheduledGame(setup, (opponent, 0) if deal % 2 else (0, opponent), params=query))
         return games
 
-    def _play(self, pool: GamePool, batches: Iterable[list[ScheduledGame]]) -> Iterator[list[_SeatResult]]:
-        for games in pool.play(batches):
-            for game in games:
-                self.results.add(game)
-            yield [_SeatResult.of(game, self._label) for game in games]
+    def _count(self, games: Sequence[LocalGame], side: str) -> list[_SeatResult]:
+        """Note the games' faults, the tuned bot's under `side`, and give its results."""
+        for game in games:
+            self._results.add(game)
+            for seat, label in enumerate(game.labels):
+                whose = side if label == self._label else "opponents"
+                self.mishaps[whose] = self.mishaps[whose].plus(game, seat)
+        return [_SeatResult.of(game, self._label) for game in games]
