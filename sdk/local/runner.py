@@ -1,11 +1,13 @@
 """Plays local games, one after another, with each bot in a process of its own."""
 
 import asyncio
+import os
 import random
 import sys
 from collections import Counter
 from collections.abc import Coroutine, Iterable, Sequence
 from contextlib import AsyncExitStack, suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
 from sdk.authoring.bot import BotLike
@@ -22,6 +24,7 @@ from sdk.transports.in_process import Alarm, InProcessPlayer
 from sdk.transports.process.bot_process import BotProcess, build_bot
 from sdk.transports.process.child import BotStreams
 from sdk.transports.process.launch import Launch
+from sdk.transports.process.stopwatch import LOOK_EVERY_S, ONE_THREAD
 from sdk.transports.seeds import random_seeds
 
 if TYPE_CHECKING:
@@ -150,11 +153,22 @@ class GameRunner:
             if isinstance(bot, Entrant) and bot.kind != "url":
                 bot = self._bots[index] = bot.launch(seats=1) if bot.is_process else bot.load()
             if isinstance(bot, Launch):
-                self._bots[index] = BotProcess(bot, clock, self._streams, may_block_s=clock.until_tick_s)
+                self._bots[index] = self._process(bot, clock)
         starts = [process.start() for process in self._processes()]
         for error in await asyncio.gather(*starts, return_exceptions=True):
             if error:
                 raise error
+
+    def _process(self, launch: Launch, clock: BotClock) -> BotProcess:
+        """Time a bot as the arena's sandbox does, so that a busy machine changes no result."""
+        one_thread = {name: value for name, value in ONE_THREAD.items() if name not in os.environ}
+        return BotProcess(
+            replace(launch, env={**one_thread, **launch.env}),
+            clock,
+            self._streams,
+            may_block_s=lambda: min(clock.until_tick_s(), LOOK_EVERY_S),
+            is_charged=True,
+        )
 
     def _processes(self) -> list[BotProcess]:
         return [bot for bot in self._bots if isinstance(bot, BotProcess)]

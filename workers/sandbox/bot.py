@@ -14,14 +14,16 @@ from sdk.transports.process.launch import Launch
 from workers.sandbox.bubblewrap import Sandbox, SandboxLimits
 from workers.sandbox.watch import SandboxWatch
 
+_UNCHARGED_SHARE, _UNCHARGED_S = 0.2, 0.1
+
 
 class SandboxedBot:
     """A bot's process under a watch. Give it one request at a time, and `close` it whatever happens."""
 
     def __init__(self, launch: Launch, limits: SandboxLimits, clock: BotClock) -> None:
         self._limits = limits
-        self._watch = SandboxWatch(clock, limits, lambda: self._process.pid, self._kill_for)
-        self._process: BotProcess = BotProcess(launch, self._watch)
+        self._process = BotProcess(launch, clock, is_charged=True)
+        self._watch = SandboxWatch(limits, lambda: self._process.child, self._kill_for)
 
     @property
     def is_running(self) -> bool:
@@ -29,7 +31,8 @@ class SandboxedBot:
 
     @property
     def used_s(self) -> float:
-        return self._watch.used_s
+        """All that the bot has cost so far, with what it computed between its decisions."""
+        return max(self._process.timed_s, self._process.cpu_s)
 
     async def start(self, launch: Launch) -> None:
         """Load the bot, unless it is loaded. `launch` replaces the earlier one. Raises LoadError."""
@@ -46,6 +49,8 @@ class SandboxedBot:
             answer = await self._process.ask(request, limit_ms, seed)
         finally:
             self._watch.stop_work()
+        if self._process.cpu_s > self._process.timed_s * (1 + _UNCHARGED_SHARE) + _UNCHARGED_S:
+            self._watch.pause()  # It computes between its decisions, so it gets no moment more for that.
         if answer.fault:
             await self._name_the_limit(answer)
         return answer
@@ -57,7 +62,7 @@ class SandboxedBot:
 
     async def _name_the_limit(self, answer: Answer) -> None:
         """Name in a fault's detail any limit that the bot passed. The watch may not have seen it yet."""
-        if limit := self._watch.measure():
+        if limit := self._watch.check_limits():
             async with self._process.stopped():  # Or else the same limit would cost it its next decision too.
                 answer.fault = Fault.BAD_STATUS
         elif any(os.strerror(number) in answer.detail for number in (errno.ENOSPC, errno.EFBIG)):

@@ -11,6 +11,7 @@ from arena.core.upload_limits import MB
 from sdk.authoring.loading import LoadError, PythonSource
 from sdk.local.entrants import parse_entrant
 from sdk.transports.process.launch import Launch, python_launch
+from sdk.transports.process.stopwatch import ONE_THREAD
 from workers.sandbox.mounts import VisibleFiles
 
 BOT_FOLDER = "/bot"
@@ -36,8 +37,7 @@ _ENVIRONMENT = {
     "USER": "bot",
     "LANG": "C.UTF-8",
     "PYTHONHASHSEED": "0",
-    # Left alone, these libraries start a thread for each core, which on a big machine passes the limit.
-    **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "GOMAXPROCS"), "1"),
+    **ONE_THREAD,
 }
 
 

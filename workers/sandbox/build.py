@@ -15,8 +15,9 @@ from sdk.authoring.loading import LoadError
 from sdk.transports.clock import BotClock
 from sdk.transports.process.child import BotStreams, ChildProcess
 from sdk.transports.process.launch import Launch
+from sdk.transports.process.stopwatch import ChargingStopwatch
 from workers.sandbox.bubblewrap import Sandbox, SandboxLimits
-from workers.sandbox.watch import SandboxWatch
+from workers.sandbox.watch import LOOK_EVERY_S, SandboxWatch
 
 _MESSAGE_BYTES = 5000
 
@@ -63,13 +64,16 @@ async def _run(launch: Launch, limits: SandboxLimits, archive: IO[bytes]) -> Non
 
     with (
         closing(BotClock()) as clock,
-        closing(SandboxWatch(clock, limits, lambda: child.pid, kill_for)) as watch,
+        closing(SandboxWatch(limits, lambda: child, kill_for)) as watch,
     ):
         watch.start_work()
-        watch.set_alarm(limits.load_s, lambda: kill_for(f"the time limit of {limits.load_s:g} s"))
+        stopwatch = ChargingStopwatch(clock, child)
         try:
             child.start(launch.argv, stdout=archive.fileno())
-            await child.ended.wait()
+            while not child.ended.is_set():
+                if stopwatch.elapsed_s() > limits.load_s:
+                    kill_for(f"the time limit of {limits.load_s:g} s")
+                await asyncio.sleep(LOOK_EVERY_S)
         finally:
             await child.end()
     if passed or child.status:

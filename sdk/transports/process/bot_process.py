@@ -12,9 +12,11 @@ from sdk.authoring.loading import LoadError
 from sdk.authoring.params import Value
 from sdk.protocol.wire import Fault
 from sdk.referee.player import Answer
+from sdk.transports.clock import BotClock
 from sdk.transports.process.child import BotStreams, ChildProcess, our_own_trouble
 from sdk.transports.process.launch import BUILD_TIMEOUT_S, Launch
-from sdk.transports.process.running import RequestClock, RunningBot, RunningProgram, RunningPython
+from sdk.transports.process.running import RunningBot, RunningProgram, RunningPython
+from sdk.transports.process.usage import IS_MEASURABLE
 
 RETRY_LOAD_AFTER_S = 2.0
 """A bot that failed to load has that fault for this long, without a new process for every request."""
@@ -32,16 +34,18 @@ class BotProcess:
     def __init__(
         self,
         launch: Launch,
-        clock: RequestClock,
+        clock: BotClock,
         streams: BotStreams = CAPTURED,
         on_work: Callable[[float, float], None] | None = None,
         may_block_s: Callable[[], float] = lambda: 0,
+        is_charged: bool = False,
     ) -> None:
         """`on_work` hears of each span of `time.time()` in which the bot loaded, answered or ended.
 
         Nothing here blocks the loop, unless `may_block_s` says that it has nothing else to do for so long.
+        A bot that `is_charged` is timed by a `ChargingStopwatch`, where the system allows.
         """
-        self._may_block_s = may_block_s
+        self._may_block_s, self._is_charged = may_block_s, is_charged and IS_MEASURABLE
         self.launch = launch
         """How it is next started."""
         self._clock, self._streams, self._on_work = clock, streams, on_work
@@ -49,6 +53,7 @@ class BotProcess:
         self._running: RunningBot | None = None
         self._load_failure, self._retry_load_at = "", 0.0
         self._is_closed = False
+        self._earlier_timed_s = self._earlier_cpu_s = 0.0
 
     async def __aenter__(self) -> Self:
         await self.start()
@@ -58,9 +63,23 @@ class BotProcess:
         await self.close()
 
     @property
+    def child(self) -> ChildProcess | None:
+        """The running process, which changes with each restart."""
+        return self._running.child if self._running and not self._running.child.ended.is_set() else None
+
+    @property
     def pid(self) -> int | None:
-        """The running process's, which changes with each restart."""
-        return self._running.child.pid if self._running and not self._running.child.ended.is_set() else None
+        return child.pid if (child := self.child) else None
+
+    @property
+    def timed_s(self) -> float:
+        """The time that its loading and its requests have taken, over all its restarts."""
+        return self._earlier_timed_s + (self._running.timed_s if self._running else 0)
+
+    @property
+    def cpu_s(self) -> float:
+        """The CPU time that it has used over all its restarts, between requests too, if that is known."""
+        return self._earlier_cpu_s + (self._running.child.usage.cpu_s() if self._running else 0)
 
     def printed(self) -> str:
         """The end of its captured output, as a paragraph. The faults that `ask` gives have it already."""
@@ -155,7 +174,7 @@ class BotProcess:
         if time.monotonic() < self._retry_load_at:
             raise LoadError(self._load_failure)
         kind = RunningPython if self.launch.framing == "runner" else RunningProgram
-        running = self._running = kind(self.launch, self._clock, self._streams)
+        running = self._running = kind(self.launch, self._clock, self._streams, self._is_charged)
         started = time.time()
         try:
             await running.start()
@@ -187,6 +206,7 @@ class BotProcess:
             finally:
                 running.is_spent = True
             if self._running is running:
+                self._earlier_timed_s, self._earlier_cpu_s = self.timed_s, self.cpu_s
                 self._running = None
             if self._on_work:
                 self._on_work(started, time.time())

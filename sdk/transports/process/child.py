@@ -21,6 +21,7 @@ from sdk.referee.player import RefereeError
 from sdk.transports.process.family import ProcessFamily
 from sdk.transports.process.launch import Launch
 from sdk.transports.process.pipes import DirectWait, PipeReader, PipeWriter, new_writer
+from sdk.transports.process.usage import ProcessUsage
 
 TAIL_BYTES = 2000
 
@@ -56,6 +57,7 @@ class ChildProcess:
         self._tail = b""
         self._is_started = False
         self.pid: int | None = None
+        self.usage = ProcessUsage()
         self.status = 0
         self.ended = asyncio.Event()
         """Set once the whole family has ended, and all its output has been passed on."""
@@ -109,6 +111,7 @@ class ChildProcess:
                 raise
             raise LoadError(_why_it_cannot_run(argv[0], error)) from None
         self.pid = process.pid
+        self.usage.follow(process.pid)
         self._close_child_ends()
         try:
             self._family.adopt(process.pid)
@@ -117,6 +120,9 @@ class ChildProcess:
             raise
         finally:
             threading.Thread(target=self._wait_in_thread, args=(process,), daemon=True).start()
+
+    def has_unread_output(self) -> bool:
+        return any(reader.has_unread() for reader in self._readers)
 
     def log(self, data: bytes) -> None:
         """Treat this as if the process had written it on its standard error."""

@@ -37,6 +37,9 @@ class PipeReader:
     def fileno(self) -> int:
         return self._end
 
+    def has_unread(self) -> bool:
+        return not (self._has_thread or self.closed.is_set()) and _can_be_read(self._end)
+
     def read_now(self) -> None:
         """Pass on what is in the pipe, without waiting for the loop to notice it."""
         if self._has_thread or self.closed.is_set():
@@ -128,11 +131,7 @@ class LoopWriter:
 
     def is_read(self) -> bool:
         """Whether the child has taken the first message out of the pipe."""
-        if sys.platform == "win32" or self._is_closed:
-            return False
-        pipe = select.poll()
-        pipe.register(self.child_end, select.POLLIN)
-        return not pipe.poll(0)
+        return not (self._is_closed or _can_be_read(self.child_end))
 
     def close(self) -> None:
         if not self._is_closed:
@@ -188,6 +187,12 @@ class ThreadWriter:
 
 
 PipeWriter = LoopWriter | ThreadWriter
+
+
+def _can_be_read(end: int) -> bool:
+    pipe = select.poll()
+    pipe.register(end, select.POLLIN)
+    return bool(pipe.poll(0))
 
 
 def new_writer() -> PipeWriter:

@@ -1,11 +1,11 @@
 """One life of a bot's process, from its start to its end, in either framing."""
 
 import asyncio
+import math
 import re
 import subprocess
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Any
 
 import msgspec
 
@@ -15,29 +15,20 @@ from sdk.authoring.responder import inert
 from sdk.protocol.replies import MAX_REPLY_BYTES
 from sdk.protocol.wire import Fault
 from sdk.referee.player import Answer
+from sdk.transports.clock import BotClock
 from sdk.transports.process import frames
 from sdk.transports.process.child import BotStreams, ChildProcess
 from sdk.transports.process.frames import INTERRUPT, REPORT_HEAD, REQUEST_HEAD, RunnerReport
 from sdk.transports.process.launch import Launch
 from sdk.transports.process.pipes import DirectWait
+from sdk.transports.process.stopwatch import ChargingStopwatch, Stopwatch
 
 INTERRUPT_GRACE_S = 0.5
 MAX_DETAIL_CHARS = 8000
 MAX_STRAY_BYTES = 1024 * 1024
 """What a program may write on its standard output between two replies."""
 
-_FOR_EVER_S = 1e9
 _LOOK_EVERY_S = 0.005
-
-
-class RequestClock(Protocol):
-    """What a process is timed by: a `BotClock`, or a sandbox's count of the time that it is charged."""
-
-    def now(self) -> float: ...
-
-    def set_alarm(self, when: float, callback: Callable[[], object]) -> None: ...
-
-    def clear_alarm(self, callback: Callable[[], object]) -> None: ...
 
 
 class RunningBot(ABC):
@@ -47,17 +38,20 @@ class RunningBot(ABC):
     """How long it may take to end by itself, once its input is closed."""
     _replies: DirectWait
 
-    def __init__(self, launch: Launch, clock: RequestClock, streams: BotStreams) -> None:
+    def __init__(self, launch: Launch, clock: BotClock, streams: BotStreams, is_charged: bool) -> None:
         self.child = ChildProcess(launch, streams)
         self.child.on_end, self.child.on_output = self._on_end, self._count_output
         self._output_bytes = 0
         self.is_spent = False
-        self._launch, self._clock, self._streams = launch, clock, streams
+        self.timed_s = 0.0
+        """All the time that it has taken, for loading and being interrupted too."""
+        self._launch, self._streams = launch, streams
+        self._stopwatch = ChargingStopwatch(clock, self.child) if is_charged else Stopwatch(clock)
         self._loop = asyncio.get_running_loop()
         self._is_busy = False
         self._answer = Answer(b"", 0)
         self._waiter: asyncio.Future[None] | None = None
-        self._debugged_at: float | None = None
+        self._is_debugged = False
         self._killed_for: tuple[Fault, str] | None = None
 
     @property
@@ -72,30 +66,29 @@ class RunningBot(ABC):
         self, request: bytes, limit_ms: float, seed: int | None, is_quiet: bool, may_block_s: float
     ) -> Answer:
         """Raises LoadError if a program turns out never to have loaded."""
-        self._is_busy, self._debugged_at, self._output_bytes = True, None, 0
+        self._is_busy, self._is_debugged, self._output_bytes = True, False, 0
         if self.child.ended.is_set():
             self._on_end()
             return self._answer
         try:
+            self._stopwatch.start()  # First, since on a busy machine the bot may run before we go on.
             await self._send(request, seed, is_quiet)
-            started = self._clock.now()
             self._replies.read_within(may_block_s)
-            if self._is_busy:
-                await self._wait(started + limit_ms / 1000)
+            seconds = await self._wait(limit_ms / 1000)
         except asyncio.CancelledError:
             self._interrupt()
             raise
-        ms = ((self._debugged_at or self._clock.now()) - started) * 1000
         if self._is_busy:
             self._answer = await self._give_up(f"No reply came within {limit_ms:.0f} ms.")
-        self._answer.ms = ms
+        self._answer.ms = seconds * 1000
         return self._answer
 
     async def drop_abandoned_request(self) -> None:
         """Deal with a request whose caller was cancelled, so that it can't delay or answer the next."""
         if self._is_busy:
-            self._debugged_at = None
-            await self._wait(self._clock.now() + INTERRUPT_GRACE_S)
+            self._is_debugged = False
+            self._stopwatch.start()
+            await self._wait(INTERRUPT_GRACE_S)
             self.is_spent |= self._is_busy
 
     def kill(self, fault: Fault, detail: str) -> None:
@@ -119,15 +112,24 @@ class RunningBot(ABC):
     async def _give_up(self, complaint: str) -> Answer:
         """Stop a late bot, and say what is known of why it was late."""
 
-    async def _wait(self, deadline: float) -> None:
-        """Wait until the request is settled or the deadline passes. A debugger lifts the deadline."""
-        while self._is_busy and (self._debugged_at or self._clock.now() < deadline):
-            self._waiter = self._loop.create_future()
-            self._clock.set_alarm(deadline + (_FOR_EVER_S if self._debugged_at else 0), self._wake)
-            try:
-                await self._waiter
-            finally:
-                self._clock.clear_alarm(self._wake)
+    async def _wait(self, limit_s: float) -> float:
+        """Wait until the request is settled or the stopwatch passes the limit, and give its last reading.
+
+        A debugger stops the stopwatch, and lifts the limit.
+        """
+        while self._is_busy and not self._is_debugged and self._stopwatch.elapsed_s() < limit_s:
+            await self._sleep_until(limit_s)
+        seconds = self._stopwatch.stop()
+        self.timed_s += seconds
+        while self._is_busy and self._is_debugged:
+            await self._sleep_until(math.inf)
+        return seconds
+
+    async def _sleep_until(self, elapsed_s: float) -> None:
+        """Sleep until the stopwatch shows this, or until there is another reason to look."""
+        self._waiter = self._loop.create_future()
+        with self._stopwatch.alarm(elapsed_s, self._wake):
+            await self._waiter
 
     def _wake(self) -> None:
         if self._waiter and not self._waiter.done():
@@ -184,7 +186,8 @@ class RunningPython(RunningBot):
         return self._answer.body
 
     async def _wait_until_loaded(self) -> None:
-        await self._wait(self._clock.now() + self._launch.load_timeout_s)
+        self._stopwatch.start()
+        await self._wait(self._launch.load_timeout_s)
         if self._is_busy:
             raise LoadError(f"The bot was still loading after {self._launch.load_timeout_s:g} s.")
         if self._answer.fault:
@@ -201,8 +204,9 @@ class RunningPython(RunningBot):
         self._interrupts.write(INTERRUPT.pack(self._number))
 
     async def _give_up(self, complaint: str) -> Answer:
+        self._stopwatch.start()
         self._interrupt()
-        await self._wait(self._clock.now() + INTERRUPT_GRACE_S)
+        await self._wait(INTERRUPT_GRACE_S)
         if self._is_busy:
             self.is_spent = True
             complaint += (
@@ -231,7 +235,8 @@ class RunningPython(RunningBot):
         if report == RunnerReport.DONE:
             self._settle(body)
         elif report == RunnerReport.DEBUGGING and self._streams.has_keyboard:
-            self._debugged_at = self._debugged_at or self._clock.now()
+            self._is_debugged = True
+            self._wake()
         else:
             fault = Fault.TIMEOUT if report == RunnerReport.INTERRUPTED else Fault.BAD_STATUS
             self._settle(b"", fault, inert(body.decode(errors="replace"))[-MAX_DETAIL_CHARS:])
@@ -284,14 +289,15 @@ class RunningProgram(RunningBot):
 
     async def _wait_until_loaded(self) -> None:
         """A program doesn't say when it is ready, so its clock starts when it reads its first request."""
-        deadline = self._clock.now() + self._launch.load_timeout_s
         while self._is_busy and not self._requests.is_read():
-            if self._clock.now() > deadline:
+            if (elapsed_s := self._stopwatch.elapsed_s()) > self._launch.load_timeout_s:
                 raise LoadError(
                     f"The program did not read its first request within {self._launch.load_timeout_s:g} s."
                     " It must read lines from its standard input. If it is a server, give its URL instead."
                 )
-            await self._wait(self._clock.now() + _LOOK_EVERY_S)
+            await self._sleep_until(elapsed_s + _LOOK_EVERY_S)
+        self.timed_s += self._stopwatch.stop()
+        self._stopwatch.start()
         self._is_loaded = True
 
     def _interrupt(self) -> None:

@@ -1,9 +1,6 @@
 """The limits, and the time that a bot is charged. Each bot here takes only a bounded amount."""
 
 import asyncio
-import os
-import subprocess
-import sys
 from dataclasses import replace
 
 import pytest
@@ -101,26 +98,24 @@ def test_a_bot_that_sleeps_is_late_and_keeps_its_state(sandbox, tmp_path):
     assert returned(next_one) == 2
 
 
-def test_waiting_for_a_core_is_not_charged(sandbox, tmp_path):
-    core = min(os.sched_getaffinity(0))
-    pin = f"import os; os.sched_setaffinity(0, [{core}])"
-    body = f"{pin}\nstarted = time.monotonic(); spin(0.1); return time.monotonic() - started"
-    hog = f"{pin}; import time\n{SPIN}\nprint(flush=True); spin(5)"
-    # The kernel may share a core among sessions first, so each gets its own, as the sandbox does.
-    hogs = [
-        subprocess.Popen([sys.executable, "-c", hog], stdout=subprocess.PIPE, start_new_session=True)
-        for _ in range(3)
-    ]
-    try:
-        for process in hogs:
-            process.stdout.readline()
-        results = answers(sandbox, write_bot(tmp_path, body, SPIN), times=2, limit_ms=200)
-    finally:
-        for process in hogs:
-            process.kill()
-            process.communicate()
-    assert min(map(returned, results)) > 0.2
-    assert all(70 <= answer.ms <= 200 for answer in results)
+def test_every_thread_is_charged(sandbox, tmp_path):
+    top = """
+        import hashlib
+        from concurrent.futures import ThreadPoolExecutor
+        def spin(seconds):
+            end = time.thread_time() + seconds
+            while time.thread_time() < end:
+                hashlib.sha256(bytes(100_000))
+    """
+    write_bot(tmp_path, "list(ThreadPoolExecutor(8).map(spin, [0.008] * 8))", top)
+    assert all(answer.ms >= 64 for answer in answers(sandbox, tmp_path, times=5))
+
+
+def test_waiting_for_us_to_read_its_prints_is_not_charged(sandbox, tmp_path, monkeypatch):
+    monkeypatch.setattr("sdk.transports.process.pipes._FLOOD_PAUSE_S", 0.03)
+    body = "started = time.monotonic(); print('x' * 900_000); return (time.monotonic() - started) * 1000"
+    (answer,) = answers(sandbox, write_bot(tmp_path, body))
+    assert answer.ms < returned(answer) / 2
 
 
 def test_the_time_of_all_its_processes_is_charged(sandbox, tmp_path):
