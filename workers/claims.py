@@ -110,6 +110,8 @@ class GameClaims:
                 PlayedGame(chosen, ended.started_at, ended.finished_at, ended.outcome, ended.cpu_ms),
             )
         else:
+            for bot in ended.house_bots_away:
+                self._store.health.mark(bot, is_up=False)
             queue.release(self._heat, chosen.id)
 
     def _release_unknown_claims(self) -> None:

@@ -3,12 +3,14 @@
 import asyncio
 import logging
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from arena.core.queue import ChosenGame
 from arena.transports.connections import BotConnections
 from sdk.referee.game import Outcome, play_game
 from sdk.referee.player import Answer, Player, RefereeError
+from sdk.referee.untimed import UntimedPlayer
 from workers.sandbox.pool import SandboxPool
 
 log = logging.getLogger(__name__)
@@ -34,16 +36,21 @@ class EndedGame:
     """The time that its uploaded bots took."""
     crashes: int = 0
     """How often our code has crashed in this game, once this time has been counted."""
+    house_bots_away: Sequence[int] = ()
+    """Those that did not answer. They go down at once, so that their games wait."""
 
 
 async def play(chosen: ChosenGame, connections: BotConnections, pool: SandboxPool, lease: Lease) -> EndedGame:
     started_at, outcome, crashed, cpu_ms = time.time(), None, False, 0
+    house = {bot.id: UntimedPlayer(connections.player(bot)) for bot in chosen.bots if bot.house}
     try:
         with pool.seats_of(chosen) as uploaded:
             players = [
                 None
                 if bot.id in chosen.active.withdrawn
-                else _LeasedPlayer(uploaded.players.get(seat) or connections.player(bot), lease)
+                else _LeasedPlayer(
+                    uploaded.players.get(seat) or house.get(bot.id) or connections.player(bot), lease
+                )
                 for seat, bot in enumerate(chosen.bots)
             ]
             outcome = await play_game(chosen.setup, players)
@@ -54,7 +61,8 @@ async def play(chosen: ChosenGame, connections: BotConnections, pool: SandboxPoo
         log.exception("Our own code failed in game %s.", chosen.id)
         crashed = True
     connections.end_game(chosen, outcome)
-    return EndedGame(chosen, started_at, time.time(), outcome, crashed, cpu_ms)
+    away = [id for id, player in house.items() if player.is_away]
+    return EndedGame(chosen, started_at, time.time(), outcome, crashed, cpu_ms, house_bots_away=away)
 
 
 class _LeasedPlayer:

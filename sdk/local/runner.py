@@ -13,11 +13,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 from sdk.authoring.bot import BotLike
 from sdk.authoring.loading import LoadError
 from sdk.authoring.params import Value
+from sdk.bots import HOUSE_BOTS
 from sdk.local.entrants import Entrant
 from sdk.referee.game import FaultReport, GameResult, Outcome, play_game
 from sdk.referee.player import Player, RefereeError
 from sdk.referee.replay import ReplayPlayer, make_replay
 from sdk.referee.seat import GameSetup
+from sdk.referee.untimed import UntimedPlayer
 from sdk.stats.tally import count_game
 from sdk.transports.clock import BotClock
 from sdk.transports.in_process import Alarm, InProcessPlayer
@@ -140,7 +142,8 @@ class GameRunner:
         if isinstance(bot, BotProcess):
             return bot.player(random_seeds(seed, seat))
         if callable(bot):
-            return InProcessPlayer(bot, random_seeds(seed, seat), self._alarm)
+            player = InProcessPlayer(bot, random_seeds(seed, seat), self._alarm)
+            return UntimedPlayer(player) if bot in HOUSE_BOTS.values() else player
         if isinstance(bot, Entrant):
             return (await self._http_client()).player(bot.where, self._secret)
         assert not isinstance(bot, Launch)
