@@ -48,6 +48,12 @@ class StoredGame(Struct, array_like=True):
         """Whether so many had withdrawn that no bot was called."""
         return len(self.bots) - len(self.withdrawn_seats) < 2
 
+    def was_calling(self, seat: int, place: int) -> bool:
+        """Whether the seat's bot was still being called at this move, and had not yet forfeited."""
+        if seat in self.forfeits:
+            return any(faulty == seat and at >= place for at, (faulty, _) in self.faults.items())
+        return not self.is_unplayed
+
     def faults_of(self, seat: int) -> int:
         return sum(faulty == seat for faulty, _ in self.faults.values())
 
@@ -73,7 +79,8 @@ def unpack_moves(stored: StoredGame, setup: GameSetup, notes: dict[int, str]) ->
     for place, (choice, ms) in enumerate(zip(choices, times, strict=True)):
         action = game.legal_actions[choice]
         fault = stored.faults[place][1] if place in stored.faults else None
-        moves.append(Move(game.seat, action.id, max(ms, 0), fault, notes.get(place), asked=ms >= 0))
+        asked = ms >= 0 or stored.was_calling(game.seat, place)  # Some stored decisions have a negative time.
+        moves.append(Move(game.seat, action.id, max(ms, 0), fault, notes.get(place), asked))
         game.apply(action)
     return moves
 
