@@ -4,7 +4,6 @@ import asyncio
 import codecs
 import errno
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -242,19 +241,38 @@ def _command_line(argv: list[str]) -> list[str] | str:
 
 
 def _find_program(name: str, cwd: Path | None) -> str:
-    """Find the program as a shell in `cwd` would, with `.exe` added on Windows. Raises LoadError."""
+    """Find the program as a shell in `cwd` would, with `.exe` added on Windows. Raises LoadError.
+
+    On Windows `shutil.which` looks first in our own current folder, which may hold another bot of that name.
+    """
     beside = (cwd or Path()).absolute() / name
     if "/" in name or os.sep in name:
-        if found := shutil.which(beside.name, path=str(beside.parent)):
+        if found := _first_program([beside]):
             return found
         problem = "can't be run: mark it as a program with chmod +x" if beside.is_file() else "does not exist"
         raise LoadError(f"{inert(str(beside))} {problem}.")
-    if found := shutil.which(name):
+    on_path = [beside.parent / folder / name for folder in os.get_exec_path()]
+    if found := _first_program([beside, *on_path] if sys.platform == "win32" else on_path):
         return found
     advice = (
         f"For the file of that name, write ./{name}" if beside.is_file() else "Install it, or give its path."
     )
     raise LoadError(f"There is no program {name!r} on the PATH. {inert(advice)}")
+
+
+def _first_program(paths: Sequence[Path]) -> str | None:
+    for path in paths:
+        for candidate in _with_program_suffixes(path):
+            if os.access(candidate, os.X_OK) and candidate.is_file():
+                return str(candidate)
+    return None
+
+
+def _with_program_suffixes(path: Path) -> list[Path]:
+    if sys.platform != "win32":
+        return [path]
+    suffixes = os.environ.get("PATHEXT", ".com;.exe;.bat;.cmd").lower().split(";")
+    return [path] if path.suffix.lower() in suffixes else [Path(f"{path}{suffix}") for suffix in suffixes]
 
 
 def _why_it_cannot_run(name: str, error: OSError) -> str:

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import sys
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -16,8 +17,8 @@ from sdk.authoring.loading import LoadError, PythonSource
 from sdk.protocol.wire import Fault
 from sdk.referee.seat import GameSetup, Seat
 from sdk.transports.clock import BotClock
+from sdk.transports.process import child, pipes
 from sdk.transports.process import launch as launches
-from sdk.transports.process import pipes
 from sdk.transports.process.bot_process import BotProcess, build_bot
 from sdk.transports.process.child import TAIL_BYTES
 from sdk.transports.process.launch import Launch, manifest_launch, python_launch, split_command
@@ -313,6 +314,25 @@ def test_on_windows_a_backslash_is_part_of_a_path(monkeypatch):
     monkeypatch.setattr(launches, "sys", SimpleNamespace(platform="win32"))
     assert split_command(r'C:\PROGRA~1\bot.exe "my bots\a"') == (r"C:\PROGRA~1\bot.exe", r"my bots\a")
     assert split_command("cl a.c && a") == ("cmd", "/c", "cl a.c && a")
+
+
+def test_on_windows_a_program_is_never_taken_from_our_own_folder(tmp_path, monkeypatch):
+    for path in (
+        tmp_path / "bot.exe",
+        tmp_path / "old/bot.exe",
+        tmp_path / "node.exe",
+        tmp_path / "bin/node.exe",
+    ):
+        path.parent.mkdir(exist_ok=True)
+        path.touch(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    monkeypatch.setenv("PATHEXT", ".COM;.EXE")
+    with monkeypatch.context() as on_windows:
+        on_windows.setattr(sys, "platform", "win32")
+        found = [
+            child._find_program(name, tmp_path / "old") for name in ("./bot", "./bot.exe", "bot", "node")
+        ]
+    assert found == [str(tmp_path / "old/bot.exe")] * 3 + [str(tmp_path / "bin/node.exe")]
 
 
 @pytest.mark.parametrize("uses_threads", [False, True])
