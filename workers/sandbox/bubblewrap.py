@@ -2,8 +2,10 @@
 
 import os
 import re
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 
 from arena.core import upload_limits
@@ -19,8 +21,10 @@ SCRATCH_FOLDER = "/tmp"
 SCRIPTS_FOLDER = "/sandbox"
 SOURCE_FOLDER = "/source"
 DEVICES = ("null", "zero", "full", "random", "urandom")
+BOT_USER_ID = 65533
+"""Who runs the bots of a worker that is root. Unlike `nobody`, it runs nothing else on the usual systems."""
 
-_SCRIPTS = Path(__file__).with_name("inside")
+_SCRIPTS = Path(__file__).resolve().with_name("inside")
 _ISOLATION = (
     *("--unshare-all", "--unshare-user", "--disable-userns", "--die-with-parent", "--new-session"),
     *("--cap-drop", "ALL", "--uid", "1000", "--gid", "1000", "--hostname", "sandbox"),
@@ -37,8 +41,8 @@ _ENVIRONMENT = {
     "USER": "bot",
     "LANG": "C.UTF-8",
     "PYTHONHASHSEED": "0",
-    **ONE_THREAD,
 }
+_HEAP_SHARE = 0.6  # The rest of the memory is for the runtime itself, and for scratch files.
 
 
 @dataclass(frozen=True)
@@ -55,19 +59,19 @@ class Sandbox:
 
     bwrap: Path
     files: VisibleFiles
-    devices: Path
-    """The folder that holds DEVICES."""
     limits: SandboxLimits
+    user_id: int | None = None
+    """Who runs it, if not the worker's own user."""
 
     def bot_launch(self, folder: Path, bot: str, hides_house_bots: bool = False) -> Launch:
         """Describe how to play `bot`, which is "." or a file's path within `folder`. Raises LoadError."""
-        options = ["--ro-bind", str(folder.resolve()), BOT_FOLDER]
+        options = self._own_files_at(BOT_FOLDER, folder)
         launch = self._wrap(self.launch_inside(folder, bot), options, hides_house_bots)
         return replace(launch, load_timeout_s=self.limits.load_s, output_mb=upload_limits.OUTPUT_MB)
 
     def build_launch(self, folder: Path, command: Sequence[str], hides_house_bots: bool = False) -> Launch:
         """Describe how to run a build on a writable copy of `folder`, as inside/build.py does."""
-        options = ["--ro-bind", str(folder.resolve()), SOURCE_FOLDER, *self._scratch_at(BOT_FOLDER)]
+        options = [*self._own_files_at(SOURCE_FOLDER, folder), *self._scratch_at(BOT_FOLDER)]
         return self._wrap(self._script("build.py", SOURCE_FOLDER, *command), options, hides_house_bots)
 
     def describe_launch(self, programs: Sequence[str] = ()) -> Launch:
@@ -102,7 +106,7 @@ class Sandbox:
         for folder in self.files.house_bots() if hides_house_bots else ():
             options += ["--ro-bind", str(_SCRIPTS / "no_house_bots"), str(folder)]
         for name in DEVICES:
-            options += ["--dev-bind", str(self.devices / name), f"/dev/{name}"]
+            options += ["--dev-bind", f"/dev/{name}", f"/dev/{name}"]
         for name, target in _DEVICE_LINKS.items():
             options += ["--symlink", target, f"/dev/{name}"]
         options += ["--ro-bind", str(_SCRIPTS), SCRIPTS_FOLDER, "--proc", "/proc", "--chdir", BOT_FOLDER]
@@ -113,10 +117,26 @@ class Sandbox:
             f"{SCRIPTS_FOLDER}/enter.py",
             *self._kernel_limits(),
         ]
-        argv = (str(self.bwrap), *options, "--", *enter, *inner.argv)
+        argv = (*self._bubblewrap_command(options), "--", *enter, *inner.argv)
         return Launch(
             argv, inner.framing, Path("/"), self._environment(), is_sandboxed=True, params=inner.params
         )
+
+    def _bubblewrap_command(self, options: Sequence[str]) -> list[str]:
+        if self.user_id is None:
+            return [str(self.bwrap), *options]
+        bwrap = self.bwrap.resolve()
+        needed = [path for option, path in pairwise(options) if option == "--ro-bind"]
+        needed += [str(path) for path in (bwrap, bwrap.parents[1] / "lib") if path.exists()]
+        leave_root = [sys.executable, "-IS", str(_SCRIPTS.with_name("leave_root.py")), str(self.user_id)]
+        return [*leave_root, *needed, "--", str(bwrap), *options]
+
+    def _own_files_at(self, target: str, folder: Path) -> list[str]:
+        """Show a bot's files, which are given to the user who runs it, since root's umask may hide them."""
+        if self.user_id is not None and folder.stat().st_uid != self.user_id:
+            for path in (*folder.rglob("*"), folder.resolve()):
+                os.lchown(path, self.user_id, self.user_id)
+        return ["--ro-bind", str(folder.resolve()), target]
 
     def _scratch_at(self, folder: str) -> list[str]:
         """It holds a little more than the limit, so that a bot which fills it is seen to have passed it."""
@@ -137,4 +157,24 @@ class Sandbox:
         ]
         imports += [sdk_root] if sdk_root not in python.import_path else []
         paths = {"PATH": self.files.program_path(), "PYTHONPATH": imports}
-        return _ENVIRONMENT | {name: os.pathsep.join(map(str, path)) for name, path in paths.items() if path}
+        joined = {name: os.pathsep.join(map(str, path)) for name, path in paths.items() if path}
+        return _ENVIRONMENT | _runtime_settings(self.limits.memory_mb) | joined
+
+
+def _runtime_settings(memory_mb: int) -> dict[str, str]:
+    """Tell runtimes that they have one core and this much memory.
+
+    Left alone they go by the machine's, and let garbage gather until the bot is killed for it.
+    """
+    heap_mb = int(memory_mb * _HEAP_SHARE)
+    return {
+        **ONE_THREAD,
+        # Java takes its home from /etc/passwd, which is hidden.
+        "JAVA_TOOL_OPTIONS": f"-Xmx{heap_mb}m -XX:ActiveProcessorCount=1 -Duser.home={SCRATCH_FOLDER}",
+        "NODE_OPTIONS": f"--max-old-space-size={heap_mb}",
+        "GOMEMLIMIT": f"{heap_mb}MiB",
+        "DOTNET_GCHeapHardLimit": f"{heap_mb * MB:x}",
+        "JULIA_HEAP_SIZE_HINT": f"{heap_mb}M",
+        "PYPY_GC_MAX": f"{heap_mb}MB",
+        **dict.fromkeys(("DOTNET_PROCESSOR_COUNT", "PYTHON_CPU_COUNT", "CARGO_BUILD_JOBS"), "1"),
+    }

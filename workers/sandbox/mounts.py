@@ -12,9 +12,10 @@ from sdk.authoring.loading import OUR_PACKAGES
 
 _RUNTIME_FOLDERS = ("bin", "sbin", "lib", "lib32", "lib64", "libexec", "include", "share")
 _SYSTEM_PREFIXES = (Path("/"), Path("/usr"), Path("/usr/local"))
-_SYSTEM_SETTINGS = ("alternatives", "ld.so.*", "java*")
+_SYSTEM_SETTINGS = ("alternatives", "ld.so.*", "java*", "maven/m2.conf", "maven/logging")
+"""Not Maven's settings.xml, which may hold passwords."""
 _SYSTEM_PATH = (Path("/usr/local/bin"), Path("/usr/bin"), Path("/bin"))
-_SECRET_FILES = (".env*", "*.env", "activate*")
+_SECRET_FILES = (".env*", "*.env", "activate*", "conf/settings.xml")
 """People export keys in a virtual environment's `activate` too."""
 _SIGNS_OF_A_CHECKOUT = (".git", "pyproject.toml", "docker-compose.yml")
 _MOST_LINKS = 40

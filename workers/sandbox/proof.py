@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import stat
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -18,7 +17,7 @@ from arena.core.settings import Settings
 from arena.local.conda_forge import cache_folder, fetched_program
 from arena.store.sandboxes import Runtimes
 from sdk.transports.process.launch import SDK_ROOT
-from workers.sandbox.bubblewrap import DEVICES, Sandbox, SandboxLimits
+from workers.sandbox.bubblewrap import BOT_USER_ID, Sandbox, SandboxLimits
 from workers.sandbox.inside.enter import MACHINES
 from workers.sandbox.mounts import PythonInstall, VisibleFiles
 
@@ -26,7 +25,6 @@ OLDEST_BUBBLEWRAP = (0, 8)
 """The first that can forbid further user namespaces."""
 
 _PROOF_WITHIN_S = 60
-_NOBODY = 65534
 _VERSION_COMMANDS = (
     *(f"{name} --version" for name in ("cc", "c++", "clang", "make", "cmake", "node", "deno", "bun")),
     *(f"{name} --version" for name in ("rustc", "cargo", "ruby", "perl", "php", "ghc", "julia", "pypy3")),
@@ -45,7 +43,7 @@ def open_sandbox(settings: Settings) -> Sandbox:
     if sys.platform != "linux" or os.uname().machine not in MACHINES:
         raise NoSandbox("The sandbox needs Linux, on x86-64 or ARM64. Run a worker on such a machine.")
     files = VisibleFiles(_python(settings), SDK_ROOT, _private_paths(settings))
-    sandbox = Sandbox(_bubblewrap(), files, _devices(), SandboxLimits(settings.upload_memory_mb))
+    sandbox = Sandbox(_bubblewrap(), files, SandboxLimits(settings.upload_memory_mb), _bot_user_id())
     prove(sandbox)
     return sandbox
 
@@ -76,6 +74,8 @@ def prove(sandbox: Sandbox, version_commands: Sequence[str] = ()) -> Runtimes:
         return msgspec.json.decode(ran.stdout, type=Runtimes)
     said = ran.stderr.decode(errors="replace").strip().rpartition("\n")[2].rstrip(".")
     cure = f" {_cure(sandbox.bwrap)}" if said.startswith("bwrap:") else ""
+    if sandbox.user_id is not None and "Permission denied" in said and " map" not in said:
+        cure = " As root, the worker runs bots as another user, who must be able to read Python and the SDK."
     raise NoSandbox(f"The sandbox does not work. {said or f'It ended with status {ran.returncode}'}.{cure}")
 
 
@@ -85,7 +85,7 @@ def _cure(bwrap: Path) -> str:
     with suppress(OSError):
         is_restricted = _APPARMOR_SWITCH.read_text(encoding="ascii").strip() == "1"
     if any(sign.exists() for sign in _CONTAINER_SIGNS):
-        on_host = f" This host also needs `sudo sysctl kernel.{_APPARMOR_SWITCH.name}=0`." * is_restricted
+        on_host = f" This host also needs {_lasting(f'kernel.{_APPARMOR_SWITCH.name}=0')}." * is_restricted
         return (
             "A container's default seccomp and AppArmor profiles forbid it. With compose, add"
             " `-f docker-compose.uploads.yml`. With `docker run`, add `--security-opt seccomp=unconfined"
@@ -98,9 +98,14 @@ def _cure(bwrap: Path) -> str:
             " Then run `sudo systemctl reload apparmor`, and restart the worker."
         )
     return (
-        "It needs user namespaces. Run `sudo sysctl user.max_user_namespaces=15000`, and on older Debian also"
-        " `sudo sysctl kernel.unprivileged_userns_clone=1`. Then restart the worker."
+        f"It needs user namespaces: {_lasting('user.max_user_namespaces=15000')}. On older Debian, do"
+        " the same for `kernel.unprivileged_userns_clone=1`. Then restart the worker."
     )
+
+
+def _lasting(kernel_setting: str) -> str:
+    """Say how to make a setting of the kernel's so that it survives a reboot."""
+    return f"the line `{kernel_setting}` in /etc/sysctl.d/90-arena.conf, and then `sudo sysctl --system`"
 
 
 def _bubblewrap() -> Path:
@@ -114,7 +119,8 @@ def _bubblewrap() -> Path:
     except OSError as error:
         raise NoSandbox(
             f"{lack}, and it could not be fetched: {error}. Install it, as with"
-            " `sudo apt install bubblewrap`, and restart the worker."
+            " `sudo apt install bubblewrap`, and restart the worker. Ubuntu 22.04's is too old: there, build"
+            " it from https://github.com/containers/bubblewrap."
         ) from None
 
 
@@ -147,22 +153,6 @@ def _private_paths(settings: Settings) -> tuple[Path, ...]:
     return tuple(paths)
 
 
-def _devices() -> Path:
-    """Give a folder of devices that no bot owns. Under root it would own /dev's, and could chmod them."""
-    if Path(os.devnull).stat().st_uid != os.geteuid():
-        return Path("/dev")
-    folder = cache_folder() / "devices"
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        for name in DEVICES:
-            with suppress(FileExistsError):
-                os.mknod(folder / name, stat.S_IFCHR, Path("/dev", name).stat().st_rdev)
-            os.chown(folder / name, _NOBODY, _NOBODY)
-            (folder / name).chmod(0o666)
-        (folder / "null").read_bytes()
-    except OSError as error:
-        raise NoSandbox(
-            f"As root, the sandbox needs devices of its own in {folder}: {error.strerror}."
-            " Run the worker as another user."
-        ) from None
-    return folder
+def _bot_user_id() -> int | None:
+    """Choose another user if we are the machine's root. The root of a rootless container owns no device."""
+    return BOT_USER_ID if os.geteuid() == Path(os.devnull).stat().st_uid == 0 else None
