@@ -6,7 +6,6 @@ a method that enqueues it. Arguments and results are JSON. A job may run twice, 
 
 import time
 from contextlib import suppress
-from datetime import UTC, datetime
 from typing import Literal
 
 from msgspec import convert, to_builtins
@@ -17,6 +16,7 @@ from rq.serializers import JSONSerializer
 
 from arena.core.model import Uploaded
 from arena.core.similarity import Subject
+from arena.store import keys
 from arena.store.database import RedisClient
 from sdk.referee.check import Finding
 
@@ -37,6 +37,7 @@ JOB_HEARTBEAT_S = 2
 """How often an RQ worker notes that its job is still running."""
 
 _LOST_AFTER_S = 3 * JOB_HEARTBEAT_S
+_LAST_SEEN_KEPT_S = 3600
 _FAILURES_KEPT_S = 3600
 _UPLOAD_JOB_S = 900
 _PROFILE_JOB_S = 300
@@ -160,11 +161,24 @@ class JobQueues:
             return None
         status = job.get_status(refresh=False)
         is_taken = status == JobStatus.STARTED or (status == JobStatus.QUEUED and job.get_position() is None)
-        heard_at = job.last_heartbeat or job.enqueued_at or job.created_at
-        if is_taken and (datetime.now(UTC) - heard_at).total_seconds() > _LOST_AFTER_S:
+        if is_taken and self._silence_s(job) > _LOST_AFTER_S:
             job.delete()
             return None
         return status
+
+    def _silence_s(self, job: Job) -> float:
+        """Return how long a job that a worker has taken has been seen with no new heartbeat.
+
+        RQ's own times come from several machines' clocks, and a job that has just been popped has none of
+        its worker's yet. So they are only compared for a change, and Redis's clock does the timing.
+        """
+        key = keys.job_last_seen(job.id)
+        sign_of_life = f"{job.enqueued_at} {job.last_heartbeat}".encode()
+        seen, left_ms = self._redis.pipeline().get(key).pttl(key).execute()
+        if seen == sign_of_life:
+            return float(_LAST_SEEN_KEPT_S - left_ms / 1000)
+        self._redis.set(key, sign_of_life, ex=_LAST_SEEN_KEPT_S)
+        return 0
 
     def register(self) -> None:
         """List every queue for `rq info`, which otherwise shows only those that have had a job."""

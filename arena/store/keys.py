@@ -72,6 +72,11 @@ def analysis(digest: str) -> str:
     return f"arena:live:analysis:{digest}"
 
 
+def job_last_seen(job: str) -> str:
+    """The last sign of life that was seen of an RQ job. How far it is from expiring tells when that was."""
+    return f"arena:live:job:{job}"
+
+
 def practice_game(id: str) -> str:
     """A visitor's game against house bots."""
     return f"arena:live:practice:{id}"
