@@ -1,4 +1,4 @@
-"""The child processes of `arena-worker` in which unmodified RQ workers run the ordinary jobs.
+"""The child processes of `arena-worker` in which RQ workers run the ordinary jobs.
 
 Each one's standard input is a pipe from `arena-worker`. A byte on it lets the child start work. The pipe
 closes when `arena-worker` stops or is killed, and then the child and its running job end at once.
@@ -7,6 +7,7 @@ closes when `arena-worker` stops or is killed, and then the child and its runnin
 import importlib
 import logging
 import os
+import platform
 import signal
 import sys
 import threading
@@ -20,7 +21,7 @@ from arena.cli.startup import prepare_process
 from arena.core.settings import Settings
 from arena.store.jobs import HEATS, JOB_QUEUES, SANDBOX_QUEUES
 from workers import jobs
-from workers.rq_setup import run_rq_worker, unregister
+from workers.rq_setup import InProcessWorker, run_rq_worker, unregister
 from workers.sandbox.keeper import SandboxKeeper
 
 _QUEUES = {
@@ -29,6 +30,13 @@ _QUEUES = {
 }
 _RESTART_EVERY_S = 2.0
 _UNREGISTER_WITHIN_S = 1.0
+
+_MAY_FORK = platform.system() != "Darwin"
+"""macOS's system libraries, which numpy and name lookups use, may crash or hang in a forked process.
+
+There the jobs run in the job worker itself. RQ's SpawnWorker would import everything again for each job, and
+it puts Redis's password on a command line, where any user of the machine can read it.
+"""
 
 log = logging.getLogger(__name__)
 
@@ -63,14 +71,21 @@ class _JobWorkerProcess:
         self._name, self._kind = name, kind
         self._started_at = time.monotonic()
         self._is_working = False
+        self._pid: int | None = None
+        if _MAY_FORK:
+            self._fork(sibling)
+        else:
+            self._spawn()
+
+    def _fork(self, sibling: "_JobWorkerProcess | None") -> None:
         reader, self._pipe = os.pipe()
-        self._pid: int | None = os.fork()  # A fork shares our memory, and has nothing left to import.
+        self._pid = os.fork()  # A fork shares our memory, and has nothing left to import.
         if self._pid == 0:
             os.dup2(reader, 0)
             os.close(self._pipe)
             if sibling:
                 os.close(sibling._pipe)
-            _run(name, kind)
+            _run(self._name, self._kind)
         os.close(reader)
 
     def let_work(self) -> None:
@@ -100,7 +115,7 @@ class _JobWorkerProcess:
             time.sleep(0.01)
 
     def _spawn(self) -> None:
-        """Start it in a new interpreter. By now we have threads and sockets, which a fork must not copy."""
+        """Start it in a new interpreter. A restart can't fork, since by then we have threads and sockets."""
         self._started_at, self._is_working = time.monotonic(), False
         command = [sys.executable, "-P", "-m", __name__, self._name, self._kind]
         reader, self._pipe = os.pipe()
@@ -133,7 +148,7 @@ def _run(name: str, kind: str) -> NoReturn:
             before=_preload,
             after_in_child=lambda: threading.Thread(target=_end_job_with_parent, daemon=True).start(),
         )
-        run_rq_worker(Worker, _QUEUES[kind], f"{name}-{kind}", redis_url)
+        run_rq_worker(Worker if _MAY_FORK else InProcessWorker, _QUEUES[kind], f"{name}-{kind}", redis_url)
     except Exception:
         log.exception("Our own code failed in the job worker.")
         os._exit(1)

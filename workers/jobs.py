@@ -1,4 +1,4 @@
-"""The ordinary RQ jobs. Each runs in a process forked for it. arena/store/jobs.py enqueues them."""
+"""The ordinary RQ jobs, which arena/store/jobs.py enqueues. Except on macOS, each runs in its own fork."""
 
 import gc
 import time
@@ -25,11 +25,13 @@ def refit(table_size: int) -> float | None:
     """
     store = Arena(Settings.from_environment()).store
     started = time.process_time()
-    gc.disable()  # It would walk thousands of rows again and again, in a process that is about to end.
+    gc.disable()  # It would walk thousands of rows again and again.
     try:
         store.ratings.refit(table_size)
     except REDIS_ERRORS:
         return None
+    finally:
+        gc.enable()
     return time.process_time() - started
 
 

@@ -9,14 +9,16 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from redis.client import PubSub, PubSubWorkerThread
-from rq import worker_registration
+from redis.exceptions import NoPermissionError
+from rq import Queue, SimpleWorker, worker_registration
 from rq.exceptions import StopRequested
+from rq.job import Job
 from rq.serializers import JSONSerializer
 from rq.worker import BaseWorker
 
 from arena.store.database import RedisClient, connect
 from arena.store.jobs import JOB_HEARTBEAT_S, JobQueues
-from arena.store.redis_errors import REDIS_ERRORS, explain
+from arena.store.redis_errors import NO_CHANNELS_MESSAGE, REDIS_ERRORS, explain
 
 _WORKER_TTL_S = 16
 """RQ waits for a job for this less 15 s, and for Redis's reply 10 s more. So it gives up on a dropped
@@ -24,6 +26,25 @@ connection after 11 s, where its default takes 415 s."""
 _MAINTENANCE_EVERY_S = 30
 _RETRY_S = 0.5
 _REPEAT_LOG_AFTER_S = 60
+
+log = logging.getLogger(__name__)
+
+
+class InProcessWorker(SimpleWorker):
+    """Runs jobs without forking, but with the heartbeats that a forking worker sends.
+
+    Without them, a long job would be taken for lost.
+    """
+
+    get_heartbeat_ttl = BaseWorker.get_heartbeat_ttl
+
+    def execute_job(self, job: Job, queue: Queue) -> None:
+        def send_heartbeats() -> None:
+            for execution in list(self.executions.values()):
+                self.maintain_heartbeats(job, execution)
+
+        with repeating(send_heartbeats):
+            super().execute_job(job, queue)
 
 
 def run_rq_worker(
@@ -112,6 +133,8 @@ class _CommandChannel(PubSub):
         def on_error(error: Exception, *rest: object) -> None:
             if isinstance(error, REDIS_ERRORS):
                 time.sleep(_RETRY_S)
+            elif isinstance(error, NoPermissionError):
+                log.warning(NO_CHANNELS_MESSAGE)
             else:
                 options["exception_handler"](error, *rest)
 

@@ -8,17 +8,15 @@ from contextlib import suppress
 from types import FrameType
 from typing import Any
 
-from rq import Queue, SimpleWorker
 from rq.exceptions import StopRequested
-from rq.job import Job
-from rq.worker import BaseWorker, WorkerStatus
+from rq.worker import WorkerStatus
 
 from arena.cli.startup import wait_for_store
 from arena.service.context import Arena
 from arena.store.jobs import HEATS
 from arena.store.redis_errors import REDIS_ERRORS
 from workers.job_worker import JobWorkers
-from workers.rq_setup import repeating, run_rq_worker
+from workers.rq_setup import InProcessWorker, run_rq_worker
 from workers.state import WorkerState, create_state, current_state
 from workers.upkeep import run_upkeep
 
@@ -47,20 +45,8 @@ def work(arena: Arena) -> None:
     state.sandbox.files.close()
 
 
-class _HeatWorker(SimpleWorker):
+class _HeatWorker(InProcessWorker):
     """Runs heats in this process, where they share their state with the upkeep and end when it is killed."""
-
-    get_heartbeat_ttl = BaseWorker.get_heartbeat_ttl
-
-    def execute_job(self, job: Job, queue: Queue) -> None:
-        """Run a heat, with the heartbeats that a forking worker sends. RQ would otherwise think it lost."""
-
-        def send_heartbeats() -> None:
-            for execution in list(self.executions.values()):
-                self.maintain_heartbeats(job, execution)
-
-        with repeating(send_heartbeats):
-            super().execute_job(job, queue)
 
     def heartbeat(self, *arguments: Any, **options: Any) -> None:
         """Count each wait for a heat as progress. A running heat notes its own."""

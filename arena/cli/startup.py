@@ -13,6 +13,7 @@ import platformdirs
 from arena.core.errors import CannotStart
 from arena.local.supervisor import Stopped
 from arena.store import Store
+from arena.store.pubsub import require_channels
 from arena.store.redis_errors import REDIS_ERRORS, explain
 
 
@@ -63,6 +64,7 @@ def wait_for_store(store: Store) -> None:
     while True:
         try:
             store.open()
+            require_channels(store.database)
         except REDIS_ERRORS as error:
             if type(error) is not told:
                 log.warning("Waiting for the Redis at ARENA_REDIS_URL. %s", explain(error))

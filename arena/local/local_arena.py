@@ -22,6 +22,7 @@ from arena.local.redis_server import redis_server
 from arena.local.supervisor import ChildCommand, Supervisor, end_leftovers
 from arena.service.context import Arena
 from arena.store.disk import disk_space
+from arena.store.pubsub import require_channels
 from arena.store.redis_errors import REDIS_ERRORS
 from sdk.serving.server import listen, url_of
 
@@ -96,6 +97,7 @@ class LocalArena:
         def open_store() -> None:
             try:
                 self.arena.store.open()
+                require_channels(self.arena.store.database)
                 opened.set_result(None)
             except Exception as error:
                 opened.set_exception(error)

@@ -12,18 +12,36 @@ from typing import Any, Self
 import redis.asyncio
 from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
+from redis.exceptions import NoPermissionError
 
-from arena.store.database import RedisClient
+from arena.core.errors import CannotStart
+from arena.store import keys
+from arena.store.database import Database, RedisClient
+from arena.store.redis_errors import NO_CHANNELS_MESSAGE
 
 _CONNECT_TIMEOUT_S = 2
 _RECONNECT_S = 0.1
 _PING_EVERY_S = 3
 _SILENT_PINGS = 3
+_REPEAT_LOG_AFTER_S = 60
 
 Command = tuple[str | bytes | int, ...]
 OnReply = Callable[[Any], None]
 
 log = logging.getLogger(__name__)
+
+
+def require_channels(database: Database) -> None:
+    """Raise CannotStart unless our Redis user may use the arena's channels. By default it has none."""
+    number = int(database.redis.connection_pool.connection_kwargs.get("db", 0))
+    channel = keys.channel(number, "trial")
+    try:
+        database.redis.publish(channel, b"")
+        with database.redis.pubsub() as subscriber:
+            subscriber.subscribe(channel)
+            subscriber.get_message(timeout=_CONNECT_TIMEOUT_S)
+    except NoPermissionError:
+        raise CannotStart(NO_CHANNELS_MESSAGE) from None
 
 
 class PubSubLink:
@@ -84,9 +102,14 @@ class PubSubLink:
         self._unconfirmed.append(self._channels[channel])
 
     async def _stay_connected(self) -> None:
+        logged_at = -math.inf
         while True:
             try:
                 await self._run_until_broken()
+            except* NoPermissionError:
+                if time.monotonic() > logged_at + _REPEAT_LOG_AFTER_S:
+                    logged_at = time.monotonic()
+                    log.error(NO_CHANNELS_MESSAGE)
             except* (redis.RedisError, OSError):
                 pass  # The process's other users of Redis report that it is away.
             except* Exception:

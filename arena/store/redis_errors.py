@@ -10,6 +10,10 @@ from arena.core.errors import Unavailable
 from arena.store.disk import disk_space_at
 
 HELD_MESSAGE = "The arena is being backed up, restored or upgraded. Try again in a moment."
+NO_CHANNELS_MESSAGE = (
+    "The Redis user in ARENA_REDIS_URL may not use the pub/sub channels that connected bots and RQ's "
+    "commands need. Allow them, as in: ACL SETUSER NAME &arena:* &rq:* +@pubsub"
+)
 
 # Redis 6.2 buries the code of an error that a script met in a longer message, so these are searched for.
 _FULL = re.compile(r"\bOOM\b|maxmemory")

@@ -160,6 +160,25 @@ def test_both_rq_workers_get_over_a_connection_that_goes_silent(stage):
         worker.stop()
 
 
+LIKE_MACOS = """
+import os, platform
+
+platform.system = lambda: "Darwin"
+os.fork = None
+"""
+
+
+def test_on_macos_jobs_run_with_no_fork_and_end_with_their_worker(stage, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(LIKE_MACOS)
+    worker = stage.worker(PYTHONPATH=str(tmp_path))
+    stage.admin.finish(start_rated(stage), GOES_ON_WITHIN_S)
+    assert games_on_leaderboard(stage) == [2, 2]
+    assert "Traceback" not in worker.output
+    processes = family(worker)
+    worker.process.kill()
+    wait_until(lambda: not still_running(processes), STOPS_WITHIN_S)
+
+
 STUCK_HEAT = """
 import time, workers.claims, workers.state
 

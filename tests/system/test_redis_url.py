@@ -10,9 +10,10 @@ from tests.system.manual import free_port
 
 @pytest.fixture(scope="module")
 def address():
-    """Of a Redis whose user `arena` has the password hunter2."""
+    """Of a Redis whose users have the password hunter2."""
     port = free_port()
     user = ["--user", "arena", "on", ">hunter2", "~*", "&*", "+@all"]
+    user += ["--user", "keys-only", "on", ">hunter2", "~*", "resetchannels", "+@all"]
     with closing(RedisProcess("--bind", "127.0.0.1", "--port", str(port), *user)):
         yield f"127.0.0.1:{port}"
 
@@ -22,6 +23,7 @@ def address():
     [
         ("arena-worker", "redis://arena:hunter2x@{}", "password"),
         ("arena up --port 0", "redis://arena:hunter2x@{}", "password"),
+        ("arena up --port 0", "redis://keys-only:hunter2@{}", "channels"),
         ("arena api --port 0", "redis://arena:hunter2@{}/99", "database"),
         ("arena backup file", "redis://arena:hunter2@{}/99", "database"),
         ("arena house-bots --port 0", "rediss://arena:hunter2@{}", "TLS"),
