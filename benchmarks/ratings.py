@@ -9,7 +9,7 @@ import click
 import numpy as np
 
 from benchmarks.markdown import Table, print_table
-from benchmarks.simulations import coverage, history
+from benchmarks.simulations import coverage, duplicate, history, rigging
 from benchmarks.simulations.comparisons import compare
 from benchmarks.simulations.field import Field, round_robin, spread_field
 from benchmarks.simulations.ladder import Ladder, race
@@ -25,6 +25,14 @@ def intervals() -> Table:
     for schedule in (*coverage.SCHEDULES, coverage.real_games):
         shares = [coverage.coverage(schedule, size, intervals=10_000) for size in TABLE_SIZES]
         yield [schedule.__name__.replace("_", " "), *(f"{share:.1%}" for share in shares)]
+
+
+def deals() -> Table:
+    yield ["games", "table", "rounds", "shares", "ratings", "shares by game", "ratings by game", "width"]
+    for schedule, table_size, rounds in duplicate.CASES:
+        name = schedule.__name__.replace("_", " ")
+        *shares, width = duplicate.coverage(schedule, table_size, rounds, intervals=4000)
+        yield [name, str(table_size), str(rounds), *(f"{share:.1%}" for share in shares), f"{width:.0%}"]
 
 
 def versions() -> Table:
@@ -66,6 +74,16 @@ def hopeless() -> Table:
         yield [f"{figure:,.0f}" for figure in (gap, *np.median(days, axis=0))]
 
 
+def thrown() -> Table:
+    yield ["the three other accounts", "median gain", "90th percentile", "median place", "came first"]
+    for scheme in rigging.SCHEMES:
+        rng = np.random.default_rng(0)
+        elos, places = np.array([rigging.gain_in(scheme(rng)) for _ in range(100)]).T
+        gains = [f"{gain:+.0f}" for gain in np.quantile(elos, [0.5, 0.9])]
+        name = scheme.__name__.replace("_", " ")
+        yield [name, *gains, f"{np.median(places):.0f}", f"{np.mean(places == 1):.0%}"]
+
+
 def sprt() -> Table:
     yield ["true gap", "mirrored", "better", "no difference", "worse", "coverage", "median games"]
     for mirrored, gaps in (0.0, (0, 10, 20, 50, 200)), (0.6, (0, 20)), (0.9, (0, 20)):
@@ -94,7 +112,10 @@ def _rows_and_grid(tally: dict[str, int]) -> object:
     return standings(totals, 2), head_to_head(totals)
 
 
-SECTIONS = {section.__name__: section for section in (intervals, versions, ladder, hopeless, sprt, speed)}
+SECTIONS = {
+    section.__name__: section
+    for section in (intervals, deals, versions, ladder, hopeless, thrown, sprt, speed)
+}
 
 
 @click.command()

@@ -14,7 +14,7 @@ from arena.api.fields import ReplySchema, one_of
 from sdk.protocol.spreadsheet import without_formula
 from sdk.stats.standings import Row
 
-_AFTER_LATENCY = ("share", "share_low", "share_high", "versions", "isolated")
+_AFTER_LATENCY = ("share", "share_low", "share_high", "versions", "isolated", "unplayed")
 
 _Source = TypeVar("_Source")
 _Encoded = TypeVar("_Encoded")

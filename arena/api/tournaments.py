@@ -88,6 +88,10 @@ class TournamentSchema(_OptionsSchema, _HeadingSchema):  # type: ignore[misc]
     skipped = fields.List(fields.Nested(SkippedSchema))
     withdrawn = fields.List(fields.String())
     games_void = fields.Integer(metadata={"description": "Played, but with no result."})
+    games_unplayed = fields.Integer(
+        metadata={"description": "Counted as played, but no bot was called: all but one had been withdrawn."}
+    )
+    games_rated = fields.Integer(metadata={"description": "Those that count for the leaderboard."})
     waiting = fields.List(fields.String(), metadata={"description": "What holds it up."})
     ladder = fields.Boolean()
     created_at = Time()
@@ -109,6 +113,9 @@ class StandingSchema(RowSchema):
     share_low = fields.Float(allow_none=True, metadata={"description": "The 95% interval's lower end."})
     share_high = fields.Float(allow_none=True)
     versions = fields.List(fields.Integer(), metadata={"description": "All that have played in it."})
+    unplayed = fields.Integer(
+        metadata={"description": "Its games that it never played. They give points, but no rating or score."}
+    )
 
 
 class RecordSchema(ReplySchema):

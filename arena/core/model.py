@@ -234,6 +234,9 @@ class Progress(Struct, frozen=True):
     status: Status
     games_played: int
     games_void: int
+    games_unplayed: int
+    """No bot was called in these, because all but one had been withdrawn. They count as played too."""
+    games_rated: int
     finished_at: float | None
     withdrawn: frozenset[int]
     waited_s: dict[int, float]

@@ -1,6 +1,6 @@
 """Decides which tournaments and games count for the leaderboard, and says why the others don't."""
 
-from arena.core.model import ADMIN, StoredTournament
+from arena.core.model import ADMIN, Progress, StoredTournament
 from arena.core.queue import ChosenGame
 from engine.rules import STANDARD, Rules
 from sdk.protocol.tournament_options import TournamentOptions
@@ -31,6 +31,24 @@ def why_tournament_is_unrated(tournament: StoredTournament) -> str | None:
         "Only the admin's tournaments and the ladder's are rated here, "
         "so that no one can choose opponents that throw their games."
     )
+
+
+def why_no_game_is_rated(tournament: StoredTournament, progress: Progress) -> str | None:
+    """The same, but also for a tournament that was to be rated, and has ended with no game that is."""
+    if reason := why_tournament_is_unrated(tournament):
+        return reason
+    if progress.finished_at is None or progress.games_rated or not progress.games_played:
+        return None
+    if progress.games_unplayed == progress.games_played:
+        return "No game was played."
+    if progress.games_void == progress.games_played:
+        return "Every game is void."
+    causes = {
+        "had a withdrawn bot": progress.withdrawn,
+        "had two bots with the same owner": not tournament.rates_teammates,
+        "is void": progress.games_void,
+    }
+    return f"Every game {' or '.join(cause for cause, may_hold in causes.items() if may_hold)}."
 
 
 def is_game_rated(chosen: ChosenGame) -> bool:

@@ -1,6 +1,7 @@
 """Works out a tournament's standings, and who leads it: once, however many ask."""
 
 import time
+from collections import Counter
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,14 +16,14 @@ from arena.core.sized_cache import SizedCache
 from arena.service.context import Arena
 from arena.store.redis_errors import REDIS_ERRORS
 from sdk.stats.standings import Record, Row, head_to_head, rank_by_share, standings
-from sdk.stats.tally import TallyTotals, read_tally
+from sdk.stats.tally import TallyTotals, Totals, read_tally
 
 _QUICK_S = 0.05
 _REST_PER_WORK = 20  # So slow standings take a twentieth of a core at most.
 _OVERDUE_S = 60  # On an overloaded machine, the next may take far longer than their CPU time.
 _MAX_KEPT_BYTES = 64_000_000
 _BYTES_PER_PAIR, _BYTES_PER_ROW = 100, 3000  # With the JSON that the API keeps beside them.
-_MANY_ENTRANTS = 50
+_MANY_ENTRANTS, _MANY_DUPLICATE_GAMES = 50, 20_000
 
 RowView = TypeVar("RowView", bound=Row)
 
@@ -33,6 +34,8 @@ class StandingView(Row, kw_only=True):
     versions: list[int]
     """All that have played, since a bot may change while a tournament runs."""
     withdrawn: bool
+    unplayed: int
+    """Those of its `games` that it never played, because it or all its opponents had been withdrawn."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,7 +113,7 @@ def standings_of(arena: Arena, tournament: StoredTournament) -> TournamentStandi
 def winners_of(arena: Arena, tournament: StoredTournament) -> list[str]:
     """Name the bots that came first in a finished tournament.
 
-    A gauntlet has none, since only its challenger meets everyone.
+    A gauntlet has none, since only its challenger meets everyone. Walkovers alone make no winner.
     """
     progress = arena.store.tournaments.progress(tournament.id)
     if progress.status != "finished" or tournament.options.format == "gauntlet":
@@ -131,13 +134,15 @@ def named_row(view: type[RowView], row: Row, bot: StoredBot, version: int, **mor
 
 
 def _turn_of(tournament: StoredTournament) -> Lock:
-    return _large_turn if len(tournament.entrants) >= _MANY_ENTRANTS else _small_turn
+    has_many_deals = tournament.options.duplicate and tournament.games_total >= _MANY_DUPLICATE_GAMES
+    return _large_turn if len(tournament.entrants) >= _MANY_ENTRANTS or has_many_deals else _small_turn
 
 
 def _find_winners(arena: Arena, tournament: StoredTournament) -> list[int]:
     totals = read_tally(arena.store.tournaments.tally(tournament.id))
     ranks = rank_by_share(totals)
-    return [int(label) for label, rank in ranks.items() if rank == 1 and totals[label].half_points]
+    first = {label: totals[label] for label, rank in ranks.items() if rank == 1}
+    return [int(label) for label, own in first.items() if own.half_points and own.games > own.unplayed]
 
 
 def _renew_and_release(arena: Arena, tournament: StoredTournament, turn: Lock) -> None:
@@ -153,8 +158,8 @@ def _work_out_and_keep(arena: Arena, tournament: StoredTournament) -> Tournament
 
     begun_at, started = time.monotonic(), time.thread_time()
     progress, serial = arena.store.tournaments.progress(tournament.id), arena.store.bots.directory().serial
-    totals = read_tally(arena.store.tournaments.tally(tournament.id))
-    made = _work_out(arena, tournament, progress, totals)
+    totals, rows = _read_rows(arena, tournament)
+    made = _work_out(arena, tournament, progress, totals, rows)
     took = time.thread_time() - started
     rest_s = _REST_PER_WORK * took if took > _QUICK_S else 0
     pairs = sum(len(own.beat) + len(own.tied) for own in totals.values())
@@ -163,17 +168,32 @@ def _work_out_and_keep(arena: Arena, tournament: StoredTournament) -> Tournament
     return made
 
 
+def _read_rows(arena: Arena, tournament: StoredTournament) -> tuple[TallyTotals, list[Row]]:
+    """Read the totals, and make the rows. A walkover gives points, but says nothing of a rating."""
+    from sdk.stats.ratings import rate
+
+    store, size = arena.store.tournaments, tournament.options.table_size
+    deals, tally = store.deals(tournament.id), store.tally(tournament.id)
+    totals, walkovers = read_tally(tally), store.walkovers(tournament.id)
+    played = read_tally(Counter(tally) - Counter(walkovers)) if walkovers else totals
+    entrants = {str(id): Totals() for id in tournament.entrants}
+    return totals, standings(totals, size, entrants, rate(entrants | played, size, deals), deals)
+
+
 def _work_out(
-    arena: Arena, tournament: StoredTournament, progress: Progress, totals: TallyTotals
+    arena: Arena, tournament: StoredTournament, progress: Progress, totals: TallyTotals, rows: list[Row]
 ) -> TournamentStandings:
     directory = arena.store.bots.directory().bots
     bots = {str(id): directory[id] for id in tournament.entrants}
     items = []
-    for row in standings(totals, tournament.options.table_size, bots):
+    for row in rows:
         bot = bots[row.bot]
         versions = sorted(totals[row.bot].versions) if row.games else []
         version = row.version if versions else tournament.entrants[bot.id]
-        is_withdrawn = bot.id in progress.withdrawn
-        items.append(named_row(StandingView, row, bot, version, versions=versions, withdrawn=is_withdrawn))
+        unplayed = totals[row.bot].unplayed if row.games else 0
+        absence = {"withdrawn": bot.id in progress.withdrawn, "unplayed": unplayed}
+        if row.games and unplayed == row.games:
+            row = replace(row, share_low=0.0, share_high=1.0)  # Nothing has been seen of how it plays.
+        items.append(named_row(StandingView, row, bot, version, versions=versions, **absence))
     items.sort(key=lambda item: (item.rank, not item.games, item.bot))
     return TournamentStandings(items, totals, {label: bot.name for label, bot in bots.items()})

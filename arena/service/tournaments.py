@@ -24,7 +24,7 @@ from arena.core.model import (
 )
 from arena.core.names import name_key
 from arena.core.queue import as_entered, cpu_payer, may_give_uploads_these_limits
-from arena.core.rated import why_tournament_is_unrated, why_unfair
+from arena.core.rated import why_no_game_is_rated, why_unfair
 from arena.core.schedule import Schedule
 from arena.service import rating_policy
 from arena.service.context import Arena
@@ -59,6 +59,8 @@ class TournamentView(TournamentOptions, frozen=True, kw_only=True):
     games_total: int
     games_played: int
     games_void: int
+    games_unplayed: int
+    games_rated: int
     finished_at: float | None
 
 
@@ -159,6 +161,7 @@ def view(arena: Arena, tournament: StoredTournament, viewer: StoredAccount | Non
     progress = arena.store.tournaments.progress(tournament.id)
     directory = arena.store.bots.directory().bots
     bots = [as_entered(tournament, directory[id]) for id in tournament.entrants]
+    unrated_reason = why_no_game_is_rated(tournament, progress)
     return TournamentView(
         **asdict(replace(tournament.options, seed=_seed_shown(tournament, progress, viewer))),
         id=tournament.id,
@@ -169,13 +172,15 @@ def view(arena: Arena, tournament: StoredTournament, viewer: StoredAccount | Non
         bots=[bot.name for bot in bots],
         skipped=tournament.skipped,
         withdrawn=[bot.name for bot in bots if bot.id in progress.withdrawn],
-        rated=tournament.rated,
-        unrated_reason=why_tournament_is_unrated(tournament),
+        rated=unrated_reason is None,
+        unrated_reason=unrated_reason,
         status=progress.status,
         waiting=_why_waiting(arena, tournament, progress, bots),
         games_total=tournament.games_total,
         games_played=progress.games_played,
         games_void=progress.games_void,
+        games_unplayed=progress.games_unplayed,
+        games_rated=progress.games_rated,
         finished_at=progress.finished_at,
     )
 

@@ -18,7 +18,7 @@ from arena.store.disk import DiskSpace, disk_space_at
 from arena.store.redis_errors import HELD_MESSAGE, SortsErrors
 from arena.store.scripts import HELD_ERROR, source_of
 
-FORMAT = 2
+FORMAT = 3
 """Of what this release stores. migrations.py makes it from the older ones."""
 
 DAY_S = 24 * 3600

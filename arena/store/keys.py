@@ -217,6 +217,16 @@ def tournament_tally(tournament: str) -> str:
     return f"arena:t:{tournament}:tally"
 
 
+def walkovers(tournament: str) -> str:
+    """The part of its tally's `beat` and `tied` that was never played, because a bot had been withdrawn."""
+    return f"arena:t:{tournament}:walkovers"
+
+
+def deals(tournament: str) -> str:
+    """Hash: how each deal of a duplicate tournament has gone, as tournament_sums.py describes it."""
+    return f"arena:t:{tournament}:deals"
+
+
 def tournament_index(tournament: str, bot: int | None, result: str | None) -> str:
     """List of the numbers of a tournament's games, or of one bot's in it, the oldest first."""
     return f"arena:t:{tournament}:index:{bot or 'all'}:{result or 'all'}"

@@ -9,6 +9,7 @@ import logging
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
+from itertools import islice
 
 from msgspec import json
 
@@ -18,9 +19,11 @@ from arena.store.database import FORMAT, Database
 from arena.store.hold import AlreadyHeld, Hold, holding
 from arena.store.packing import StoredGame, decode_game, unpack_moves
 from arena.store.recording import bot_indexes, tallies_of, tournament_indexes
+from arena.store.tournament_sums import tournament_sums
 from engine.rules import TABLE_SIZES
 
 _GAMES_AT_ONCE = 200
+_FIELDS_AT_ONCE = 2000
 _LOOK_AGAIN_S = 0.2
 
 log = logging.getLogger(__name__)
@@ -162,6 +165,34 @@ def _relist_games_of(migration: Migration, bot: int) -> None:
         pipe.execute()
 
 
+def _make_format_3(migration: Migration) -> None:
+    """Count each tournament's rated and unplayed games, its walkovers and its deals, from its games."""
+    for listed in (
+        keys.tournament_list(False, None),
+        keys.tournament_list(True, None),
+        keys.contest_list(None),
+    ):
+        for id in migration.redis.zrange(migration.old(listed), 0, -1):
+            _sum_up_tournament(migration, id.decode())
+
+
+def _sum_up_tournament(migration: Migration, id: str) -> None:
+    redis = migration.redis
+    tournament = json.decode(redis.hget(migration.copy(keys.tournament(id)), "json"), type=StoredTournament)
+    numbers = redis.lrange(migration.old(keys.tournament_index(id, None, None)), 0, -1)
+    sums: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for games in _games_in_batches(migration, [game_id(id, int(number)) for number in numbers]):
+        for game in games.values():
+            for key, amounts in tournament_sums(tournament, game).items():
+                sums[key].update(amounts)
+    for key, fields in sums.items():
+        unwritten = iter(fields.items())
+        while batch := dict(islice(unwritten, _FIELDS_AT_ONCE)):
+            redis.hset(migration.new(key), mapping=batch)
+            migration.keep_hold()
+    migration.keep_hold()
+
+
 def _games_in_batches(migration: Migration, ids: list[str]) -> Iterator[dict[str, StoredGame]]:
     for start in range(0, len(ids), _GAMES_AT_ONCE):
         batch, pipe = ids[start : start + _GAMES_AT_ONCE], migration.redis.pipeline(transaction=False)
@@ -171,5 +202,5 @@ def _games_in_batches(migration: Migration, ids: list[str]) -> Iterator[dict[str
         migration.keep_hold()
 
 
-_STEPS: dict[int, Callable[[Migration], None]] = {2: _make_format_2}
+_STEPS: dict[int, Callable[[Migration], None]] = {2: _make_format_2, 3: _make_format_3}
 """By the format that each makes."""

@@ -12,6 +12,7 @@ from arena.core.rated import is_game_rated
 from arena.store import keys
 from arena.store.database import DAY_S, Database, today
 from arena.store.packing import StoredGame, compress, pack_moves
+from arena.store.tournament_sums import tournament_sums
 from engine.rules import RULES_VERSION
 from sdk.referee.game import FaultReport, Move, Outcome
 from sdk.stats.tally import count_game, placing
@@ -95,7 +96,7 @@ class _Writes:
         self.plan: dict[str, Any] = {
             "at": int(played.finished_at),
             "sums": {
-                keys.tournament(tournament): {"played": 1} | ({} if outcome else {"void": 1}),
+                **tournament_sums(chosen.active.tournament, game),
                 keys.METRICS: _metrics(outcome, is_secret=bool(self._contest)),
             },
             "lists": lists,

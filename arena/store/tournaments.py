@@ -13,6 +13,8 @@ from arena.store import keys
 from arena.store.changes import note_change
 from arena.store.database import DAY_S, Database, RedisClient, today
 from arena.store.idempotency import IdempotentRequest
+from arena.store.tournament_sums import read_deals
+from sdk.stats.deals import Deals
 
 UNKNOWN_TOURNAMENT = "There is no tournament with this id."
 _BATCH = 100
@@ -93,6 +95,8 @@ class TournamentStore:
             status=fields["status"].decode(),
             games_played=int(fields.get("played", 0)),
             games_void=int(fields.get("void", 0)),
+            games_unplayed=int(fields.get("unplayed", 0)),
+            games_rated=int(fields.get("rated", 0)),
             finished_at=float(fields["finished_at"]) if "finished_at" in fields else None,
             withdrawn=frozenset(by_bot("withdrawn")),
             waited_s=by_bot("waited"),
@@ -119,8 +123,15 @@ class TournamentStore:
 
         That of over about 100 bots comes in pieces, and may hold a part of a game that ends meanwhile.
         """
-        pieces = self._database.scan_hash(keys.tournament_tally(id), _TALLY_KEYS_AT_ONCE)
-        return {key.decode(): int(count) for piece in pieces for key, count in piece.items()}
+        return {key.decode(): int(count) for key, count in self._scan(keys.tournament_tally(id)).items()}
+
+    def walkovers(self, id: str) -> dict[str, int]:
+        """Read the results in its tally that were never played, because a bot had been withdrawn."""
+        return {key.decode(): int(count) for key, count in self._scan(keys.walkovers(id)).items()}
+
+    def deals(self, id: str) -> Deals:
+        """Count how its deals have gone, if it is duplicate. Games with a withdrawn bot are left out."""
+        return read_deals(self._scan(keys.deals(id)).items())
 
     def ladder_games_today(self) -> Counter[int]:
         return Counter(
@@ -159,6 +170,10 @@ class TournamentStore:
     def close(self, id: str) -> None:
         """End it, if it has no game in play or to begin."""
         self._database.run("close", id)
+
+    def _scan(self, key: str) -> dict[bytes, bytes]:
+        pieces = self._database.scan_hash(key, _TALLY_KEYS_AT_ONCE)
+        return {name: value for piece in pieces for name, value in piece.items()}
 
     def _read(self, id: str) -> StoredTournament:
         is_id = id.isascii() and id.isalnum()

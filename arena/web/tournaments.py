@@ -69,12 +69,13 @@ def show(id: str) -> Response:
     pinned = asked.bot.name if asked.bot else challenger
     bots = [row.bot for row in page.rows]
     head_to_head = standings.head_to_head({*bots, pinned} if pinned else set(bots))
+    have_played = {row.bot for row in standings.items if row.games > row.unplayed}
     return render(
         "tournament.html",
         tournament=tournament,
         has_standard_rules=Rules.from_dict(tournament.rules) == STANDARD,
         winners=winners,
-        podium=podium(standings.items) if winners else [],
+        podium=[row for row in podium(standings.items) if row.bot in have_played] if winners else [],
         challenger=next((row for row in standings.items if row.bot == challenger), None),
         page=page,
         axis=SHARE_AXIS,

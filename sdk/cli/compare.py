@@ -82,7 +82,7 @@ def compare(
     entrants, run = parse_entrants([new, old]), new_setup(seed, timeout_ms, reserve_ms)
     build_bots(entrants)
     labels = [entrant.label for entrant in entrants]
-    results = MatchResults(labels)
+    results = MatchResults(labels, is_duplicate=True)
     schedule = islice(rotations(run, 2, wants_replays=bool(replay), is_duplicate=True), games - games % 2)
     jobs = min(games, jobs or options.default_jobs(entrants))
     source = play_in_pool(dict(zip(labels, entrants, strict=True)), secret, schedule, jobs)

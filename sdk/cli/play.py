@@ -80,7 +80,7 @@ def play(
     _refuse_the_impossible(humans, games, html, replay)
     build_bots(entrants)
     run = new_setup(seed, timeout_ms, reserve_ms)
-    results = MatchResults([entrant.label for entrant in entrants], len(tables[0]))
+    results = MatchResults([entrant.label for entrant in entrants], len(tables[0]), duplicate)
     report = StatsReport() if stats else None
     schedule = islice(rounds(run, tables, games == 1 or bool(replay or stats), duplicate), games)
     if is_here := humans or games == 1:

@@ -9,6 +9,7 @@ import msgspec
 from sdk.cli.terminal import print_table
 
 _UNINFORMATIVE = ("", "0", "active")
+_MEASURED_IN_PLAY = ("#", "rating", "95% interval", "points", "points interval", "score", "p95 ms")
 _ISOLATED = "isolated"
 
 
@@ -29,13 +30,14 @@ def print_standings(rows: Iterable[object], *, with_ranks: bool = True) -> None:
 
 def _cells(row: dict[str, Any]) -> dict[str, str]:
     version, low, high = row.get("version") or 1, row["rating_low"], row["rating_high"]
-    return {
+    cells = {
         "#": str(row["rank"]),
         "bot": row["bot"] + (f" v{version}" if version > 1 else ""),
         "owner": row.get("owner") or "",
         "rating": _figure(row["rating"], ".0f"),
         "95% interval": "" if low is None else f"{low:.0f} to {high:.0f}",
         "games": str(row["games"]),
+        "unplayed": str(row.get("unplayed", 0)),
         "W-D-L": f"{row['wins']}-{row['draws']}-{row['losses']}",
         "points": _figure(row["points"] / row["games"] if row["games"] else None, ".1%"),
         "points interval": share_interval(row.get("share_low"), row.get("share_high")),
@@ -45,6 +47,8 @@ def _cells(row: dict[str, Any]) -> dict[str, str]:
         "p95 ms": _figure((row.get("latency_ms") or {}).get("p95"), ".0f"),
         "status": _status(row),
     }
+    has_played = row["games"] > row.get("unplayed", 0)
+    return cells if has_played else cells | dict.fromkeys(_MEASURED_IN_PLAY, "")
 
 
 def _status(row: dict[str, Any]) -> str:

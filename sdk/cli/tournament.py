@@ -155,12 +155,26 @@ def _print_results(tournament: Tournament, standings: Standings) -> None:
     is_gauntlet = tournament.format == "gauntlet"
     print_standings(standings.items, with_ranks=not is_gauntlet)
     for row in standings.items:
-        if is_gauntlet and row.bot == tournament.bots[0] and row.games:
+        if is_gauntlet and row.bot == tournament.bots[0] and row.games > row.unplayed:
             click.echo(f"\n{plain_text(_challengers_record(row))}")
+    click.echo("\n" + "\n".join(map(plain_text, _summary(tournament))))
+
+
+def _summary(tournament: Tournament) -> list[str]:
+    """Say how many games were really played, and how many of those are rated."""
+    played, unplayed = tournament.games_played - tournament.games_unplayed, tournament.games_unplayed
+    withdrawal = f"{', '.join(tournament.withdrawn)} had been withdrawn"
+    if unplayed and not played:
+        return [f"No game was played, so nothing is rated: {withdrawal}."]
     ending = "It was cancelled after" if tournament.status == "cancelled" else "Finished:"
-    click.echo(f"\n{ending} {tournament.games_played:,} games.", nl=False)
-    unrated = f" They are not rated. {tournament.unrated_reason or ''}".rstrip()
-    click.echo(" They count for: panda leaderboard" if tournament.rated else plain_text(unrated))
+    if not tournament.rated:
+        rating = f"They are not rated. {tournament.unrated_reason or ''}".rstrip()
+    elif tournament.games_rated in (None, played):
+        rating = "They count for: panda leaderboard"
+    else:
+        rating = f"{tournament.games_rated:,} of them count for: panda leaderboard"
+    others = [f"Another {unplayed:,} were never played: {withdrawal}."] if unplayed else []
+    return [f"{ending} {played:,} games. {rating}", *others]
 
 
 def _challengers_record(row: Standing) -> str:

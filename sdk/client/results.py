@@ -186,12 +186,18 @@ class Tournament(Struct):
     created_at: datetime
     finished_at: datetime | None
     unrated_reason: str | None = None
+    games_unplayed: int = 0
+    """Those of `games_played` in which no bot was called, because all but one had been withdrawn."""
+    games_rated: int | None = None
+    """Those that count for the leaderboard. An older arena doesn't say."""
 
 
 class Standing(Row):
     withdrawn: bool
     versions: list[int] = field(default_factory=list)
     """Each version of the bot that has played in this tournament."""
+    unplayed: int = 0
+    """Those of its `games` that it never played, because it or all its opponents had been withdrawn."""
 
 
 class Standings(Struct):

@@ -8,8 +8,9 @@ from typing import NamedTuple
 from sdk.authoring.loading import LoadError
 from sdk.local.runner import LocalGame
 from sdk.protocol.wire import Fault
-from sdk.referee.game import FaultReport
+from sdk.referee.game import FaultReport, GameResult
 from sdk.referee.seat import FAULTS_TO_FORFEIT
+from sdk.stats.deals import Deal, deal_of
 from sdk.stats.standings import Row, standings
 
 MAX_FAULTS_TOLD = 3
@@ -28,7 +29,13 @@ class Mishaps(NamedTuple):
 
 
 class MatchResults:
-    def __init__(self, labels: Sequence[str], table_size: int | None = None) -> None:
+    def __init__(
+        self, labels: Sequence[str], table_size: int | None = None, is_duplicate: bool = False
+    ) -> None:
+        """With `is_duplicate`, the games must be added in the order in which `seating` gives them."""
+        self._is_duplicate = is_duplicate
+        self._deals: Counter[Deal] = Counter()
+        self._on_this_deal: list[tuple[list[str], GameResult]] = []
         self._table_size = table_size or len(labels)
         self._yet_to_play = set(labels)
         self.games = 0
@@ -41,6 +48,8 @@ class MatchResults:
         self.games += 1
         self.decisions += played.decisions
         self._tally.update(played.tally)
+        if self._is_duplicate:
+            self._add_to_deal(played)
         if self._yet_to_play:
             _require_reachable(played, self._yet_to_play)
             self._yet_to_play.difference_update(played.labels)
@@ -48,10 +57,17 @@ class MatchResults:
             self._tell(played.labels[report.seat], report)
 
     def rows(self) -> list[Row]:
-        return standings(self._tally, self._table_size, self._told)
+        cut_short = Counter([deal_of(self._on_this_deal)] if self._on_this_deal else [])
+        return standings(self._tally, self._table_size, self._told, deals=self._deals + cut_short)
 
     def mishaps(self) -> dict[str, Mishaps]:
         return {row.bot: Mishaps(row.faults, row.forfeits) for row in self.rows()}
+
+    def _add_to_deal(self, played: LocalGame) -> None:
+        self._on_this_deal.append((played.labels, played.result))
+        if len(self._on_this_deal) == self._table_size:
+            self._deals[deal_of(self._on_this_deal)] += 1
+            self._on_this_deal.clear()
 
     def _tell(self, label: str, report: FaultReport) -> None:
         # Two tracebacks are the same fault if only their last lines, the messages, differ.

@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from sdk.stats.deal_ratings import variance_changes
+from sdk.stats.deals import Deals
 from sdk.stats.hessian import EXACT_UP_TO, Covariance, DenseHessian, SparseHessian
 from sdk.stats.pairs import Floats, Pairs, pairs_of_table, pairs_of_totals
 from sdk.stats.tally import Totals
@@ -52,10 +54,16 @@ class Fit(NamedTuple):
     """Of each version over the one before it."""
 
 
-def rate(totals: Mapping[str, Totals], table_size: int) -> dict[str, FittedRating]:
-    """Rate every label of a tally."""
+def rate(
+    totals: Mapping[str, Totals], table_size: int, deals: Deals | None = None
+) -> dict[str, FittedRating]:
+    """Rate every label of a tally. If its games are duplicate, the margins need their `deals`."""
     in_order = dict(sorted(totals.items()))  # Even the rounding errors must not depend on the order of games.
-    return dict(zip(in_order, fit_pairs(pairs_of_totals(in_order), table_size).ratings, strict=True))
+    pairs = pairs_of_totals(in_order)
+    ratings = fit_pairs(pairs, table_size).ratings
+    if deals:
+        ratings = _with_margins_by_deal(ratings, list(in_order), pairs, deals)
+    return dict(zip(in_order, ratings, strict=True))
 
 
 def fit(wins: Floats, table_size: int) -> list[FittedRating]:
@@ -105,6 +113,17 @@ def fit_pairs(
         lead = ratings[later].elo - ratings[former].elo
         leads[later] = FittedLead(lead, margin, isolated=later not in margins_of_leads)
     return Fit(ratings, leads)
+
+
+def _with_margins_by_deal(
+    ratings: list[FittedRating], labels: list[str], pairs: Pairs, deals: Deals
+) -> list[FittedRating]:
+    elos, margins, isolated, weights = np.array(ratings).T
+    for_isolation = isolated * UNRATED.margin
+    variances = ((margins - for_isolation) / _Z95 / _ELO_PER_LOGIT) ** 2
+    variances += variance_changes(deals, labels, pairs, elos / _ELO_PER_LOGIT, weights, _PRIOR_PRECISION)
+    margins = _margins(variances) + for_isolation
+    return [rating._replace(margin=margin) for rating, margin in zip(ratings, margins.tolist(), strict=True)]
 
 
 def _most_likely(

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from sdk.stats.deals import Deals, share_variance_ratios
 from sdk.stats.tally import Tally, Totals, read_tally
 
 if TYPE_CHECKING:
@@ -82,15 +83,18 @@ def standings(
     table_size: int,
     labels: Iterable[str] = (),
     ratings: "Mapping[str, FittedRating] | None" = None,
+    deals: Deals | None = None,
 ) -> list[Row]:
     """Make the rows, in the order of `rank_by_share`. `labels` adds entrants with no game yet.
 
-    The ratings are fitted to the tally, unless they are given.
+    The ratings are fitted to the tally, unless they are given. If the games are duplicate, the intervals
+    need their `deals`.
     """
     from sdk.stats.ratings import rate  # Those who only read rows need not wait for numpy.
 
     totals = {label: Totals() for label in labels} | read_tally(tally)
-    ratings = ratings or rate(totals, table_size)
+    ratings = ratings or rate(totals, table_size, deals)
+    variance_ratios = share_variance_ratios(deals or {}, table_size)
     rows = []
     for label, rank in rank_by_share(totals).items():
         own, (elo, margin, isolated, _) = totals[label], ratings[label]
@@ -114,7 +118,7 @@ def standings(
                 forfeits=own.forfeits,
                 latency_ms=_latency(own.calls_by_ms),
                 isolated=isolated,
-                **_share(own, table_size),
+                **_share(own, table_size, variance_ratios.get(label, 1)),
             )
         )
     return rows
@@ -156,13 +160,13 @@ def profile(tally: Mapping[str, int], label: str) -> Profile:
     )
 
 
-def _share(own: Totals, table_size: int) -> dict[str, float]:
+def _share(own: Totals, table_size: int, variance_ratio: float) -> dict[str, float]:
     """Work out the share of the points, and Wilson's 95% interval for it."""
     if not (games := own.games):
         return {}
     share = min(1.0, own.half_points / 2 / (table_size - 1) / games)  # A scan may catch a part of a game.
     # A game gives a result against each opponent, but those are not independent: see docs/ratings.md.
-    doubt = _Z95**2 / (games * (table_size - 1) * 3 / (table_size + 1))
+    doubt = variance_ratio * _Z95**2 / (games * (table_size - 1) * 3 / (table_size + 1))
     middle, margin = share + doubt / 2, math.sqrt(doubt * max(0, share * (1 - share)) + doubt**2 / 4)
     low, high = max(0, middle - margin) / (1 + doubt), (middle + margin) / (1 + doubt)
     return {"share": round(share, 4), "share_low": round(low, 4), "share_high": round(high, 4)}

@@ -62,7 +62,7 @@ def test_the_standings_are_the_sum_of_the_games_in_order_of_points(visitor, path
             own = others.pop(seat)
             points += sum((own < other) + (own == other) / 2 for other in others) / len(others)
         scores = [game["result"]["scores"][seat] for game, seat in seats]
-        assert list(row) == [*ROW, "withdrawn", "share", "share_low", "share_high", "versions"]
+        assert list(row) == [*ROW, "withdrawn", "share", "share_low", "share_high", "versions", "unplayed"]
         assert row["share_low"] <= row["share"] == pytest.approx(points / len(seats), abs=1e-4)
         assert [row[key] for key in ("wins", "draws", "losses")] == [
             results[r] for r in ("win", "draw", "loss")

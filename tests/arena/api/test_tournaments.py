@@ -21,7 +21,8 @@ def test_with_no_body_every_active_bot_plays_on_the_default_terms(ann, visitor):
     assert visitor.http.get(response.location).json == response.json
     assert response.json | {"id": 0, "created_at": 0} == {
         "id": 0, "name": "Round robin of 2 bots", "owner": "ann", "status": "queued", "rated": True,
-        "games_total": 20, "games_played": 0, "games_void": 0, "bots": ["rocky", "bandit"], "skipped": [],
+        "games_total": 20, "games_played": 0, "games_void": 0,
+        "games_unplayed": 0, "games_rated": 0, "bots": ["rocky", "bandit"], "skipped": [],
         "withdrawn": [], "table_size": 2, "format": "round_robin", "rounds": 10, "timeout_ms": 1000,
         "reserve_ms": 5000, "grace_s": 60, "seed": None, "duplicate": False, "one_per_owner": False,
         "rules": STANDARD.to_dict(), "ladder": False, "created_at": 0, "finished_at": None,

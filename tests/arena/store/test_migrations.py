@@ -12,7 +12,7 @@ from types import SimpleNamespace
 import pytest
 import redis
 
-from arena.store import Store, keys
+from arena.store import Store, keys, migrations
 from arena.store.backup import restore
 from arena.store.database import FORMAT
 from tests.arena.api.client import open_arena, variables
@@ -130,13 +130,21 @@ def open_until_killed(redis_url, sends):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+@pytest.mark.parametrize("format", range(2, FORMAT + 1))
 def test_a_kill_at_any_point_leaves_the_old_format_or_the_new_and_the_next_start_finishes(
-    old, store, redis_url
+    old, store, redis_url, format, monkeypatch
 ):
+    def go_back_to_the_format_before():
+        load(store, old)
+        monkeypatch.setattr(migrations, "FORMAT", format - 1)
+        store.open()
+        monkeypatch.setattr(migrations, "FORMAT", format)
+
+    go_back_to_the_format_before()
     before = stored(store)
     store.open()
     after, left_behind = stored(store), []
-    load(store, old)
+    go_back_to_the_format_before()
     for sends in count():  # Each attempt gets one command further, among whatever the others left.
         attempt = multiprocessing.get_context("fork").Process(
             target=open_until_killed, args=(redis_url, sends)

@@ -79,3 +79,10 @@ def test_a_comparison_writes_the_games_that_it_counted():
 )
 def test_an_impossible_format_is_refused(args, message):
     assert message in panda("play", *args, status=2).stderr
+
+
+def test_duplicate_games_between_copies_of_one_bot_have_hardly_any_luck_left():
+    command = "play", "cautious", "cautious", "--games", 101, "--seed", 1, "--jobs", 1
+    [by_deal, _], [by_game, _] = (panda_json(*command, *more)["items"] for more in (["--duplicate"], []))
+    for low, high in (("share_low", "share_high"), ("rating_low", "rating_high")):
+        assert by_deal[high] - by_deal[low] < 0.4 * (by_game[high] - by_game[low])
