@@ -112,16 +112,22 @@ async def ask_seat(
     A bot that asks for its history is asked again, within the same limit, so that asking gains it no time.
     With `retries`, one that can't be reached is waited for.
     """
-    request, spent_ms = seat.ask(), 0.0
+    request = seat.ask()
+    answer = await player.call(request, limit_ms)
     while True:
-        answer = await player.call(request, max(1, limit_ms - round(spent_ms)))
-        answer.ms += spent_ms
         if retries and answer.fault is Fault.UNREACHABLE:
             answer = await _retry(player, seat, request, answer)
         choice = judge(answer, legal, limit_ms)
-        if answer.fault is not Fault.ILLEGAL_ACTION or seat.gets_history or not asks_for_history(answer.body):
+        if choice or seat.gets_history or not _is_request_for_history(answer):
             return request, answer, choice
         request, spent_ms = seat.ask_with_history(), answer.ms
+        answer = await player.call(request, max(1, round(limit_ms - spent_ms)))
+        answer.ms += spent_ms
+
+
+def _is_request_for_history(judged: Answer) -> bool:
+    """It is looked for only among illegal actions, so that it costs other replies nothing."""
+    return judged.fault is Fault.ILLEGAL_ACTION and asks_for_history(judged.body)
 
 
 async def _retry(player: Player, seat: Seat, request: bytes, failure: Answer) -> Answer:

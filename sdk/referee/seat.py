@@ -51,17 +51,9 @@ class Seat:
 
     def ask(self) -> bytes:
         """Build the request for the game's current decision."""
-        self.asked += 1
-        return self._request()
-
-    def ask_with_history(self) -> bytes:
-        """Build that request again, with the whole history. The seat's later requests will have it too."""
-        self.gets_history = True
-        return self._request()
-
-    def _request(self) -> bytes:
         game = self._game
         view = game.view(self.index, since=self._events_told)
+        self.asked += 1
         return _encode(
             wire.DecideRequest(
                 PROTOCOL,
@@ -76,6 +68,12 @@ class Seat:
                 list(map(wire.event_to_wire, game.view(self.index).events)) if self.gets_history else None,
             )
         )
+
+    def ask_with_history(self) -> bytes:
+        """Build that request again, with the whole history. The seat's later requests will have it too."""
+        self.gets_history = True
+        self.asked -= 1
+        return self.ask()
 
     def answered(self, ms: int, fault: Fault | None) -> None:
         """Account for the request just made. Call it before the action is applied."""
