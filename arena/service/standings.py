@@ -192,8 +192,6 @@ def _work_out(
         version = row.version if versions else tournament.entrants[bot.id]
         unplayed = totals[row.bot].unplayed if row.games else 0
         absence = {"withdrawn": bot.id in progress.withdrawn, "unplayed": unplayed}
-        if row.games and unplayed == row.games:
-            row = replace(row, share_low=0.0, share_high=1.0)  # Nothing has been seen of how it plays.
         items.append(named_row(StandingView, row, bot, version, versions=versions, **absence))
     items.sort(key=lambda item: (item.rank, not item.games, item.bot))
     return TournamentStandings(items, totals, {label: bot.name for label, bot in bots.items()})

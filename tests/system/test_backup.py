@@ -121,7 +121,10 @@ def test_a_backup_of_format_1_opens_reads_whole_and_plays_on(commands):
     admin = commands.run("arena", "api", "--port", 0, ARENA_ALLOWED_NETWORKS="127.0.0.1").admin()
 
     # Format 1 counted a withdrawn bot's unplayed game in its opponent's mean score: 26 points in 4 games.
-    known["replies"]["/tournaments/ctg5unm6t9/standings"]["items"][0]["mean_score"] = round(26 / 3, 2)
+    winner, withdrawn = known["replies"]["/tournaments/ctg5unm6t9/standings"]["items"]
+    winner["mean_score"] = round(26 / 3, 2)
+    # It rated that game too. These are the ratings of three wins to none, and not four.
+    winner["rating"], withdrawn["rating"] = 1839.5, 1160.5
     replies = read_whole(admin)
     assert cut_to(known["replies"], replies) == with_moved_ratings(known["replies"], replies)
     for name, key in known["keys"].items():

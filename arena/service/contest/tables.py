@@ -252,6 +252,8 @@ def _marks(arena: Arena, table: StoredTable) -> list[ScoreView]:
 
 def _add(tally: Counter[str], labels: list[str], ending: _Ending, games: int) -> None:
     one_game = count_game(labels, [], GameResult((0, 0), ending.ranks, ending.forfeits))
+    for label in labels:  # Without its moves, any game with a forfeit would pass for unplayed.
+        del one_game[f"{label}|unplayed"]
     one_game.update(
         {f"{label}|fault|any": faults for label, faults in zip(labels, ending.faults, strict=True)}
     )

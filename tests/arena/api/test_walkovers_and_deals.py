@@ -100,6 +100,7 @@ def test_walkovers_give_points_but_move_no_rating(trio, ann):
     assert tournament.items() >= {"games_unplayed": 12, "games_rated": 6, "rated": True}.items()
     rows = rows_of(ann, tournament["id"])
     assert rows["rocky"]["points"] + rows["bandit"]["points"] == 18
+    assert rows["rocky"]["share_high"] - rows["rocky"]["share_low"] > 0.38  # As from 6 games, and not 12.
     ann.arena.store.ratings.refit(2)
     leaders = {row["bot"]: (row["rating"], row["rating_low"]) for row in ann.get("/leaderboard")["items"]}
     assert {bot: (row["rating"], row["rating_low"]) for bot, row in rows.items()} == leaders | {
