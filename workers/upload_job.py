@@ -106,7 +106,7 @@ def _advice(message: str, upload: StoredUpload) -> str:
             f"\nThe arena has no package `{missing[1]}`, and your files have no such module. The arena's"
             " /start page lists its packages. Do without it, or put its code in the bot's folder."
         )
-    if _MISSING_FILE.search(message) and not upload.bot.startswith("."):
+    if _MISSING_FILE.search(message) and not upload.bot.startswith(".") and "/" not in upload.bot:
         return (
             "\nA bot that is one file is sent without the data files beside it. If it needs them, put them"
             f" in a folder with a {FOLDER_BOT} or a {MANIFEST}, and submit the folder."

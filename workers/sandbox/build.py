@@ -1,6 +1,9 @@
-"""Runs the `build` of an uploaded bot's bot.toml, in the sandbox."""
+"""Readies an upload's files to be played, and runs the `build` of its bot.toml in the sandbox."""
 
 import asyncio
+import codecs
+import os
+import shlex
 import shutil
 import tarfile
 import tempfile
@@ -14,7 +17,7 @@ from arena.core.upload_limits import BUILT_FILES, BUILT_MB, MB
 from sdk.authoring.loading import LoadError
 from sdk.transports.clock import BotClock
 from sdk.transports.process.child import BotStreams, ChildProcess
-from sdk.transports.process.launch import Launch
+from sdk.transports.process.launch import MANIFEST, Launch, is_own_file, require_runnable
 from sdk.transports.process.stopwatch import ChargingStopwatch
 from workers.sandbox.bubblewrap import Sandbox, SandboxLimits
 from workers.sandbox.watch import LOOK_EVERY_S, SandboxWatch
@@ -37,14 +40,50 @@ def built_folder(
     hides_house_bots: bool = False,
     limits: SandboxLimits = BUILD_LIMITS,
 ) -> Path:
-    """Give the folder of the files to play: `source` if there is no build, and otherwise `target`, filled.
+    """Give the folder of the files to play: `source` if they need no change, and otherwise `target`, filled.
 
     `source` is left as it is. Raises LoadError, with the compiler's own message or the limit that was passed.
     """
-    command = sandbox.launch_inside(source, bot).build
-    if not command:
-        return source
-    launch = replace(sandbox, limits=limits).build_launch(source, command, hides_house_bots)
+    with tempfile.TemporaryDirectory(prefix="arena-build-") as temporary:
+        mended = _with_unix_scripts(source, Path(temporary, "source"))
+        launch = sandbox.launch_inside(mended, bot)
+        if launch.build:
+            words = (shlex.join(launch.argv), *launch.build)
+            _build(
+                replace(sandbox, limits=limits).build_launch(mended, words, hides_house_bots), limits, target
+            )
+        elif mended != source:
+            shutil.copytree(mended, target)
+    folder = target if launch.build or mended != source else source
+    _require_program(launch, folder)
+    return folder
+
+
+def _with_unix_scripts(source: Path, copy: Path) -> Path:
+    """Give `source`, or a copy of it if some scripts were saved on Windows and Linux could not run them."""
+    folder = source
+    for path in filter(Path.is_file, source.rglob("*")):
+        content = path.read_bytes()
+        text = content.removeprefix(codecs.BOM_UTF8)
+        is_script = (text.startswith(b"#!") or path.suffix == ".sh") and b"\0" not in text
+        if is_script and (text != content or text.partition(b"\n")[0].endswith(b"\r")):
+            if folder == source:
+                folder = shutil.copytree(source, copy)
+            (folder / path.relative_to(source)).write_bytes(text.replace(b"\r\n", b"\n"))
+    return folder
+
+
+def _require_program(launch: Launch, folder: Path) -> None:
+    """Raise LoadError if the bot runs a file of its own, and that is missing or can't run here."""
+    program = launch.argv[0]
+    if is_own_file(program) and not os.path.isfile(folder / program):  # noqa: PTH113 - It never raises.
+        require_runnable((f"{program}.exe",), folder)
+        nor_built = ", and the build did not make it" if launch.build else ""
+        raise LoadError(f"{MANIFEST} runs {program!r}, but that is not among the bot's files{nor_built}.")
+    require_runnable(launch.argv, folder)
+
+
+def _build(launch: Launch, limits: SandboxLimits, target: Path) -> None:
     with tempfile.TemporaryFile() as archive:
         asyncio.run(_run(launch, limits, archive))
         archive.seek(0)
@@ -52,7 +91,6 @@ def built_folder(
             _unpack(archive, target)
         except (tarfile.TarError, FileExistsError, NotADirectoryError, IsADirectoryError, UnicodeError):
             raise LoadError("What the build left in the bot's folder can't be read.") from None
-    return target
 
 
 async def _run(launch: Launch, limits: SandboxLimits, archive: IO[bytes]) -> None:

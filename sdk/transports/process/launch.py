@@ -4,6 +4,7 @@ import math
 import os
 import re
 import shlex
+import shutil
 import sys
 import tomllib
 from collections.abc import Mapping
@@ -16,6 +17,7 @@ import msgspec
 from sdk.authoring.loading import LoadError, PythonSource
 from sdk.authoring.params import ParamError, Value, read_query, typed_values, write_query
 from sdk.authoring.responder import MAX_SEATS
+from sdk.transports.process.program_files import why_it_cannot_run
 
 MANIFEST = "bot.toml"
 MAX_MANIFEST_BYTES = 64 * 1024
@@ -89,8 +91,32 @@ def manifest_launch(folder: Path, query: str = "") -> Launch:
             read_query(query)
         except ParamError as error:
             raise LoadError(f"{folder / MANIFEST}: {error}") from None
-    build = split_command(manifest.build) if manifest.build.strip() else ()
-    return Launch(split_command(manifest.run), "lines", folder, build=build, params=query)
+    build = _with_own_program(split_command(manifest.build), folder) if manifest.build.strip() else ()
+    run = _with_own_program(split_command(manifest.run), folder, build)
+    require_runnable(build or run, folder)  # A build may yet replace the program that is run.
+    return Launch(run, "lines", folder, build=build, params=query)
+
+
+def require_runnable(command: tuple[str, ...], folder: Path) -> None:
+    """Raise LoadError if a command starts one of the folder's own files, and that can't run here."""
+    if is_own_file(command[0]) and (problem := why_it_cannot_run(folder / command[0])):
+        raise LoadError(problem)
+
+
+def is_own_file(program: str) -> bool:
+    """Whether a command's first word is a path within the bot's folder, and not a program of the system's."""
+    return "/" in program and not program.startswith("/") and ".." not in program.split("/")
+
+
+def _with_own_program(command: tuple[str, ...], folder: Path, build: tuple[str, ...] = ()) -> tuple[str, ...]:
+    """Read `bot` as `./bot`, as Windows does, if the system has no such program and the folder will."""
+    name, *arguments = command
+    if sys.platform == "win32" or "/" in name or shutil.which(name):
+        return command
+    # A compiler or a runtime that is not installed is no file that the build makes, and takes arguments.
+    will_be_built = bool(build) and (not arguments or name in build[1:])
+    is_own = will_be_built or os.path.isfile(folder / name)  # noqa: PTH113 - It never raises.
+    return (f"./{name}", *arguments) if is_own else command
 
 
 def manifest_params(folder: Path) -> dict[str, Value] | None:

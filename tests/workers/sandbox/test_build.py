@@ -82,8 +82,8 @@ def test_a_build_has_limits(build, command, limits, message):
 
 def test_a_link_that_the_build_leaves_is_followed_only_inside_the_sandbox(build, tmp_path):
     (tmp_path / "canary").write_text("canary")
-    built = build(f"ln -s {tmp_path}/canary outside; ln -s bot.toml inside")
-    assert {path.name: path.is_symlink() for path in built.iterdir()} == {"bot.toml": False, "inside": False}
+    built = build(f"ln -s {tmp_path}/canary outside; ln -s bot.toml bot")
+    assert {path.name: path.is_symlink() for path in built.iterdir()} == {"bot.toml": False, "bot": False}
 
 
 @pytest.mark.parametrize(("name", "kind"), [("../canary", tarfile.REGTYPE), ("link", tarfile.SYMTYPE)])
