@@ -16,27 +16,50 @@ from pathlib import PurePosixPath
 from typing import IO
 
 from arena.core.errors import Invalid, TooLarge
-from sdk.authoring.loading import FOLDER_BOT
+from arena.core.tar_files import is_tar, tar_as_zip
+from sdk.authoring.loading import FOLDER_BOT, LoadError
 from sdk.authoring.params import ParamError, read_query
-from sdk.protocol.bot_archive import MAX_UPLOAD_FILES, NOT_THE_BOTS_FOLDER, is_left_out
+from sdk.local.finding_bots import SCRIPT_SUFFIXES, only_bot, possible_bots, which_one
+from sdk.protocol.bot_archive import (
+    ARCHIVE_SUFFIXES,
+    MAX_UPLOAD_FILES,
+    NOT_THE_BOTS_FOLDER,
+    is_left_out,
+    why_it_is_no_bot,
+)
 from sdk.transports.process.launch import MANIFEST
 
 MAX_ENTRIES = 30_000
 """In the zip's directory, those that are left out too. Even listing more would take seconds."""
 MAX_PATH_BYTES = 255
 
-_DIRECTORY_ENTRY = b"PK\x01\x02"
+_ZIP_START, _DIRECTORY_ENTRY = b"PK\x03\x04", b"PK\x01\x02"
 _ENCRYPTED, _NAME_IS_UTF8 = 0x1, 0x800
-_BOT_SUFFIXES = (".py", ".js", ".mjs", ".cjs")
+_OTHER_ARCHIVES = {b"Rar!": ".rar", b"7z\xbc\xaf": ".7z", b"\xfd7zX": ".xz", b"BZh9": ".bz2"}
 _WINDOWS_CODE_PAGES = (437, 850, 852, 866, 857, 737, 862, 720, 775, 932, 936, 949, 950, 874, 1258)
 _SEARCHED_BYTES = 200_000
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OverflowError)
 
 
 class BotArchive:
-    """The files in a zip that belong to a bot, by their paths within its folder. Raises a refusal."""
+    """The files in a zip that belong to a bot, by their paths within its folder. Raises a refusal.
+
+    A tar is read too, and so is an archive that is all that a zip holds.
+    """
 
     def __init__(self, content: bytes, max_unpacked_bytes: int) -> None:
+        self._open(content, max_unpacked_bytes)
+        [path, *others] = self._entries
+        if not others and path.lower().endswith(ARCHIVE_SUFFIXES):
+            with self.files() as files:
+                content = next(files)[1].read(max_unpacked_bytes)
+            self._open(content, max_unpacked_bytes)
+
+    def _open(self, content: bytes, max_unpacked_bytes: int) -> None:
+        if kind := _OTHER_ARCHIVES.get(content[:4]):
+            raise Invalid(f"This is a {kind} file, which the arena can't open. Zip the bot's folder.")
+        if not content.startswith(_ZIP_START) and is_tar(content):
+            content = tar_as_zip(content, max_unpacked_bytes, MAX_ENTRIES)
         if content.count(_DIRECTORY_ENTRY) > MAX_ENTRIES:
             raise TooLarge(f"The zip has over {MAX_ENTRIES:,} entries. Leave out any virtual environment.")
         try:
@@ -66,23 +89,33 @@ class BotArchive:
         return self._find_file(where) + (f"?{query}" if query else "")
 
     def _find_file(self, named: str | None) -> str:
-        is_folder_bot = FOLDER_BOT in self._entries or MANIFEST in self._entries
-        files = [path for path in sorted(self._entries) if "/" not in path]
-        choices = [file for file in files if file.lower().endswith(_BOT_SUFFIXES)]
-        if named:
-            named = unicodedata.normalize("NFC", named)
-            where, _, name = named.rpartition(":")
-            if not name.isidentifier() or not where:
-                where = named
-            if where in files or (where == "." and is_folder_bot):
-                return named
-            problem = f"{where!r} is no bot at the top of the zip."
-        elif is_folder_bot or len(choices) == 1:
-            return "." if is_folder_bot else choices[0]
-        else:
-            problem = f"The zip has no {FOLDER_BOT} and no {MANIFEST} at its top."
-        advice = f"Say which file is the bot: {', '.join(choices[:10])}." if choices else "Add one."
-        raise Invalid.field("bot", f"{problem} {advice}")
+        try:
+            bot = unicodedata.normalize("NFC", named) if named else only_bot(self._entries, self._start_of)
+        except LoadError as error:
+            raise Invalid.field("bot", str(error)) from None
+        where, _, name = bot.rpartition(":")
+        if not name.isidentifier() or not where:
+            where = bot
+        if problem := self._problem_with(where):
+            raise Invalid.field("bot", problem)
+        return bot
+
+    def _problem_with(self, where: str) -> str | None:
+        """Say why a file or a folder can't be the bot, if that is so."""
+        if where in self._entries:
+            return why_it_is_no_bot(where)
+        folder = "" if where == "." else f"{where.removesuffix('/')}/"
+        if folder and folder + MANIFEST in self._entries:
+            return f"The {MANIFEST} is in {folder}, and must be at the top. Zip only that folder."
+        if folder + FOLDER_BOT in self._entries or folder + MANIFEST in self._entries:
+            return None
+        bots = possible_bots(self._entries, self._start_of)
+        return f"{where!r} is no bot in the zip." + (f" {which_one(bots)}" if bots else "")
+
+    def _start_of(self, path: str) -> bytes:
+        with suppress(*_DAMAGE):  # It is refused when the files are read.
+            return self._zip.open(self._entries[path]).read(_SEARCHED_BYTES)
+        return b""
 
     @contextmanager
     def files(self) -> Iterator[Iterator[tuple[str, IO[bytes]]]]:
@@ -114,7 +147,7 @@ class BotArchive:
 
     def _start_of_code(self) -> str:
         sources = [
-            entry for entry in self._zip.infolist() if entry.filename.endswith((*_BOT_SUFFIXES, ".toml"))
+            entry for entry in self._zip.infolist() if entry.filename.endswith((*SCRIPT_SUFFIXES, ".toml"))
         ]
         code = b""
         for entry in sorted(filter(_is_readable, sources), key=lambda entry: len(entry.filename))[:20]:

@@ -21,6 +21,7 @@ from typing import NamedTuple
 from sdk.authoring.bot import Bot, BotLike, require_bot
 from sdk.authoring.params import ParamError, Value, read_query, settable, typed_value, typed_values
 from sdk.authoring.responder import bot_error
+from sdk.protocol.bot_archive import why_it_is_no_bot
 
 OUR_PACKAGES = ("engine", "sdk")
 FOLDER_BOT = "bot.py"
@@ -209,6 +210,8 @@ def _run_folder(folder: Path, query: str) -> ModuleType:
 
 
 def _source(path: Path) -> str:
+    if reason := why_it_is_no_bot(path.name):
+        raise LoadError(reason)
     try:
         with tokenize.open(path) as file:
             source = file.read()

@@ -10,7 +10,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sdk.authoring.loading import FOLDER_BOT, OUR_PACKAGES, LoadError
-from sdk.protocol.bot_archive import MAX_UPLOAD_FILES, NOT_THE_BOTS_FOLDER, is_left_out, write_zip
+from sdk.protocol.bot_archive import (
+    ARCHIVE_SUFFIXES,
+    MAX_UPLOAD_FILES,
+    NOT_THE_BOTS_FOLDER,
+    is_left_out,
+    why_it_is_no_bot,
+    write_zip,
+)
 from sdk.transports.process.launch import MANIFEST
 
 
@@ -43,7 +50,7 @@ class PackedBot:
 
 
 def pack(path: Path, name: str = "") -> PackedBot:
-    """Choose the files of the bot in a file, a folder or a zip. Raises LoadError or OSError.
+    """Choose the files of the bot in a file, a folder, a zip or a tar. Raises LoadError or OSError.
 
     A folder is taken whole. A Python file takes only the modules beside it that it imports, since it may lie
     in a home folder. `name` is that of a Python bot within its module.
@@ -56,9 +63,11 @@ def pack(path: Path, name: str = "") -> PackedBot:
             raise LoadError(f"The folder {path} is no bot: it has no {FOLDER_BOT} and no {MANIFEST}.")
         return PackedBot(path, f".{suffix}", _sizes(path, _files_in(path, path)))
     folder = path.parent
-    if path.suffix.lower() == ".zip":
+    if path.name.lower().endswith(ARCHIVE_SUFFIXES):
         return PackedBot(folder, None, _sizes(folder, [path]))
-    modules = _with_its_imports(path) if path.suffix.lower() == ".py" else {path: []}
+    if reason := why_it_is_no_bot(path.name):
+        raise LoadError(reason)
+    modules = _with_its_imports(path) if path.name.lower().endswith((".py", ".py.txt")) else {path: []}
     sizes = _sizes(folder, modules)
     mentioned = {text for nodes in modules.values() for text in _strings_in(nodes)} - sizes.keys()
     unsent = sorted(text for text in mentioned if _names_a_file(text, folder))

@@ -15,6 +15,7 @@ from sdk.authoring.params import ParamError, read_query
 from sdk.authoring.responder import MAX_SEATS
 from sdk.bots import HOUSE_BOTS
 from sdk.bots.judge import load_judge
+from sdk.local.finding_bots import why_folder_is_no_bot
 from sdk.protocol.urls import exact_url, with_scheme
 from sdk.transports.process.launch import MANIFEST, Launch, manifest_launch, python_launch, split_command
 
@@ -131,7 +132,7 @@ def _parse_bot(typed: str) -> Entrant:
         return _url(typed)
     if is_file_name or not all(part.isidentifier() for part in where.split(".")):
         if where and os.path.isdir(where):  # noqa: PTH112 - `Path.is_dir` raises for a name that is too long.
-            raise LoadError(f"The folder {where!r} is no bot: it has no {FOLDER_BOT} and no {MANIFEST}.")
+            raise LoadError(why_folder_is_no_bot(where))
         raise LoadError(f"There is no file {where!r}. For a first bot, run: panda new my_bot")
     return Entrant("module", where, typed, typed, name)
 

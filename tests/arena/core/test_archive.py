@@ -1,7 +1,9 @@
 """Zips as people make them are read, and those that pass a limit are refused with the cause."""
 
+import io
 import random
 import stat
+import tarfile
 import unicodedata
 import zipfile
 
@@ -127,6 +129,11 @@ def test_a_damaged_zip_is_refused_or_read_but_never_crashes():
         (["bot.toml", "bot.c"], None, "."),
         (["top/mine.py", "top/lib/x.py", "top/w.txt"], None, "mine.py"),
         (["bot.js"], None, "bot.js"),
+        (["README.md", "setup.py", "src/bot.py", "src/odds.py"], None, "src/"),
+        (["README.md", "src/mine.py", "tests/test_mine.py"], None, "src/mine.py"),
+        (["my_bot.py", "test_my_bot.py"], None, "my_bot.py"),
+        (["my_bot.py.txt"], None, "my_bot.py.txt"),
+        (["old/bot.py", "new/bot.py"], "new/", "new/"),
         (["a.py", "b.py"], "b.py:Best", "b.py:Best"),
         (["bot.py"], ".:Best", ".:Best"),
     ],
@@ -139,3 +146,61 @@ def test_the_bot_is_found(files, named, found):
 def test_a_bot_that_is_not_plainly_among_the_files_is_refused(named):
     with pytest.raises(Refusal, match=r"Say which file is the bot: a\.py, b\.py"):
         BotArchive(zip_of({"a.py": "", "b.py": ""}), LIMIT).find_bot(named)
+
+
+def tar_of(files, mode="w:gz", **options):
+    target = io.BytesIO()
+    with tarfile.open(fileobj=target, mode=mode, **options) as archive:
+        for path, content in files.items():
+            member = tarfile.TarInfo(path)
+            member.size, member.type = (
+                len(content or b""),
+                tarfile.SYMTYPE if content is None else tarfile.REGTYPE,
+            )
+            archive.addfile(member, io.BytesIO(content))
+    return target.getvalue()
+
+
+def test_a_tar_and_an_archive_in_a_zip_are_read_as_a_zip_is():
+    in_folder = {f"./mine/{path}": content for path, content in (BOT | {"._bot.py": b""}).items()}
+    tars = [tar_of(in_folder), tar_of(BOT, "w"), zip_of({"mine.tar.gz": tar_of(BOT)})]
+    for content in [*tars, zip_of({"mine/mine.zip": zip_of(BOT), "__MACOSX/._mine": b""})]:
+        assert read(content) == BOT
+
+
+def test_a_tar_and_an_archive_in_a_zip_are_held_to_the_same_rules():
+    assert "leaves the bot's folder" in refusal(tar_of(BOT | {"../x": b""}))
+    assert "is a link" in refusal(tar_of(BOT | {"w": None}))
+    assert "over 1 MB" in refusal(tar_of({"zeros": bytes(6 * LIMIT)}))
+    assert "The limit is 1 MB" in refusal(zip_of({"a.zip": zip_of({"zeros": bytes(LIMIT + 1)})}))
+    assert "damaged" in refusal(tar_of(BOT)[:-30])
+    assert "a .rar file" in refusal(b"Rar!\x1a\x07\x01\0")
+
+
+@pytest.mark.parametrize(
+    ("files", "said"),
+    [
+        (["mine.rar"], "mine.rar is a kind of archive"),
+        (["mine.ipynb", "README.md"], "mine.ipynb is a notebook"),
+        (["a.zip", "b.zip"], "a.zip is an archive. Unpack it"),
+        (["bot.toml.txt", "play.py"], "bot.toml.txt was saved with .txt"),
+        (["setup.py", "Main.java"], "no bot among these files: Main.java, setup.py"),
+        (["README.md", "c/bot.toml"], "bot.toml is in c/"),
+        (["old/bot.py", "new/bot.py"], "which file is the bot: new/, old/"),
+        (["train.py", "src/bot.py"], "which file is the bot: src/, train.py"),
+    ],
+)
+def test_a_zip_with_no_plain_bot_is_refused_with_what_was_found(files, said):
+    with pytest.raises(Refusal, match=said):
+        BotArchive(zip_of(dict.fromkeys(files, "")), LIMIT).find_bot(None)
+
+
+def test_a_bot_that_is_named_like_a_test_or_lies_beside_an_older_one_is_found():
+    files = {"test_bot.py": "def decide(decision): ...", "old/bot.py": ""}
+    assert BotArchive(zip_of(files), LIMIT).find_bot(None) == "test_bot.py"
+
+
+@pytest.mark.parametrize("format", [tarfile.GNU_FORMAT, tarfile.PAX_FORMAT])
+def test_a_tars_long_and_foreign_names_are_kept(format):
+    files = {"données/" + "w" * 120: b"1" * 512, "bot.py": b""}
+    assert read(tar_of(files, format=format)) == files
