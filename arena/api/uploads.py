@@ -33,7 +33,7 @@ ZIP_REPLY = {
 class NewUploadQuery(Schema):
     bot = text(
         MAX_BOT_CHARS,
-        "Which file at the top is the bot, as in `my_bot.py`, with any parameters, as in `my_bot.py?draw=3`."
+        "Which file or folder is the bot, as in `my_bot.py`, with any parameters, as in `my_bot.py?draw=3`."
         " Left out: the folder, or its only one.",
     )
     label = text(MAX_LABEL_CHARS, "For the version: what changed, or a commit.")
@@ -47,9 +47,13 @@ class NewUploadQuery(Schema):
 class UploadSchema(ReplySchema):
     id = fields.String()
     name = fields.String(metadata={"description": "The bot's."})
-    status = one_of(UPLOAD_STATUSES, "After `error`, the arena's own trouble, send it again.")
-    message = fields.String(allow_none=True, metadata={"description": "Why it failed, or what it waits for."})
-    version = fields.Integer(allow_none=True, metadata={"description": "The one that it made, if it passed."})
+    status = one_of(
+        UPLOAD_STATUSES, "`error` is the arena's own trouble. It tries again each hour, for 3 days."
+    )
+    message = fields.String(
+        allow_none=True, metadata={"description": "Why it failed, waits or kept the version."}
+    )
+    version = fields.Integer(allow_none=True, metadata={"description": "The one that it is, if it passed."})
     sha256 = fields.String(metadata={"description": "Of the files' paths and contents."})
     arrived_at = Time(metadata={"description": "When its last byte reached the arena."})
     checked_at = Time(allow_none=True)
@@ -102,7 +106,8 @@ def upload_bot(query: dict[str, Any], name: str) -> tuple[StoredUpload, dict[str
     """Upload a bot's files, as a zip
 
     They are built and checked in the sandbox. If they pass, they become the next version of your bot of this
-    name, or a new bot. Follow the `Location` until the `status` is no longer `pending`.
+    name, or a new bot. The files that it runs already keep their version.
+    Follow the `Location` until the `status` is no longer `pending`.
     """
     try:
         name = clean_name(name)

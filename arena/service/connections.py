@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from arena.core.errors import Conflict, Forbidden
-from arena.core.model import Connected, StoredAccount, StoredBot
+from arena.core.model import Connected, StoredAccount, StoredBot, Uploaded
 from arena.core.roster import Person
 from arena.service import bots, rate_limits
 from arena.service.context import Arena
@@ -46,7 +46,11 @@ def change_since(admission: Admission, bot: StoredBot) -> str | None:
     if bot.retired:
         return f"{bot.name} is retired. Its owner can bring it back by registering the name again."
     if not isinstance(bot.hosting, Connected):
-        return f"{bot.name} is not a connected bot now. Set its hosting to connected to make it one."
+        what = "an upload" if isinstance(bot.hosting, Uploaded) else "a URL"
+        return (
+            f"{bot.name} is not a connected bot now: {what} plays as its version {bot.version}, with no need "
+            f"of a connection. To play from your own machine instead, run: panda connect {bot.name} BOT"
+        )
     if bot.hosting.code_digest != admission.code_digest:
         return (
             f"Version {bot.version} of {bot.name} was registered with another code_digest than this "

@@ -36,9 +36,12 @@ from sdk.referee.check import Finding
 MAX_MESSAGE_CHARS = 6000
 MAX_ATTEMPTS = 12
 """With the pauses between them, the arena's own trouble may last about half an hour."""
+MAX_LATE_ATTEMPTS = 72
+"""After those the upload is in `error`, so that nothing waits for it. It is then tried once an hour."""
 
 _HAND_IN_ROOM = 2  # Times the usual limits, so that practice uploads never take the room for a hand-in.
 _LONGEST_PAUSE_S = 300
+_LATE_PAUSE_S = 3600
 _SANDBOX_START_S = 30
 _RECHECK_WITHIN_S = 50
 _UPLOAD_ID = re.compile("[0-9a-f]{16}")
@@ -164,25 +167,37 @@ def enqueue_due(arena: Arena, account: int | None = None) -> None:
 
     An account's uploads are checked one at a time, so that its versions come in the order of their arrival
     and it can't crowd others out. The upkeep calls this too, to replace the jobs that failed or were lost.
+    Uploads in `error` take turns, while the account has none that is pending.
     """
     lines: dict[int, list[StoredUpload]] = {}
-    for upload in arena.store.uploads.pending(account):
+    for upload in arena.store.uploads.unsettled(account):
         lines.setdefault(upload.owner_id, []).append(upload)
     for line in lines.values():
-        first = line[0]
-        if time.time() >= first.attempted_at + min(2**first.attempts, _LONGEST_PAUSE_S):
-            arena.store.workers.jobs.ensure_upload_check(first.id, any(upload.urgent for upload in line))
+        if pending := [upload for upload in line if upload.status == "pending"]:
+            first, is_urgent = pending[0], any(upload.urgent for upload in pending)
+            pause_s = min(2**first.attempts, _LONGEST_PAUSE_S)
+        else:
+            first = min(line, key=lambda upload: upload.attempted_at)
+            is_urgent, pause_s = first.urgent, _LATE_PAUSE_S
+        if time.time() >= first.attempted_at + pause_s:
+            arena.store.workers.jobs.ensure_upload_check(first.id, is_urgent)
 
 
 def begin_check(arena: Arena, id: str) -> StoredUpload | None:
-    """Give the upload to check, or None if it has its outcome. After too many attempts it gets one now."""
+    """Give the upload to check, or None if it has its outcome, or has had too many attempts for now."""
     upload = arena.store.uploads.begin_attempt(id)
-    if upload is None or upload.attempts <= MAX_ATTEMPTS:
+    if upload is None:
+        return None
+    is_final = upload.attempts > MAX_ATTEMPTS + 1 + MAX_LATE_ATTEMPTS  # One went to noting the error.
+    if not is_final and (upload.status == "error" or upload.attempts <= MAX_ATTEMPTS):
         return upload
-    message = (
-        "The arena could not check this upload, by no fault of the bot. Tell its admin, and send it again."
+    next_step = (
+        "It has given up. Tell its admin, and send it again."
+        if is_final
+        else f"Tell its admin. It will try again once an hour, {MAX_LATE_ATTEMPTS} times."
     )
-    arena.store.uploads.give_up(id, message)
+    message = f"The arena could not check this upload, by no fault of the bot. {next_step}"
+    arena.store.uploads.note_error(id, message, is_final)
     return None
 
 

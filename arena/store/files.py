@@ -86,7 +86,7 @@ class FileStore:
 
     def read(self, sha256: str) -> Iterator[tuple[str, bytes]]:
         """Give each file's path and content. Raises NotFound if they are not stored."""
-        listing = _listing(self._database.redis, sha256)
+        listing = read_listing(self._database.redis, sha256)
         pieces = self._pieces([name for file in listing for name, _ in file.pieces])
         for file in listing:
             yield file.path, b"".join(next(pieces) for _ in file.pieces)
@@ -158,7 +158,7 @@ class FilesToRelease:
     def __init__(self, pipe: RedisClient, account: int, sha256: str) -> None:
         self._pipe, self._account = pipe, account
         pipe.watch(keys.BLOB_USES)
-        self._costs = _costs(sha256, _listing(pipe, sha256))
+        self._costs = _costs(sha256, read_listing(pipe, sha256))
         self._uses = {
             counts: dict(zip(self._costs, map(int, pipe.hmget(counts, list(self._costs))), strict=True))
             for counts in (keys.BLOB_USES, keys.account_blob_uses(account))
@@ -179,7 +179,7 @@ class FilesToRelease:
         _count_bytes(pipe, self._account, -sum(self._costs[blob] for blob in own_uses if own_uses[blob] == 1))
 
 
-def _listing(redis: RedisClient, sha256: str) -> list[ListedFile]:
+def read_listing(redis: RedisClient, sha256: str) -> list[ListedFile]:
     if (stored := redis.get(keys.listing(sha256))) is None:
         raise _not_stored()
     return msgpack.decode(zlib.decompress(stored), type=list[ListedFile])

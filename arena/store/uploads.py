@@ -8,14 +8,14 @@ from hashlib import sha256
 from msgspec import json
 from msgspec.structs import replace
 
-from arena.core.errors import TooMany
-from arena.core.model import Page, StoredAccount, StoredUpload, Uploaded
+from arena.core.errors import Conflict, TooMany
+from arena.core.model import Page, StoredAccount, StoredBot, StoredUpload, StoredVersion, Uploaded
 from arena.core.names import name_key
 from arena.store import keys
-from arena.store.bots import NextVersion, Quota, check_next_version
+from arena.store.bots import NextVersion, Quota, check_next_version, put_bot
 from arena.store.changes import note_change
 from arena.store.database import DAY_S, Database, RedisClient, today
-from arena.store.files import FileSet, FilesToAdd, FilesToRelease, StorageLimits
+from arena.store.files import FileSet, FilesToAdd, FilesToRelease, StorageLimits, read_listing
 from arena.store.idempotency import IdempotentRequest
 from arena.store.scripts import STREAK_CHANGE
 
@@ -74,44 +74,54 @@ class UploadStore:
         uploads = _read(self._database.redis, [id.decode() for id in ids[:limit]])
         return Page(uploads, start + limit if limit and len(ids) > limit else None)
 
-    def pending(self, account: int | None = None) -> list[StoredUpload]:
-        """List the uploads that wait for their check, or one account's, the first to arrive first."""
-        return _pending(self._database.redis, account)
+    def unsettled(self, account: int | None = None) -> list[StoredUpload]:
+        """List the uploads that are still to be checked, or one account's, the first to arrive first.
+
+        Those are the pending ones, and those in `error` that will be tried again.
+        """
+        return _unsettled(self._database.redis, account)
 
     def begin_attempt(self, id: str) -> StoredUpload | None:
-        """Note that its check is starting. Like each method below, it does nothing unless it is pending."""
+        """Note that its check is starting. Like each method below, it does nothing unless it is unsettled."""
 
         def change(pipe: RedisClient, upload: StoredUpload) -> StoredUpload:
             pipe.multi()
             return replace(upload, attempts=upload.attempts + 1, attempted_at=time.time())
 
-        return self._change_if_pending(id, change)
+        return self._change_if_unsettled(id, change)
 
     def accept(
         self, id: str, built: FileSet | None, quota: UploadQuota, decision_ms: float
     ) -> StoredUpload | None:
-        """Make the upload its bot's next version, or a new bot. Raises Conflict if that can't be done now."""
+        """Make the upload its bot's next version, or a new bot. Raises Conflict if that can't be done now.
+
+        If it is the code that the bot runs already, the version stays, and only the settings change. A
+        hand-in always has a version of its own, since the terms of its build may differ.
+        """
 
         def change(pipe: RedisClient, upload: StoredUpload) -> StoredUpload:
-            files = Uploaded(upload.sha256, built.sha256 if built else upload.sha256, upload.bot, upload.size)
-            version = NextVersion(pipe, _owner_of(upload), upload.name, quota.bots)
-            adding = built and FilesToAdd(pipe, upload.owner_id, built, quota.storage)
-            pipe.multi()
-            if adding:
-                adding.write()
-            bot = version.write(upload.settings | {"hosting": files}, upload.label)
+            before = check_next_version(pipe, upload.owner_id, upload.name, quota.bots)
+            if upload.status == "error" and before and not upload.urgent:
+                _refuse_if_overtaken(pipe, upload, before)
+            if before and not upload.urgent and _runs_the_same_code(pipe, before, upload, built):
+                pipe.multi()
+                put_bot(pipe, bot := replace(before, **upload.settings))
+                message = f"These are the files of version {bot.version}, which stays, with its rating."
+            else:
+                bot, message = _write_version(pipe, upload, built, quota), None
             pipe.hdel(keys.STREAKS, bot.id).hdel(keys.PROBES, bot.id)  # It has just answered, so it is up.
             note_change(pipe, keys.QUEUE_CHANGES, f"{STREAK_CHANGE}{bot.id}")
             return replace(
                 upload,
                 status="passed",
                 checked_at=time.time(),
+                message=message,
                 bot_id=bot.id,
                 version=bot.version,
                 decision_ms=decision_ms,
             )
 
-        return self._change_if_pending(id, change)
+        return self._change_if_unsettled(id, change)
 
     def reject(self, id: str, message: str) -> StoredUpload | None:
         """Record that it failed, and free its files."""
@@ -122,28 +132,78 @@ class UploadStore:
             releasing.write()
             return replace(upload, status="failed", checked_at=time.time(), message=message)
 
-        return self._change_if_pending(id, change)
+        return self._change_if_unsettled(id, change)
 
-    def give_up(self, id: str, message: str) -> StoredUpload | None:
+    def note_error(self, id: str, message: str, is_final: bool) -> StoredUpload | None:
         """Record that the arena could not check it. Its files are kept, since they may have been on time."""
 
         def change(pipe: RedisClient, upload: StoredUpload) -> StoredUpload:
             pipe.multi()
+            if is_final:
+                pipe.hdel(keys.PENDING_UPLOADS, id)
             return replace(upload, status="error", checked_at=time.time(), message=message)
 
-        return self._change_if_pending(id, change)
+        return self._change_if_unsettled(id, change)
 
-    def _change_if_pending(
+    def _change_if_unsettled(
         self, id: str, changed: Callable[[RedisClient, StoredUpload], StoredUpload]
     ) -> StoredUpload | None:
         def change(pipe: RedisClient) -> StoredUpload | None:
             upload = next(iter(_read(pipe, [id])), None)
-            if upload is None or upload.status != "pending":
+            if upload is None or not pipe.hexists(keys.PENDING_UPLOADS, id):
                 return None
             _put(pipe, upload := changed(pipe, upload))
             return upload
 
         return self._database.transact(change, keys.upload(id))
+
+
+def _write_version(
+    pipe: RedisClient, upload: StoredUpload, built: FileSet | None, quota: UploadQuota
+) -> StoredBot:
+    """Call it before `multi()`, which it calls."""
+    files = Uploaded(upload.sha256, built.sha256 if built else upload.sha256, upload.bot, upload.size)
+    version = NextVersion(pipe, _owner_of(upload), upload.name, quota.bots)
+    adding = built and FilesToAdd(pipe, upload.owner_id, built, quota.storage)
+    pipe.multi()
+    if adding:
+        adding.write()
+    return version.write(upload.settings | {"hosting": files}, upload.label)
+
+
+def _runs_the_same_code(
+    redis: RedisClient, bot: StoredBot, upload: StoredUpload, built: FileSet | None
+) -> bool:
+    """Whether a bot runs these very files and parameters.
+
+    Two builds of them may differ, as by a date. That matters only if the bot's own build took a file for up
+    to date that this one has made again, since the bot then runs older code than its sources.
+    """
+    files = bot.hosting
+    if (
+        bot.retired
+        or not isinstance(files, Uploaded)
+        or (files.sha256, files.bot) != (upload.sha256, upload.bot)
+    ):
+        return False
+    sent, running = (
+        {file.path: file for file in read_listing(redis, name)} for name in (files.sha256, files.built_sha256)
+    )
+    changed = [file.path for file in (built.listing if built else ()) if sent.get(file.path, file) != file]
+    return not any(running.get(path) == sent[path] for path in changed)
+
+
+def _refuse_if_overtaken(redis: RedisClient, upload: StoredUpload, bot: StoredBot) -> None:
+    """An upload that is checked late must not undo what its owner has done with the bot since."""
+    later_ids = redis.zrangebyscore(_index_of(upload.owner_id, upload.name), f"({upload.arrived_at}", "+inf")
+    later = _read(redis, [id.decode() for id in later_ids])
+    newest = json.decode(redis.lindex(keys.bot_versions(bot.id), -1) or b"", type=StoredVersion)
+    has_moved = not newest.upload and newest.created_at > upload.arrived_at
+    if bot.retired or has_moved or any(each.status == "passed" for each in later):
+        raise Conflict(
+            f"The arena could check this upload only now, and {bot.name} has since had a newer version or is"
+            " retired. To play these files, send them again."
+        )
 
 
 def _read(redis: RedisClient, ids: Iterable[str]) -> list[StoredUpload]:
@@ -155,14 +215,14 @@ def _put(pipe: RedisClient, upload: StoredUpload) -> None:
     pipe.set(keys.upload(upload.id), json.encode(upload))
     if upload.status == "pending":
         pipe.hset(keys.PENDING_UPLOADS, upload.id, upload.owner_id)
-    else:
+    elif upload.status != "error":
         pipe.hdel(keys.PENDING_UPLOADS, upload.id)
 
 
-def _pending(redis: RedisClient, account: int | None) -> list[StoredUpload]:
+def _unsettled(redis: RedisClient, account: int | None) -> list[StoredUpload]:
     owners = redis.hgetall(keys.PENDING_UPLOADS)
     uploads = _read(redis, [id.decode() for id, owner in owners.items() if account in (None, int(owner))])
-    return sorted((each for each in uploads if each.status == "pending"), key=lambda each: each.arrived_at)
+    return sorted(uploads, key=lambda each: each.arrived_at)
 
 
 def _owner_of(upload: StoredUpload) -> StoredAccount:
@@ -186,10 +246,8 @@ def _check_counts(redis: RedisClient, upload: StoredUpload, uploads_a_day: int |
             "Try again after midnight UTC.",
             DAY_S - time.time() % DAY_S,
         )
-    if (
-        sum(each.urgent == upload.urgent for each in _pending(redis, upload.owner_id))
-        >= MAX_PENDING_PER_ACCOUNT
-    ):
+    pending = [each for each in _unsettled(redis, upload.owner_id) if each.status == "pending"]
+    if sum(each.urgent == upload.urgent for each in pending) >= MAX_PENDING_PER_ACCOUNT:
         raise TooMany(f"You have {MAX_PENDING_PER_ACCOUNT} uploads waiting for their check. Let one end.", 5)
     if not upload.urgent and redis.hlen(keys.PENDING_UPLOADS) >= MAX_PENDING:
         raise TooMany(f"{MAX_PENDING:,} uploads are waiting for their check. Try again in a minute.", 60)

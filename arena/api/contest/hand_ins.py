@@ -63,7 +63,9 @@ class HandInSchema(ReplySchema):
     number = fields.Integer(metadata={"description": "Its place among the team's, from 1."})
     team = fields.String()
     hosting = one_of(HOSTINGS, "What was handed in.")
-    status = one_of(UPLOAD_STATUSES, "After `error`, the arena's own trouble, tell the staff.")
+    status = one_of(
+        UPLOAD_STATUSES, "`error` is the arena's own trouble. It tries again hourly. Tell the staff."
+    )
     message = fields.String(allow_none=True, metadata={"description": "Why it failed."})
     sha256 = fields.String(allow_none=True)
     arrived_at = Time(metadata={"description": "When its last byte reached the arena."})

@@ -161,7 +161,7 @@ def test_what_a_build_makes_is_stored_to_be_run_and_the_source_is_what_is_downlo
 
 
 def test_versions_come_in_the_order_of_arrival_and_urgent_uploads_go_first(ann, bob, run_jobs):
-    first, second = (send(ann, {"bot.py": FIRST}, label=label)["id"] for label in "12")
+    first, second = (send(ann, {"bot.py": f"{FIRST}#{label}"}, label=label)["id"] for label in "12")
     urgent = receive(bob, {"bot.py": FIRST}, "bandit", arrived_at=1e9, urgent=True)
     run_jobs(most=1)
     assert bob.get(f"/uploads/{urgent.id}")["arrived_at"] == "2001-09-09T01:46:40.000Z"
@@ -224,6 +224,93 @@ def test_the_arenas_own_trouble_is_tried_again_and_never_blamed_on_the_bot(
     assert ann.get(path)["status"] == "pending"
     run_jobs()
     assert ann.get(path)["status"] == status and stored_files(ann)
+
+
+def test_the_same_files_again_keep_their_version_and_change_only_the_settings(ann, bot, submit):
+    files = {"bot.py": "PARAMS = {'draw': 1}\n" + FIRST}
+    submit(ann, files)
+    again = submit(ann, files, max_games=9)
+    assert (again["status"], again["version"], ann.get("/bots/rocky")["max_games"]) == ("passed", 1, 9)
+    assert "which stays" in again["message"] and len(ann.get("/bots/rocky/versions")["items"]) == 1
+    assert submit(ann, files, bot="?draw=2")["version"] == 2
+    ann.patch("/bots/rocky", url=bot.url)
+    assert submit(ann, files, bot="?draw=2")["version"] == 4
+
+
+def test_the_same_files_make_a_version_only_if_a_stale_program_was_playing(ann, submit):
+    manifest = 'build = "cp main.sh bot; date +%N > date"\nrun = "./bot"'
+    files = {"bot.toml": manifest, "main.sh": SHELL_BOT, "bot": SHELL_BOT + "# Old."}
+    uploads.accept(ann.arena, receive(ann, files), None, decision_ms=1)  # As by a build that did nothing.
+    assert [submit(ann, files)["version"] for _ in range(2)] == [2, 2]
+
+
+def test_a_connection_that_an_upload_has_replaced_is_told_what_to_run(ann, submit):
+    ann.post("/bots", 201, name="rocky", hosting="connected")
+    submit(ann, {"bot.py": FIRST})
+    told = ann.get("/bots/rocky/connect", 409)["detail"]
+    assert "an upload plays as its version 2" in told and "panda connect rocky" in told
+
+
+def fail_to_check(user, id, times):
+    """Begin checks that never end, and say how many of them were allowed."""
+    return sum(bool(uploads.begin_check(user.arena, id)) for _ in range(times))
+
+
+@pytest.fixture
+def an_hour_later(visitor, run_jobs, monkeypatch):
+    def an_hour_later():
+        with monkeypatch.context() as later:
+            later.setattr(uploads, "_LATE_PAUSE_S", 0)
+            uploads.enqueue_due(visitor.arena)
+            run_jobs()
+
+    return an_hour_later
+
+
+def in_error(user, files, **options):
+    id = receive(user, files, **options).id
+    fail_to_check(user, id, uploads.MAX_ATTEMPTS + 1)
+    redis = user.arena.store.database.redis
+    redis.delete(*redis.keys("rq:*"))
+    assert user.get(f"/uploads/{id}")["status"] == "error"
+    return id
+
+
+def test_uploads_in_error_are_tried_again_after_a_pause_and_pass_in_order(ann, run_jobs, an_hour_later):
+    ids = [in_error(ann, {"bot.py": f"{FIRST}#{number}"}) for number in range(2)]
+    uploads.enqueue_due(ann.arena)
+    run_jobs()
+    ann.get("/bots/rocky", 404)
+    an_hour_later()
+    receipts = [ann.get(f"/uploads/{id}") for id in ids]
+    assert [(each["version"], each["message"]) for each in receipts] == [(1, None), (2, None)]
+
+
+def test_the_tries_of_an_upload_in_error_come_to_an_end(ann, an_hour_later):
+    id = in_error(ann, {"bot.py": FIRST})
+    assert fail_to_check(ann, id, 2 * uploads.MAX_LATE_ATTEMPTS) == uploads.MAX_LATE_ATTEMPTS
+    an_hour_later()
+    receipt = ann.get(f"/uploads/{id}")
+    assert receipt["status"] == "error" and "send it again" in receipt["message"] and stored_files(ann)
+
+
+@pytest.mark.parametrize("since", ["upload", "connect"])
+def test_a_late_check_never_replaces_a_newer_version(ann, submit, an_hour_later, since):
+    id = in_error(ann, {"bot.py": FIRST})
+    if since == "upload":
+        assert submit(ann, {"bot.py": FIRST + "#"})["version"] == 1
+    else:
+        ann.post("/bots", 201, name="rocky", hosting="connected")
+    an_hour_later()
+    assert "newer version" in ann.get(f"/uploads/{id}")["message"] and ann.get("/bots/rocky")["version"] == 1
+
+
+def test_a_hand_in_passes_late_though_another_came_after_it(ann, run_jobs, an_hour_later):
+    id = in_error(ann, {"bot.py": FIRST}, urgent=True)
+    receive(ann, {"bot.py": FIRST}, urgent=True)
+    run_jobs()
+    an_hour_later()
+    assert ann.get(f"/uploads/{id}")["status"] == "passed"
 
 
 def test_without_a_sandbox_uploads_are_refused_with_the_reason(ann, visitor, announce):
