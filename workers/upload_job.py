@@ -18,6 +18,7 @@ from arena.service.context import Arena
 from arena.store.files import FileSet
 from engine import Kind
 from sdk.authoring.loading import FOLDER_BOT, LoadError
+from sdk.protocol.wire import fault_label
 from sdk.referee.check import CHECK_GAME_ID, Finding, game_at
 from sdk.referee.game import judge
 from sdk.referee.player import Player
@@ -34,7 +35,7 @@ _MISSING_FILE = re.compile(r"FileNotFoundError|ENOENT|Cannot find module|No such
 
 
 def check_upload(arena: Arena, id: str) -> None:
-    """Give a pending upload its outcome, and start the check of its owner's next one."""
+    """Give an unsettled upload its outcome, and start the check of its owner's next one."""
     if upload := uploads.begin_check(arena, id):
         sandbox = open_sandbox(arena.settings)
         try:
@@ -88,7 +89,9 @@ async def _ask(player: Player, kind: Kind, terms: CheckTerms) -> Finding:
     seat = Seat(setup, game, game.seat)
     answer = await player.call(seat.ask(), seat.limit_ms)
     judge(answer, game.legal_actions, seat.limit_ms)
-    detail = f"{answer.fault}: {answer.detail}" if answer.fault else "Answered with a legal action."
+    detail = (
+        f"{fault_label(answer.fault)}: {answer.detail}" if answer.fault else "Answered with a legal action."
+    )
     return Finding(kind.value, not answer.fault, round(answer.ms), detail)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection
 from datetime import UTC, datetime
 
 from arena.core.model import rfc3339
+from sdk.protocol.wire import fault_label
 
 _UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60))
 _SHORT_NAME_CHARS = 14
@@ -52,7 +53,7 @@ def utc(moment: float) -> str:
 
 def spelled(name: str) -> str:
     """Turn one of the API's names into words: `round_robin` becomes "Round robin"."""
-    return name.replace("_", " ").capitalize()
+    return fault_label(name).replace("_", " ").capitalize()
 
 
 def short_name(name: str, among: Collection[str]) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from sdk.cli import options, remote
+from sdk.cli import hosting, options, remote
 from sdk.cli.errors import plain_errors
 from sdk.cli.terminal import plain_text
 from sdk.client import RegisteredBot
@@ -16,7 +16,7 @@ from sdk.connect.code import BotCode
 from sdk.connect.session import MAX_SEATS, ConnectSession
 from sdk.local.entrants import parse_entrant
 from sdk.protocol.socket_frames import GameEndedFrame, SeatFault
-from sdk.protocol.wire import DEFAULT_MAX_GAMES
+from sdk.protocol.wire import DEFAULT_MAX_GAMES, fault_label
 from sdk.stats.tally import placing
 from sdk.transports.process.child import BotStreams
 
@@ -51,6 +51,7 @@ def connect(name: str, bot: str, reload: bool, arena: str, **settings: Any) -> N
     if entrant.kind == "human":
         raise click.UsageError("Only bots play on an arena. To play one yourself: panda play human BOT")
     with remote.connected(arena) as client, BotCode(entrant) as code:
+        hosting.announce_change(client, name, "connected")
         streams, report = BotStreams(sys.stderr, sys.stdout), _Printer(client.url)
         session = ConnectSession(client, name, code, remote.given(settings), reload, streams, report)
         if not asyncio.run(_run_until_interrupted(session)):
@@ -101,7 +102,7 @@ class _Printer:
         self._has_advised = True
 
     def fault(self, game: str, fault: SeatFault) -> None:
-        self.say(f"{game}  fault at decision {fault.decision}, {fault.fault}: {fault.detail}")
+        self.say(f"{game}  fault at decision {fault.decision}, {fault_label(fault.fault)}: {fault.detail}")
 
     def game_ended(self, ended: GameEndedFrame) -> None:
         if not ended.scores:

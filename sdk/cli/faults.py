@@ -7,6 +7,7 @@ import click
 from sdk.cli import options, remote
 from sdk.cli.terminal import plain_text, print_json
 from sdk.cli.uploading import plain_lines
+from sdk.protocol.wire import fault_label
 
 
 @click.command()
@@ -27,7 +28,8 @@ def faults(name: str, last: int, arena: str, as_json: bool) -> None:
     for fault in reversed(found):
         where = f"decision {fault.decision} of {client.url}/games/{fault.game}"
         click.secho(
-            plain_text(f"{fault.fault}: version {fault.version}, seat {fault.seat}, {where}"), bold=True
+            plain_text(f"{fault_label(fault.fault)}: version {fault.version}, seat {fault.seat}, {where}"),
+            bold=True,
         )
         click.echo(f"{plain_lines(fault.detail)}\n")
     if not found:

@@ -92,8 +92,9 @@ def numbered(stages: StageClient, team: str | None, number: int | None) -> Recei
 
 
 def failure(receipt: Receipt) -> click.ClickException:
+    outcome = "has not been checked" if receipt.status == "error" else "did not pass"
     return click.ClickException(
-        f"Hand-in {receipt.number} did not pass, so the entry is what it was before.\n"
+        f"Hand-in {receipt.number} {outcome}, so the entry is what it was before.\n"
         + uploading.plain_lines(receipt.message)
     )
 

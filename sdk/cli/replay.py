@@ -16,6 +16,7 @@ from sdk.cli.terminal import plain_text, print_json
 from sdk.local.entrants import parse_entrant
 from sdk.local.runner import GameRunner, build_bots
 from sdk.protocol.replies import Choice
+from sdk.protocol.wire import fault_label
 from sdk.referee.replay import Replay, ReplayError
 from sdk.referee.replay_requests import Question, ask_again, ask_earlier, find_question
 from sdk.transports.process.bot_process import ProcessPlayer
@@ -79,7 +80,7 @@ def _ask(record: Replay, question: Question, bot: str, secret: str | None, as_js
             runner.run(ask_earlier(player, question))
         answer, choice = runner.run(ask_again(player, question))
     if choice is None:
-        raise click.ClickException(f"{answer.fault}: {answer.detail}")
+        raise click.ClickException(f"{fault_label(str(answer.fault))}: {answer.detail}")
     return choice
 
 

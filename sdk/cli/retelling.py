@@ -8,6 +8,7 @@ import click
 
 from engine import Card, Event, Game, View
 from sdk.cli.terminal import plain_text, print_table
+from sdk.protocol.wire import fault_label
 from sdk.referee.game import Move
 from sdk.referee.replay import Replay, setup_of
 from sdk.review.analysis import analyse
@@ -113,6 +114,6 @@ def _tokens(state: View) -> str:
 
 
 def _choice(move: Move) -> str:
-    fault = f", the default, after a fault ({move.fault})" if move.fault else ""
+    fault = f", the default, after a fault ({fault_label(move.fault)})" if move.fault else ""
     note = f'  "{plain_text(move.note)}"' if move.note else ""
     return f"{move.action}{fault}{note}"

@@ -12,7 +12,7 @@ from yarl import URL
 
 from sdk.authoring.loading import LoadError
 from sdk.bots import HOUSE_BOTS
-from sdk.cli import options, remote, uploading
+from sdk.cli import hosting, options, remote, uploading
 from sdk.cli.errors import plain_errors
 from sdk.cli.terminal import as_argument, plain_text, print_json, spinner
 from sdk.client import ArenaClient, ArenaError, RegisteredBot
@@ -60,7 +60,8 @@ def submit(name: str, bot: str | None, no_secret: bool, arena: str, as_json: boo
     BOT is a file, a folder or a zip, which is uploaded and then runs on the arena. Or it is a URL, at which
     you keep the bot running.
 
-    Submitting a name again makes a new version, with its own rating. Settings that are left out stay.
+    Submitting a name again makes a new version, with its own rating, unless it uploads the same files.
+    Settings that are left out stay.
     """
     if settings["label"] is not None and settings["keep_version"]:
         raise click.UsageError("--label names a new version, and --keep-version makes none. Leave one out.")
@@ -69,7 +70,9 @@ def submit(name: str, bot: str | None, no_secret: bool, arena: str, as_json: boo
         _register(name, entrant.where, settings | ({"secret": None} if no_secret else {}), arena, as_json)
         return
     if settings.pop("keep_version"):
-        raise click.UsageError("An upload always makes a new version. Leave out --keep-version.")
+        raise click.UsageError(
+            "An upload keeps its version only if its files are the same. Leave out --keep-version."
+        )
     if click.get_current_context().get_parameter_source("secret") is ParameterSource.COMMANDLINE:
         raise click.UsageError("Only a bot at a URL has a secret. Leave out --secret.")
     settings.pop("secret", None)
@@ -79,6 +82,7 @@ def submit(name: str, bot: str | None, no_secret: bool, arena: str, as_json: boo
 def _upload(name: str, entrant: Entrant, settings: dict[str, Any], arena: str, as_json: bool) -> None:
     files = uploading.packed(entrant)
     with remote.connected(arena) as client:
+        hosting.announce_change(client, name, "uploaded")
         try:
             with spinner("Uploading"):
                 upload = client.upload_bot(name, files, **settings)
@@ -95,6 +99,8 @@ def _upload(name: str, entrant: Entrant, settings: dict[str, Any], arena: str, a
         return
     click.echo(plain_text(f"{bot.name} passed the arena's check. Your receipt:"))
     uploading.print_receipt(upload)
+    if upload.message:
+        click.echo(plain_text(upload.message))
     click.echo(plain_text(f"Its page: {client.url}/bots/{bot.name}"))
     click.echo(plain_text(_how_to_play(bot, opponents)))
 
@@ -110,11 +116,13 @@ def _other_way(client: ArenaClient, refusal: ArenaError) -> str | None:
 
 
 def _register(name: str, url: str, settings: dict[str, Any], arena: str, as_json: bool) -> None:
-    with remote.connected(arena) as client, spinner("The arena is calling your bot"):
-        if is_local(url) and is_local(client.url):
-            _wait_until_listening(URL(url))
-        bot = client.submit(name, url, **settings)
-        opponents = [] if as_json else _opponents(client, bot)
+    with remote.connected(arena) as client:
+        hosting.announce_change(client, name, "url")
+        with spinner("The arena is calling your bot"):
+            if is_local(url) and is_local(client.url):
+                _wait_until_listening(URL(url))
+            bot = client.submit(name, url, **settings)
+            opponents = [] if as_json else _opponents(client, bot)
     if as_json:
         print_json(bot)
         return

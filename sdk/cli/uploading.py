@@ -12,12 +12,15 @@ from sdk.client import ArenaClient, ArenaError, Upload
 from sdk.client.packing import PackedBot, pack
 from sdk.client.stages import Receipt
 from sdk.local.entrants import Entrant
+from sdk.local.finding_bots import why_folder_is_no_bot
 
 LISTED_FILES = 30
 
 
 def packed(entrant: Entrant) -> PackedBot:
     """Choose a bot's files, and list them on standard error. Raises LoadError."""
+    if entrant.kind == "module" and Path(entrant.where).is_dir():
+        raise LoadError(why_folder_is_no_bot(entrant.where))
     if entrant.kind not in ("file", "javascript", "folder", "manifest"):
         raise LoadError(
             f"{plain_text(entrant.long_label)} is no file or folder here, so it can't be uploaded. For a"
@@ -52,8 +55,9 @@ def passed(client: ArenaClient, upload: Upload, as_json: bool) -> Upload:
         return upload
     if as_json:
         print_json(upload)
+    outcome = "has not been checked" if upload.status == "error" else "did not pass"
     raise click.ClickException(
-        f"The upload did not pass, so nothing has changed.\n{plain_lines(upload.message)}"
+        f"The upload {outcome}, so nothing has changed.\n{plain_lines(upload.message)}"
     )
 
 

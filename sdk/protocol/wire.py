@@ -34,6 +34,11 @@ class Fault(StrEnum):
     ILLEGAL_ACTION = "illegal_action"
 
 
+def fault_label(fault: str) -> str:
+    """Name a fault for people. `bad_status` is also an exception or a crash, which has no HTTP status."""
+    return "crash or error" if fault == Fault.BAD_STATUS else fault
+
+
 class WireAction(Struct, frozen=True, omit_defaults=True, gc=False):
     id: str
     type: str

@@ -11,7 +11,7 @@ from statistics import median
 from msgspec import Struct
 
 from engine import Game, Kind
-from sdk.protocol.wire import DEFAULT_TIMEOUT_MS, Fault
+from sdk.protocol.wire import DEFAULT_TIMEOUT_MS, Fault, fault_label
 from sdk.referee.game import ask_seat
 from sdk.referee.player import Answer, Player
 from sdk.referee.seat import GameSetup, Seat
@@ -101,7 +101,7 @@ def _finding(kind: Kind, answer: Answer, is_http: bool = True) -> Finding:
 def _describe_fault(answer: Answer, is_http: bool) -> str:
     assert answer.fault
     advice = _ADVICE.get(answer.fault, "") if is_http or answer.fault is Fault.ILLEGAL_ACTION else ""
-    return f"{answer.fault}: {answer.detail} {advice}".rstrip()
+    return f"{fault_label(answer.fault)}: {answer.detail} {advice}".rstrip()
 
 
 def _latency(answers: Sequence[Answer], is_http: bool) -> Finding:
@@ -133,7 +133,8 @@ def _under_load(answers: Sequence[Answer], alone_ms: float, is_http: bool) -> Fi
         else "Lower max_games."
     )
     if failed := [answer for answer in answers if answer.fault]:
-        problem = f"{len(failed)} of {games} requests at once failed. {failed[0].fault}: {failed[0].detail}"
+        first = f"{fault_label(str(failed[0].fault))}: {failed[0].detail}"
+        problem = f"{len(failed)} of {games} requests at once failed. {first}"
     elif games > 1 and slowest > max(DEFAULT_TIMEOUT_MS, 2 * alone_ms):
         problem = f"The slowest of {games} requests at once took {slowest} ms, but one alone {alone_ms:.0f}."
     else:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from engine import Event, Game, Kind, Rules
+from sdk.protocol.wire import fault_label
 from sdk.referee.game import Move, with_forfeits
 from sdk.referee.replay import Replay
 from sdk.viewer.names import short_names
@@ -176,7 +177,8 @@ class _FrameBuilder:
             faults = self._faults[move.seat]
             forfeits = move.seat in self._forfeits and move is self._last_asked.get(move.seat)
             cost = ", and the game is forfeited" if forfeits else ""
-            decision["fault"] = f"{move.fault.replace('_', ' ').capitalize()}: the default was played{cost}."
+            label = fault_label(move.fault).replace("_", " ").capitalize()
+            decision["fault"] = f"{label}: the default was played{cost}."
             tally = f"{faults} fault{'s' if faults > 1 else ''}"
             frame["changes"][f"status{move.seat}"] = "Forfeited" if forfeits else tally
         frame["decision"] = decision

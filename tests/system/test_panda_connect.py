@@ -90,7 +90,7 @@ def test_it_plays_shows_its_games_and_makes_a_version_only_for_an_edit(stage, au
     id = stage.admin.start(bots=[author.name, other], rounds=2)
     command.wait_for(r"Rating of version 1 at tables of 2: -?\d+ .* after 4 games")
     assert len(re.findall(rf"{id}-\d  (won|drew|lost) \d+-\d+ against {other}\n", command.output)) == 4
-    assert command.output.count(f"{id}-1  fault at decision 2, bad_status") == 1
+    assert command.output.count(f"{id}-1  fault at decision 2, crash or error") == 1
     [fault] = author.faults()
     assert "ZeroDivisionError" in fault["detail"]
     command.process.send_signal(signal.SIGINT)

@@ -3,6 +3,8 @@
 const ACCOUNT_ITEM = "trash-pandas-account";
 const UNANSWERED_ITEM = "trash-pandas-unanswered";
 const UNSAVED_KEYS_ITEM = "trash-pandas-unsaved-keys";
+const USUAL_PROXY_BYTES = 1e6;
+const PROXY_ADVICE = "Send less, or ask the arena's admin to raise the proxy's limit (in nginx, client_max_body_size).";
 
 /** A request that failed. `errors` has the messages about each field, and `status` is missing if no reply came. */
 export class Refusal extends Error {
@@ -75,7 +77,7 @@ export async function call(method, path, options) {
 export async function fetchFile(path) {
   const response = await send("GET", path);
   if (!response.ok) throw refusalFrom(response, await response.json().catch(() => null));
-  return response.blob().catch(throwUnreachable);
+  return response.blob().catch(() => throwUnreachable());
 }
 
 /** Saves a file that needs the key, which a plain link would not send. Throws a Refusal if it fails. */
@@ -91,15 +93,19 @@ function send(method, path, { body, file, key = me?.key, headers: extra } = {}) 
   const type = file?.type ?? "application/json";
   const headers = { "Content-Type": type, ...(key && { Authorization: `Bearer ${key}` }), ...extra };
   const request = { method, headers, body: file ?? JSON.stringify(body), cache: "no-store" };
-  return fetch(`/api/v1${path}`, request).catch(throwUnreachable);
+  return fetch(`/api/v1${path}`, request).catch(() => throwUnreachable(file));
 }
 
-function throwUnreachable() {
-  throw new Refusal({ detail: "The arena can't be reached. Try again in a moment." });
+/** A proxy may hang up on a large file before the browser has read its refusal. */
+function throwUnreachable(file) {
+  const other = file?.size > USUAL_PROXY_BYTES ? ` If only this file fails, a proxy may find it too large. ${PROXY_ADVICE}` : "";
+  throw new Refusal({ detail: `The arena can't be reached. Try again in a moment.${other}` });
 }
 
 function refusalFrom({ status }, reply) {
-  return new Refusal(reply?.detail ? reply : { status, detail: `The arena gave no answer (HTTP ${status}).` });
+  if (reply?.detail) return new Refusal(reply);
+  const detail = status === 413 ? `A proxy in front of the arena refused this as too large (HTTP 413). ${PROXY_ADVICE}` : `The arena gave no answer (HTTP ${status}).`;
+  return new Refusal({ status, detail });
 }
 
 /** Posts a request that takes effect once, even if its reply is lost and it is sent again after a reload. */

@@ -4,6 +4,7 @@ import { call } from "./api.js";
 import { attempt, fromTemplate, showOutcome, withCode } from "./forms.js";
 
 const FAULTS_AT_ONCE = 10;
+const LABELS = { bad_status: "crash or error" }; // As `fault_label` in sdk/protocol/wire.py.
 
 /** Runs the list in `part`, and gives a function that fills it from a route. `gamePath` gives a game's page. */
 export function setUpFaults(part) {
@@ -31,7 +32,7 @@ export function setUpFaults(part) {
 
 function faultRow({ game, version, seat, decision, fault, detail, request, reply, at }, gamePath) {
   const row = fromTemplate("fault", {
-    fault: fault.replaceAll("_", " "),
+    fault: LABELS[fault] ?? fault.replaceAll("_", " "),
     decision,
     game,
     version,

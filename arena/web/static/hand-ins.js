@@ -55,7 +55,7 @@ async function send(form, { file, address, ...fields }) {
 
 function outcomeOf({ number, status, message, arrived_at, counts_for: stages }) {
   if (status === "pending") return [`Hand-in ${number} arrived at ${exactTime(arrived_at)}, and waits for its check. ${message ?? ""}`, "info"];
-  if (status !== "passed") return [`Hand-in ${number} did not pass, so the entry is what it was before.\n${message}`, "bad"];
+  if (status !== "passed") return [`Hand-in ${number} ${status === "error" ? "has not been checked" : "did not pass"}, so the entry is what it was before.\n${message}`, "bad"];
   if (!stages.length) return [`Hand-in ${number} passed its check, but counts for no stage now.`, "warn"];
   return [`Hand-in ${number} passed its check. It counts for: ${stages.join(", ")}.`, "good"];
 }

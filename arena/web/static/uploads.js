@@ -53,12 +53,12 @@ export function setUpUploads(part, listPath, botName = null) {
   return readNewest;
 }
 
-function showResult(form, { status, name, version }) {
-  if (status === "passed") showOutcome(form, `${name} passed its check, and is now version ${version}.`);
-  else showOutcome(form, "It did not pass, so nothing has changed. The reason is below.", "bad");
+function showResult(form, { status, name, version, message }) {
+  if (status === "passed") showOutcome(form, message ? `${name} passed its check. ${message}` : `${name} passed its check, and is now version ${version}.`);
+  else showOutcome(form, `It ${status === "error" ? "has not been checked" : "did not pass"}, so nothing has changed. The reason is below.`, "bad");
 }
 
-/** Gives the chosen file as a zip. */
+/** Gives the chosen file as a zip. The arena unpacks a tar that is all that a zip holds. */
 export async function zipFrom(input) {
   const [{ name }] = input.files;
   const buffer = await readChosen(input, "If it is a folder, zip it. If you have edited it, choose it again.");

@@ -11,6 +11,7 @@ from sdk.cli.terminal import plain_text, print_json, print_table
 from sdk.cli.times import local_time
 from sdk.cli.uploading import plain_lines
 from sdk.client.stages import StageClient, TeamStatus
+from sdk.protocol.wire import fault_label
 
 last_option = click.option(
     "--last", type=options.Whole(min=1), default=10, show_default=True, help="How many."
@@ -132,7 +133,9 @@ def faults(stage: str, team: str | None, last: int, arena: str, as_json: bool) -
         print_json({"items": found})
         return
     for fault in reversed(found):
-        click.secho(plain_text(f"{fault.fault}: game {fault.game}, decision {fault.decision}"), bold=True)
+        click.secho(
+            plain_text(f"{fault_label(fault.fault)}: game {fault.game}, decision {fault.decision}"), bold=True
+        )
         click.echo(f"{plain_lines(fault.detail)}\n")
     if not found:
         click.echo("It has no faults on record in this stage.")

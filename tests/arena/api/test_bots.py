@@ -134,7 +134,7 @@ def test_only_a_passed_check_or_a_new_url_brings_a_down_bot_back(ann, bot):
     ann.put_down("rocky")
     healthy, bot.behaviour = bot.behaviour, crashes
     report = ann.post("/bots/rocky/check")
-    assert report["ok"] is False and "bad_status" in report["checks"][-1]["detail"]
+    assert report["ok"] is False and "crash or error" in report["checks"][-1]["detail"]
     assert ann.post("/bots/rocky/versions")["status"] == ann.get("/bots/rocky")["status"] == "down"
 
     bot.behaviour = healthy

@@ -102,7 +102,7 @@ def test_an_owner_reads_a_fault_and_watches_the_moment_of_it(page, visit, world)
     faults.first.locator("summary").click()
     expect(faults.first.locator("pre")).to_contain_text(['"legal_actions"', MARKUP])
     faults.first.get_by_role("link").click()
-    expect(page.locator(".tp-decision")).to_contain_text(re.compile("Decision 2 .*Bad status"))
+    expect(page.locator(".tp-decision")).to_contain_text(re.compile("Decision 2 .*Crash or error"))
 
 
 def test_another_account_is_shown_neither_a_bots_url_nor_its_faults(page, visit, world):
@@ -395,6 +395,22 @@ def test_an_owner_uploads_a_file_and_a_zip_and_downloads_either_version(page, vi
         press(first, "Download")
     assert download.value.suggested_filename == f"{user.name}-v1.zip"
     assert unzipped(download.value.path().read_bytes()) == {"мой бот.py": FIRST}
+
+
+def test_a_proxy_that_refuses_a_large_file_is_named_as_the_cause(page, visit, world, console_errors):
+    user = world.newcomer()
+    sign_in(page, user)
+    visit("/account#upload")
+    page.route(
+        "**/api/v1/bots/*/uploads*", lambda route: route.fulfill(status=413, body="<h1>Too Large</h1>")
+    )
+    form = page.get_by_role("form", name="Upload a bot")
+    fill(form, Name=user.name)
+    upload(form, "bot.py", FIRST.encode())
+    expect(form.get_by_role("alert")).to_contain_text(
+        "A proxy in front of the arena refused this as too large"
+    )
+    console_errors.clear()
 
 
 def test_a_bot_with_no_url_is_edited_without_one_until_it_is_given_one(page, visit, world):

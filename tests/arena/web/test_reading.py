@@ -127,7 +127,7 @@ def test_a_bots_faults_are_counted_and_all_its_losses_are_a_click_away(page, vis
         return links.evaluate_all("links => links.map((link) => link.pathname.split('/')[2])")
 
     visit("/bots/clumsy")
-    expect(page.locator("#faults dl div").first).to_have_text("Bad status16")
+    expect(page.locator("#faults dl div").first).to_have_text("Crash or error16")
     page.get_by_role("link", name="See its losses").click()
     page.wait_for_url(re.compile("result=loss"))
     expect(page.locator(".games li > .badge")).to_have_text(["loss"] * 12)

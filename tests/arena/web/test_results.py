@@ -100,7 +100,7 @@ def test_a_list_of_faults_opens_each_game_at_its_fault(page, visit, world):
     for path in ("/bots/clumsy", f"/tournaments/{world.league}"):
         visit(f"{path}?result=fault")
         page.get_by_role("link", name="Watch").first.click()
-        expect(page.locator(".tp-decision")).to_contain_text("Bad status")
+        expect(page.locator(".tp-decision")).to_contain_text("Crash or error")
 
 
 def test_a_games_chances_and_mistakes_come_when_asked_for_and_stay_in_its_address(page, visit, world):

@@ -105,7 +105,7 @@ def test_a_mistyped_secret_is_refused_and_the_right_one_stays(ann, crowd):
     [
         (["submit", "rocky", "unsaved.py"], 1, "There is no file 'unsaved.py'"),
         (["submit", "rocky", "cmd:node bot.js"], 1, "a folder with a bot.toml"),
-        (["submit", "rocky", "my bot.py", "--keep-version"], 2, "always makes a new version"),
+        (["submit", "rocky", "my bot.py", "--keep-version"], 2, "only if its files are the same"),
         (["submit", "rocky", "my bot.py", "--secret", "a"], 2, "Leave out --secret"),
         (["submit", "my bot.py"], 2, 'panda submit NAME "my bot.py"'),
         (["submit", "rocky"], 2, "file, folder or URL too"),

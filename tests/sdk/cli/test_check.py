@@ -33,4 +33,4 @@ def test_the_flask_example_is_ready_at_its_path_and_a_wrong_one_is_not_repeated(
 def test_a_program_that_crashes_gets_no_advice_about_web_servers():
     program = write("crash.py", "import sys; sys.stdin.readline(); sys.exit(3)")
     output = panda("check", f'cmd:"{sys.executable}" {program}', status=1).output
-    assert "bad_status" in output and "404" not in output
+    assert "crash or error" in output and "404" not in output

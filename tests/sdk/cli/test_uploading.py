@@ -92,8 +92,27 @@ def test_a_file_is_listed_checked_and_given_a_receipt(client, monkeypatch):
     assert unzipped(Path("again.zip").read_bytes()).keys() == {"better.py", "my_bot.py"}
     assert "better.py, my_bot.py" in panda("submit", name, "again.zip", status=1).stderr
     again = panda_json("submit", name, "better.py")
-    assert (again["version"], again["upload"]["sha256"], again["ladder"]) == (2, upload.sha256, False)
+    assert (again["version"], again["upload"]["sha256"], again["ladder"]) == (1, upload.sha256, False)
     assert client.check_bot(name).ok
+
+
+def test_a_change_of_hosting_is_told_and_at_a_terminal_asked_about(client, monkeypatch):
+    client.connect_bot(name := fresh("rocky"), "a")
+    assert "takes that out of play" in panda("submit", name, write("mine.py", FIRST)).stderr
+    monkeypatch.setattr("sdk.cli.hosting._is_at_a_terminal", lambda: True)
+    for command in (("connect", name, "mine.py"), ("submit", name, f"{client.url}/no-bot")):
+        assert f"{name} is uploaded now, as version 2" in panda(*command, input="n\n", status=1).stderr
+    assert client.bot(name).hosting == "uploaded"
+
+
+def test_a_project_with_its_bot_below_the_top_plays_as_a_zip_and_is_explained_as_a_folder(client):
+    files = {"README.md": "", "src/bot.py": "open('w.txt'); open('../README.md')\n" + FIRST, "src/w.txt": ""}
+    upload = panda_json("submit", name := fresh("rocky"), write("mine.zip", zip_of(files)))["upload"]
+    assert upload["bot"] == "src/" and play(client, name)[0].faults == [0, 0]
+    for path, content in files.items():
+        write(f"mine/{path}", content)
+    assert "Give the bot itself: mine/src" in panda("submit", name, "mine", status=1).stderr
+    assert "is a notebook" in panda("submit", name, write("mine.ipynb", "{}"), status=1).stderr
 
 
 def test_a_failure_prints_the_message_as_text_and_changes_nothing(client):
@@ -112,6 +131,7 @@ def test_the_owner_reads_what_the_bot_printed_with_each_fault(client):
     play(client, name)
     told = CliRunner().invoke(faults, [name, "--last", "1"]).stdout
     assert told.count("ZeroDivisionError") == 1 and "\nAbout to slip.\n" in told
+    assert told.startswith("crash or error: ")
     assert len(json.loads(CliRunner().invoke(faults, [name, "--json"]).stdout)["items"]) == 2
 
 
@@ -172,10 +192,10 @@ def test_what_is_too_large_is_refused_before_it_is_sent(client):
 def test_an_arena_that_runs_no_code_says_why_and_how_else_to_play(client):
     write("my bot.py", FIRST)
     off = says(200, msgspec.to_builtins(client.sandbox()) | {"available": False})
-    with Gateway(off, says(403, {"detail": "It is off."}), off) as gateway:
+    with Gateway(says(404), off, says(403, {"detail": "It is off."}), off) as gateway:
         told = panda("submit", "rocky", "my bot.py", "--arena", gateway.url, status=1).stderr
     assert "It is off." in told and 'panda connect rocky "my bot.py"' in told
-    with Gateway(says(404), says(404)) as older:
+    with Gateway(says(404), says(404), says(404)) as older:
         assert "panda serve" in panda("submit", "rocky", "my bot.py", "--arena", older.url, status=1).stderr
 
 
