@@ -38,7 +38,10 @@ function loadAccount() {
     byId("to-staff-page").hidden = !me.staff;
     byId("team").hidden = !me.alias;
     byId("only-practice").hidden = !me.alias;
-    if (me.alias) await (showMyTeam ??= setUpMyTeam())();
+    if (me.alias) {
+      showMyTeam ??= setUpMyTeam();
+      await showMyTeam();
+    }
     byId("workspace").hidden = false;
     if (!byId("upload").hidden) readUploads();
   });
@@ -129,9 +132,9 @@ byId("replace-key").addEventListener("click", () => {
 });
 
 byId("copy-key").hidden = !navigator.clipboard;
-byId("copy-key").addEventListener("click", async ({ target }) => {
+byId("copy-key").addEventListener("click", async () => {
   await navigator.clipboard.writeText(signedIn().key);
-  target.textContent = "Copied";
+  byId("copy-key").textContent = "Copied";
 });
 
 document.addEventListener("uploadpassed", async ({ detail: upload }) => {

@@ -8,7 +8,7 @@ const PROXY_ADVICE = "Send less, or ask the arena's admin to raise the proxy's l
 
 /** A request that failed. `errors` has the messages about each field, and `status` is missing if no reply came. */
 export class Refusal extends Error {
-  constructor({ status, detail, errors = {} }) {
+  constructor({ status = undefined, detail = undefined, errors = {} }) {
     super(detail);
     this.status = status;
     this.errors = errors;
@@ -44,7 +44,7 @@ export function forgetAccount() {
   me = null;
   unanswered = {};
   unsaved = [];
-  withStorage((storage) => [ACCOUNT_ITEM, UNANSWERED_ITEM, UNSAVED_KEYS_ITEM].forEach((item) => storage.removeItem(item)));
+  for (const item of [ACCOUNT_ITEM, UNANSWERED_ITEM, UNSAVED_KEYS_ITEM]) withStorage((storage) => storage.removeItem(item));
 }
 
 export const unsavedKeys = () => withStorage((storage) => JSON.parse(storage.getItem(UNSAVED_KEYS_ITEM))) ?? unsaved;
@@ -89,14 +89,17 @@ export function saveFile(blob, fileName) {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-function send(method, path, { body, file, key = me?.key, headers: extra } = {}) {
+function send(method, path, { body = undefined, file = undefined, key = me?.key, headers: extra = {} } = {}) {
   const type = file?.type ?? "application/json";
   const headers = { "Content-Type": type, ...(key && { Authorization: `Bearer ${key}` }), ...extra };
-  const request = { method, headers, body: file ?? JSON.stringify(body), cache: "no-store" };
-  return fetch(`/api/v1${path}`, request).catch(() => throwUnreachable(file));
+  const content = file ?? JSON.stringify(body);
+  return fetch(`/api/v1${path}`, { method, headers, body: content, cache: "no-store" }).catch(() => throwUnreachable(file));
 }
 
-/** A proxy may hang up on a large file before the browser has read its refusal. */
+/**
+ * A proxy may hang up on a large file before the browser has read its refusal.
+ * @returns {never}
+ */
 function throwUnreachable(file) {
   const other = file?.size > USUAL_PROXY_BYTES ? ` If only this file fails, a proxy may find it too large. ${PROXY_ADVICE}` : "";
   throw new Refusal({ detail: `The arena can't be reached. Try again in a moment.${other}` });
@@ -136,7 +139,7 @@ const randomKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 /** Gives the items of all of a list's pages. */
 export async function allItems(path, filters = {}) {
   const items = [];
-  for (let query = `?${new URLSearchParams({ ...filters, limit: 500 })}`; query; ) {
+  for (let query = `?${new URLSearchParams({ ...filters, limit: "500" })}`; query; ) {
     const page = await call("GET", path + query);
     items.push(...page.items);
     query = page.next && new URL(page.next).search;

@@ -4,6 +4,7 @@ import { Refusal, call, signedIn } from "./api.js";
 import { showOutcome } from "./forms.js";
 import { counted } from "./listings.js";
 
+/** @type {[string, number][]} */
 const UNITS = [["day", 86_400], ["hour", 3600], ["minute", 60], ["second", 1]];
 const SOON_S = 3600;
 
@@ -15,7 +16,7 @@ export const stagePath = (name) => `/contest/stages/${encodeURIComponent(name)}`
 /** Gives the contest's stages, and sets the clock by which the time left is shown. */
 export async function readContest() {
   const contest = await call("GET", "/contest", { key: null });
-  aheadMs = new Date(contest.now) - Date.now();
+  aheadMs = Date.parse(contest.now) - Date.now();
   return contest;
 }
 
@@ -27,7 +28,7 @@ export async function readMe() {
 
 export const whyNotInContest = (me) => (me.alias || me.staff ? "" : "That key is not a team's. Use the one that staff sent you.");
 
-export const secondsUntil = (moment) => (new Date(moment) - Date.now() - aheadMs) / 1000;
+export const secondsUntil = (moment) => (new Date(moment).getTime() - Date.now() - aheadMs) / 1000;
 
 const written = (moment, parts) => new Date(moment).toLocaleString([], { day: "numeric", month: "short", hour: "numeric", minute: "2-digit", ...parts });
 export const shortTime = (moment) => written(moment);
@@ -37,7 +38,7 @@ export const exactTime = (moment) => written(moment, { year: "numeric", second: 
 /** Writes a moment as an <input type="datetime-local"> holds it. */
 export function toLocalInput(moment) {
   const date = new Date(moment);
-  return new Date(date - 60_000 * date.getTimezoneOffset()).toISOString().slice(0, 16);
+  return new Date(date.getTime() - 60_000 * date.getTimezoneOffset()).toISOString().slice(0, 16);
 }
 
 export const fromLocalInput = (text) => new Date(text).toISOString();
@@ -57,7 +58,9 @@ export function showTimeLeft(slot, deadline = slot.dataset.deadline) {
   Object.assign(slot.dataset, { deadline, kind: left < 0 ? "closed" : left < SOON_S ? "waiting" : "running" });
   if (slot.textContent !== text) slot.textContent = text;
 }
-setInterval(() => document.querySelectorAll("[data-deadline]").forEach((slot) => showTimeLeft(slot)), 1000);
+setInterval(() => {
+  for (const slot of document.querySelectorAll("[data-deadline]")) showTimeLeft(slot);
+}, 1000);
 
 export const percent = (share, digits = 1) => `${(100 * share).toFixed(digits)}%`;
 

@@ -26,7 +26,7 @@ export function setUpFaults(part) {
     attempt(part, () => {
       for (const row of part.querySelectorAll(".fault")) row.remove();
       older.hidden = true;
-      return readPage(path, `?${new URLSearchParams({ ...query, limit: FAULTS_AT_ONCE })}`, gamePath);
+      return readPage(path, `?${new URLSearchParams({ ...query, limit: String(FAULTS_AT_ONCE) })}`, gamePath);
     });
 }
 

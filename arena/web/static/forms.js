@@ -21,7 +21,7 @@ export function fromTemplate(id, values = {}) {
 /** Gives the value of each named control that is enabled. */
 export function readForm(form) {
   const controls = [...form.elements].filter((control) => control.name && control.matches(":enabled") && "value" in control);
-  return Object.fromEntries(controls.map((control) => [control.name, valueOf(control)]));
+  return Object.fromEntries(controls.map((control) => [control.name, typedValue(control)]));
 }
 
 /** Sets the controls that `values` names. */
@@ -31,7 +31,7 @@ export function writeForm(form, values) {
   }
 }
 
-function valueOf(control) {
+function typedValue(control) {
   if (control.type === "checkbox") return control.checked;
   const isNumber = control.type === "number" || "number" in control.dataset;
   return isNumber && control.value ? Number(control.value) : control.value;

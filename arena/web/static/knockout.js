@@ -80,14 +80,15 @@ function currentScene() {
 
 /** Draws the page. `fresh` is the number of a match whose result is new. */
 function draw(fresh) {
-  const scene = (document.body.dataset.scene = currentScene());
+  const scene = currentScene();
+  document.body.dataset.scene = scene;
   const latest = scene === "title" || scene === "game" ? null : knockout.matches[knockout.shown - 1];
   const coming = scene === "bracket" ? knockout.matches[knockout.shown] : null;
   byId("result").replaceChildren(...(latest ? resultParts(latest) : []));
   byId("round").replaceChildren(...(coming ? ["Next: ", ...versus(coming)] : []));
   byId("bracket").replaceChildren(...(scene === "bracket" ? bracketColumns(knockout, fresh) : []));
   byId("champion-name").textContent = scene === "champion" ? latest.teams[latest.result.winner].alias : "";
-  if (scene === "bracket") byId("bracket").style.setProperty("--rows", 2 ** knockout.rounds);
+  if (scene === "bracket") byId("bracket").style.setProperty("--rows", String(2 ** knockout.rounds));
   if (scene === "title") drawTitle();
   if (scene === "game") {
     byId("round").textContent = `${roundName(knockout, game.match.round)} · the deciding game`;
@@ -132,13 +133,13 @@ function fit() {
   fitNames(document.querySelector("main"));
   if (!game) return;
   const [screen, viewer] = [byId("screen"), byId("viewer")];
-  viewer.style.setProperty("--zoom", 1);
+  viewer.style.setProperty("--zoom", "1");
   viewer.style.width = `${Math.min(screen.clientWidth, 900)}px`;
   game.playback.reserveCaptionHeight();
   // The viewer lays itself out for a desk. Give it the screen's shape, and then enlarge all of it.
   const zoom = Math.min(screen.clientWidth / viewer.offsetWidth, screen.clientHeight / viewer.offsetHeight);
   viewer.style.width = `${Math.min(screen.clientWidth / zoom, 1100)}px`;
-  viewer.style.setProperty("--zoom", zoom);
+  viewer.style.setProperty("--zoom", String(zoom));
 }
 
 function closeGame() {
@@ -226,13 +227,13 @@ async function follow() {
 
 for (const command of Object.keys(COMMANDS)) {
   byId(command).addEventListener("click", (event) => {
-    if (event.detail) event.currentTarget.blur(); // Or Space would press this button again.
+    if (event.detail) byId(command).blur(); // Or Space would press this button again.
     act(command);
   });
 }
 document.addEventListener("keydown", (event) => {
   const command = KEYS[event.key] ?? KEYS[event.key.toLowerCase()];
-  const isForAControl = [" ", "Enter"].includes(event.key) && event.target.matches("a, button");
+  const isForAControl = [" ", "Enter"].includes(event.key) && document.activeElement.matches("a, button");
   if (!command || isForAControl || event.altKey || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
   if (!event.repeat) act(command); // A key that is held down must not give the whole show away.

@@ -63,7 +63,10 @@ function patch(old, fresh) {
     else if (value !== old.getAttribute(name)) old.setAttribute(name, value);
   }
   const [olds, freshes] = [[...old.childNodes], [...fresh.childNodes]];
-  freshes.forEach((child, place) => (olds[place] ? patch(olds[place], child) : old.append(child)));
+  for (const [place, child] of freshes.entries()) {
+    if (olds[place]) patch(olds[place], child);
+    else old.append(child);
+  }
   for (const child of olds.slice(freshes.length)) child.remove();
 }
 

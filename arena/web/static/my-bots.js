@@ -91,7 +91,7 @@ function findingRow({ name, ok, latency_ms, detail }) {
   return row;
 }
 
-function setUpBotsFaults(card, pane, path) {
+function setUpBotsFaults(_card, pane, path) {
   const showFaults = setUpFaults(pane);
   pane.addEventListener("open", () => showFaults(`${path}/faults`, (game) => `/games/${game}`));
 }

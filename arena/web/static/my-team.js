@@ -12,7 +12,7 @@ const LOOK_AT_CHECKS_EVERY_S = 3;
 const byId = (id) => document.getElementById(id);
 
 /** Gives a function that shows it all afresh. `onRead` is told the reader's account, or null, at each look. */
-export function setUpMyTeam(onRead = () => {}) {
+export function setUpMyTeam(onRead = (_me) => {}) {
   const { alias } = byId("alias").elements;
 
   const refresh = watcher(byId("contest"), async () => {

@@ -43,7 +43,7 @@ function listBots(bots) {
   const [ticked, chosen, me] = [new Set(tickedNames()), challenger.value, signedIn()];
   const isMine = (bot) => bot.owner === me?.name;
   const mayEnter = (bot) => bot.status !== "disabled" && (bot.entry === "anyone" || isMine(bot) || me?.admin);
-  const offered = bots.filter(mayEnter).sort((a, b) => isMine(b) - isMine(a) || a.name.localeCompare(b.name));
+  const offered = bots.filter(mayEnter).sort((a, b) => Number(isMine(b)) - Number(isMine(a)) || a.name.localeCompare(b.name));
   choices.replaceChildren(
     ...offered.map(({ name, status }) => {
       const choice = fromTemplate("choice", { name, status });

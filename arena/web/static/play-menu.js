@@ -13,7 +13,11 @@ const leadsTo = (item, action) => item.action === action || item.items?.some((in
 export class Menu {
   /** `table` is the viewer's, and `onMove` is given the id of each action that is chosen. */
   constructor(root, table, onMove) {
-    Object.assign(this, { root, table, onMove, offers: new Map(), trail: [] });
+    this.root = root;
+    this.table = table;
+    this.onMove = onMove;
+    this.offers = new Map();
+    this.trail = [];
     // A group that is called a picture would hide its buttons from a screen reader.
     for (const pile of root.querySelectorAll(".tp-fan, .tp-stash")) pile.role = "group";
     table.root.addEventListener("click", (event) => this.touch(event));
@@ -108,7 +112,7 @@ export class Menu {
   }
 
   draw() {
-    this.undoMarks?.forEach((undo) => undo());
+    for (const undo of this.undoMarks ?? []) undo();
     this.undoMarks = [];
     this.offers.clear();
     const { item: step, node: touched } = this.trail.at(-1) ?? {};

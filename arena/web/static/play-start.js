@@ -2,7 +2,7 @@
 
 import { recall, startGame } from "./practice.js";
 
-const form = document.getElementById("new-game");
+const form = document.forms.namedItem("new-game");
 const [button, trouble] = ["button", "[role=alert]"].map((selector) => form.querySelector(selector));
 
 form.addEventListener("submit", async (event) => {

@@ -48,7 +48,7 @@ class PracticeGame {
     if (repeat || altKey || ctrlKey || metaKey || target.matches("select")) return;
     if (key === "Escape") this.state === "showing" ? this.skip() : this.menu.back();
     else if (key.toLowerCase() === "h") this.askForHint();
-    else if (/^[1-9]$/.test(key)) byId("choices").children[key - 1]?.click();
+    else if (/^[1-9]$/.test(key)) byId("choices").children[Number(key) - 1]?.click();
   }
 
   showTrouble(message) {
@@ -163,7 +163,7 @@ class PracticeGame {
     button.ariaPressed = "false";
     button.addEventListener("click", () => {
       const isShown = button.ariaPressed === "false";
-      for (const each of byId("mistakes").querySelectorAll("button")) each.ariaPressed = isShown && each === button;
+      for (const each of byId("mistakes").querySelectorAll("button")) each.ariaPressed = String(isShown && each === button);
       this.show(isShown ? frame : this.frames.length - 1);
       this.table.root.scrollIntoView({ block: "nearest" });
     });

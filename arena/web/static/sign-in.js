@@ -4,7 +4,7 @@ import { Refusal, call, rememberAccount } from "./api.js";
 import { onSubmit } from "./forms.js";
 
 /** Signs in with the key that is typed in `form`, if the arena knows it, and then calls `next`. `whyNot` may refuse the account. */
-export function onSignIn(form, next, whyNot = () => "") {
+export function onSignIn(form, next, whyNot = (_me) => "") {
   onSubmit(form, async ({ key: typed }) => {
     const key = typed.trim();
     const aboutKey = (message) => new Refusal({ errors: { key: [message] } });

@@ -25,7 +25,7 @@ function personalize(page) {
 
 document.addEventListener("click", async ({ target }) => {
   showError(pageError.textContent === STALE ? STALE : "");
-  const id = target.dataset?.cancel;
+  const id = target instanceof HTMLElement && target.dataset.cancel;
   if (!id || !confirm("Cancel this tournament? The games that have begun are played out.")) return;
   try {
     await call("POST", `/tournaments/${id}/cancel`);

@@ -43,7 +43,7 @@ function setUpNewStage(form) {
 }
 
 /** Saves a stage, and gives a sentence about it. */
-async function save({ deadline, ...values }) {
+async function save({ deadline = undefined, ...values }) {
   const stage = await call("POST", "/contest/stages", { body: { ...values, deadline: deadline && fromLocalInput(deadline) } });
   await refresh();
   const past = secondsUntil(stage.deadline) < 0 ? ", which has passed" : "";
@@ -134,7 +134,7 @@ function findingsOf({ entries, left_out: leftOut, games, games_each: each, estim
     `That takes about ${duration(likelyS)}, and at worst ${duration(worstS)}.`;
   const notable = [
     ...leftOut.map(({ team, reason }) => [describeTeam(team), "Left out", reason]),
-    ...entries.toSorted((one, other) => Boolean(other.note) - Boolean(one.note))
+    ...entries.toSorted((one, other) => Number(!one.note) - Number(!other.note))
       .map(({ team, number, arrived_at, note }) => [describeTeam(team), `Hand-in ${number}, of ${shortTime(arrived_at)}`, note]),
   ];
   return [

@@ -31,7 +31,7 @@ export function setUpTeams(refreshPage) {
 
 const teamNamed = (name) => state.teams.find((team) => team.team === name);
 const standingIn = (team, stage) => team.stages.find((each) => each.stage === stage);
-const stageOptions = (keep = () => true) => state.contest.stages.filter(keep).map(({ name }) => [name, name]);
+const stageOptions = (keep = (_stage) => true) => state.contest.stages.filter(keep).map(({ name }) => [name, name]);
 const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
 
 function showTeams() {

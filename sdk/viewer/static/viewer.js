@@ -291,7 +291,9 @@
   class Chances {
     /** `moves` has the moment of each of the game's moves. */
     constructor(root, analysis, moves) {
-      Object.assign(this, { analysis, moves, chart: root.querySelector(".tp-chances") });
+      this.analysis = analysis;
+      this.moves = moves;
+      this.chart = root.querySelector(".tp-chances");
       this.rows = [...root.querySelector(".tp-odds").children];
       root.classList.add("tp-analysed");
       root.querySelector(".tp-analysis").hidden = false;
@@ -330,7 +332,9 @@
     }
 
     drawStep({ chances }) {
-      this.rows.forEach((row, seat) => (row.querySelector("b").textContent = `${Math.round(100 * chances[seat])}%`));
+      for (const [seat, row] of this.rows.entries()) {
+        row.querySelector("b").textContent = `${Math.round(100 * chances[seat])}%`;
+      }
     }
   }
 
