@@ -130,7 +130,7 @@ def _parse_bot(typed: str) -> Entrant:
     is_file_name = where.lower().endswith((".py", *_JAVASCRIPT))
     if _HOST.fullmatch(typed.strip()) and not is_file_name:
         return _url(typed)
-    if is_file_name or not all(part.isidentifier() for part in where.split(".")):
+    if is_file_name or _is_mere_folder(where) or not all(part.isidentifier() for part in where.split(".")):
         if where and os.path.isdir(where):  # noqa: PTH112 - `Path.is_dir` raises for a name that is too long.
             raise LoadError(why_folder_is_no_bot(where))
         raise LoadError(f"There is no file {where!r}. For a first bot, run: panda new my_bot")
@@ -163,6 +163,14 @@ def _is_own_champion(typed: str) -> bool:
     return bool(
         _on_disk(typed, "", typed) or (module and module.origin) or Path(typed, "__init__.py").is_file()
     )
+
+
+def _is_mere_folder(name: str) -> bool:
+    """Whether this names a folder here and no module, though Python would import it as an empty package."""
+    if not (name.isidentifier() and os.path.isdir(name)) or Path(name, "__init__.py").is_file():  # noqa: PTH112
+        return False
+    module = find_spec(name)
+    return not (module and module.origin)
 
 
 def _is_ambiguous(entrant: Entrant, entrants: Sequence[Entrant]) -> bool:

@@ -152,6 +152,7 @@ def split_command(command: str) -> tuple[str, ...]:
         return ("cmd", "/c", command) if is_windows else ("/bin/sh", "-c", command)
     words = shlex.shlex(command, posix=True)
     words.whitespace_split, words.commenters = True, ""
+    words.whitespace += "\N{NO-BREAK SPACE}"  # As in a command that was copied from a web page.
     if is_windows:
         words.escape = ""  # A backslash is part of a path.
     try:

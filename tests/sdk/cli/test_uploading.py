@@ -112,6 +112,7 @@ def test_a_project_with_its_bot_below_the_top_plays_as_a_zip_and_is_explained_as
     for path, content in files.items():
         write(f"mine/{path}", content)
     assert "Give the bot itself: mine/src" in panda("submit", name, "mine", status=1).stderr
+    assert "Give the bot itself: mine/src" in panda("play", "mine", "random", status=1).stderr
     assert "is a notebook" in panda("submit", name, write("mine.ipynb", "{}"), status=1).stderr
 
 

@@ -157,6 +157,8 @@ def test_a_program_that_cannot_run_is_refused_with_the_cause(play, source, files
 def test_local_play_finds_the_same_program_and_names_the_same_causes(source):
     write(source, {}, "bot", "make")
     assert manifest_launch(source).argv == ("./bot",)
+    write(source, {}, "./bot\N{NO-BREAK SPACE}--fast")
+    assert manifest_launch(source).argv == ("./bot", "--fast")
     write(source, {}, "no-such-runtime bot.x", "make")
     assert manifest_launch(source).argv[0] == "no-such-runtime"
     for content, said in ((b"#!/usr/bin/env python3\r\n", "CRLF"), (OTHER_ELF, "was built for")):
