@@ -85,7 +85,7 @@ def test_an_exception_shows_its_traceback_once_and_forfeits(games):
 def test_a_bot_that_awaits_a_cancelled_task_has_a_fault_like_any_other(decide):
     result = panda("play", write("bot.py", f"{CANCELLED}decide = {decide}"), "random")
     assert "await task" in result.stderr
-    assert "bad_status" in result.stdout
+    assert "crash or error" in result.stdout
     assert "bot forfeited." in result.stdout
 
 
