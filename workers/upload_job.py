@@ -20,7 +20,7 @@ from engine import Kind
 from sdk.authoring.loading import FOLDER_BOT, LoadError
 from sdk.protocol.wire import fault_label
 from sdk.referee.check import CHECK_GAME_ID, Finding, game_at
-from sdk.referee.game import judge
+from sdk.referee.game import ask_seat
 from sdk.referee.player import Player
 from sdk.referee.seat import GameSetup, Seat
 from sdk.transports.process.launch import MANIFEST
@@ -87,8 +87,7 @@ async def _ask(player: Player, kind: Kind, terms: CheckTerms) -> Finding:
     game = game_at(kind)
     setup = GameSetup(CHECK_GAME_ID, seed="", timeout_ms=terms.timeout_ms, reserve_ms=terms.reserve_ms)
     seat = Seat(setup, game, game.seat)
-    answer = await player.call(seat.ask(), seat.limit_ms)
-    judge(answer, game.legal_actions, seat.limit_ms)
+    _, answer, _ = await ask_seat(player, seat, game.legal_actions, seat.limit_ms)
     detail = (
         f"{fault_label(answer.fault)}: {answer.detail}" if answer.fault else "Answered with a legal action."
     )
