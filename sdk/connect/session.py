@@ -9,7 +9,7 @@ from sdk.client import ArenaClient, ArenaError, RegisteredBot
 from sdk.connect.code import BotCode
 from sdk.connect.seats import SeatProcesses
 from sdk.connect.version import POLL_EVERY_S, SessionReport, VersionInPlay, in_thread
-from sdk.protocol.wire import DEFAULT_MAX_GAMES
+from sdk.protocol.wire import DEFAULT_MAX_GAMES, fault_label
 from sdk.transports.process.child import BotStreams
 
 MAX_SEATS = 60
@@ -76,7 +76,8 @@ class ConnectSession:
             if self._is_second_try:
                 return
             if trial.fault:
-                self._report.say(f"The bot failed a trial decision, {trial.fault}: {trial.detail}")
+                what = f"{fault_label(trial.fault)}: {trial.detail}"
+                self._report.say(f"The bot failed a trial decision, {what}")
             bot = await in_thread(lambda: self._register(before, settings))
             self._settings, self._has_played = {}, True
             is_new = before is None or before.version != bot.version

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sdk.authoring.loading import LoadError
 from sdk.local.runner import LocalGame
-from sdk.protocol.wire import Fault
+from sdk.protocol.wire import Fault, fault_label
 from sdk.referee.game import FaultReport, GameResult
 from sdk.referee.seat import FAULTS_TO_FORFEIT
 from sdk.stats.deals import Deal, deal_of
@@ -76,7 +76,8 @@ class MatchResults:
             told.add(gist)
             where = f"game {self.games}, seat {report.seat}, decision {report.decision}"
             reply = f"\nIts reply began: {report.reply[:200]!r}" if report.reply else ""
-            print(f"{label} had a fault ({where}). {report.fault}: {report.detail}{reply}\n", file=sys.stderr)
+            what = f"{fault_label(report.fault)}: {report.detail}{reply}"
+            print(f"{label} had a fault ({where}). {what}\n", file=sys.stderr)
 
 
 def _require_reachable(played: LocalGame, labels: set[str]) -> None:

@@ -17,6 +17,7 @@ from sdk.authoring.responder import MAX_SEATS, BotError
 from sdk.local.bot_files import BotFiles
 from sdk.local.entrants import Entrant
 from sdk.protocol import wire
+from sdk.protocol.wire import fault_label
 from sdk.serving.server import ANY_PATH, app_with_routes, serve_app
 from sdk.serving.supervisor import LOOK_EVERY_S, has_changed
 from sdk.transports.clock import BotClock
@@ -65,7 +66,7 @@ class _ProgramPool:
         limit_ms = min(request.game.timeout_ms + reserve_ms, wire.MAX_TIMEOUT_MS + wire.MAX_RESERVE_MS)
         answer = await process.ask(body.removeprefix(b"\xef\xbb\xbf"), max(limit_ms, wire.MIN_TIMEOUT_MS))
         if answer.fault:
-            raise BotError(f"{answer.fault}: {answer.detail}")
+            raise BotError(f"{fault_label(answer.fault)}: {answer.detail}")
         return answer.body
 
     async def _reload_on_changes(self) -> None:

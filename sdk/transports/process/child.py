@@ -20,6 +20,7 @@ from sdk.referee.player import RefereeError
 from sdk.transports.process.family import ProcessFamily
 from sdk.transports.process.launch import Launch
 from sdk.transports.process.pipes import DirectWait, PipeReader, PipeWriter, new_writer
+from sdk.transports.process.program_files import why_it_cannot_run
 from sdk.transports.process.usage import ProcessUsage
 
 TAIL_BYTES = 2000
@@ -108,7 +109,7 @@ class ChildProcess:
         except OSError as error:
             if error.errno in _OUR_OWN_TROUBLE:
                 raise
-            raise LoadError(_why_it_cannot_run(argv[0], error)) from None
+            raise LoadError(why_it_cannot_run(Path(program)) or _refusal(argv[0], error)) from None
         self.pid = process.pid
         self.usage.follow(process.pid)
         self._close_child_ends()
@@ -275,8 +276,8 @@ def _with_program_suffixes(path: Path) -> list[Path]:
     return [path] if path.suffix.lower() in suffixes else [Path(f"{path}{suffix}") for suffix in suffixes]
 
 
-def _why_it_cannot_run(name: str, error: OSError) -> str:
+def _refusal(name: str, error: OSError) -> str:
     advice = ""
     if error.errno in (errno.ENOENT, errno.ENOEXEC):
-        advice = " A script needs a first line such as #!/usr/bin/env python3, saved with LF and not CRLF."
+        advice = " A script needs a first line such as #!/usr/bin/env python3."
     return f"{name!r} can't be run: {error.strerror}.{advice}"

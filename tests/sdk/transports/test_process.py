@@ -256,7 +256,12 @@ def test_what_cannot_be_started_or_built_says_why(run):
     Path("plain").write_text("echo")
     Path("crlf").write_bytes(b"#!/bin/sh\r\n")
     Path("crlf").chmod(0o755)
-    causes = {"./gone": "does not exist", "./plain": "chmod", "crlf": "write ./crlf", "./crlf": "not CRLF"}
+    causes = {
+        "./gone": "does not exist",
+        "./plain": "chmod",
+        "crlf": "write ./crlf",
+        "./crlf": "Windows line ends",
+    }
 
     async def scenario():
         for name, cause in causes.items():
