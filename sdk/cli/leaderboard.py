@@ -8,7 +8,9 @@ from sdk.cli.terminal import print_json
 
 
 @click.command()
-@click.option("--table-size", type=options.TABLE_SIZE, default=2, show_default=True)
+@click.option(
+    "--table-size", type=options.TABLE_SIZE, default=2, show_default=True, help="Players in each game."
+)
 @click.option("--top", type=options.Whole(min=1), help="Only the first so many.")
 @remote.arena
 @options.as_json

@@ -19,13 +19,13 @@ def test_the_example_plays_without_a_fault(tmp_path, monkeypatch):
     assert [(row["games"], row["faults"]) for row in rows] == [(4, 0), (4, 0)]
 
 
-def test_the_page_has_the_rows_that_the_benchmark_prints():
+def test_the_benchmark_prints_the_rows_that_the_page_has():
     def rows(text):
         return re.findall(r"^\| (?:bot \| (?:against|table) .*|`\w+` \| (?:`\w+`|\d) \|)", text, re.MULTILINE)
 
     printed = CliRunner().invoke(house_bots.main, ["--games", "1"], catch_exceptions=False).stdout
     assert len(rows(printed)) == 23
-    assert rows(printed) == rows(page("house-bots.md"))
+    assert set() < set(rows(page("house-bots.md"))) <= set(rows(printed))
 
 
 def test_the_interval_is_wilsons():

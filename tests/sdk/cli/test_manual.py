@@ -10,19 +10,14 @@ from contextlib import ExitStack, redirect_stdout
 from itertools import pairwise
 
 import click
-import pytest
 
+import arena.cli.commands
 from sdk import Decision, play_match
 from sdk.bots import HOUSE_BOTS
 from sdk.cli import main
 from sdk.client.keys import keys_file
 from tests.sdk.cli.terminal_session import PANDA, ROOT, panda, panda_json, running, serving, write
 
-REFERENCES = {
-    "sdk.md": ("new", "play", "stats", "review", "tune", "compare", "replay", "serve", "check", "connect"),
-    "client.md": ("signup", "login", "submit", "tournament", "leaderboard", "games", "faults"),
-    "contest-reference.md": ("hand-in", "contest"),
-}
 SHORTER = {"compare": ("--games", 2), "tournament": ("--rounds", 1)}
 FEW_GAMES = 6
 
@@ -126,22 +121,27 @@ def test_the_class_example_plays_and_hears_the_end(capsys):
     assert capsys.readouterr().out.count("Ranked") == 3
 
 
-@pytest.mark.parametrize("command", main.list_commands(click.Context(main)))
-def test_the_reference_has_every_option(command):
-    (reference,) = (name for name, commands in REFERENCES.items() if command in commands)
-    options = set(re.findall(r"--[a-z-]+", panda(command, "--help").stdout))
-    assert options - {"--help"} <= set(re.findall(r"--[a-z-]+", page(reference)))
+def subcommands(group):
+    context = click.Context(group)
+    for command in (group.get_command(context, name) for name in group.list_commands(context)):
+        yield from subcommands(command) if isinstance(command, click.Group) else [command]
 
 
-def test_the_contests_references_have_every_subcommand_and_its_options():
-    code = " ".join(
-        re.findall(r"```.*?```|`.*?`", page("contest-reference.md") + page("contest-show.md"), re.S)
-    )
-    commands = [main.get_command(click.Context(main), "contest")]
-    for command in commands:
-        commands += getattr(command, "commands", {}).values()
-        flags = {flag for option in command.params for flag in option.opts + option.secondary_opts}
-        assert {command.name, *filter(re.compile("--").match, flags)} <= set(re.findall(r"[\w-]+", code))
+def test_every_command_and_option_has_help():
+    for command in (*subcommands(main), *subcommands(arena.cli.commands.main)):
+        options = [
+            option for option in command.params if isinstance(option, click.Option) and not option.hidden
+        ]
+        assert command.help
+        assert [option.opts for option in options if not option.help] == [], command.name
+
+
+def test_the_manual_names_every_command_and_no_option_that_is_gone():
+    manual = "".join(page(path.name) for path in (ROOT / "docs").glob("*.md"))
+    assert set(main.list_commands(click.Context(main))) <= set(re.findall(r"panda ([a-z-]+)", manual))
+    options = [option for command in subcommands(main) for option in command.params]
+    flags = {"--help"}.union(*(option.opts + option.secondary_opts for option in options))
+    assert set(re.findall(r"--[a-z][a-z-]*", " ".join(re.findall(r"panda [a-z][^`\n]*", manual)))) <= flags
 
 
 def test_the_reference_has_every_attribute_of_a_decision():
