@@ -15,10 +15,10 @@ from arena.cli.startup import wait_for_store
 from arena.service.context import Arena
 from arena.store.jobs import HEATS
 from arena.store.redis_errors import REDIS_ERRORS
-from workers.job_worker import JobWorkers
+from workers.jobs.job_worker import JobWorkers
 from workers.rq_setup import InProcessWorker, run_rq_worker
 from workers.state import WorkerState, create_state, current_state
-from workers.upkeep import run_upkeep
+from workers.upkeep.loop import run_upkeep
 
 STOP_WITHIN_S = 8
 

@@ -1,6 +1,6 @@
 """The arena's RQ queues, and enqueueing jobs on them.
 
-To add a kind of job, write its function in workers/jobs.py, put its queue in JOB_QUEUES, and give JobQueues
+To add a kind of job, write its function in workers/jobs, put its queue in JOB_QUEUES, and give JobQueues
 a method that enqueues it. Arguments and results are JSON. A job may run twice, so that must do no harm.
 """
 
@@ -56,7 +56,7 @@ class JobQueues:
         """Enqueue heats until `wanted` of them are waiting."""
         queue = self._queues[HEATS]
         for _ in range(wanted - queue.count):
-            queue.enqueue("workers.heat.run", job_timeout=-1, result_ttl=0, failure_ttl=_FAILURES_KEPT_S)
+            queue.enqueue("workers.play.heat.run", job_timeout=-1, result_ttl=0, failure_ttl=_FAILURES_KEPT_S)
 
     def enqueue_refit(self, table_size: int) -> Job:
         return self._queues[REFITS].enqueue(

@@ -37,7 +37,7 @@ STAGES = "arena:contest:stages"  # Hash: folded name -> JSON, with its tables.
 KNOCKOUTS = "arena:contest:knockouts"  # Hash: a stage's folded name -> JSON.
 
 QUEUE = "arena:board"  # Hash: unfinished tournament -> JSON of how far it has got.
-IN_PLAY = "arena:in-play"  # Hash: a counter of workers/dispatch.py -> games.
+IN_PLAY = "arena:in-play"  # Hash: a counter of workers/play/dispatch.py -> games.
 LEASES = "arena:leases"  # Sorted set: heat, by when its lease lapses.
 
 # These belong to running processes, and are no part of a backup.

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.random import Generator
 
 from benchmarks.simulations.field import Field, gauntlet, round_robin, spread_field
-from workers.ladder.planner import Candidate, games_for, plan, room_for
+from workers.upkeep.ladder.planner import Candidate, games_for, plan, room_for
 
 TICK_S = 2
 GAMES_PER_TICK = 40

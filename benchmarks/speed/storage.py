@@ -17,7 +17,7 @@ from sdk.referee.player import Answer
 from sdk.referee.seat import GameSetup
 from tests.system.stage import Stage
 from tests.waiting import wait_until
-from workers.dispatch import choose
+from workers.play.dispatch import choose
 
 _READS = {
     "The leaderboard": "/leaderboard",

@@ -20,7 +20,7 @@ from arena.store.uploads import MAX_PENDING_PER_ACCOUNT
 from tests.arena.api.client import variables, with_settings
 from tests.uploads import FIRST, SHELL_BOT, unzipped, zip_of
 from tests.workers.sandbox.inside import real_sandbox
-from workers import upload_job
+from workers.jobs import upload_job
 
 WORKS = SandboxReport(Runtimes("3.12", {"numpy": "2"}, {}))
 

@@ -15,7 +15,7 @@ from sdk.stats.tally import count_game
 from tests.arena.api.client import with_settings
 from tests.crowd import SHORT_GAMES
 from tests.sdk.referee.scripted import Scripted, play
-from workers.dispatch import choose
+from workers.play.dispatch import choose
 
 INTERVALS = ("share_low", "share_high", "rating_low", "rating_high")
 

@@ -16,7 +16,7 @@ from arena.core.similarity import (
     disputed_positions,
 )
 from sdk.referee.player import Answer
-from workers.similarity_job import choices_of, make_profile
+from workers.jobs.similarity_job import choices_of, make_profile
 
 PYTHON = b'"""Mine."""\ndef f():\n    return "a # b"  # Why.\n'
 C = b'int f() { return g("a // b"); } // Why.\n'

@@ -17,7 +17,7 @@ from arena.store.database import FORMAT
 from sdk.referee.player import Answer
 from tests import redis_contents
 from tests.sdk.referee.scripted import Scripted, play
-from workers.dispatch import choose
+from workers.play.dispatch import choose
 
 
 @pytest.fixture

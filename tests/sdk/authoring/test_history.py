@@ -18,7 +18,7 @@ from sdk.referee.player import Answer
 from sdk.referee.replay import ReplayPlayer, make_replay
 from sdk.referee.replay_requests import ask_again, ask_earlier, find_question
 from tests.sdk.referee.scripted import TERMS, Scripted, play
-from workers import similarity_job
+from workers.jobs import similarity_job
 
 ASKS = b'{"action":"send_history"}'
 

@@ -1,4 +1,7 @@
-"""The ordinary RQ jobs, which arena/store/jobs.py enqueues. Except on macOS, each runs in its own fork."""
+"""The ordinary RQ jobs, which arena/store/jobs.py enqueues. Except on macOS, each runs in its own fork.
+
+A waiting job names its function by its path, so these stay here from one release to the next.
+"""
 
 import gc
 import time
@@ -12,7 +15,7 @@ from arena.service import games
 from arena.service.context import Arena
 from arena.store.redis_errors import REDIS_ERRORS
 from sdk.review.analysis import analyse
-from workers import similarity_job, upload_job
+from workers.jobs import similarity_job, upload_job
 
 PRELOADED = ("sdk.stats.ratings",)
 """Slow imports, which the job worker makes before its first job so that each fork has them already."""

@@ -11,9 +11,9 @@ from arena.core.queue import ActiveTournament, ChosenGame, PlayedGame, ProcessKe
 from arena.service.context import Arena
 from arena.store.queue import LEASE_S
 from arena.store.redis_errors import REDIS_ERRORS, explain
-from workers.dispatch import choose
-from workers.game import EndedGame, Lease
-from workers.process_room import ProcessRoom
+from workers.play.dispatch import choose
+from workers.play.game import EndedGame, Lease
+from workers.play.process_room import ProcessRoom
 
 CRASHES_TO_VOID = 3
 

@@ -15,7 +15,7 @@ from arena.store.redis_errors import REDIS_ERRORS
 from arena.transports.connections import BotConnections
 from sdk.referee.check import probe
 from sdk.referee.player import RefereeError
-from workers.connection_watch import Absences, ConnectionWatch
+from workers.upkeep.connection_watch import Absences, ConnectionWatch
 
 FIRST_PROBES_S = (0, 1, 2, 4, 8)
 PROBE_EVERY_S = 10

@@ -7,9 +7,9 @@ import pytest
 
 from arena.core.model import Uploaded
 from arena.core.queue import bits_of
-from tests.workers.simulated_arena import SimulatedArena
-from workers import dispatch
-from workers.shortlist import Shortlist
+from tests.workers.play.simulated_arena import SimulatedArena
+from workers.play import dispatch
+from workers.play.shortlist import Shortlist
 
 
 class Everyone(Shortlist):

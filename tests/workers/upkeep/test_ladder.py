@@ -8,8 +8,8 @@ import pytest
 from benchmarks.simulations.field import Field, gauntlet, round_robin, spread_field
 from benchmarks.simulations.ladder import DAILY_BUDGET, Ladder, race
 from sdk.stats.ratings import UNRATED
-from workers.ladder import planner
-from workers.ladder.planner import NARROW, Candidate, Match, games_for, plan, room_for
+from workers.upkeep.ladder import planner
+from workers.upkeep.ladder.planner import NARROW, Candidate, Match, games_for, plan, room_for
 
 
 def bot(number, rating=1500, margin=NARROW, *, budget=2000, busy=0):

@@ -21,8 +21,8 @@ from arena.core.model import ADMIN, FORFEITS_TO_GO_DOWN
 from arena.core.queue import ActiveTournament, ChosenGame, Limits, ProcessKey, QueueSnapshot, cpu_payer
 from arena.core.schedule import ListedSchedule, Schedule
 from sdk.protocol.wire import DEFAULT_TIMEOUT_MS
-from workers.process_room import PROCESSES, ProcessRoom
-from workers.shortlist import Shortlist
+from workers.play.process_room import PROCESSES, ProcessRoom
+from workers.play.shortlist import Shortlist
 
 WINDOW = 256
 LOOKAHEAD = 2048

@@ -12,7 +12,7 @@ from operator import or_
 
 from arena.core.queue import ActiveTournament, ChosenGame, QueueSnapshot, bits_of, cpu_payer
 from arena.core.schedule import ListedSchedule, Schedule
-from workers.process_room import PROCESSES
+from workers.play.process_room import PROCESSES
 
 
 class Shortlist:

@@ -10,8 +10,8 @@ import uvloop
 from arena.core.queue import ChosenGame, ProcessKey
 from arena.store.redis_errors import REDIS_ERRORS
 from arena.transports.connections import BotConnections
-from workers.claims import GameClaims
-from workers.game import EndedGame, Lease, play
+from workers.play.claims import GameClaims
+from workers.play.game import EndedGame, Lease, play
 from workers.sandbox.pool import SandboxPool
 from workers.state import WorkerState, current_state
 

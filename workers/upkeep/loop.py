@@ -16,11 +16,11 @@ from arena.service import uploads
 from arena.service.contest import knockout
 from arena.store.redis_errors import REDIS_ERRORS, explain
 from arena.transports.connections import BotConnections
-from workers.bot_monitor import BotMonitor
-from workers.job_worker import JobWorkers
-from workers.ladder.runner import Ladder
-from workers.results import ResultPublisher
+from workers.jobs.job_worker import JobWorkers
 from workers.state import WorkerState
+from workers.upkeep.bot_monitor import BotMonitor
+from workers.upkeep.ladder.runner import Ladder
+from workers.upkeep.results import ResultPublisher
 
 TICK_S = 0.1
 BEAT_S = 1.0

@@ -8,9 +8,9 @@ from arena.service import tournaments
 from arena.service.context import Arena
 from arena.store import keys
 from tests.waiting import wait_until
-from workers.claims import GameClaims
-from workers.dispatch import choose
-from workers.game import EndedGame, Lease
+from workers.play.claims import GameClaims
+from workers.play.dispatch import choose
+from workers.play.game import EndedGame, Lease
 
 
 @pytest.fixture

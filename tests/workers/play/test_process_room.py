@@ -1,7 +1,7 @@
 """Choosing the games of uploaded bots, on a simulated worker."""
 
 from arena.core.model import Uploaded
-from tests.workers.simulated_arena import SimulatedArena
+from tests.workers.play.simulated_arena import SimulatedArena
 
 FILES = Uploaded("sha", "sha", ".", 1)
 

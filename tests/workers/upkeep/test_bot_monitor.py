@@ -1,4 +1,4 @@
-from workers.bot_monitor import probe_delay_s
+from workers.upkeep.bot_monitor import probe_delay_s
 
 
 def delays(**circumstances):

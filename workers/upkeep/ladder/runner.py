@@ -16,8 +16,8 @@ from arena.service.context import Arena
 from arena.service.leaderboard import leaderboard
 from arena.store.redis_errors import REDIS_ERRORS
 from sdk.stats.standings import Row
-from workers.bot_monitor import BotMonitor
-from workers.ladder.planner import Candidate, Match, games_for, plan, room_for
+from workers.upkeep.bot_monitor import BotMonitor
+from workers.upkeep.ladder.planner import Candidate, Match, games_for, plan, room_for
 
 PLAN_EVERY_S = 1.0
 IDLE_S = 10

@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from arena.core.model import ADMIN
-from tests.workers.simulated_arena import SimulatedArena
+from tests.workers.play.simulated_arena import SimulatedArena
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ from collections import Counter
 from arena.core.model import ADMIN, AtUrl, StoredBot, StoredTournament, TournamentOptions, Uploaded
 from arena.core.queue import ActiveTournament, QueueSnapshot
 from arena.core.schedule import Schedule
-from workers.dispatch import choose
-from workers.process_room import ProcessRoom
+from workers.play.dispatch import choose
+from workers.play.process_room import ProcessRoom
 
 
 class SimulatedArena:
