@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import psutil
 import pytest
 import requests
 
+from tests.fork_server import ForkedProcess
 from tests.waiting import wait_until
 
 ADMIN_KEY = "the-admins-key"
@@ -80,6 +82,13 @@ class User:
         return {row["bot"]: row for row in self.get(f"/tournaments/{id}/standings")["items"]}
 
 
+def _may_fork(program, arguments, settings):
+    """The benchmarks measure real starts, and Python reads its own settings only at a real one."""
+    is_ours = program in ("arena", "arena-worker") or (program, *arguments[:1]) == ("python", "-c")
+    is_plain = not any(name.startswith("PYTHON") for name in settings)
+    return is_ours and is_plain and psutil.LINUX and "PYTEST_CURRENT_TEST" in os.environ
+
+
 class Command:
     """One of our commands, running, with its output in a file."""
 
@@ -87,11 +96,15 @@ class Command:
         environment = {name: value for name, value in os.environ.items() if not name.startswith("ARENA_")}
         environment |= {"ARENA_ADMIN_KEY": ADMIN_KEY, "ARENA_DATA": str(folder / "data")} | settings
         self._log = folder / f"{Path(program).name}-{len(list(folder.glob('*.log')))}.log"
+        command = [SCRIPTS / program, *map(str, arguments)]
         with self._log.open("w") as log:
-            command = [SCRIPTS / program, *map(str, arguments)]
-            self.process = psutil.Popen(
-                command, env=environment, stdout=log, stderr=subprocess.STDOUT, cwd=folder
-            )
+            if _may_fork(program, arguments, settings):
+                python_arguments = arguments if program == "python" else command
+                self.process = ForkedProcess(python_arguments, environment, folder, self._log)
+            else:
+                self.process = psutil.Popen(
+                    command, env=environment, stdout=log, stderr=subprocess.STDOUT, cwd=folder
+                )
 
     @property
     def output(self):
@@ -119,8 +132,11 @@ class Command:
             family = [self.process, *self.process.children(recursive=True)]
             self.process.terminate()
             self.process.resume()
-            for survivor in psutil.wait_procs(family, timeout=15)[1]:
+            deadline = time.monotonic() + 15
+            wait_until(lambda: not still_running(family) or time.monotonic() > deadline, every=0.02)
+            for survivor in still_running(family):
                 survivor.kill()
+            self.process.wait()
 
 
 class Commands:

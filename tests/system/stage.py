@@ -9,8 +9,10 @@ from prometheus_client.parser import text_string_to_metric_families
 from tests.arena_process import Commands
 from tests.crowd import SHORT_GAMES, Crowd
 from tests.redis_process import RedisProcess
+from tests.timings import shortened
 from tests.waiting import wait_until
 
+_WITH_ONE_PROCESS = ("python", "-c", "import os, arena.cli; os.cpu_count = lambda: 1; arena.cli.main()")
 _serials = count(1)
 
 
@@ -33,6 +35,10 @@ class Stage:
     def patched_worker(self, patch, **settings):
         """One that runs this Python first."""
         return self.worker("python", "-c", f"import workers.cli\n{patch}\nworkers.cli.main()", **settings)
+
+    def hasty_worker(self, **constants):
+        """One with these waits shortened, as tests/timings.py describes."""
+        return self.patched_worker(shortened(**constants))
 
     def name(self):
         return f"n{next(_serials)}"
@@ -71,39 +77,25 @@ class Stage:
             for sample in family.samples
         }
 
-    def clear(self):
-        for status in ("queued", "running"):
-            for ladder in ("true", "false"):
-                for tournament in self.admin.everything("/tournaments", status=status, ladder=ladder):
-                    self.admin.post(f"/tournaments/{tournament['id']}/cancel")
-        for bot in self.admin.everything("/bots"):
-            if bot["status"] != "retired":
-                self.admin.call("DELETE", f"/bots/{bot['name']}")
-        wait_until(lambda: not self.metrics()["arena_workers"])
-
 
 def _settings(redis):
     return {"ARENA_REDIS_URL": redis.url, "ARENA_ALLOWED_NETWORKS": "127.0.0.1/32"}
 
 
 @contextmanager
-def start_redis_and_api(folder):
+def start_redis_and_api(folder, command=("arena",)):
     """Redis is as durable as `arena up` makes it."""
     redis = RedisProcess("--appendonly", "yes", "--appendfsync", "always")
     with closing(redis), Commands(folder) as commands:
-        yield redis, commands.run("arena", "api", "--port", 0, **_settings(redis))
-
-
-@pytest.fixture(scope="session")
-def redis_and_api(tmp_path_factory):
-    with start_redis_and_api(tmp_path_factory.mktemp("api")) as parts:
-        yield parts
+        yield redis, commands.run(*command, "api", "--port", 0, **_settings(redis))
 
 
 @pytest.fixture
-def stage(redis_and_api, tmp_path):
-    """Redis and the API are up. There is no worker, and no bot that can play."""
-    with Crowd() as crowd, Commands(tmp_path) as commands:
-        stage = Stage(*redis_and_api, commands, crowd)
-        yield stage
-    stage.clear()
+def stage(tmp_path, tmp_path_factory):
+    """A new Redis and API are up, so no test meets another's leases or games. There is no worker or bot."""
+    with (
+        start_redis_and_api(tmp_path_factory.mktemp("api"), _WITH_ONE_PROCESS) as (redis, api),
+        Crowd() as crowd,
+        Commands(tmp_path) as commands,
+    ):
+        yield Stage(redis, api, commands, crowd)

@@ -238,7 +238,7 @@ def test_an_outage_of_the_api_is_no_fault(stage, laptops, user, commands, how):
 
 
 def test_a_bot_that_stays_away_after_an_outage_still_forfeits(stage, laptops, user, commands):
-    worker = stage.patched_worker("import workers.connection_watch as watch; watch.RECONNECT_WITHIN_S = 1")
+    worker = stage.hasty_worker(RECONNECT_WITHIN_S=1)
     api = start_api(stage, commands, 0)
     bot = laptops.register(User(api.admin().url, user.key), stage.name(), max_games=1)
     waiting_game(stage, bot, timeout_ms=1000, reserve_ms=0)

@@ -11,6 +11,7 @@ from rq.serializers import JSONSerializer
 
 from tests.arena_process import SCRIPTS, still_running
 from tests.system.relay import Relay
+from tests.timings import SHORT_HEARTBEATS, shortened
 from tests.waiting import wait_until
 
 GOES_ON_WITHIN_S = 30
@@ -65,7 +66,8 @@ def test_only_a_rated_tournament_waits_for_a_long_fit_and_rq_info_shows_it(stage
     worker.wait_for("Fitting.")
     stage.wait_for_games(rated, 2)
     stage.crowd[bots[0]].is_dead = True
-    assert stage.admin.finish(stage.start(bots, grace_s=0), GOES_ON_WITHIN_S)["games_played"] == 20
+    unrated = stage.start(bots, grace_s=0, timeout_ms=200, reserve_ms=0)
+    assert stage.admin.finish(unrated, GOES_ON_WITHIN_S)["games_played"] == 20
     assert stage.admin.get(f"/tournaments/{rated}")["status"] == "running"
 
     listed = both_rq_workers(stage, worker)
@@ -87,7 +89,7 @@ def test_only_a_rated_tournament_waits_for_a_long_fit_and_rq_info_shows_it(stage
 
 
 def test_a_job_worker_killed_in_a_fit_is_replaced_and_nothing_outlives_a_killed_worker(stage):
-    worker = stage.patched_worker(SLOW_FIT)
+    worker = stage.patched_worker(SLOW_FIT + shortened(_LOST_AFTER_S=3, JOB_HEARTBEAT_S=1, REFIT_EVERY_S=0.5))
     rated = start_rated(stage)
     worker.wait_for("Fitting.")
     job_worker = psutil.Process(both_rq_workers(stage, worker)["refits"].pid)
@@ -180,15 +182,14 @@ def test_on_macos_jobs_run_with_no_fork_and_end_with_their_worker(stage, tmp_pat
 
 
 STUCK_HEAT = """
-import time, workers.claims, workers.state
+import time, workers.claims
 
-workers.state.STUCK_AFTER_S = 2
 workers.claims.choose = lambda *_: time.sleep(600)
 """
 
 
 def test_a_worker_that_is_stuck_fails_the_health_checks(stage):
-    worker = stage.patched_worker(STUCK_HEAT)
+    worker = stage.patched_worker(STUCK_HEAT + shortened(STUCK_AFTER_S=2, **SHORT_HEARTBEATS))
     stage.start(stage.bots(2))
     wait_until(lambda: stage.admin.http.get(f"{stage.admin.url}/readyz").status_code == 503)
     check = stage.start_worker("python", "-m", "workers.health")

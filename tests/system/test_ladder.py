@@ -1,5 +1,6 @@
 """The ladder, on a real arena. Its planner is tested apart."""
 
+from tests.timings import shortened
 from tests.waiting import wait_until
 
 
@@ -56,16 +57,16 @@ def test_the_ladder_pauses_while_the_arena_is_frozen(stage):
 def test_slow_bots_do_not_fill_the_ladder(stage):
     for slow in stage.bots(8, max_games=1):
         stage.crowd[slow].delay_s = 0.9
-    stage.patched_worker("import workers.ladder.runner as runner; runner.OVERDUE_S = 1", ARENA_LADDER="1")
+    stage.patched_worker(shortened(OVERDUE_S=1, PLAN_EVERY_S=0.25), ARENA_LADDER="1")
     wait_until(lambda: len(ladder(stage, status="running") + ladder(stage, status="queued")) >= 20)
     quick = stage.bots(2, max_games=16)
     wait_until(lambda: margins(stage).keys() >= set(quick))
 
 
 def test_the_ladder_grows_with_the_field_and_yields_to_a_person(stage):
-    bots = stage.bots(60, delay_s=0.05)
-    stage.worker(ARENA_LADDER="1")
-    wait_until(lambda: stage.metrics()["arena_games_playing"] >= 0.7 * 60 * 4 / 2)
+    bots = stage.bots(40, delay_s=0.25, max_games=1)
+    stage.patched_worker(shortened(PLAN_EVERY_S=0.25), ARENA_LADDER="1")
+    wait_until(lambda: stage.metrics()["arena_games_playing"] >= 0.7 * 40 / 2)  # It begins with 8 at most.
     own = stage.start(bots[:2], rounds=1)
     for bot in bots:
         stage.crowd[bot].delay_s = 0

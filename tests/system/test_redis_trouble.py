@@ -4,6 +4,7 @@ from contextlib import contextmanager
 
 import pytest
 
+from tests.timings import SHORT_LEASES
 from tests.waiting import wait_until
 
 
@@ -26,10 +27,11 @@ def stored(redis):
 
 @pytest.mark.parametrize("until", ["is away", "lease lapsed"])
 def test_a_tournament_finishes_whole_though_redis_is_killed(stage, until):
-    worker, user = stage.worker(), stage.admin.sign_up(stage.name())
+    worker = stage.hasty_worker(**SHORT_LEASES) if until == "lease lapsed" else stage.worker()
+    user = stage.admin.sign_up(stage.name())
     bots = stage.bots(4, owner=user, delay_s=0.002)
     slow = stage.start(stage.bots(2, delay_s=0.4), rounds=1, rules={})
-    id = stage.start(bots, owner=user, seed=7)
+    id = stage.start(bots, owner=user, rounds=4, seed=7)
     stage.wait_for_games(id, 4)
     stage.redis.kill()
     try:
@@ -43,13 +45,13 @@ def test_a_tournament_finishes_whole_though_redis_is_killed(stage, until):
             member.delay_s = 0
         stage.redis.start()
     assert [bot["name"] for bot in user.get("/me")["bots"]] == bots
-    assert stage.results(id) == stage.results(stage.start(bots, seed=7))
+    assert stage.results(id) == stage.results(stage.start(bots, rounds=4, seed=7))
     assert not any(row["faults"] for row in stage.results(slow)[0])
     assert "Traceback" not in worker.output
 
 
 def test_a_worker_stops_in_time_though_redis_hangs(stage):
-    worker = stage.worker()
+    worker = stage.hasty_worker(**SHORT_LEASES)
     id = stage.start(stage.bots(2, delay_s=0.002), rounds=1000)
     stage.wait_for_games(id, 1)
     stage.redis.client.client_pause(11_000, all=False)
@@ -82,14 +84,16 @@ def test_a_full_redis_refuses_writes_clearly_and_whole(stage):
 
 
 def test_a_tournament_waits_while_redis_is_full(stage):
-    worker, bots = stage.worker(), stage.bots(4, delay_s=0.002)
-    id = stage.start(bots, seed=7)
-    stage.wait_for_games(id, 4)
+    worker, bots = stage.hasty_worker(**SHORT_LEASES), stage.bots(4)
+    stage.crowd.hold(bots[0])
+    id = stage.start(bots, rounds=2, seed=7, timeout_ms=30_000)
+    stage.wait_for_games(id, 2)
     with full(stage.redis):
+        stage.crowd.let_go(bots[0])
         worker.wait_for("is full")
         wait_until(lambda: not stage.metrics()["arena_games_playing"])
         assert sum(row["games"] for row in stage.admin.standings(id).values()) == 2 * len(stage.games(id))
-    assert stage.results(id) == stage.results(stage.start(bots, seed=7))
+    assert stage.results(id) == stage.results(stage.start(bots, rounds=2, seed=7))
 
 
 def test_readiness_and_a_waiting_tournament_say_that_redis_is_full(stage):

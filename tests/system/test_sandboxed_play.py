@@ -18,6 +18,7 @@ from arena.store.database import today
 from arena.store.jobs import SANDBOX_QUEUES
 from tests.arena_process import still_running
 from tests.programs import require
+from tests.timings import SHORT_HEARTBEATS, SHORT_LEASES, shortened
 from tests.uploaded_bots import RANDOM_ACTION, store_bot
 from tests.uploads import FIRST
 from tests.waiting import wait_until
@@ -81,8 +82,10 @@ def student(stage, store):
     return sign_up
 
 
-def start_worker(stage, **settings):
-    return stage.worker(ARENA_UPLOADS="1", **settings)
+def start_worker(stage, hasty=None, **settings):
+    """`hasty` has the waits to shorten. It doesn't list the compilers, which takes a start of each."""
+    constants = {"_VERSION_COMMANDS": ()} | (hasty or {})
+    return stage.patched_worker(shortened(**constants), ARENA_UPLOADS="1", **settings)
 
 
 def sandboxes_of(worker):
@@ -125,19 +128,21 @@ for number in range(1, int(sys.argv[2]) + 1):
 
 def test_a_killed_worker_leaves_no_sandbox_and_changes_no_result(stage, upload):
     stubborn = "import subprocess\nsubprocess.Popen(['sleep', '100'])\n" + RANDOM_ACTION
-    bots = [upload(stubborn) for _ in range(3)]
-    worker = start_worker(stage)
-    undisturbed = stage.results(stage.start(bots, rounds=10, seed=1))
+    bots = [upload(stubborn), upload(stubborn), *stage.bots(1, max_games=1)]
+    worker = start_worker(stage, SHORT_LEASES | SHORT_HEARTBEATS)
+    undisturbed = stage.results(stage.start(bots, rounds=2, seed=1))
 
-    id = stage.start(bots, rounds=10, seed=1)
+    stage.crowd.hold(bots[-1])
+    id = stage.start(bots, rounds=2, seed=1, timeout_ms=30_000)
     stage.wait_for_games(id, 1)
+    wait_until(lambda: stage.crowd[bots[-1]].held)
     worker.process.suspend()
     family = worker.process.children(recursive=True)
     assert sum(process.name() == "sleep" for process in still_running(family)) >= 2
     worker.process.kill()
     wait_until(lambda: not still_running(family))
-    assert stage.admin.played(id) < 60
-    stage.start_worker(ARENA_UPLOADS="1")
+    stage.crowd.let_go(bots[-1])
+    start_worker(stage)
     assert stage.results(id) == undisturbed
 
 
@@ -171,22 +176,25 @@ def test_quick_games_do_not_wait_for_each_decision_of_a_slow_bot(stage, upload, 
     assert not slow.played(slow_id)
 
 
-def test_200_bots_finish_with_room_for_40_and_none_restarts_in_a_game(stage, upload, tmp_path):
+def test_30_bots_finish_with_room_for_8_and_none_restarts_in_a_game(stage, upload, tmp_path):
     command = [require("cc"), "-x", "c", "-o", tmp_path / "bot", "-"]
     subprocess.run(command, input=REMEMBERS_ITS_PROCESS, check=True)
     files = {"bot": (tmp_path / "bot").read_bytes(), "bot.toml": b"run = './bot'"}
-    bots = [upload(files) for _ in range(200)]
-    worker = start_worker(stage, ARENA_WORKER_PROCESSES="40")
+    bots = [upload(files) for _ in range(30)]
+    worker = start_worker(stage, ARENA_WORKER_PROCESSES="8")
+    lingering = stage.bots(2)  # Their game keeps the heat, and so its processes, to be counted at the end.
+    stage.crowd.hold(lingering[0])
+    stage.start(lingering, rounds=1, timeout_ms=30_000, reserve_ms=60_000)
     id, running = stage.start(bots, format="sampled", rounds=1), []
 
     def has_finished():
         running.append(len(sandboxes_of(worker)))
         return stage.admin.get(f"/tournaments/{id}")["finished_at"]
 
-    wait_until(has_finished, seconds=170, every=0.25)
-    assert stage.admin.played(id) == 200
+    wait_until(has_finished, every=0.1)
+    assert stage.admin.played(id) == 30
     assert not faults_in(stage, id)
-    assert 30 <= max(running) <= 40
+    assert max(running) == len(sandboxes_of(worker)) == 8
 
 
 def test_a_tournament_keeps_the_version_it_began_with_and_a_broken_bot_never_goes_down(stage, upload, store):
@@ -305,7 +313,7 @@ def test_a_sandbox_that_breaks_is_no_bots_fault(stage, upload, store, tmp_path):
     refuse = f"[ -e {switch} ] && echo 'bwrap: No permissions to create a new namespace' >&2 && exit 1"
     wrapper.write_text(f'#!/bin/sh\n[ "$1" != --version ] && {refuse}\nexec {real_sandbox().bwrap} "$@"')
     wrapper.chmod(0o755)
-    start_worker(stage, PATH=f"{wrapper.parent}:{os.environ['PATH']}")
+    start_worker(stage, {"_RETRY_AFTER_S": (1,)}, PATH=f"{wrapper.parent}:{os.environ['PATH']}")
     assert store.sandboxes.best(wait_s=60).runtimes
     switch.touch()
     id = stage.start([upload(), upload()], rounds=1)

@@ -56,6 +56,6 @@ def test_metrics_add_up_over_all_workers(stage):
     assert gained["arena_bot_latency_seconds_sum"] > 0
 
     stage.crowd[bots[0]].is_dead = True
-    stage.admin.finish(stage.start(bots[:2], rounds=1))
+    stage.admin.finish(stage.start(bots[:2], rounds=1, reserve_ms=0))
     faults = {name: now - before[name] for name, now in stage.metrics().items() if "faults" in name}
     assert {name: count for name, count in faults.items() if count} == {"arena_faults_total:unreachable": 6}

@@ -3,6 +3,7 @@
 import psutil
 import pytest
 
+from tests.timings import SHORT_HEARTBEATS, SHORT_LEASES, shortened
 from tests.waiting import wait_until
 
 PLAY_GOES_ON_WITHIN_S = 30
@@ -12,12 +13,12 @@ STOPS_WITHIN_S = 10
 class Disturbed:
     """A tournament that has some games recorded, and others stuck in play until `go_on`."""
 
-    def __init__(self, stage, **fields):
+    def __init__(self, stage):
         self._stage = stage
-        self._bots = stage.bots(4, delay_s=0.002, **fields)
-        self.id = self._start()
-        stage.wait_for_games(self.id, 4)
+        self._bots = stage.bots(4)
         stage.crowd.hold(self._bots[0])
+        self.id = self._start()
+        stage.wait_for_games(self.id, 2)
         wait_until(lambda: stage.crowd[self._bots[0]].held)
 
     def go_on(self):
@@ -29,7 +30,7 @@ class Disturbed:
         assert not any(row["faults"] for row in self._stage.admin.standings(self.id).values())
 
     def _start(self):
-        return self._stage.start(self._bots, rounds=8, seed=7, timeout_ms=3000)
+        return self._stage.start(self._bots, rounds=2, seed=7, timeout_ms=30_000)
 
 
 def test_the_same_seed_gives_the_same_games_on_one_worker_or_three_within_max_games(stage):
@@ -38,7 +39,7 @@ def test_the_same_seed_gives_the_same_games_on_one_worker_or_three_within_max_ga
     alone = stage.results(stage.start(bots, table_size=3, rounds=2, seed="x"))
     stage.worker(ARENA_WORKER_GAMES="2")
     stage.worker(ARENA_WORKER_GAMES="2")
-    beside = stage.start(bots, rounds=4)
+    beside = stage.start(bots, rounds=2)
     assert stage.results(stage.start(bots, table_size=3, rounds=2, seed="x")) == alone
     assert stage.results(stage.start(bots, table_size=3, rounds=2, seed="y")) != alone
     stage.admin.finish(beside)
@@ -48,7 +49,7 @@ def test_the_same_seed_gives_the_same_games_on_one_worker_or_three_within_max_ga
 
 
 def test_the_games_of_killed_workers_are_played_by_the_next(stage):
-    workers = [stage.worker(), stage.worker()]
+    workers = [stage.hasty_worker(**SHORT_LEASES, **SHORT_HEARTBEATS) for _ in range(2)]
     tournament = Disturbed(stage)
     for worker in workers:
         worker.process.kill()
@@ -59,7 +60,7 @@ def test_the_games_of_killed_workers_are_played_by_the_next(stage):
 
 
 def test_a_worker_frozen_past_its_lease_records_nothing_when_it_wakes(stage):
-    frozen = stage.worker()
+    frozen = stage.hasty_worker(**SHORT_LEASES, **SHORT_HEARTBEATS)
     tournament = Disturbed(stage)
     frozen.process.suspend()
     tournament.go_on()
@@ -91,7 +92,7 @@ def test_sigterm_stops_a_worker_and_hands_its_games_back(stage):
     assert worker.process.wait(STOPS_WITHIN_S) == 0
     metrics = stage.metrics()
     assert (metrics["arena_games_playing"], metrics["arena_workers"]) == (0, 0)
-    assert metrics["arena_games_waiting"] + stage.admin.played(tournament.id) == 96
+    assert metrics["arena_games_waiting"] + stage.admin.played(tournament.id) == 24
     tournament.go_on()
     stage.worker()
     tournament.is_as_if_undisturbed()
@@ -100,9 +101,9 @@ def test_sigterm_stops_a_worker_and_hands_its_games_back(stage):
 @pytest.mark.skipif(not psutil.LINUX, reason="Only Linux can change a running process's limits.")
 def test_a_worker_short_of_file_descriptors_plays_fewer_games_and_blames_no_bot(stage):
     worker, bots = stage.worker(), stage.bots(4, max_games=64, delay_s=0.002)
-    undisturbed = stage.results(stage.start(bots, seed=1))
+    undisturbed = stage.results(stage.start(bots, rounds=4, seed=1))
     worker.process.rlimit(psutil.RLIMIT_NOFILE, (40, 40))
-    assert stage.results(stage.start(bots, seed=1)) == undisturbed
+    assert stage.results(stage.start(bots, rounds=4, seed=1)) == undisturbed
     assert "no file descriptors left" in worker.output
 
 
@@ -121,11 +122,11 @@ workers.game.play_game = play_game
 
 
 def test_a_worker_that_has_had_trouble_does_not_wait_for_its_slow_games_to_end(stage):
-    worker, slow = stage.patched_worker(ONE_HICCUP), stage.bots(2)
+    worker, slow = stage.patched_worker(ONE_HICCUP + shortened(RETRY_S=0.5)), stage.bots(2)
     stage.crowd.hold(slow[0])
     stage.start(slow, timeout_ms=30_000, reserve_ms=60_000)
     wait_until(lambda: len(stage.crowd[slow[0]].held) == 4)
-    quick = stage.start(stage.bots(2, max_games=1), rounds=5, timeout_ms=999)
+    quick = stage.start(stage.bots(2, max_games=1), rounds=2, timeout_ms=999)
     stage.admin.finish(quick, PLAY_GOES_ON_WITHIN_S)
     assert "A hiccup." in worker.output
 

@@ -1,0 +1,98 @@
+"""Starts the arena's commands by forking a process that has already imported their code.
+
+Those imports are nearly all that a start costs, and the tests start hundreds of commands. Each is still a
+process of its own, with its own environment, folder, signals and exit status. What it starts in turn, such as
+the parts of `arena up`, starts in the usual way.
+"""
+
+import atexit
+import gc
+import importlib
+import json
+import os
+import runpy
+import subprocess
+import sys
+import threading
+import time
+from functools import cache
+
+import psutil
+
+PRELOADED = ("arena.cli.commands", "arena.server.gunicorn_app", "sdk.stats.ratings", "workers.command")
+
+_one_request_at_a_time = threading.Lock()
+
+
+class ForkedProcess(psutil.Process):
+    """Like `psutil.Popen`. `arguments` are those that follow `python`: a script's path, or `-c` and code."""
+
+    def __init__(self, arguments, environment, folder, log):
+        self.returncode = None
+        super().__init__(_ask("start", list(map(str, arguments)), environment, str(folder), str(log)))
+
+    def poll(self):
+        if self.returncode is None:
+            self.returncode = _ask("poll", self.pid)
+        return self.returncode
+
+    def wait(self, timeout=None):
+        started = time.monotonic()
+        while self.poll() is None:
+            if timeout is not None and time.monotonic() > started + timeout:
+                raise psutil.TimeoutExpired(timeout, self.pid)
+            time.sleep(0.01)
+        return self.returncode
+
+
+def _ask(*request):
+    with _one_request_at_a_time:
+        server = _server()
+        print(json.dumps(request), file=server.stdin, flush=True)
+        return json.loads(server.stdout.readline())
+
+
+@cache
+def _server():
+    command = [sys.executable, "-P", __file__]
+    server = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+    atexit.register(server.communicate)
+    return server
+
+
+def _serve():
+    """Answer requests until there are no more. Only in a new child does this return, with what to run."""
+    while line := sys.stdin.readline():
+        kind, *details = json.loads(line)
+        if kind == "poll":
+            has_ended, status = os.waitpid(*details, os.WNOHANG)
+            print(os.waitstatus_to_exitcode(status) if has_ended else "null", flush=True)
+        elif pid := os.fork():
+            print(pid, flush=True)
+        else:
+            return details
+    os._exit(0)
+
+
+def _become(arguments, environment, folder, log):
+    with open(os.devnull) as nothing, open(log, "a") as output:  # noqa: PTH123
+        for file, stream in ((nothing, sys.stdin), (output, sys.stdout), (output, sys.stderr)):
+            os.dup2(file.fileno(), stream.fileno())
+    os.environ.clear()
+    os.environ.update(environment)
+    os.chdir(folder)
+    if arguments[0] == "-c":
+        sys.argv = ["-c", *arguments[2:]]
+        exec(arguments[1], {"__name__": "__main__"})
+    else:
+        sys.argv = arguments
+        runpy.run_path(arguments[0], run_name="__main__")
+
+
+if __name__ == "__main__":
+    gc.disable()
+    for module in PRELOADED:
+        importlib.import_module(module)
+    gc.freeze()  # Or each child's collections would copy all this memory.
+    gc.enable()
+    _become(*_serve())
