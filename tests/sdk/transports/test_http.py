@@ -212,23 +212,28 @@ def test_a_bad_bot_passes_its_check(run, serve):
     assert run(lambda client: client.player(bot.url).call(request(game="check"), PATIENT_MS)).body == STOP
 
 
-def test_a_long_limit_is_timed_by_the_bot_clock_and_not_rounded_up(run, serve):
-    bot = serve(never_answers)
+@pytest.mark.parametrize(("behaviour", "limit_ms"), [(never_answers, 5001), (bad_bots.drips, 150)])
+def test_a_timeout_comes_and_is_charged_at_its_limit_by_the_bot_clock(run, serve, behaviour, limit_ms):
+    bot = serve(behaviour)
 
     async def scenario(client):
-        started = client.clock.now()
-        call = asyncio.create_task(ask(client, bot.url, limit_ms=5001))
+        async def tick_at(ms):
+            client.clock.now, ticked = lambda: ms / 1000, asyncio.Event()
+            client.clock.set_alarm(0, ticked.set)
+            await ticked.wait()
+
+        client.clock.now = lambda: 0
+        call = asyncio.create_task(ask(client, bot.url, limit_ms))
         await until(lambda: bot.calls)
-        client.clock._stopped_s -= started + 4.9 - client.clock.now()  # Skips most of the wait.
-        return await call
+        for _ in range(3):
+            await tick_at(limit_ms - 1)
+        assert not call.done()
+        await tick_at(limit_ms + 1)
+        await until(call.done)
+        return call.result()
 
     answer = run(scenario)
-    assert answer.fault == "timeout" and 5001 <= answer.ms < 5100
-
-
-def test_a_timeout_is_charged_at_the_limit(run, serve):
-    bot = serve(bad_bots.drips)
-    assert 150 <= run(lambda client: ask(client, bot.url, limit_ms=150)).ms < 250
+    assert (answer.fault, answer.ms) == ("timeout", pytest.approx(limit_ms + 1))
 
 
 def test_an_error_page_is_kept_though_it_comes_after_the_headers(run, serve, monkeypatch):
