@@ -17,7 +17,10 @@ from pathlib import Path
 
 import pytest
 
-_NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+_NAMES = (
+    "chromium-headless-shell",  # The same engine with no windows around it, so a page costs a third less.
+    *("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome"),
+)
 # The address bar's hidden pages would double each test's cost. This list replaces Playwright's own, so it
 # repeats those that keep the browser steady and off the network.
 _FEATURES_OFF = (

@@ -1,6 +1,8 @@
 """The app under Flask's test client, and users of its API."""
 
+import copy
 from collections import defaultdict
+from functools import cache
 
 import pytest
 
@@ -27,7 +29,18 @@ def with_settings(**settings):
 
 def open_arena(redis_url, **settings):
     """A visitor with no key."""
-    return Client(create_app(Arena(Settings.from_environment(variables(redis_url, **settings)))))
+    arena = Arena(Settings.from_environment(variables(redis_url, **settings)))
+    if arena.settings.public_url or arena.settings.local_only:  # These change how the app is put together.
+        return Client(create_app(arena))
+    app = copy.copy(_usual_app())
+    app.extensions = app.extensions | {"arena": arena}
+    return Client(app)
+
+
+@cache
+def _usual_app():
+    """Building its routes and compiling its templates takes longer than most tests, so they share those."""
+    return create_app(Arena(Settings.from_environment(variables("unix:///dev/null"))))
 
 
 def filled(path, text="x", **chosen):
