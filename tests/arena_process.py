@@ -5,7 +5,7 @@ import re
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import psutil
@@ -75,7 +75,7 @@ class User:
         return self.get(f"/tournaments/{id}")["games_played"]
 
     def finish(self, id, seconds=120):
-        wait_until(lambda: self.get(f"/tournaments/{id}")["finished_at"], seconds, every=0.1)
+        wait_until(lambda: self.get(f"/tournaments/{id}")["finished_at"], seconds)
         return self.get(f"/tournaments/{id}")
 
     def standings(self, id):
@@ -94,6 +94,7 @@ class Command:
 
     def __init__(self, folder, program, *arguments, **settings):
         environment = {name: value for name, value in os.environ.items() if not name.startswith("ARENA_")}
+        environment.pop("PYTHONDONTWRITEBYTECODE", None)  # Or a release's code is compiled at every start.
         environment |= {"ARENA_ADMIN_KEY": ADMIN_KEY, "ARENA_DATA": str(folder / "data")} | settings
         self._log = folder / f"{Path(program).name}-{len(list(folder.glob('*.log')))}.log"
         command = [SCRIPTS / program, *map(str, arguments)]
@@ -139,25 +140,21 @@ class Command:
             self.process.wait()
 
 
-class Commands:
+class Commands(ExitStack):
+    """Runs commands in a folder, and stops them at the end, the last first."""
+
     def __init__(self, folder):
+        super().__init__()
         self.folder = folder
-        self._started = []
 
     def run(self, program, *arguments, **settings):
-        self._started.append(Command(self.folder, program, *arguments, **settings))
-        return self._started[-1]
+        command = Command(self.folder, program, *arguments, **settings)
+        self.callback(lambda: sys.stderr.write(command.output))
+        self.callback(command.stop)
+        return command
 
     def up(self, *arguments, workers=1, **settings):
         return self.run("arena", "up", "--port", 0, "--workers", workers, *arguments, **settings)
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_):
-        for command in reversed(self._started):
-            command.stop()
-            sys.stderr.write(command.output)
 
 
 @pytest.fixture

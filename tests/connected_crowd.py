@@ -31,10 +31,10 @@ class ConnectedMember:
         self.name, self.delay_s = name, 0
         self.url, self.query = f"{owner.url}/api/v1/bots/{name}/connect", query
         self.is_silent = False
-        """It keeps its replies in `held`."""
+        """It keeps its replies in `held`, except those to checks."""
         self.reconnects = True
         self.calls, self.asked, self.held, self.frames = 0, [], [], []
-        """`asked` has the id of each request, and `frames` each other frame."""
+        """`asked` has the id of each game's requests, and `frames` each other frame."""
         self.websocket = None
         self._crowd, self._key = crowd, owner.key
 
@@ -87,10 +87,11 @@ class ConnectedMember:
 
     def _answer(self, websocket, frame):
         self.calls += 1
-        self.asked.append(frame.id)
+        is_check = frame.request.game.id.startswith("check")  # A worker may probe a bot just as it connects.
+        self.asked += [] if is_check else [frame.id]
         action = choice(self.name.encode(), frame.request)
         reply = f'{{"type":"reply","id":"{frame.id}","reply":{{"action":"{action}"}}}}'
-        if self.is_silent:
+        if self.is_silent and not is_check:
             self.held.append(reply)
         else:
             self._crowd.loop.call_later(self.delay_s, _send_now, websocket, reply)

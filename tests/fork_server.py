@@ -7,7 +7,6 @@ the parts of `arena up`, starts in the usual way.
 
 import atexit
 import gc
-import importlib
 import json
 import os
 import runpy
@@ -16,10 +15,11 @@ import sys
 import threading
 import time
 from functools import cache
+from pathlib import Path
 
 import psutil
 
-PRELOADED = ("arena.cli.commands", "arena.server.gunicorn_app", "sdk.stats.ratings", "workers.command")
+from tests.timings import IMPORT_THE_ARENA
 
 _one_request_at_a_time = threading.Lock()
 
@@ -54,8 +54,10 @@ def _ask(*request):
 
 @cache
 def _server():
-    command = [sys.executable, "-P", __file__]
-    server = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+    command = [sys.executable, "-m", __name__]
+    server = subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, cwd=Path(__file__).parents[1]
+    )
     atexit.register(server.communicate)
     return server
 
@@ -75,7 +77,7 @@ def _serve():
 
 
 def _become(arguments, environment, folder, log):
-    with open(os.devnull) as nothing, open(log, "a") as output:  # noqa: PTH123
+    with Path(os.devnull).open() as nothing, Path(log).open("a") as output:
         for file, stream in ((nothing, sys.stdin), (output, sys.stdout), (output, sys.stderr)):
             os.dup2(file.fileno(), stream.fileno())
     os.environ.clear()
@@ -91,8 +93,7 @@ def _become(arguments, environment, folder, log):
 
 if __name__ == "__main__":
     gc.disable()
-    for module in PRELOADED:
-        importlib.import_module(module)
+    exec(f"{IMPORT_THE_ARENA}\nimport arena.cli.commands, sdk.stats.ratings", {})
     gc.freeze()  # Or each child's collections would copy all this memory.
     gc.enable()
     _become(*_serve())

@@ -3,9 +3,14 @@
 SHORT_LEASES = {"LEASE_S": 3.0, "_RENEW_EVERY_S": 0.3}
 SHORT_HEARTBEATS = {"HEARTBEAT_S": 2.0, "UPKEEP_LOCK_S": 1.5, "BEAT_S": 0.25}
 
-_SHORTEN = """
-import sys, workers.command, arena.server.gunicorn_app
+IMPORT_THE_ARENA = """
+import importlib, pkgutil, sys, arena.server.gunicorn_app, workers
 
+for found in pkgutil.walk_packages(workers.__path__, "workers."):  # RQ imports a job's code only to run it.
+    if not found.name.endswith("__main__") and ".inside" not in found.name:
+        importlib.import_module(found.name)
+"""
+_SHORTEN = """
 ours = [module for name, module in sys.modules.items() if name.split(".")[0] in ("arena", "sdk", "workers")]
 for name, value in {!r}.items():
     holders = [module for module in ours if name in vars(module)]
@@ -17,4 +22,4 @@ for name, value in {!r}.items():
 
 def shortened(**constants):
     """Python for a worker or an API to run first. It sets each constant in every module that has its name."""
-    return _SHORTEN.format(constants)
+    return IMPORT_THE_ARENA + _SHORTEN.format(constants)

@@ -4,6 +4,7 @@ from uuid import uuid4
 
 import pytest
 
+from tests.arena_in_parts import ArenaInParts
 from tests.arena_process import Commands
 from tests.crowd import Crowd
 
@@ -28,7 +29,7 @@ def crowd():
 def arena(tmp_path_factory, crowd):
     """The address of one that a module's tests share, so each brings `fresh` names."""
     with Commands(tmp_path_factory.mktemp("arena")) as commands:
-        yield commands.up().admin().url
+        yield ArenaInParts(commands).admin().url
 
 
 def fresh(name):

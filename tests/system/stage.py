@@ -26,7 +26,8 @@ class Stage:
         """Starts one, and waits until it is there."""
         there = self.metrics()["arena_workers"]
         worker = self.start_worker(*command, **settings)
-        wait_until(lambda: self.metrics()["arena_workers"] > there)
+        wait_until(lambda: self.metrics()["arena_workers"] > there or worker.process.poll() is not None)
+        assert worker.process.poll() is None, worker.output
         return worker
 
     def start_worker(self, *command, **settings):

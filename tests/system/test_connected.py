@@ -102,7 +102,7 @@ def test_only_the_owner_connects_and_only_the_registered_code(stage, user):
     user.get(path, expect=409)
     user.get(path, expect=422, code_digest="a", resume="nonsense")
     assert "Upgrade" in user.get(path, expect=400, code_digest="a")["detail"]
-    assert "hosting" in user.get(f"/bots/{at_url}/connect", expect=409)["detail"]
+    assert "not a connected bot" in user.get(f"/bots/{at_url}/connect", expect=409)["detail"]
 
 
 def test_a_connection_ends_when_it_is_replaced_or_its_key_is(stage, laptops, user, commands):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.arena_in_parts import ArenaInParts
 from tests.programs import require
 
 ROOT = Path(__file__).parents[2]
@@ -28,7 +29,7 @@ def node_bot():
 
 def test_the_node_bot_is_registered_with_curl_and_rated_at_every_table_size(commands, node_bot):
     require("curl")
-    admin = commands.up("--house-bots").admin()
+    admin = ArenaInParts(commands, house_bots=True).admin()
     calls = block("docs/protocol.md", "sh", "ringtail").replace("http://127.0.0.1:8000", admin.url)
     subprocess.run(["bash", "-ec", calls.replace("http://127.0.0.1:8081", node_bot)], check=True)
     [first] = admin.everything("/tournaments")

@@ -64,9 +64,9 @@ def test_slow_bots_do_not_fill_the_ladder(stage):
 
 
 def test_the_ladder_grows_with_the_field_and_yields_to_a_person(stage):
-    bots = stage.bots(40, delay_s=0.25, max_games=1)
+    bots = stage.bots(60, delay_s=0.25)
     stage.patched_worker(shortened(PLAN_EVERY_S=0.25), ARENA_LADDER="1")
-    wait_until(lambda: stage.metrics()["arena_games_playing"] >= 0.7 * 40 / 2)  # It begins with 8 at most.
+    wait_until(lambda: stage.metrics()["arena_games_playing"] >= 0.7 * 60 * 4 / 2)
     own = stage.start(bots[:2], rounds=1)
     for bot in bots:
         stage.crowd[bot].delay_s = 0

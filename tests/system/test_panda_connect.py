@@ -15,7 +15,8 @@ WAITS_FOR_A_FILE = """
 import os, time
 def decide(decision):
     if not decision.game.id.startswith("check"):
-        print("thinking in", os.getpid(), "about", decision.game.id, decision.number, flush=True)
+        # In one write: unbuffered, `print` makes several, and two processes' words would mix.
+        print(f"thinking in {os.getpid()} about {decision.game.id} {decision.number}\\n", end="", flush=True)
         while not os.path.exists("go"):
             time.sleep(0.01)
         if os.path.exists("crash"):

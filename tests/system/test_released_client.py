@@ -1,5 +1,7 @@
 """The first release's client, command and bot server work with today's arena."""
 
+from tests.arena_in_parts import ArenaInParts
+
 PROGRAM = """
 import sys
 import sdk
@@ -35,7 +37,7 @@ main(["leaderboard", "--arena", url])
 
 
 def test_a_program_written_against_the_first_release_still_works(commands, released_code):
-    arena, old = commands.up(), {"PYTHONPATH": str(released_code)}
+    arena, old = ArenaInParts(commands), {"PYTHONPATH": str(released_code)}
     serve = "from sdk.cli import main; main(['serve', 'cautious', '--port', '0'])"
     bot_url = commands.run("python", "-uc", serve, **old).wait_for(r"at (http://\S+)")[1]
     program = commands.run("python", "-c", PROGRAM, arena.admin().url, bot_url, released_code, **old)

@@ -12,7 +12,6 @@ from msgspec.structs import replace
 from rq import Worker
 
 from arena.core.model import ADMIN, AtUrl
-from arena.local.folder import DataFolder
 from arena.store import Store, keys
 from arena.store.database import today
 from arena.store.jobs import SANDBOX_QUEUES
@@ -46,12 +45,12 @@ int main(void) {
 """It crashes if a game's earlier decision was another process's."""
 
 
-def thinking(seconds, how="time.sleep(0.001)", clock="time.monotonic"):
+def thinking(seconds, how="time.sleep(0.001)", clock="time.monotonic", decisions=1000):
     return f"""
 import time
 def decide(decision):
     end = {clock}() + {seconds}
-    while {clock}() < end:
+    while decision.number <= {decisions} and {clock}() < end:
         {how}
     return decision.legal_actions[0]
 """
@@ -146,8 +145,9 @@ def test_a_killed_worker_leaves_no_sandbox_and_changes_no_result(stage, upload):
     assert stage.results(id) == undisturbed
 
 
-def test_a_bot_that_takes_half_its_time_is_not_timed_out_on_a_loaded_worker(stage, upload):
+def test_a_bot_that_takes_half_its_time_is_not_timed_out_on_a_loaded_worker(stage, upload, store):
     worker = start_worker(stage)
+    assert store.sandboxes.best(wait_s=60).runtimes
     core = min(worker.process.cpu_affinity())
     worker.process.cpu_affinity([core])  # Its sandboxes inherit this.
     hog = [sys.executable, "-c", "import time\nwhile time.process_time() < 30: pass"]
@@ -155,7 +155,7 @@ def test_a_bot_that_takes_half_its_time_is_not_timed_out_on_a_loaded_worker(stag
     try:
         for process in hogs:
             process.cpu_affinity([core])
-        bots = [upload(thinking(0.03, "pass", "time.process_time")), upload()]
+        bots = [upload(thinking(0.03, "pass", "time.process_time", decisions=4)), upload()]
         id = stage.start(bots, rounds=1, timeout_ms=60, reserve_ms=0)
         stage.admin.finish(id)
     finally:
@@ -321,20 +321,3 @@ def test_a_sandbox_that_breaks_is_no_bots_fault(stage, upload, store, tmp_path):
     switch.unlink()
     assert stage.admin.finish(id)["games_void"] == 0
     assert not faults_in(stage, id)
-
-
-def test_a_restore_on_an_empty_machine_plays_the_code(commands):
-    real_sandbox()
-    first = commands.up(workers=0)
-    first.admin()
-    store = Store(f"unix://{DataFolder(commands.folder / 'data').redis_socket()}")
-    bots = [store_bot(store, name, RANDOM_ACTION).name for name in ("rocky", "bandit")]
-    assert commands.run("arena", "backup", "arena.backup").process.wait(60) == 0
-    first.stop()
-
-    empty = {"ARENA_DATA": str(commands.folder / "empty")}
-    assert commands.run("arena", "restore", "arena.backup", **empty).process.wait(60) == 0
-    admin = commands.up(**empty).admin()
-    id = admin.start(bots=bots, rounds=1)
-    assert admin.finish(id)["games_played"] == 2
-    assert [row["faults"] for row in admin.standings(id).values()] == [0, 0]

@@ -50,7 +50,7 @@ def commands(tmp_path_factory):
 @pytest.fixture(scope="module")
 def course(commands):
     """`broken` has two entries that forfeit every game, and `final` has seven more."""
-    course = Course(commands)
+    course = Course(commands, commands.up())
     people = PEOPLE | {f"s{number:03}": "" for number in range(7, 11)}
     rows = "".join(f"{id},Person Number{id},{group}\n" for id, group in people.items())
     roster, keys = course.file("Student number,Name,Group\n" + rows, ".csv"), course.folder / "keys.csv"

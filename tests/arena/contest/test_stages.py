@@ -16,6 +16,7 @@ from arena.service.contest.tables import bands
 from sdk.bots import HOUSE_BOTS
 from sdk.cli import main
 from sdk.stats.standings import standings
+from tests.arena_in_parts import ArenaInParts
 from tests.arena_process import ADMIN_KEY, Commands, User
 from tests.crowd import Crowd
 from tests.uploads import FIRST, zip_of
@@ -41,8 +42,8 @@ def in_days(days):
 class Course:
     """An arena with a roster. The first two people are a pair."""
 
-    def __init__(self, commands, *arguments, **settings):
-        self.arena = commands.up(*arguments, **settings)
+    def __init__(self, commands, arena):
+        self.arena = arena
         self.admin, self.folder = self.arena.admin(), commands.folder
         rows = "".join(f"{id},Person Number{id},{group}\n" for id, group in PEOPLE.items())
         roster, keys = self.file("Student number,Name,Group\n" + rows, ".csv"), self.folder / "keys.csv"
@@ -88,7 +89,7 @@ def course(tmp_path_factory):
     """`week1` has been played. Its tests change nothing of it but who may see it."""
     real_sandbox()
     with Commands(tmp_path_factory.mktemp("course")) as commands:
-        course = Course(commands, "--house-bots", ARENA_ALLOWED_NETWORKS="none", ARENA_PUBLIC_URL="")
+        course = Course(commands, ArenaInParts(commands, house_bots=True, ARENA_ALLOWED_NETWORKS="none"))
         course.staff("stage", "week1", "--deadline", in_days(1))
         course.staff("stage", "final", "--deadline", in_days(30))
         course.receipts = {
@@ -315,7 +316,7 @@ def test_opening_sign_up_stops_strangers_uploads_and_not_the_hand_ins(course):
 
 
 def test_with_no_sandbox_teams_hand_in_urls_which_are_checked_before_play(commands):
-    course = Course(commands, ARENA_UPLOADS="0")
+    course = Course(commands, ArenaInParts(commands, ARENA_UPLOADS="0"))
     course.staff("stage", "final", "--deadline", in_days(1))
     assert "panda connect" in course.panda("s001", "hand-in", course.file(FIRST), status=1)
     connected = commands.run(

@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 
 from tests.arena.web.test_account import fill, lose_reply, press
 from tests.arena.web.world import MARKUP, rows_of, sign_in
+from tests.arena_in_parts import ArenaInParts
 from tests.arena_process import Commands, User
 from tests.uploads import FIRST, unzipped, zip_of
 from tests.waiting import wait_until
@@ -40,8 +41,8 @@ def python_file(source):
 class Course:
     """An arena whose class has the NAMES, each working alone."""
 
-    def __init__(self, commands, *arguments, **settings):
-        self.admin = commands.up(*arguments, **settings).admin()
+    def __init__(self, commands, **options):
+        self.admin = ArenaInParts(commands, **options).admin()
         self.url, self.users, self.teams = self.admin.url, {}, {}
 
     def enrol(self):
@@ -73,7 +74,7 @@ def course(tmp_path_factory):
     """Three teams have entries in `week1`, which has been played, and in `week2`. `final` is open."""
     real_sandbox()
     with Commands(tmp_path_factory.mktemp("course")) as commands:
-        course = Course(commands, "--house-bots")
+        course = Course(commands, house_bots=True, constants={"GAMES": 2})  # By which entries are compared.
         course.enrol()
         for id, source in {"001": STRONG, "002": CLUMSY, "003": CLUMSY}.items():
             course.hand_in(id, source)

@@ -18,6 +18,7 @@ from packaging.utils import canonicalize_name
 from arena.store.sandboxes import Runtimes, SandboxReport
 from arena.web.sdk_wheel import SdkWheel, installed_files
 from tests.arena.api.client import open_arena
+from tests.arena_in_parts import ArenaInParts
 
 FILES = installed_files()
 WHEEL = SdkWheel(FILES)
@@ -64,7 +65,7 @@ def test_the_same_files_give_the_same_wheel():
 
 
 def test_an_author_follows_the_page_with_the_wheel_alone_in_place_of_an_older_one(commands):
-    admin = commands.up("--house-bots").admin()
+    admin = ArenaInParts(commands, house_bots=True).admin()
     lines = commands_on(admin.http.get(f"{admin.url}/start").text)
     folder = commands.folder / ".venv"
     make_venv_with_only(brought_in_by(WHEEL.requirements), folder)

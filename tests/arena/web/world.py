@@ -4,6 +4,7 @@ import json
 from contextlib import ExitStack
 from itertools import count
 
+from tests.arena_in_parts import ArenaInParts
 from tests.bad_bots import RawBot
 from tests.crowd import SHORT_GAMES, Crowd
 from tests.waiting import wait_until
@@ -26,7 +27,7 @@ def misbehaves(call):
 class World(ExitStack):
     def __init__(self, commands):
         super().__init__()
-        self.admin = commands.up(ARENA_INVITE=INVITE).admin()
+        self.admin = ArenaInParts(commands, ARENA_INVITE=INVITE).admin()
         self.url = self.admin.url
         self.crowd = self.enter_context(Crowd())
         self.clumsy = self.enter_context(RawBot(misbehaves))

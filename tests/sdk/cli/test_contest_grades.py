@@ -12,6 +12,7 @@ from click.testing import CliRunner
 
 from sdk.cli.contest import contest as group
 from tests.arena.people.rosters import CANVAS, groups
+from tests.arena_in_parts import ArenaInParts
 from tests.arena_process import ADMIN_KEY, Commands, User
 from tests.sdk.cli.terminal_session import write
 
@@ -28,7 +29,7 @@ def read(path):
 def course(tmp_path_factory, crowd):
     folder = tmp_path_factory.mktemp("course")
     with Commands(folder) as commands:
-        admin = commands.up(ARENA_UPLOADS="0").admin()
+        admin = ArenaInParts(commands, ARENA_UPLOADS="0").admin()
 
         def contest(*args, status=0):
             environment = {"ARENA_URL": admin.url, "ARENA_KEY": ADMIN_KEY}
