@@ -182,9 +182,9 @@ def test_on_macos_jobs_run_with_no_fork_and_end_with_their_worker(stage, tmp_pat
 
 
 STUCK_HEAT = """
-import time, workers.claims
+import time, workers.play.claims
 
-workers.claims.choose = lambda *_: time.sleep(600)
+workers.play.claims.choose = lambda *_: time.sleep(600)
 """
 
 

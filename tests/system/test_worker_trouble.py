@@ -108,16 +108,16 @@ def test_a_worker_short_of_file_descriptors_plays_fewer_games_and_blames_no_bot(
 
 
 ONE_HICCUP = """
-import workers.game
+import workers.play.game
 
-hiccups = [workers.game.RefereeError("A hiccup.")]
+hiccups = [workers.play.game.RefereeError("A hiccup.")]
 
-async def play_game(setup, players, play=workers.game.play_game):
+async def play_game(setup, players, play=workers.play.game.play_game):
     if setup.timeout_ms == 999 and hiccups:
         raise hiccups.pop()
     return await play(setup, players)
 
-workers.game.play_game = play_game
+workers.play.game.play_game = play_game
 """
 
 
@@ -132,13 +132,13 @@ def test_a_worker_that_has_had_trouble_does_not_wait_for_its_slow_games_to_end(s
 
 
 BUGGY_HEAT = """
-import workers.claims
+import workers.play.claims
 
-def choose(*arguments, choose=workers.claims.choose):
-    workers.claims.choose = choose
+def choose(*arguments, choose=workers.play.claims.choose):
+    workers.play.claims.choose = choose
     raise ZeroDivisionError
 
-workers.claims.choose = choose
+workers.play.claims.choose = choose
 """
 
 
@@ -149,14 +149,14 @@ def test_a_heat_that_crashes_is_logged_and_another_takes_its_place(stage):
 
 
 BUGGY_GAME = """
-import workers.game
+import workers.play.game
 
-async def play_game(setup, players, play=workers.game.play_game):
+async def play_game(setup, players, play=workers.play.game.play_game):
     if setup.id.endswith("-3"):
         raise ZeroDivisionError
     return await play(setup, players)
 
-workers.game.play_game = play_game
+workers.play.game.play_game = play_game
 """
 
 
