@@ -30,7 +30,7 @@ def redis_child(server: Path, folder: DataFolder, disk: DiskWatch) -> ChildComma
         [str(server), *arguments],
         {"LC_ALL": "C"},  # Redis refuses to start under a locale that the machine lacks.
         files=(folder.redis_lock.fd,),  # If we are killed, no other Redis starts until this one has gone.
-        stage=2,
+        stop_order=2,
         may_start=lambda: disk.has_room() and folder.redis_lock.take(),
     )
 
@@ -44,7 +44,7 @@ def house_bots_child(listener: socket.socket) -> ChildCommand:
     """Serve the house bots. They stop after the workers, which would count their absence as faults."""
     fd = listener.fileno()
     return ChildCommand(
-        "house bots' server", [*_PYTHON, "arena", "house-bots", "--fd", str(fd)], files=(fd,), stage=1
+        "house bots' server", [*_PYTHON, "arena", "house-bots", "--fd", str(fd)], files=(fd,), stop_order=1
     )
 
 

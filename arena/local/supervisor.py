@@ -1,27 +1,22 @@
 """Child processes that are restarted when they die, and never left behind."""
 
-import ctypes
 import json
-import logging
 import os
 import signal
 import subprocess
-import sys
 import time
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import psutil
 
+from sdk.local import processes
+from sdk.transports.process.family import kill_group
+
 STOP_WITHIN_S = 9
-
-_RESTART_AFTER_S = (0, 1, 2, 5)
-_STEADY_S = 10
-_PR_SET_PDEATHSIG = 1
-
-log = logging.getLogger(__name__)
 
 
 class Stopped(Exception):
@@ -35,18 +30,30 @@ class ChildCommand:
     environment: Mapping[str, str] = field(default_factory=dict)
     files: tuple[int, ...] = ()
     """File descriptors to hand down."""
-    stage: int = 0
-    """Lower stages are stopped first."""
+    stop_order: int = 0
+    """Those with a lower number are stopped first."""
     may_start: Callable[[], bool] = lambda: True
 
 
-@dataclass
-class _Child:
-    spec: ChildCommand
-    process: subprocess.Popen[bytes] | None = None
-    started_at: float = 0
-    due_at: float = 0
-    failures: int = 0
+class _Session(subprocess.Popen[bytes]):
+    """A child in a session of its own, so that Ctrl-C reaches us alone, and we can stop them in order."""
+
+    def __init__(self, spec: ChildCommand) -> None:
+        super().__init__(
+            spec.command,
+            env=os.environ | dict(spec.environment),
+            stdin=subprocess.DEVNULL,
+            pass_fds=spec.files,
+            start_new_session=True,
+            preexec_fn=processes.ask_for_sigterm_with_parent,
+        )
+
+    def terminate(self) -> None:
+        super().terminate()
+        self.send_signal(signal.SIGCONT)
+
+    def kill(self) -> None:
+        kill_group(self.pid)
 
 
 class Supervisor:
@@ -57,71 +64,44 @@ class Supervisor:
 
     def __init__(self, folder: Path) -> None:
         self._record = folder / f"processes-{os.getpid()}.json"
-        self._children: list[_Child] = []
+        self._children: list[tuple[int, processes.KeptAlive[_Session]]] = []
+        """Each with its `stop_order`."""
         self._is_stopping = False
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             if signal.getsignal(number) != signal.SIG_IGN or number != signal.SIGHUP:  # nohup means it.
                 signal.signal(number, self._ask_to_stop)
 
     def start(self, spec: ChildCommand) -> None:
-        self._children.append(_Child(spec))
+        kept = processes.KeptAlive(spec.name, partial(_Session, spec), may_start=spec.may_start)
+        self._children.append((spec.stop_order, kept))
         self.poll(0)
 
     def failures(self) -> dict[str, int]:
         """Return how often in a row each child has died soon after starting."""
-        return {child.spec.name: child.failures for child in self._children}
+        return {kept.name: kept.failures for _, kept in self._children}
 
     def poll(self, seconds: float) -> None:
         """Restart what has died, then wait. Raises Stopped once a signal has asked for that."""
         if self._is_stopping:
             raise Stopped
-        for child in self._children:
-            if child.process and child.process.poll() is not None:
-                self._schedule_restart(child, child.process)
-            if child.process is None and time.monotonic() >= child.due_at and child.spec.may_start():
-                self._spawn(child)
+        for _, kept in self._children:
+            before = kept.child
+            if kept.keep() not in (None, before):
+                self._note_children()
         time.sleep(seconds)
 
     def stop(self) -> None:
-        for stage in sorted({child.spec.stage for child in self._children}):
-            running = [
-                child.process for child in self._children if child.process and child.spec.stage == stage
-            ]
-            for process in running:
-                process.terminate()
-                process.send_signal(signal.SIGCONT)
-            deadline = time.monotonic() + STOP_WITHIN_S
-            for process in running:
-                with suppress(subprocess.TimeoutExpired):
-                    process.wait(max(0, deadline - time.monotonic()))
-                _kill_group(process.pid)
-                process.wait()
-            _wait_for_groups({process.pid for process in running})
+        for now in sorted({order for order, _ in self._children}):
+            running = [kept.child for order, kept in self._children if kept.child and order == now]
+            processes.stop(running, STOP_WITHIN_S)
+            _wait_for_groups({child.pid for child in running})
         self._record.unlink(missing_ok=True)
 
     def _ask_to_stop(self, *_: object) -> None:
         self._is_stopping = True
 
-    def _schedule_restart(self, child: _Child, process: subprocess.Popen[bytes]) -> None:
-        _kill_group(process.pid)
-        child.failures = 1 if time.monotonic() > child.started_at + _STEADY_S else child.failures + 1
-        child.due_at = time.monotonic() + _RESTART_AFTER_S[min(child.failures, len(_RESTART_AFTER_S)) - 1]
-        child.process = None
-        log.warning("The %s ended with status %d. Starting it again.", child.spec.name, process.returncode)
-
-    def _spawn(self, child: _Child) -> None:
-        spec = child.spec
-        # In a session of its own, so that Ctrl-C reaches us alone, and we can stop the children in order.
-        child.process = subprocess.Popen(
-            spec.command,
-            env=os.environ | dict(spec.environment),
-            stdin=subprocess.DEVNULL,
-            pass_fds=spec.files,
-            start_new_session=True,
-            preexec_fn=_end_with_parent,
-        )
-        child.started_at = time.monotonic()
-        pids = [os.getpid(), *(child.process.pid for child in self._children if child.process)]
+    def _note_children(self) -> None:
+        pids = [os.getpid(), *(kept.child.pid for _, kept in self._children if kept.child)]
         with suppress(OSError):  # A full disk must not end the arena.
             self._record.write_text(json.dumps([(pid, _born_at(pid)) for pid in pids]), encoding="utf-8")
 
@@ -135,7 +115,7 @@ def end_leftovers(folder: Path) -> None:
                 continue
             for pid, born_at in children:
                 if _is_running(pid, born_at):
-                    _kill_group(pid)  # No child loses data by this, not even Redis.
+                    kill_group(pid)  # No child loses data by this, not even Redis.
             _wait_for_groups({pid for pid, _ in children})
             record.unlink()
 
@@ -153,11 +133,6 @@ def _is_running(pid: int, born_at: float | None) -> bool:
     return born_at is not None and _born_at(pid) == born_at
 
 
-def _kill_group(leader: int) -> None:
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(leader, signal.SIGKILL)
-
-
 def _wait_for_groups(leaders: Collection[int]) -> None:
     """Wait until these process groups are empty. A child's own children hold its port too."""
 
@@ -172,8 +147,3 @@ def _wait_for_groups(leaders: Collection[int]) -> None:
     deadline = time.monotonic() + STOP_WITHIN_S
     while any(map(is_left, psutil.pids())) and time.monotonic() < deadline:
         time.sleep(0.02)
-
-
-def _end_with_parent() -> None:
-    if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)

@@ -9,7 +9,6 @@ from contextlib import suppress
 from itertools import count, islice
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection, wait
-from multiprocessing.process import BaseProcess
 from queue import SimpleQueue
 from typing import Self, cast
 
@@ -30,7 +29,7 @@ class GamePool:
 
     def __init__(self, bots: dict[str, LocalBot], secret: str | None, jobs: int) -> None:
         self._bots, self._secret, self._jobs = bots, secret, jobs
-        self._children: list[BaseProcess] = []
+        self._children: list[processes.PythonChild] = []
         self._in_hand: dict[Connection, int] = {}
 
     def __enter__(self) -> Self:
@@ -48,7 +47,8 @@ class GamePool:
     def __exit__(self, *_: object) -> None:
         for pipe in self._in_hand:
             pipe.close()
-        processes.stop(self._children, patience_s=_CLOSING_S)
+        processes.wait_for(self._children, _CLOSING_S)
+        processes.stop(self._children)
 
     def play(self, batches: Iterable[list[ScheduledGame]]) -> Iterator[list[LocalGame]]:
         """Play each batch in one process, and yield them in their order, whichever ends first.

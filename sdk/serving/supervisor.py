@@ -5,7 +5,7 @@ import signal
 import socket
 import sys
 import time
-from multiprocessing.process import BaseProcess
+from functools import partial
 from pathlib import Path
 
 from sdk.authoring.bot import BotLike
@@ -35,7 +35,7 @@ def try_loading(entrant: Entrant) -> None:
 
 def start_server(
     entrant: Entrant, listener: socket.socket, secret: str | None, journal: Path | None = None
-) -> BaseProcess:
+) -> processes.PythonChild:
     return processes.start(_load_and_serve, entrant, listener, secret, journal)
 
 
@@ -47,23 +47,24 @@ def supervise(
     The socket stays open throughout, so a request waits out a restart.
     """
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    children: list[BaseProcess] = []
+    start = partial(start_server, entrant, listener, secret, files.journal if files else None)
+    # One that could not load the bot would fail again, until its files change.
+    servers = [
+        processes.KeptAlive("bot's server", start, waits_s=[0], final_status=_UNLOADABLE)
+        for _ in range(count)
+    ]
     try:
         while True:
             if files and has_changed(files):
-                processes.stop(children)
-                children = []
-            # One that could not load the bot would fail again, until its files change.
-            children = [child for child in children if child.exitcode in (None, _UNLOADABLE)]
-            if not files and any(child.exitcode for child in children):
-                raise LoadError("The bot can no longer be loaded.")
-            while len(children) < count:
-                children.append(start_server(entrant, listener, secret, files.journal if files else None))
+                processes.stop_keeping(servers)
+            for server in servers:
+                if (child := server.keep()) and child.poll() == _UNLOADABLE and not files:
+                    raise LoadError("The bot can no longer be loaded.")
             time.sleep(LOOK_EVERY_S)
     except KeyboardInterrupt:
         pass
     finally:
-        processes.stop(children)
+        processes.stop_keeping(servers)
 
 
 def has_changed(files: BotFiles) -> bool:

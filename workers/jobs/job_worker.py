@@ -11,15 +11,17 @@ import platform
 import signal
 import sys
 import threading
-import time
+from collections.abc import Iterable
 from contextlib import suppress
-from typing import NoReturn
+from functools import partial
+from typing import NoReturn, Self
 
 from rq import Worker
 
 from arena.cli.startup import prepare_process
 from arena.core.settings import Settings
 from arena.store.jobs import HEATS, JOB_QUEUES, SANDBOX_QUEUES
+from sdk.local.processes import KeptAlive, end_with_parent, stop_keeping
 from workers import jobs
 from workers.rq_setup import InProcessWorker, run_rq_worker, unregister
 from workers.sandbox.keeper import SandboxKeeper
@@ -28,8 +30,8 @@ _QUEUES = {
     "jobs": [queue for queue in JOB_QUEUES if queue not in SANDBOX_QUEUES],
     "uploads": list(SANDBOX_QUEUES),
 }
-_RESTART_EVERY_S = 2.0
 _UNREGISTER_WITHIN_S = 1.0
+_STOP_WITHIN_S = 2 * _UNREGISTER_WITHIN_S
 
 _MAY_FORK = platform.system() != "Darwin"
 """macOS's system libraries, which numpy and name lookups use, may crash or hang in a forked process.
@@ -49,89 +51,66 @@ class JobWorkers:
 
     def __init__(self, name: str, sandbox: SandboxKeeper) -> None:
         self._sandbox = sandbox
-        self._jobs = _JobWorkerProcess(name, "jobs")
-        self._jobs.let_work()
-        self._uploads = _JobWorkerProcess(name, "uploads", self._jobs) if sandbox.is_wanted else None
+        self._kept: dict[str, KeptAlive[_JobWorker]] = {}
+        first: list[_JobWorker] = []
+        for kind in _QUEUES if sandbox.is_wanted else ["jobs"]:
+            first.append(_JobWorker(name, kind, forks=_MAY_FORK, siblings=first))
+            self._kept[kind] = KeptAlive("job worker", partial(_JobWorker, name, kind), first[-1])
+        first[0].let_work()
 
     def keep_running(self) -> None:
-        self._jobs.keep_working()
-        if self._uploads and self._sandbox.sandbox:
-            self._uploads.keep_working()
-        elif self._uploads and not self._sandbox.report.may_come:
-            self._uploads.stop()
+        for kind, kept in self._kept.items():
+            if kind == "jobs" or self._sandbox.sandbox:
+                if child := kept.keep():
+                    child.let_work()
+            elif not self._sandbox.report.may_come:
+                stop_keeping([kept], _STOP_WITHIN_S)
 
     def stop(self) -> None:
-        self._jobs.stop()
-        if self._uploads:
-            self._uploads.stop()
+        stop_keeping(self._kept.values(), _STOP_WITHIN_S)
 
 
-class _JobWorkerProcess:
-    def __init__(self, name: str, kind: str, sibling: "_JobWorkerProcess | None" = None) -> None:
-        self._name, self._kind = name, kind
-        self._started_at = time.monotonic()
+class _JobWorker:
+    """One child. A fork shares our memory and has nothing left to import, but a restart can't be one: by then
+    we have threads and sockets."""
+
+    def __init__(self, name: str, kind: str, forks: bool = False, siblings: Iterable[Self] = ()) -> None:
         self._is_working = False
-        self._pid: int | None = None
-        if _MAY_FORK:
-            self._fork(sibling)
-        else:
-            self._spawn()
-
-    def _fork(self, sibling: "_JobWorkerProcess | None") -> None:
-        reader, self._pipe = os.pipe()
-        self._pid = os.fork()  # A fork shares our memory, and has nothing left to import.
-        if self._pid == 0:
-            os.dup2(reader, 0)
-            os.close(self._pipe)
-            if sibling:
-                os.close(sibling._pipe)
-            _run(self._name, self._kind)
-        os.close(reader)
+        self._status: int | None = None
+        reader, writer = os.pipe()
+        self._pipe = os.fdopen(writer, "wb", buffering=0)
+        with os.fdopen(reader):
+            if not forks:
+                command = [sys.executable, "-P", "-m", __name__, name, kind]
+                as_stdin = [(os.POSIX_SPAWN_DUP2, reader, 0)]
+                self._pid = os.posix_spawn(sys.executable, command, os.environ, file_actions=as_stdin)
+                return
+            self._pid = os.fork()
+            if self._pid == 0:
+                os.dup2(reader, 0)
+                for each in (self, *siblings):
+                    each._pipe.close()
+                _run(name, kind)
 
     def let_work(self) -> None:
-        if self._pid and not self._is_working:
+        if not self._is_working:
             self._is_working = True
             with suppress(BrokenPipeError):  # It has died, and will be started again.
-                os.write(self._pipe, b"!")
+                self._pipe.write(b"!")
 
-    def keep_working(self) -> None:
-        if self._pid and (status := _exit_status(self._pid)) is not None:
-            log.warning("The job worker ended with status %d. Starting it again.", status)
-            self._pid = None
-            os.close(self._pipe)
-        if not self._pid and time.monotonic() >= self._started_at + _RESTART_EVERY_S:
-            self._spawn()
-        self.let_work()
+    def poll(self) -> int | None:
+        if self._status is None:
+            ended, status = os.waitpid(self._pid, os.WNOHANG)
+            self._status = os.waitstatus_to_exitcode(status) if ended else None
+        return self._status
 
-    def stop(self) -> None:
-        pid, self._pid = self._pid, None
-        if not pid:
-            return
-        os.close(self._pipe)
-        deadline = time.monotonic() + 2 * _UNREGISTER_WITHIN_S
-        while _exit_status(pid) is None:
-            if time.monotonic() > deadline:
-                os.kill(pid, signal.SIGKILL)
-            time.sleep(0.01)
+    def terminate(self) -> None:
+        self._pipe.close()
 
-    def _spawn(self) -> None:
-        """Start it in a new interpreter. A restart can't fork, since by then we have threads and sockets."""
-        self._started_at, self._is_working = time.monotonic(), False
-        command = [sys.executable, "-P", "-m", __name__, self._name, self._kind]
-        reader, self._pipe = os.pipe()
-        try:
-            as_stdin = [(os.POSIX_SPAWN_DUP2, reader, 0)]
-            self._pid = os.posix_spawn(sys.executable, command, os.environ, file_actions=as_stdin)
-        except OSError:
-            os.close(self._pipe)
-            raise
-        finally:
-            os.close(reader)
-
-
-def _exit_status(pid: int) -> int | None:
-    ended, status = os.waitpid(pid, os.WNOHANG)
-    return os.waitstatus_to_exitcode(status) if ended else None
+    def kill(self) -> None:
+        self._pipe.close()  # This ends its running job.
+        if self.poll() is None:
+            os.kill(self._pid, signal.SIGKILL)
 
 
 def _run(name: str, kind: str) -> NoReturn:
@@ -143,11 +122,8 @@ def _run(name: str, kind: str) -> NoReturn:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # The other cores have workers of their own.
         redis_url = Settings.from_environment().redis_url
         assert redis_url
-        threading.Thread(target=_end_with_parent, args=(name, kind, redis_url), daemon=True).start()
-        os.register_at_fork(
-            before=_preload,
-            after_in_child=lambda: threading.Thread(target=_end_job_with_parent, daemon=True).start(),
-        )
+        end_with_parent(0, lambda: _unregister(name, kind, redis_url))
+        os.register_at_fork(before=_preload, after_in_child=lambda: end_with_parent(0, _kill_job))
         run_rq_worker(Worker if _MAY_FORK else InProcessWorker, _QUEUES[kind], f"{name}-{kind}", redis_url)
     except Exception:
         log.exception("Our own code failed in the job worker.")
@@ -161,22 +137,18 @@ def _preload() -> None:
         importlib.import_module(module)
 
 
-def _end_with_parent(name: str, kind: str, redis_url: str) -> None:
-    """Wait until `arena-worker` has gone, take its RQ workers off RQ's list, and exit."""
-    os.read(0, 1)
+def _unregister(name: str, kind: str, redis_url: str) -> None:
+    """Take the RQ workers of an `arena-worker` that has gone off RQ's list."""
     threading.Timer(_UNREGISTER_WITHIN_S, os._exit, [0]).start()
     unregister(_QUEUES[kind], f"{name}-{kind}", redis_url)
     if kind == "jobs":  # The other kind also ends when the sandbox is lost.
         unregister([HEATS], f"{name}-heats", redis_url)
-    os._exit(0)
 
 
-def _end_job_with_parent() -> None:
-    """Wait until the pipe closes, and kill this job's process with any children that it has."""
-    os.read(0, 1)
+def _kill_job() -> None:
+    """Kill this job's process with any children that it has."""
     with suppress(ProcessLookupError):  # RQ gives each job a process group, just after the fork.
         os.killpg(os.getpid(), signal.SIGKILL)
-    os._exit(1)
 
 
 if __name__ == "__main__":

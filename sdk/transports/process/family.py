@@ -69,7 +69,7 @@ class ProcessFamily:
         if sys.platform == "win32":
             self._job.terminate()
         else:
-            _kill_group(self._leader)
+            kill_group(self._leader)
 
     def end(self) -> None:
         """Kill whatever is left, for good. It takes some ms."""
@@ -116,11 +116,11 @@ def main() -> None:
             process = psutil.Process(leader)
             while time.monotonic() < deadline and process.status() != psutil.STATUS_ZOMBIE:
                 time.sleep(0.02)
-        _kill_group(leader)
+        kill_group(leader)
     _kill_marked(marker)
 
 
-def _kill_group(leader: int) -> None:
+def kill_group(leader: int) -> None:
     if sys.platform != "win32":
         with suppress(ProcessLookupError, PermissionError):  # macOS gives the second for a group of zombies.
             os.killpg(leader, signal.SIGKILL)
