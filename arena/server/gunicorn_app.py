@@ -78,8 +78,7 @@ class _Server(BaseApplication):  # type: ignore[misc]
             "control_socket_disable": True,
         }
         for name, value in options.items():
-            if name in self.cfg.settings:  # Older releases have no control socket.
-                self.cfg.set(name, value)
+            self.cfg.set(name, value)
 
     def load(self) -> web.Application:
         arena = Arena(self._settings)

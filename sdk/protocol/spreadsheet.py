@@ -7,6 +7,7 @@ lose its own quoting and line ends.
 import codecs
 import csv
 import io
+import math
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -15,19 +16,16 @@ from functools import cache
 from itertools import islice, takewhile
 from typing import NamedTuple
 
+import charset_normalizer
+
 MAX_SHEET_BYTES = 5_000_000
 MAX_ROWS = 20_000
 MAX_COLUMNS = 16_384
 MAX_ROWS_ABOVE_HEADINGS = 30
 
 _DELIMITERS = ",;\t|"
-_MARKS = {
-    codecs.BOM_UTF8: "utf-8",
-    codecs.BOM_UTF32_LE: "utf-32-le",  # It begins with UTF-16's mark, so it is tried first.
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-}
+_ENCODINGS = ["utf_8", "cp1252", "latin_1", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+"""Given more to choose from, charset_normalizer garbles short lists of names."""
 _SAVE_AS_CSV = 'Open it in your spreadsheet, choose File > Save As, and pick "CSV UTF-8".'
 _OTHER_FORMATS = {
     b"PK\x03\x04": "a workbook (.xlsx, .ods or .numbers)",
@@ -139,21 +137,17 @@ def _decode(data: bytes) -> tuple[bytes, str, str]:
     for start, kind in _OTHER_FORMATS.items():
         if data.startswith(start):
             raise SheetError(f"This is {kind}, not a CSV file. {_SAVE_AS_CSV}")
-    mark = next((mark for mark in _MARKS if data.startswith(mark)), b"")
-    if mark:
-        encodings = [_MARKS[mark]]
-    elif b"\0" in data[:2]:
-        encodings = ["utf-16-le" if data[0] else "utf-16-be"]
-    else:
-        encodings = ["utf-8", "cp1252", "latin-1"]
-    for encoding in encodings:
-        try:
-            text = data[len(mark) :].decode(encoding)
-        except UnicodeError:
-            continue
-        if "\0" not in text:
-            return mark, encoding, text
-    raise SheetError(f"This is not a CSV file, or it is damaged. {_SAVE_AS_CSV}")
+    readings = charset_normalizer.from_bytes(
+        data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    )
+    # Without zero bytes, our order decides: by likelihood, names in several alphabets make UTF-8 lose.
+    best = readings.best() if b"\0" in data else min(readings, key=lambda one: _ENCODINGS.index(one.encoding))
+    if best is None or "\0" in str(best) or (data.startswith(codecs.BOM_UTF8) and not best.bom):
+        raise SheetError(f"This is not a CSV file, or it is damaged. {_SAVE_AS_CSV}")
+    encoding = best.encoding
+    if encoding in ("utf_16", "utf_32"):  # It must be written back in the same byte order.
+        encoding += "_le" if data.startswith(codecs.BOM_LE) else "_be"
+    return "\ufeff".encode(encoding) if best.bom else b"", encoding, str(best)
 
 
 def _find_headings(source: str, is_heading: Callable[[str], bool]) -> tuple[str, SheetRow]:

@@ -1,5 +1,6 @@
 """How a bot's process is started: plain data, which a sandbox can wrap with `dataclasses.replace`."""
 
+import json
 import math
 import os
 import re
@@ -132,7 +133,7 @@ def _read_manifest(folder: Path) -> _Manifest:
         if len(data) > MAX_MANIFEST_BYTES:
             raise LoadError(f"{path} is over {MAX_MANIFEST_BYTES // 1024} KiB.")
         # PowerShell saves text as UTF-16, or with a byte order mark.
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        text = data.decode(json.detect_encoding(data))
         return msgspec.convert(tomllib.loads(text), _Manifest)
     except OSError as error:
         raise LoadError(f"{path} can't be read: {error.strerror}.") from None

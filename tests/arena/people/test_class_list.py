@@ -51,6 +51,10 @@ def test_groups_ignore_case_and_spaces_and_an_empty_one_means_alone():
     assert '"Group" was not used' in plan(BY_HAND).warnings[0]
 
 
+def test_utf_8_with_names_in_several_alphabets_is_not_taken_for_another_encoding():
+    assert people("id;name\n8;Иван\n922;Çelik João\n") == {"8": "Иван", "922": "Çelik João"}
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252"])
 @pytest.mark.parametrize(("delimiter", "end"), [(",", "\r"), (";", "\r\n"), ("\t", "\n"), (", ", "\r\r\n")])
 def test_encodings_delimiters_and_line_ends(encoding, delimiter, end):
@@ -72,6 +76,8 @@ def test_encodings_delimiters_and_line_ends(encoding, delimiter, end):
     [
         (b"PK\x03\x04...", None, r"\.xlsx.*Save As.*CSV UTF-8"),
         (b"\x89PNG\0\0", None, "not a CSV file"),
+        (b"\xef\xbb\xbfid,name\n1,Tw\xf6\n", None, "damaged"),
+        ("id,name\n1,Twö\n".encode("utf-16")[:-1], None, "damaged"),
         (" \n,,\n", None, "is empty"),
         ("id,name\n", None, "no people"),
         ("1,A\n2,B\n", None, "no headings"),

@@ -28,6 +28,18 @@ def test_only_the_grades_differ_from_canvas_export(encoding):
     assert [(one.row, one.id, one.reason) for one in filled.left_blank] == [(6, "0073", "No entry.")]
 
 
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+def test_a_filled_file_keeps_its_byte_order_and_its_mark(encoding):
+    marked = "\N{BYTE ORDER MARK}" + CANVAS
+    assert fill(marked, encoding=encoding).file == fill(marked).file.decode().encode(encoding)
+
+
+@pytest.mark.parametrize("encoding", ["mac_roman", "cp932"])
+def test_a_file_in_an_unknown_encoding_is_filled_and_keeps_its_bytes(encoding):
+    text = MOODLE.replace("Twö", "Hélène" if encoding == "mac_roman" else "高橋 諒")
+    assert fill(text, encoding=encoding).file == fill(text).file.decode().encode(encoding)
+
+
 def test_moodle_is_matched_by_number_or_else_by_email():
     filled = fill(MOODLE)
     expected = MOODLE.replace("one@example.edu,-", "one@example.edu,61.50")

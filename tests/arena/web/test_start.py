@@ -7,6 +7,7 @@ import re
 import subprocess
 import sys
 import sysconfig
+import tomllib
 import venv
 from importlib.metadata import distribution, packages_distributions
 from pathlib import Path
@@ -58,6 +59,17 @@ def test_the_wheel_requires_all_that_it_imports_and_no_server():
     assert {canonicalize_name(providers[module][0]) for module in outside} <= installed
     assert not installed & {"flask", "redis", "rq", "gunicorn", "py-rattler", "pytest"}
     assert "pettingzoo" not in brought_in_by(WHEEL.requirements)
+
+
+def test_the_wheel_asks_for_the_versions_that_the_whole_project_does():
+    root = Path(__file__).parents[3]
+    whole, sdk = (
+        tomllib.loads((at / "pyproject.toml").read_text())["project"] for at in (root, root / "sdk")
+    )
+    assert set(sdk["dependencies"]) <= set(whole["dependencies"])
+    assert sdk["requires-python"] == whole["requires-python"]
+    for table in ("optional-dependencies", "scripts"):
+        assert sdk[table].items() <= whole[table].items()
 
 
 def test_the_same_files_give_the_same_wheel():
