@@ -9,9 +9,9 @@ from sdk.viewer import STATIC_DIR
 
 _TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 _FILES = {
-    path.name: path.read_bytes()
+    path.relative_to(folder).as_posix(): path.read_bytes()
     for folder in (STATIC_DIR, Path(__file__).with_name("static"))
-    for path in sorted(folder.iterdir())
+    for path in sorted(folder.rglob("*"))
     if path.suffix in _TYPES
 }
 # This hash is part of each URL, so browsers can keep the files for good and still see an upgrade at once.
@@ -24,7 +24,7 @@ def url_of(name: str) -> str:
     return url_for("assets.file", content_hash=_CONTENT_HASH, name=name)
 
 
-@routes.get("/static/<content_hash>/<name>")
+@routes.get("/static/<content_hash>/<path:name>")
 def file(content_hash: str, name: str) -> Response:
     if name not in _FILES:
         abort(404)

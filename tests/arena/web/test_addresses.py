@@ -148,6 +148,6 @@ def test_a_duplicate_tournaments_game_shows_no_cards_until_the_end(get, world):
 
 
 def test_browsers_keep_a_file_only_under_its_own_edition(get):
-    address = re.search(r"/static/\w+/site\.css", get("/bots").text)[0]
+    address = re.search(r"/static/\w+/site/site\.css", get("/bots").text)[0]
     assert "immutable" in get(address).headers["Cache-Control"]
-    assert get("/static/older/site.css").headers["Cache-Control"] == "no-store"
+    assert get("/static/older/site/site.css").headers["Cache-Control"] == "no-store"

@@ -1,10 +1,10 @@
 // Runs a stage's panes for its grades, similar entries, and the knockout.
 
-import { Refusal, call, download, saveFile } from "./api.js";
-import { percent, progressOf, stagePath } from "./contest-common.js";
-import { onSubmit, showOutcome } from "./forms.js";
-import { counted, element, listing, notice } from "./listings.js";
-import { csvFrom } from "./uploads.js";
+import { Refusal, call, download, saveFile } from "../site/api.js";
+import { percent, progressOf, stagePath } from "../contest/common.js";
+import { onSubmit, showOutcome } from "../forms/forms.js";
+import { counted, element, listing, notice } from "../forms/listings.js";
+import { csvFrom } from "../forms/uploads.js";
 
 const FOLLOW_EVERY_MS = 1000;
 const FILES = { identical: "Identical", same_code: "The same code" };

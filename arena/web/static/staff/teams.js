@@ -1,12 +1,12 @@
 // Runs the staff's tab for teams: a row for each, which opens on all that staff can do for it.
 
-import { allItems, call } from "./api.js";
-import { fromLocalInput, fullTime, shortTime, stagePath, toLocalInput } from "./contest-common.js";
-import { setUpEntryGames } from "./entry-games.js";
-import { attempt, fillText, fromTemplate, onClick, onSubmit, showOutcome } from "./forms.js";
-import { setUpHandIn, showCheck, showHandIns, showWayToHandIn } from "./hand-ins.js";
-import { arrange, element, hasChanged, setOptions } from "./listings.js";
-import { openPane, setUpPanes } from "./panes.js";
+import { allItems, call } from "../site/api.js";
+import { fromLocalInput, fullTime, shortTime, stagePath, toLocalInput } from "../contest/common.js";
+import { setUpEntryGames } from "../contest/entry-games.js";
+import { attempt, fillText, fromTemplate, onClick, onSubmit, showOutcome } from "../forms/forms.js";
+import { setUpHandIn, showCheck, showHandIns, showWayToHandIn } from "../contest/hand-ins.js";
+import { arrange, element, hasChanged, setOptions } from "../forms/listings.js";
+import { openPane, setUpPanes } from "../forms/panes.js";
 
 const EXCLUDE = "exclude";
 

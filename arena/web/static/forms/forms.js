@@ -1,7 +1,7 @@
 // Reads, writes and submits the pages' forms. A control's name is its field's name in the API,
 // and the API alone judges the values.
 
-import { Refusal } from "./api.js";
+import { Refusal } from "../site/api.js";
 
 const lastWorkIn = new WeakMap();
 

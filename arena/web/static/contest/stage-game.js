@@ -1,9 +1,9 @@
 // Shows one of a team's games in a stage. It is not public, so the viewer is fetched with the reader's key.
 
-import { fetchFile, signedIn } from "./api.js";
-import { attempt } from "./forms.js";
-import { element } from "./listings.js";
-import { onSignIn } from "./sign-in.js";
+import { fetchFile, signedIn } from "../site/api.js";
+import { attempt } from "../forms/forms.js";
+import { element } from "../forms/listings.js";
+import { onSignIn } from "../forms/sign-in.js";
 
 const game = document.getElementById("game");
 const team = new URLSearchParams(location.search).get("team");

@@ -1,11 +1,11 @@
 // Runs a stage's page: as much of its table as the reader may see, and their own team's games.
 
-import { call } from "./api.js";
-import { exactTime, percent, progressOf, readContest, readMe, shortTime, stagePath, watcher, whyNotInContest } from "./contest-common.js";
+import { call } from "../site/api.js";
+import { exactTime, percent, progressOf, readContest, readMe, shortTime, stagePath, watcher, whyNotInContest } from "./common.js";
 import { setUpEntryGames } from "./entry-games.js";
-import { fillText, fromTemplate } from "./forms.js";
-import { counted, hasChanged, listing, setOptions } from "./listings.js";
-import { onSignIn } from "./sign-in.js";
+import { fillText, fromTemplate } from "../forms/forms.js";
+import { counted, hasChanged, listing, setOptions } from "../forms/listings.js";
+import { onSignIn } from "../forms/sign-in.js";
 
 const LOOK_EVERY_S = 30;
 const FOLLOW_EVERY_S = 2;

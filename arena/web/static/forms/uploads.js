@@ -1,6 +1,6 @@
 // Sends a bot's files, and lists uploads with their receipts, failures and downloads.
 
-import { Refusal, call, download } from "./api.js";
+import { Refusal, call, download } from "../site/api.js";
 import { attempt, fillText, fromTemplate, onSubmit, showOutcome } from "./forms.js";
 import { counted } from "./listings.js";
 import { zipOne } from "./zip.js";

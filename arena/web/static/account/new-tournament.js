@@ -1,7 +1,7 @@
 // Runs the form that starts a tournament.
 
-import { Refusal, allItems, postOnce, signedIn } from "./api.js";
-import { attempt, fromTemplate, onSubmit, readForm, writeForm } from "./forms.js";
+import { Refusal, allItems, postOnce, signedIn } from "../site/api.js";
+import { attempt, fromTemplate, onSubmit, readForm, writeForm } from "../forms/forms.js";
 
 const form = document.getElementById("tournament-form");
 const [everyone, picker, filter, choices, challenger] = ["everyone", "picker", "filter", "choices", "challenger"].map(

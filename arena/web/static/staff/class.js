@@ -1,10 +1,10 @@
 // Runs the staff's tab for the class list: importing it, and keeping new keys until they have been saved.
 
-import { Refusal, call, keepUnsavedKeys, saveFile, unsavedKeys } from "./api.js";
-import { fillText, onSubmit, showOutcome } from "./forms.js";
-import { counted, hasChanged, listing, notice } from "./listings.js";
-import { onPreview } from "./previews.js";
-import { csvFrom } from "./uploads.js";
+import { Refusal, call, keepUnsavedKeys, saveFile, unsavedKeys } from "../site/api.js";
+import { fillText, onSubmit, showOutcome } from "../forms/forms.js";
+import { counted, hasChanged, listing, notice } from "../forms/listings.js";
+import { onPreview } from "../forms/previews.js";
+import { csvFrom } from "../forms/uploads.js";
 
 const CHANGES = {
   added: "new",

@@ -1,6 +1,6 @@
 // Runs the form that takes a key.
 
-import { Refusal, call, rememberAccount } from "./api.js";
+import { Refusal, call, rememberAccount } from "../site/api.js";
 import { onSubmit } from "./forms.js";
 
 /** Signs in with the key that is typed in `form`, if the arena knows it, and then calls `next`. `whyNot` may refuse the account. */

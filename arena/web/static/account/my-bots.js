@@ -1,11 +1,11 @@
 // Draws a card for each of one's own bots, with panes to check it, read its faults, give it a version and edit it.
 
-import { Refusal, call, postOnce } from "./api.js";
-import { setUpFaults } from "./faults.js";
-import { attempt, fillText, fromTemplate, onSubmit, readForm, showOutcome, whenIdle, withCode, writeForm } from "./forms.js";
+import { Refusal, call, postOnce } from "../site/api.js";
+import { setUpFaults } from "../forms/faults.js";
+import { attempt, fillText, fromTemplate, onSubmit, readForm, showOutcome, whenIdle, withCode, writeForm } from "../forms/forms.js";
 import { showEntrants } from "./new-tournament.js";
-import { setUpPanes, showOnlyPane } from "./panes.js";
-import { setUpUploads } from "./uploads.js";
+import { setUpPanes, showOnlyPane } from "../forms/panes.js";
+import { setUpUploads } from "../forms/uploads.js";
 
 const WHERE_IT_RUNS = {
   connected: "Connected: it plays while “panda connect” is running.",

@@ -1,6 +1,6 @@
 // Calls the API's routes for practice games, and remembers the game under way and the pace in this browser.
 
-import { call, withStorage } from "./api.js";
+import { call, withStorage } from "../site/api.js";
 
 const BUSY_PAUSES_MS = [200, 600, 1500];
 

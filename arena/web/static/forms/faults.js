@@ -1,6 +1,6 @@
 // Lists a bot's faults, the newest first, a few at a time.
 
-import { call } from "./api.js";
+import { call } from "../site/api.js";
 import { attempt, fromTemplate, showOutcome, withCode } from "./forms.js";
 
 const FAULTS_AT_ONCE = 10;

@@ -1,6 +1,6 @@
 // Has the arena analyse the game when the reader asks, and hands the result to the viewer.
 
-import { call } from "./api.js";
+import { call } from "../site/api.js";
 
 const ASK_EVERY_MS = 700;
 const button = document.getElementById("analyse");

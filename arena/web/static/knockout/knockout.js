@@ -1,8 +1,8 @@
 // Runs a knockout's show. With a staff key, each press plays the next match's deciding game, and only when that has
 // ended is the arena told to make the result public. Without one, the page follows what staff have shown.
 
-import { call, signedIn } from "./api.js";
-import { bracketColumns, element, fitNames, nameOf, resultParts, roundName } from "./knockout-bracket.js";
+import { call, signedIn } from "../site/api.js";
+import { bracketColumns, element, fitNames, nameOf, resultParts, roundName } from "./bracket.js";
 
 const LOOK_EVERY_MS = 2000;
 const DEAL_MS = 2000;

@@ -1,13 +1,13 @@
 // Runs the staff's page: its tabs, the hint of what to do next, the staff themselves, sign-up and the log.
 
-import { allItems, call } from "./api.js";
-import { exactTime, readContest, readMe, secondsUntil, stagePath, watcher } from "./contest-common.js";
-import { attempt, fillText, onClick, onSubmit, showOutcome } from "./forms.js";
-import { counted, element, hasChanged, listing } from "./listings.js";
-import { onSignIn } from "./sign-in.js";
-import { setUpClassList } from "./staff-class.js";
-import { setUpStages } from "./staff-stages.js";
-import { setUpTeams } from "./staff-teams.js";
+import { allItems, call } from "../site/api.js";
+import { exactTime, readContest, readMe, secondsUntil, stagePath, watcher } from "../contest/common.js";
+import { attempt, fillText, onClick, onSubmit, showOutcome } from "../forms/forms.js";
+import { counted, element, hasChanged, listing } from "../forms/listings.js";
+import { onSignIn } from "../forms/sign-in.js";
+import { setUpClassList } from "./class.js";
+import { setUpStages } from "./stages.js";
+import { setUpTeams } from "./teams.js";
 
 const LOOK_EVERY_S = 15;
 const FOLLOW_EVERY_S = 2;

@@ -1,10 +1,10 @@
 // Shows the contest's stages, and lets a team hand in and change its alias. The account page has it too.
 
-import { call } from "./api.js";
-import { fullTime, readContest, readMe, secondsUntil, shortTime, showTimeLeft, stagePath, watcher } from "./contest-common.js";
-import { fillText, fromTemplate, onSubmit, showOutcome } from "./forms.js";
+import { call } from "../site/api.js";
+import { fullTime, readContest, readMe, secondsUntil, shortTime, showTimeLeft, stagePath, watcher } from "./common.js";
+import { fillText, fromTemplate, onSubmit, showOutcome } from "../forms/forms.js";
 import { setUpHandIn, showHandIns, showWayToHandIn } from "./hand-ins.js";
-import { hasChanged } from "./listings.js";
+import { hasChanged } from "../forms/listings.js";
 
 const LOOK_EVERY_S = 30;
 const LOOK_AT_CHECKS_EVERY_S = 3;

@@ -1,11 +1,11 @@
 // Sends a team's hand-ins and lists their receipts, for the team itself or for staff.
 // `forTeam` is `{team}` where staff act for a team, and is otherwise empty.
 
-import { allItems, call, download } from "./api.js";
-import { exactTime, shortTime } from "./contest-common.js";
-import { fillText, fromTemplate, onClick, onSubmit, showOutcome } from "./forms.js";
-import { arrange, element, hasChanged } from "./listings.js";
-import { zipFrom } from "./uploads.js";
+import { allItems, call, download } from "../site/api.js";
+import { exactTime, shortTime } from "./common.js";
+import { fillText, fromTemplate, onClick, onSubmit, showOutcome } from "../forms/forms.js";
+import { arrange, element, hasChanged } from "../forms/listings.js";
+import { zipFrom } from "../forms/uploads.js";
 
 const LOOK_EVERY_MS = 700;
 

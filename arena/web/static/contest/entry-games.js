@@ -1,10 +1,10 @@
 // Lists one team's games and faults in a stage.
 
-import { call } from "./api.js";
-import { stagePath } from "./contest-common.js";
-import { setUpFaults } from "./faults.js";
-import { attempt, fromTemplate, onClick, showOutcome } from "./forms.js";
-import { counted } from "./listings.js";
+import { call } from "../site/api.js";
+import { stagePath } from "./common.js";
+import { setUpFaults } from "../forms/faults.js";
+import { attempt, fromTemplate, onClick, showOutcome } from "../forms/forms.js";
+import { counted } from "../forms/listings.js";
 
 const GAMES_AT_ONCE = 10;
 

@@ -1,8 +1,8 @@
 // Runs the contest's page.
 
-import { whyNotInContest } from "./contest-common.js";
+import { whyNotInContest } from "./common.js";
 import { setUpMyTeam } from "./my-team.js";
-import { onSignIn } from "./sign-in.js";
+import { onSignIn } from "../forms/sign-in.js";
 
 const byId = (id) => document.getElementById(id);
 

@@ -1,12 +1,12 @@
 // Runs the staff's tab for stages: a card for each, with panes to change, play and publish it.
 
-import { Refusal, call } from "./api.js";
-import { duration, fromLocalInput, fullTime, progressOf, secondsUntil, shortTime, showTimeLeft, stagePath, toLocalInput } from "./contest-common.js";
-import { fillText, fromTemplate, onSubmit, readForm, showOutcome, writeForm } from "./forms.js";
-import { arrange, counted, listing, notice } from "./listings.js";
-import { setUpPanes, showOnlyPane } from "./panes.js";
-import { onPreview } from "./previews.js";
-import { setUpGrades, setUpKnockout, setUpSimilar } from "./staff-results.js";
+import { Refusal, call } from "../site/api.js";
+import { duration, fromLocalInput, fullTime, progressOf, secondsUntil, shortTime, showTimeLeft, stagePath, toLocalInput } from "../contest/common.js";
+import { fillText, fromTemplate, onSubmit, readForm, showOutcome, writeForm } from "../forms/forms.js";
+import { arrange, counted, listing, notice } from "../forms/listings.js";
+import { setUpPanes, showOnlyPane } from "../forms/panes.js";
+import { onPreview } from "../forms/previews.js";
+import { setUpGrades, setUpKnockout, setUpSimilar } from "./results.js";
 
 const SHOWN_TO = { staff: "staff alone", own: "each team, which sees only its own", all: "everyone" };
 

@@ -1,8 +1,8 @@
 // What the contest's pages share: who is reading, the arena's clock, and looking again from time to time.
 
-import { Refusal, call, signedIn } from "./api.js";
-import { showOutcome } from "./forms.js";
-import { counted } from "./listings.js";
+import { Refusal, call, signedIn } from "../site/api.js";
+import { showOutcome } from "../forms/forms.js";
+import { counted } from "../forms/listings.js";
 
 /** @type {[string, number][]} */
 const UNITS = [["day", 86_400], ["hour", 3600], ["minute", 60], ["second", 1]];

@@ -1,6 +1,6 @@
 // Plays a practice game at the viewer's table. The arena sends frames to draw and a menu of moves: this knows no rules.
 
-import { Menu, element } from "./play-menu.js";
+import { Menu, element } from "./menu.js";
 import { callGame, recall, remember, startGame } from "./practice.js";
 
 const VISITOR = 0;

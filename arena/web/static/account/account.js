@@ -1,13 +1,13 @@
 // Runs the account page: signing up, in and out, handing in, and uploading or registering a bot.
 
-import { Refusal, call, forgetAccount, rememberAccount, signedIn, unsavedKeys } from "./api.js";
-import { attempt, fillText, onSubmit, showOutcome } from "./forms.js";
+import { Refusal, call, forgetAccount, rememberAccount, signedIn, unsavedKeys } from "../site/api.js";
+import { attempt, fillText, onSubmit, showOutcome } from "../forms/forms.js";
 import { isMine, showBot, showBots } from "./my-bots.js";
-import { setUpMyTeam } from "./my-team.js";
+import { setUpMyTeam } from "../contest/my-team.js";
 import { restoreTournamentForm, showEntrants } from "./new-tournament.js";
-import { openPane } from "./panes.js";
-import { onSignIn } from "./sign-in.js";
-import { setUpUploads } from "./uploads.js";
+import { openPane } from "../forms/panes.js";
+import { onSignIn } from "../forms/sign-in.js";
+import { setUpUploads } from "../forms/uploads.js";
 
 const SIGN_OUT_QUESTION =
   "Sign out? This browser forgets your key, and you need it to sign in again. " +
