@@ -308,16 +308,18 @@ def test_the_ladder_rates_uploaded_bots_but_only_while_there_is_a_sandbox(stage,
 
 
 def test_a_sandbox_that_breaks_is_no_bots_fault(stage, upload, store, tmp_path):
-    switch, wrapper = tmp_path / "broken", tmp_path / "bin/bwrap"
+    wrapper, working = tmp_path / "bin/bwrap", f'#!/bin/sh\nexec {real_sandbox().bwrap} "$@"'
     wrapper.parent.mkdir()
-    refuse = f"[ -e {switch} ] && echo 'bwrap: No permissions to create a new namespace' >&2 && exit 1"
-    wrapper.write_text(f'#!/bin/sh\n[ "$1" != --version ] && {refuse}\nexec {real_sandbox().bwrap} "$@"')
+    refuse = """[ "$1" != --version ] && echo 'bwrap: No permissions to create a namespace' >&2 && exit 1"""
+    wrapper.write_text(working)
     wrapper.chmod(0o755)
-    start_worker(stage, {"_RETRY_AFTER_S": (1,)}, PATH=f"{wrapper.parent}:{os.environ['PATH']}")
+    start_worker(stage, PATH=f"{wrapper.parent}:{os.environ['PATH']}")
     assert store.sandboxes.best(wait_s=60).runtimes
-    switch.touch()
+    wrapper.write_text(working.replace("exec", f"{refuse}\nexec", 1))
     id = stage.start([upload(), upload()], rounds=1)
     wait_until(lambda: "No permissions" in str(stage.admin.get(f"/tournaments/{id}")["waiting"]))
-    switch.unlink()
+    (mended := wrapper.with_name("mended")).write_text(working)
+    mended.chmod(0o755)
+    mended.replace(wrapper)  # All at once, since the worker keeps trying it.
     assert stage.admin.finish(id)["games_void"] == 0
     assert not faults_in(stage, id)

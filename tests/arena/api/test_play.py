@@ -111,7 +111,7 @@ def test_with_rated_admin_only_the_admins_games_between_different_owners_count(a
     assert leaders(ann)["house1"] == (1, 2)
 
 
-@with_settings(ladder=1, ladder_games=40, rated="admin")
+@with_settings(ladder=1, rated="admin")
 def test_the_ladder_rates_only_willing_bots_and_keeps_its_tournaments_apart(admin, crowd):
     unwilling = {"shy": {"ladder": False}, "paid": {"entry": "owner"}, "slow": {"min_timeout_ms": 1001}}
     for name, fields in unwilling.items():
