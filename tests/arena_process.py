@@ -84,7 +84,7 @@ class User:
 
 def _may_fork(program, arguments, settings):
     """The benchmarks measure real starts, and Python reads its own settings only at a real one."""
-    is_ours = program in ("arena", "arena-worker") or (program, *arguments[:1]) == ("python", "-c")
+    is_ours = program in ("arena", "arena-worker", "panda") or (program, *arguments[:1]) == ("python", "-c")
     is_plain = not any(name.startswith("PYTHON") for name in settings)
     return is_ours and is_plain and psutil.LINUX and "PYTEST_CURRENT_TEST" in os.environ
 

@@ -28,6 +28,7 @@ class ForkedProcess(psutil.Process):
     """Like `psutil.Popen`. `arguments` are those that follow `python`: a script's path, or `-c` and code."""
 
     def __init__(self, arguments, environment, folder, log):
+        sys.audit("tests.fork_server")  # For tests/needs.py.
         self.returncode = None
         super().__init__(_ask("start", list(map(str, arguments)), environment, str(folder), str(log)))
 
@@ -93,7 +94,7 @@ def _become(arguments, environment, folder, log):
 
 if __name__ == "__main__":
     gc.disable()
-    exec(f"{IMPORT_THE_ARENA}\nimport arena.cli.commands, sdk.stats.ratings", {})
+    exec(f"{IMPORT_THE_ARENA}\nimport arena.cli.commands, sdk.cli.connect, sdk.stats.ratings", {})
     gc.freeze()  # Or each child's collections would copy all this memory.
     gc.enable()
     _become(*_serve())

@@ -11,10 +11,11 @@ from tests.crowd import Crowd
 
 @pytest.fixture(autouse=True)
 def new_user(tmp_path, tmp_path_factory, monkeypatch):
-    """No keys, no settings and an empty folder."""
+    """No keys, no settings, one core and an empty folder."""
     monkeypatch.chdir(tmp_path)
     config = tmp_path_factory.mktemp("config")
     monkeypatch.setattr("platformdirs.user_config_path", lambda name, **_: config / name)
+    monkeypatch.setattr("sdk.cli.options.cores", lambda: 1)  # A test that needs more gives --jobs.
     for name in ("ARENA_URL", "ARENA_KEY", "PANDA_SECRET"):
         monkeypatch.delenv(name, raising=False)
 

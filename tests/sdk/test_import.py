@@ -23,6 +23,7 @@ PUBLIC = {
 """Each of these must be kept for ever."""
 
 
+@pytest.mark.process
 def test_a_bot_served_by_wsgi_loads_no_heavy_library():
     code = "import sys, sdk; sdk.wsgi_app(print); print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())

@@ -313,6 +313,7 @@ def test_what_a_killed_restore_had_loaded_is_cleared_by_the_next_backup(database
     assert contents(database.redis) == before
 
 
+@pytest.mark.process
 def test_a_full_redis_can_be_backed_up_and_keeps_its_data_when_a_backup_does_not_fit():
     with closing(RedisProcess()) as server:
         database = Database(server.url)

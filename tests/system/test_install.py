@@ -11,6 +11,8 @@ import pytest
 from tests.programs import require
 from tests.system.manual import ROOT
 
+pytestmark = pytest.mark.process
+
 PACKAGES = ("engine", "sdk", "arena", "workers")
 
 

@@ -35,6 +35,7 @@ def written(folder, snapshot):
     return folder
 
 
+@pytest.mark.process
 @pytest.mark.parametrize(
     ("snapshot", "chosen"),
     [
@@ -50,12 +51,14 @@ def test_the_first_server_on_path_that_can_read_the_folder_is_used(tmp_path, mon
     assert redis_server(written(tmp_path, snapshot) if snapshot else tmp_path).parent.name == chosen
 
 
+@pytest.mark.process
 def test_valkey_is_found_by_its_own_name(tmp_path, monkeypatch):
     server = stand_in(tmp_path, "Valkey 9.1", "valkey-server")
     monkeypatch.setenv("PATH", str(server.parent))
     assert redis_server() == server
 
 
+@pytest.mark.process
 @pytest.mark.parametrize(("snapshot", "needed"), [(VALKEY_9_1, "Valkey 9.1"), (REDIS_8_8, "Redis 8.8")])
 def test_a_folder_that_no_server_here_can_read_says_which_can(tmp_path, monkeypatch, snapshot, needed):
     server = stand_in(tmp_path, "Redis 8.0")

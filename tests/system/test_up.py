@@ -96,6 +96,7 @@ def test_an_arena_starts_again_with_its_data_after_kill_9_and_after_ctrl_c(comma
     assert User(url, admin_key).get("/me")["admin"]
 
 
+@pytest.mark.process
 def test_a_port_is_free_once_leftovers_are_ended_though_a_parts_child_outlived_it(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         address = listener.getsockname()

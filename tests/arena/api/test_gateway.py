@@ -112,6 +112,7 @@ def reply_to(client):
         return reply.status, json.load(reply)
 
 
+@pytest.mark.process
 def test_a_websocket_is_handed_on_only_if_flask_admits_it(server):
     async def say_hello(**headers):
         async with aiohttp.ClientSession(headers=headers) as session:

@@ -24,6 +24,7 @@ def url_of_a_user_with(server, *rules):
     return server.url.replace("//", "//arena:hunter2@")
 
 
+@pytest.mark.process
 @pytest.mark.parametrize(
     "rules", [["resetchannels"], ["allchannels", "-publish"], ["allchannels", "-subscribe"]]
 )

@@ -32,6 +32,7 @@ def release(store, account, files):
     store.database.transact(change)
 
 
+@pytest.mark.process
 def test_files_are_unpacked_whole_and_sha256sum_gives_their_name(store, tmp_path):
     sent = {"run": b"#!/bin/sh\n", "данные/w.bin": WEIGHTS, "a b/empty": b"", "a.txt": b"1", "Z": WEIGHTS}
     store.files.put(1, files := file_set(sent))

@@ -25,6 +25,7 @@ def guarded_port():
         yield port
 
 
+@pytest.mark.process
 @pytest.mark.parametrize(
     ("url", "cause"),
     [
@@ -67,6 +68,7 @@ def test_the_api_logs_an_error_in_a_script_as_our_bug(redis_url, caplog):
     assert "lua/snapshot.lua" in caplog.text
 
 
+@pytest.mark.process
 def test_a_full_redis_is_told_as_full_from_a_script_too():
     with closing(RedisProcess()) as server:
         server.client.config_set("maxmemory", 1)

@@ -78,6 +78,7 @@ def test_no_two_actions_have_the_same_words_unless_they_do_the_same():
     assert in_words(Action.from_id("resolve:stash_two:feesh+feesh")) == "stash two Feesh"
 
 
+@pytest.mark.process
 def test_numpy_is_loaded_as_champion_is_imported_and_no_sooner():
     code = "import sys; from sdk.bots import search; print('numpy' in sys.modules);"
     code += "from sdk.bots import champion; print('numpy' in sys.modules)"

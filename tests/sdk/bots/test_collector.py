@@ -3,6 +3,8 @@
 import subprocess
 import sys
 
+import pytest
+
 from engine import Token
 from sdk.bots.plans import plans_for
 
@@ -24,6 +26,7 @@ print(tracked() - before)
 """
 
 
+@pytest.mark.process
 def test_the_engine_keeps_nothing_for_each_hand_and_pile_that_it_has_seen():
     assert int(subprocess.check_output([sys.executable, "-c", COUNT_WHAT_PLAY_LEAVES])) < 8000
 

@@ -60,6 +60,7 @@ def test_fitting_lowers_the_error(script):
     assert error() < before / 2
 
 
+@pytest.mark.process
 def test_a_fit_elsewhere_gives_weights_that_play_and_leaves_the_shipped_ones(script, tmp_path):
     shipped, out, kept = value.WEIGHTS_FILE.read_bytes(), tmp_path / "weights.json", tmp_path / "games"
     subprocess.run([sys.executable, SCRIPT, "2", "1", "--out", out, "--keep", kept], check=True)

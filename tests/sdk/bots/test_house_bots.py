@@ -95,6 +95,7 @@ def test_a_bot_that_missed_the_games_history_still_answers_legally(bot):
     assert decision.history == []
 
 
+@pytest.mark.process
 def test_the_requests_alone_give_the_same_answers_in_another_process_and_order():
     output = subprocess.check_output(
         [sys.executable, "-c", ANSWER_IN_ANOTHER_PROCESS],

@@ -11,6 +11,7 @@ from tests.sdk.cli.terminal_session import panda_json
 from tests.sdk.cli.test_manual import blocks, page, save
 
 
+@pytest.mark.process
 def test_the_example_plays_without_a_fault(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (_, source), (_, command) = blocks("house-bots.md")

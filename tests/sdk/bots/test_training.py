@@ -30,6 +30,7 @@ def outcomes_of_chance(events):
             yield CARDS.index(event.card)
 
 
+@pytest.mark.process
 @pytest.mark.parametrize("players", [2, 3, 4])
 def test_the_simulator_agrees_with_the_engine_on_situations_legal_moves_and_scores(players):
     for seed in range(3):
@@ -67,6 +68,7 @@ def test_a_target_comes_from_the_seats_next_move_and_ignores_what_exploring_cost
     assert np.isnan(next_game).all()
 
 
+@pytest.mark.process
 def test_the_script_writes_weights_of_the_shape_that_is_shipped(tmp_path):
     script, file = Path(__file__).parents[3] / "scripts" / "train-champion", tmp_path / "weights.npz"
     assert b"Round 1: " in subprocess.check_output([sys.executable, script, "1", "--out", file])

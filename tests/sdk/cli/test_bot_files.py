@@ -7,6 +7,8 @@ import pytest
 
 from tests.sdk.cli.terminal_session import FIRST, panda, panda_json, write
 
+pytestmark = pytest.mark.process
+
 CLASS = """
 from sdk import Bot
 class {}(Bot):

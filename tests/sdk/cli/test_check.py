@@ -1,6 +1,10 @@
 import sys
 
+import pytest
+
 from tests.sdk.cli.terminal_session import FIRST, ROOT, panda, panda_json, running, write
+
+pytestmark = pytest.mark.process
 
 
 def test_a_local_bot_is_checked_over_http_and_told_which_kinds_it_gets_wrong():

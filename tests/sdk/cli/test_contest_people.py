@@ -24,6 +24,8 @@ from tests.arena_process import ADMIN_KEY, Commands
 from tests.redis_process import RedisProcess
 from tests.sdk.cli.terminal_session import write
 
+pytestmark = pytest.mark.process
+
 KEYS = Path("keys.csv")
 
 

@@ -10,6 +10,7 @@ from contextlib import ExitStack, redirect_stdout
 from itertools import pairwise
 
 import click
+import pytest
 
 import arena.cli.commands
 from sdk import Decision, play_match
@@ -103,18 +104,21 @@ def test_the_tutorial_ends_on_the_leaderboard_and_the_clients_page_goes_on(comma
     assert "422 There is no bot named nobody." in told.getvalue()
 
 
+@pytest.mark.process
 def test_the_tutorials_better_bot_is_better():
     panda("new", "my_bot")
     save(next(source for _, source in blocks("writing-a-bot.md") if source.startswith("# better_bot.py")))
     assert panda_json("compare", "better_bot.py", "my_bot.py", "--seed", 1)["verdict"] == "better"
 
 
+@pytest.mark.process
 def test_the_references_examples_work():
     files = [save(source) for _, source in blocks("sdk.md")]
     run_pytest(*(file for file in files if file.startswith("test_")))
     assert post_to_wsgi("tally_app") == "200 OK"
 
 
+@pytest.mark.process
 def test_the_class_example_plays_and_hears_the_end(capsys):
     mine, *_ = play_match(ROOT / "examples/class_bot.py", "random", "cautious", games=3)
     assert mine.faults == 0

@@ -4,6 +4,8 @@ import pytest
 
 from tests.sdk.cli.terminal_session import panda, panda_json, write
 
+pytestmark = pytest.mark.process
+
 CRASHES = """
 PARAMS = {"careful": False}
 def decide(decision):

@@ -8,6 +8,7 @@ from sdk import play_match
 from tests.sdk.cli.terminal_session import games_in, panda, panda_json, write
 
 
+@pytest.mark.process
 def test_the_new_bot_wins_nine_games_in_ten_against_random():
     panda("new", "rocky")
     mine, _ = play_match("rocky.py", "random", games=200, seed="not the seed of its own test")
@@ -33,6 +34,7 @@ def test_a_name_that_would_cause_trouble_is_refused(name):
     assert not list(Path().iterdir())
 
 
+@pytest.mark.process
 @pytest.mark.parametrize(("language", "tool"), [("node", "node"), ("c", "cc")])
 def test_a_starter_in_another_language_plays_just_as_the_python_one(language, tool):
     if not shutil.which(tool):

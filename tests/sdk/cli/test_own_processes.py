@@ -16,6 +16,8 @@ from sdk import play_match
 from tests.sdk.cli.terminal_session import FIRST, PANDA, ROOT, games_in, is_running, panda, panda_json, write
 from tests.waiting import wait_until
 
+pytestmark = pytest.mark.process
+
 VERSIONED = """
 import pathlib, sys
 sys.path.append(str(pathlib.Path(__file__).parent / "src"))

@@ -35,6 +35,7 @@ def first_notes(*bots):
     return [next(move["note"] for move in moves if move["seat"] == seat) for seat in range(len(bots))]
 
 
+@pytest.mark.process
 def test_every_kind_of_python_bot_gets_typed_values_before_its_next_line_runs():
     write("teller.py", TELLER)
     write("folder/bot.py", "from .rest import PARAMS, decide\n")
@@ -57,6 +58,7 @@ def test_every_kind_of_python_bot_gets_typed_values_before_its_next_line_runs():
     ]
 
 
+@pytest.mark.process
 def test_a_program_gets_them_in_its_environment_with_the_defaults_of_its_manifest():
     write("listed/tell.py", PROGRAM)
     write("listed/bot.toml", f"run = '\"{sys.executable}\" tell.py'\n[params]\ndraw = 1\nbold = false\n")
@@ -67,6 +69,7 @@ def test_a_program_gets_them_in_its_environment_with_the_defaults_of_its_manifes
     assert "no parameter drew" in panda("play", "listed?drew=1", "random", status=1).stderr
 
 
+@pytest.mark.process
 @pytest.mark.parametrize(
     ("bot", "message"),
     [
@@ -114,6 +117,7 @@ def test_a_path_with_a_question_mark_is_still_a_path():
     assert parse_entrant("why?.py?draw=1").params == "draw=1"
 
 
+@pytest.mark.process
 def test_a_served_bot_has_them_and_a_check_refuses_wrong_ones():
     write("teller.py", TELLER)
     with serving("teller.py?draw=4") as (_, url):
@@ -131,6 +135,7 @@ def test_other_values_are_other_code_to_connect(monkeypatch, tmp_path_factory):
     assert digests[2] == digests[3]
 
 
+@pytest.mark.process
 def test_the_starters_parameter_changes_its_play():
     panda("new", "rocky")
     panda("play", "rocky.py?max_bust_chance=1", "rocky.py", "--seed", 1, "--replay", "game.json")

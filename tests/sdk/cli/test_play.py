@@ -31,6 +31,7 @@ async def ask(decision):
 """
 
 
+@pytest.mark.process
 def test_one_game_is_told_turn_by_turn_with_inert_notes():
     write(
         "bot.py", "from sdk import Reply\ndecide = lambda d: Reply(d.legal_actions[0], note='a\\x1b[2J\\nb')"
@@ -42,6 +43,7 @@ def test_one_game_is_told_turn_by_turn_with_inert_notes():
     assert "<html" in Path("game.html").read_text(encoding="utf-8")
 
 
+@pytest.mark.process
 def test_a_seed_gives_the_same_games_on_any_number_of_cores():
     write("bot.py", GAMBLER)
     for jobs in (1, 2):
@@ -56,6 +58,7 @@ def test_a_seed_gives_the_same_games_on_any_number_of_cores():
     assert {row["bot"]: row["games"] for row in results["items"]} == {"bot": 6, "bot#2": 6, "cautious": 6}
 
 
+@pytest.mark.process
 def test_a_local_bot_sees_exactly_what_it_would_over_http():
     diary = Path("diary.txt")
     panda("play", write("bot.py", DIARIST), "cautious", "--seed", 1)
@@ -67,12 +70,14 @@ def test_a_local_bot_sees_exactly_what_it_would_over_http():
     assert local.count("\n") > 20
 
 
+@pytest.mark.process
 def test_what_a_bot_prints_stays_out_of_the_json():
     result = panda("play", write("bot.py", "print('loading')" + GAMBLER), "random", "--json")
     assert json.loads(result.stdout)["games"] == 1
     assert "loading\nthinking" in result.stderr
 
 
+@pytest.mark.process
 @pytest.mark.parametrize("games", [1, 3])
 def test_an_exception_shows_its_traceback_once_and_forfeits(games):
     write("bot.py", "def decide(decision):\n    raise ValueError(decision.number)\n")
@@ -89,6 +94,7 @@ def test_a_bot_that_awaits_a_cancelled_task_has_a_fault_like_any_other(decide):
     assert "bot forfeited." in result.stdout
 
 
+@pytest.mark.process
 @pytest.mark.parametrize(
     ("source", "message"),
     [
@@ -103,6 +109,7 @@ def test_a_bot_that_hangs_times_out(source, message):
     assert "bot forfeited." in result.stdout
 
 
+@pytest.mark.process
 @pytest.mark.parametrize(
     ("source", "message"),
     [("import os\nos._exit(1)", "exited with status 1 as it was loaded"), ("1 / 0", "ZeroDivisionError")],
@@ -167,6 +174,7 @@ def test_a_page_and_a_replay_cannot_share_a_file(other):
     assert "the same file" in error
 
 
+@pytest.mark.process
 def test_no_one_wins_a_game_that_everyone_forfeits():
     told = panda("play", write("bot.py", "decide = lambda decision: 'no'"), "bot.py").stdout
     assert "Everyone forfeited, so no one wins." in told

@@ -18,6 +18,7 @@ def seatings(file):
     return [(replay["seed"], tuple(player["bot"] for player in replay["players"])) for replay in replays]
 
 
+@pytest.mark.process
 def test_a_round_robin_seats_everyone_everywhere_equally():
     options = "--round-robin", "--table-size", 3, "--games", 30, "--jobs", 1, "--replay", "games.jsonl"
     rows = panda_json("play", *FIVE, *options)["items"]
@@ -29,6 +30,7 @@ def test_a_round_robin_seats_everyone_everywhere_equally():
     assert len({seed for seed, _ in games}) == 30
 
 
+@pytest.mark.process
 def test_a_duplicate_gauntlet_plays_each_deal_from_both_seats():
     played = panda_json("play", *FIVE, "--gauntlet", "--duplicate", "--jobs", 1, "--replay", "games.jsonl")
     games = seatings("games.jsonl")
@@ -44,6 +46,7 @@ def test_a_seed_still_deals_and_seats_one_table_as_it_always_has():
     assert games == [(f"s-{number}", order) for number, order in enumerate(orders, start=1)]
 
 
+@pytest.mark.process
 def test_a_comparison_writes_the_games_that_it_counted():
     compared = panda_json(
         "compare",
@@ -81,6 +84,7 @@ def test_an_impossible_format_is_refused(args, message):
     assert message in panda("play", *args, status=2).stderr
 
 
+@pytest.mark.process
 def test_duplicate_games_between_copies_of_one_bot_have_hardly_any_luck_left():
     command = "play", "cautious", "cautious", "--games", 101, "--seed", 1, "--jobs", 1
     [by_deal, _], [by_game, _] = (panda_json(*command, *more)["items"] for more in (["--duplicate"], []))

@@ -38,6 +38,7 @@ def replay(told):
     return json.loads(Path("game.json").read_bytes())
 
 
+@pytest.mark.process
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
 @pytest.mark.parametrize("indent", [None, 2])
 def test_a_replay_is_retold_as_it_was_played_however_it_was_saved(told, replay, encoding, indent):
@@ -45,6 +46,7 @@ def test_a_replay_is_retold_as_it_was_played_however_it_was_saved(told, replay, 
     assert panda("replay", "saved.json").stdout == told.rpartition("\n1 game")[0]
 
 
+@pytest.mark.process
 def test_a_seats_retelling_hides_what_it_did_not_see(told):
     seen = panda("replay", "game.json", "--seat", 1).stdout
     assert "bot draws 3 cards." in seen
@@ -52,6 +54,7 @@ def test_a_seats_retelling_hides_what_it_did_not_see(told):
     assert " bot: " not in seen
 
 
+@pytest.mark.process
 def test_a_game_is_picked_from_many(replay):
     write("many.jsonl", "".join(json.dumps(replay | {"id": name}) + "\n" for name in "abc"))
     assert panda_json("replay", "many.jsonl", "--game", 2)["id"] == "b"
@@ -60,6 +63,7 @@ def test_a_game_is_picked_from_many(replay):
     assert "no game 4 in it: it has 3" in panda("replay", "many.jsonl", "--game", 4, status=1).stderr
 
 
+@pytest.mark.process
 def test_a_bot_asked_again_is_just_as_it_was_by_either_numbering(told):
     number, action, note = re.findall(r'#(\d+)  bot: (\S+)  "(.*)"', told)[19]
     for numbering in (["--decision", number], ["--seat", 0, "--decision", 20]):
@@ -68,6 +72,7 @@ def test_a_bot_asked_again_is_just_as_it_was_by_either_numbering(told):
         assert again["request"]["decision"]["number"] == 20
 
 
+@pytest.mark.process
 def test_a_breakpoint_stops_at_that_decision_alone(told, monkeypatch):
     monkeypatch.setenv("PYTHONBREAKPOINT", "print")
     write("debug.py", "def decide(d):\n    breakpoint(d.number)\n    print('asked')\n    return 1 / 0\n")
@@ -76,6 +81,7 @@ def test_a_breakpoint_stops_at_that_decision_alone(told, monkeypatch):
     assert "ZeroDivisionError" in result.stderr
 
 
+@pytest.mark.process
 def test_a_replay_is_fetched_from_a_games_page_or_the_api(replay):
     @Request.application
     def arena(request):
@@ -94,6 +100,7 @@ def test_a_replay_is_fetched_from_a_games_page_or_the_api(replay):
         server.shutdown()
 
 
+@pytest.mark.process
 @pytest.mark.parametrize(
     ("args", "status", "message"),
     [
@@ -111,6 +118,7 @@ def test_what_cannot_be_replayed_says_why(told, args, status, message):
     assert message in panda("replay", *args, status=status).stderr
 
 
+@pytest.mark.process
 def test_a_page_opens_on_the_seat_given_and_is_not_taken_for_a_replay(told):
     panda("replay", "game.json", "--seat", 1, "--html", "game.html")
     replay = Replay.from_json(Path("game.json").read_bytes())

@@ -13,6 +13,7 @@ def ids(source, most=100):
     return [replay.id for replay in GameSource(source, most)]
 
 
+@pytest.mark.process
 def test_a_file_is_read_up_to_the_limit_which_is_told(capsys):
     panda("play", "random", "random", "--games", 3, "--jobs", 1, "--replay", "games.jsonl")
     assert [id[-1] for id in ids("games.jsonl", 3)] == ["1", "2", "3"]

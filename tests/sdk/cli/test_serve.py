@@ -36,6 +36,7 @@ def ask_until(url, is_wanted):
     pytest.fail("The wanted reply never came.")
 
 
+@pytest.mark.process
 def test_reload_follows_a_module_beside_the_bot_through_a_broken_edit():
     write("tactics.py", "NAME = 'first'")
     with serving(write("bot.py", BOT), "--reload") as (process, url):
@@ -46,6 +47,7 @@ def test_reload_follows_a_module_beside_the_bot_through_a_broken_edit():
         ask_until(url, lambda reply: reply["note"] == "second")
 
 
+@pytest.mark.process
 def test_processes_share_the_port_are_replaced_and_all_end():
     write("tactics.py", "NAME = ''")
     with serving(write("bot.py", BOT), "--processes", "2") as (process, url):
@@ -60,6 +62,7 @@ def test_processes_share_the_port_are_replaced_and_all_end():
         assert process.wait() == 0
 
 
+@pytest.mark.process
 def test_a_bot_that_hangs_does_not_block_ctrl_c():
     write(
         "bot.py", "import time\ndef decide(decision):\n    print('hung', flush=True)\n    time.sleep(999)\n"
@@ -73,11 +76,13 @@ def test_a_bot_that_hangs_does_not_block_ctrl_c():
         assert process.wait(60) == 0
 
 
+@pytest.mark.process
 def test_the_garbage_collector_spares_what_a_served_bot_has_loaded():
     with serving(write("bot.py", WALKED)) as (_, url):
         assert requests.post(url, REQUEST, timeout=60).json()["memory"] is False
 
 
+@pytest.mark.process
 def test_a_bot_served_on_every_address_is_announced_at_one_that_can_be_submitted(monkeypatch):
     monkeypatch.setattr("sdk.cli.serve.listen", lambda _, port: socket.create_server(("127.0.0.1", port)))
     monkeypatch.setattr("sdk.cli.serve.serve_loaded", lambda *_: None)
@@ -85,6 +90,7 @@ def test_a_bot_served_on_every_address_is_announced_at_one_that_can_be_submitted
     assert "panda submit NAME http://127.0.0.1:" in told
 
 
+@pytest.mark.process
 def test_a_port_in_use_is_named():
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
@@ -95,6 +101,7 @@ def test_an_empty_secret_is_refused_rather_than_ignored():
     assert "--secret is empty" in panda("serve", "random", "--secret", "", status=2).stderr
 
 
+@pytest.mark.process
 def test_reload_follows_a_data_file_but_not_one_that_the_bot_writes():
     write("name.txt", "first")
     write("tactics.py", "NAME = open('name.txt').read()\nprint(NAME, file=open('loads.txt', 'a'))")
@@ -112,12 +119,14 @@ def serving_after(code):
     return running(*PANDA[:-1], f"{code}\n{PANDA[-1]}", "serve", "random", "--port", "0")
 
 
+@pytest.mark.process
 def test_the_limit_of_256_open_files_that_macos_starts_with_is_raised():
     with serving_after("import resource as r; r.setrlimit(r.RLIMIT_NOFILE, (256, 2000))") as (process, url):
         requests.get(url, timeout=60)
         assert psutil.Process(process.pid).rlimit(psutil.RLIMIT_NOFILE) == (2000, 2000)
 
 
+@pytest.mark.process
 def test_a_ctrl_c_that_wakes_no_loop_as_on_windows_still_ends_the_server():
     as_on_windows = """
 import _thread, asyncio, signal, threading, types, sdk.serving.server
@@ -132,6 +141,7 @@ threading.Thread(target=lambda: (signal.sigwait([signal.SIGUSR1]), _thread.inter
         assert process.wait(30) == 0
 
 
+@pytest.mark.process
 def test_a_program_is_served_and_built_again_when_its_files_change_but_not_when_it_writes():
     write("tiny/note.in", "first")
     write("tiny/bot.toml", 'build = "cp note.in note.sh"\nrun = "sh bot.sh"')

@@ -78,6 +78,7 @@ def test_bots_that_play_alike_seldom_differ_even_when_deals_repeat():
     assert alarms <= 4
 
 
+@pytest.mark.process
 def test_a_card_that_is_never_played_is_pointed_out_first():
     bots = write("fussy.py", FUSSY), "random"
     played = panda_json(

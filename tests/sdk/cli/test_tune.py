@@ -43,6 +43,7 @@ def planted():
     return "planted"
 
 
+@pytest.mark.process
 def test_it_finds_a_planted_optimum_and_confirms_the_gain_in_few_processes(planted):
     params = "--param", "aim=1:5", "--param", "idle=0:1"
     found = panda_json(
@@ -59,6 +60,7 @@ def test_it_finds_a_planted_optimum_and_confirms_the_gain_in_few_processes(plant
     assert len(set(Path("planted/pids.log").read_text().split())) == 3
 
 
+@pytest.mark.process
 def test_it_reports_no_gain_where_there_is_none_whatever_the_cores(planted):
     write(
         "planted/blunders.py",
@@ -84,6 +86,7 @@ def test_it_reports_no_gain_where_there_is_none_whatever_the_cores(planted):
     assert panda_json(*command, "--jobs", 2) == found
 
 
+@pytest.mark.process
 def test_a_program_is_tuned_through_its_environment():
     bot = f'cmd:"{sys.executable}" -IS {write("last.py", PROGRAM)}'
     told = panda(
@@ -93,6 +96,7 @@ def test_a_program_is_tuned_through_its_environment():
     assert "last.py?bold=true" in told.stdout
 
 
+@pytest.mark.process
 def test_ctrl_c_prints_what_it_has_so_far(planted):
     command = [
         *PANDA,
@@ -135,6 +139,7 @@ def test_a_wrong_range_is_refused(params, message):
     assert message in panda("tune", "listed", "--vs", "random", *options, status=2).stderr
 
 
+@pytest.mark.process
 def test_a_bots_own_modules_are_loaded_again_but_not_the_libraries_in_its_folder():
     note = "open('loads.log', 'a').write(__name__ + ' ')\n"
     for module in ("mine", "venv/site/library", "compiled/__init__", "compiled/core"):
@@ -151,6 +156,7 @@ def test_a_bots_own_modules_are_loaded_again_but_not_the_libraries_in_its_folder
     assert Path("loads.log").read_text().split() == ["mine", "library", "compiled", "compiled.core", "mine"]
 
 
+@pytest.mark.process
 def test_params_that_belong_to_a_library_are_put_back_between_trials():
     write("venv/site/strategy.py", "PARAMS = {'bold': False}\n")
     imports = "import os, sys; sys.path.append(os.path.abspath('venv/site')); from strategy import PARAMS\n"

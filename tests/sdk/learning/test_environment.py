@@ -111,6 +111,7 @@ def test_rendering_tells_the_game_so_far():
     assert "player_1 draws" in game.render()
 
 
+@pytest.mark.process
 def test_only_the_environment_needs_the_extra():
     code = (
         "import sys; sys.modules['pettingzoo'] = None; import sdk.learning as it; print('loaded'); it.env()"

@@ -21,12 +21,14 @@ def examples(tmp_path, monkeypatch):
     assert files == {"rollout_bot.py", "dataset.py", "train.py", "model_bot.py"}
 
 
+@pytest.mark.process
 @pytest.mark.parametrize("file", ["rollout_bot.py", "model_bot.py"])
 def test_an_example_bot_plays_without_a_fault(file):
     ours, _ = play_match(file, "cautious", games=1)
     assert (ours.games, ours.faults) == (1, 0)
 
 
+@pytest.mark.process
 def test_the_replays_of_local_games_become_a_dataset():
     (command,) = [source for language, source in blocks("learning.md") if language == "sh"]
     panda(*shlex.split(command)[1:], "--jobs", 1, "--seed", 1)

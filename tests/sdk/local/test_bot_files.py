@@ -49,6 +49,7 @@ def test_the_digest_goes_by_content_and_not_by_time(files):
     assert files.digest() == before
 
 
+@pytest.mark.process
 def test_what_a_python_bot_writes_does_not_count_in_this_run_or_the_next(files):
     subprocess.run([sys.executable, "-c", WRITER, files.journal], check=True)
     assert files.changed() == []

@@ -82,6 +82,7 @@ def games_of(url, seats, count):
     return asyncio.run(play())
 
 
+@pytest.mark.process
 @needs_node
 def test_the_smallest_bot_plays():
     [code] = re.findall(r"```js\n(.*?)```", DOC, re.DOTALL)
@@ -90,6 +91,7 @@ def test_the_smallest_bot_plays():
         assert games_of(f"http://127.0.0.1:{port}", 2, 1)[0].faults == []
 
 
+@pytest.mark.process
 @needs_node
 @pytest.mark.parametrize("seats", [2, 3, 4])
 def test_the_example_bot_beats_aimless_players_with_no_fault(seats):

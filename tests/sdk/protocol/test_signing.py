@@ -32,6 +32,7 @@ def test_the_standard_library_verifies_what_we_sign(ours, theirs):
         Webhook(theirs).verify(BODY + b" ", headers)
 
 
+@pytest.mark.process
 def test_the_secret_that_the_docs_teach_works_in_the_standard_library_as_it_is():
     page = (Path(__file__).parents[3] / "docs/protocol.md").read_text(encoding="utf-8")
     code = re.search(r'python -c "(.*whsec_.*)"', page)[1]

@@ -122,6 +122,7 @@ def test_a_profile_needs_only_the_keys_that_mention_its_label(tally, label):
     assert profile(own, label) == profile(tally, label)
 
 
+@pytest.mark.process
 def test_reading_rows_does_not_load_numpy():
     code = "import sys, sdk.stats.standings, sdk.stats.sprt; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -579,6 +579,7 @@ def child(loops, url, prepare="", **env):
     return subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=os.environ | env)
 
 
+@pytest.mark.process
 @posix_only
 @pytest.mark.parametrize(
     ("loops", "host"), [("asyncio", "127.0.0.1"), ("uvloop", "127.0.0.1"), ("uvloop", "localhost")]
@@ -590,6 +591,7 @@ def test_running_out_of_file_descriptors_is_our_own_failure(serve, loops, host):
         assert client.stdout.read().startswith("RefereeError This process has no file descriptors")
 
 
+@pytest.mark.process
 @posix_only
 @pytest.mark.parametrize("loops", ["asyncio", "uvloop"])
 def test_a_fault_while_we_were_paused_is_our_own_failure(serve, loops):
@@ -603,6 +605,7 @@ def test_a_fault_while_we_were_paused_is_our_own_failure(serve, loops):
         assert client.stdout.read().startswith("RefereeError This process was paused")
 
 
+@pytest.mark.process
 @posix_only
 @pytest.mark.parametrize(
     ("name", "said"), [("127.0.0.1", "None"), ("other.test", "unreachable The TLS cert")]

@@ -80,6 +80,7 @@ def run(request, monkeypatch):
     return uvloop.run if request.param == "uvloop" else asyncio.run
 
 
+@pytest.mark.process
 def test_a_late_python_bot_keeps_its_state_unless_it_must_be_killed(run):
     async def scenario():
         async with started(python_bot()) as process:
@@ -97,6 +98,7 @@ def test_a_late_python_bot_keeps_its_state_unless_it_must_be_killed(run):
     run(scenario())
 
 
+@pytest.mark.process
 def test_neither_loading_nor_waiting_behind_another_game_is_charged():
     async def scenario():
         async with started(python_bot("import time; time.sleep(1)" + OBEDIENT)) as process:
@@ -111,6 +113,7 @@ def test_neither_loading_nor_waiting_behind_another_game_is_charged():
     uvloop.run(scenario())
 
 
+@pytest.mark.process
 def test_the_seed_for_random_is_optional():
     async def scenario():
         async with started(python_bot()) as process:
@@ -120,6 +123,7 @@ def test_the_seed_for_random_is_optional():
     assert first == again not in others
 
 
+@pytest.mark.process
 def test_a_crash_or_a_kill_is_one_fault_that_names_its_cause_with_a_bounded_tail(run):
     async def scenario():
         async with started(python_bot()) as process:
@@ -136,6 +140,7 @@ def test_a_crash_or_a_kill_is_one_fault_that_names_its_cause_with_a_bounded_tail
     run(scenario())
 
 
+@pytest.mark.process
 def test_without_a_keyboard_a_bot_cannot_suspend_its_deadline_or_answer_twice():
     forge = "runner = signal.getsignal(signal.SIGUSR2).__self__\n"
 
@@ -150,6 +155,7 @@ def test_without_a_keyboard_a_bot_cannot_suspend_its_deadline_or_answer_twice():
     uvloop.run(scenario())
 
 
+@pytest.mark.process
 @pytest.mark.parametrize("is_python", [True, False])
 def test_a_late_or_abandoned_reply_answers_nothing(is_python):
     echo = (
@@ -167,6 +173,7 @@ def test_a_late_or_abandoned_reply_answers_nothing(is_python):
     uvloop.run(scenario())
 
 
+@pytest.mark.process
 def test_closing_runs_exit_hooks_ends_all_that_the_bot_started_and_leaks_nothing(run):
     code = """
 import atexit, threading
@@ -195,6 +202,7 @@ sys.log.write(subprocess.check_output(orphan, shell=True, start_new_session=True
     run(scenario())
 
 
+@pytest.mark.process
 @pytest.mark.parametrize(
     "script",
     [
@@ -214,6 +222,7 @@ def test_a_programs_harmless_slips_just_work(run, script):
     run(scenario())
 
 
+@pytest.mark.process
 @pytest.mark.parametrize(
     ("launch", "fault", "cause"),
     [
@@ -239,6 +248,7 @@ def test_a_programs_other_slips_are_named(launch, fault, cause):
     assert (answer.fault, cause in answer.detail) == (fault, True), answer.detail
 
 
+@pytest.mark.process
 def test_a_program_may_remember_a_request_and_hear_the_end():
     reply = '{"action": "stop", "memory": {"legal_actions": []}}'
     launch = on_each_line(f"case $line in *game_over*) echo '{{}}';; *) echo '{reply}';; esac")
@@ -252,6 +262,7 @@ def test_a_program_may_remember_a_request_and_hear_the_end():
     assert uvloop.run(scenario()) == [b"{}", reply.encode()]
 
 
+@pytest.mark.process
 def test_what_cannot_be_started_or_built_says_why(run):
     Path("plain").write_text("echo")
     Path("crlf").write_bytes(b"#!/bin/sh\r\n")
@@ -277,6 +288,7 @@ def test_what_cannot_be_started_or_built_says_why(run):
     run(scenario())
 
 
+@pytest.mark.process
 def test_a_wrapped_command_gets_only_the_environment_that_it_is_given(monkeypatch):
     monkeypatch.setenv("CANARY", "1")
     launch = python_bot()
@@ -340,6 +352,7 @@ def test_on_windows_a_program_is_never_taken_from_our_own_folder(tmp_path, monke
     assert found == [str(tmp_path / "old/bot.exe")] * 3 + [str(tmp_path / "bin/node.exe")]
 
 
+@pytest.mark.process
 @pytest.mark.parametrize("uses_threads", [False, True])
 def test_waiting_with_the_loop_blocked_leaves_output_and_deadlines_working(monkeypatch, uses_threads):
     monkeypatch.setattr(pipes, "USES_THREADS", uses_threads)

@@ -302,6 +302,7 @@ def test_the_colours_follow_the_readers_system(page, show, replay):
     expect(page.locator("body")).to_have_css("background-color", "rgb(21, 20, 27)")
 
 
+@pytest.mark.process
 def test_the_sentences_load_without_jinja():
     check = "import sys, sdk.viewer.narration; sys.exit('jinja2' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
