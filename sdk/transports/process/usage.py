@@ -14,7 +14,6 @@ HAS_ENDED = (FileNotFoundError, ProcessLookupError, PermissionError)
 
 # Places in /proc/PID/stat, counted from the field after the name.
 _STATE, _CHILDREN_CPU_TIMES = 0, slice(13, 15)
-_READY_STATES = (b"R", b"D")  # Running or waiting for a core, and waiting for the disk.
 _MOST_THREADS = 1024  # A look at a runaway family must still end soon.
 
 
@@ -61,9 +60,10 @@ class ProcessUsage:
             for thread in threads:
                 with suppress(*HAS_ENDED):
                     self._waits_ns[thread] = int(read_proc(f"{thread}/schedstat").split()[1])
+                    children = _children_of(thread)
+                    pids += children
                     # A new process doesn't count, or a chain of brief ones could compute unseen.
-                    is_ready = is_ready or (pid in known and stat_of(thread)[_STATE] in _READY_STATES)
-                    pids += map(int, read_proc(f"{thread}/children").split())
+                    is_ready = is_ready or (pid in known and _is_ready(thread, children))
         for pid in known.difference(pids):
             if not Path(f"/proc/{pid}").exists():  # A list of children may lack one as another ends.
                 del self._cpu_of[pid]
@@ -88,6 +88,19 @@ def _threads_of(pid: int) -> list[str]:
         return [f"/proc/{pid}/task/{thread}" for thread in os.listdir(f"/proc/{pid}/task")]  # noqa: PTH208
     except HAS_ENDED:
         return []
+
+
+def _children_of(thread: str) -> list[int]:
+    try:
+        return list(map(int, read_proc(f"{thread}/children").split()))
+    except HAS_ENDED:
+        return []
+
+
+def _is_ready(thread: str, children: list[int]) -> bool:
+    """R is running or waiting for a core. D is waiting for the disk, or for a child that `vfork` made."""
+    state = stat_of(thread)[_STATE]
+    return state == b"R" or (state == b"D" and not children)
 
 
 def stat_of(process: str) -> list[bytes]:

@@ -131,6 +131,24 @@ def test_the_time_of_all_its_processes_is_charged(sandbox, tmp_path):
     assert answer.ms > 320
 
 
+def test_a_program_that_loads_while_it_waits_for_its_turn_has_no_fault(sandbox, tmp_path, monkeypatch):
+    """Its sandbox is not there yet when the watch first tries to pause it."""
+    monkeypatch.setattr("workers.sandbox.watch._IDLE_S", 0)
+    monkeypatch.setattr("workers.sandbox.watch.LOOK_EVERY_S", 0.001)
+    reply = '{"action": "stop", "memory": [7]}'
+    (tmp_path / "main.py").write_text(
+        f"import time\n{SPIN}\nspin(0.3); input(); print({reply!r}, flush=True); input()"
+    )
+    (tmp_path / "bot.toml").write_text("run = 'python main.py'")
+
+    async def after_the_second_look():
+        async with playing(sandbox, tmp_path) as player:
+            await asyncio.sleep(1.1)
+            return await player.call(first_request(), 20_000)
+
+    assert returned(asyncio.run(after_the_second_look())) == 7
+
+
 def test_a_bot_is_paused_between_its_decisions(sandbox, tmp_path):
     top = f"""{SPIN}
 if not (child := os.fork()):
