@@ -23,6 +23,7 @@ from workers.sandbox.bubblewrap import Sandbox, SandboxLimits
 from workers.sandbox.watch import LOOK_EVERY_S, SandboxWatch
 
 _MESSAGE_BYTES = 5000
+_MOST_STRETCH = 4  # However busy the machine, a build must get its verdict before RQ ends its job.
 
 BUILD_LIMITS = SandboxLimits(
     upload_limits.BUILD_MEMORY_MB,
@@ -105,11 +106,11 @@ async def _run(launch: Launch, limits: SandboxLimits, archive: IO[bytes]) -> Non
         closing(SandboxWatch(limits, lambda: child, kill_for)) as watch,
     ):
         watch.start_work()
-        stopwatch = ChargingStopwatch(clock, child)
+        stopwatch, latest = ChargingStopwatch(clock, child), clock.now() + _MOST_STRETCH * limits.load_s
         try:
             child.start(launch.argv, stdout=archive.fileno())
             while not child.ended.is_set():
-                if stopwatch.elapsed_s() > limits.load_s:
+                if stopwatch.elapsed_s() > limits.load_s or clock.now() > latest:
                     kill_for(f"the time limit of {limits.load_s:g} s")
                 await asyncio.sleep(LOOK_EVERY_S)
         finally:

@@ -103,6 +103,24 @@ def test_a_folder_that_was_built_before_its_last_edit_plays_the_edit(play, sourc
     assert play() == "new"
 
 
+def test_code_that_a_rule_with_no_prerequisites_compiles_is_made_again_but_not_a_download(
+    sandbox, source, tmp_path
+):
+    makefile = "all: engine lib.so\nengine:\n\techo new > engine\nlib.so:\n\tcurl -o lib.so file:///missing\n"
+    write(
+        source,
+        {"Makefile": makefile, "engine": b"\x7fELF", "lib.so": b"\x7fELF", "bot": SAYS % ""},
+        build="make",
+    )
+    built = built_folder(sandbox, source, ".", tmp_path / "built")
+    assert [(built / name).read_bytes() for name in ("engine", "lib.so")] == [b"new\n", b"\x7fELF"]
+
+
+def test_a_build_that_never_calls_make_is_run_once(sandbox, source, tmp_path):
+    write(source, {"Makefile": "all:\n", "bot": SAYS % ""}, build="printenv MAKEFILES > first-run")
+    assert (built_folder(sandbox, source, ".", tmp_path / "built") / "first-run").read_text()
+
+
 def test_an_object_file_with_no_source_is_linked_as_it_is(play, source):
     require("make")
     write(source, {"Makefile": "bot: bot.o age.o", "bot.c": C_MAIN, "age.c": C_AGE % "given"}, build="make")

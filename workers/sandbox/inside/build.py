@@ -14,35 +14,57 @@ import sys
 import tarfile
 import tempfile
 import time
+from dataclasses import dataclass
 from pathlib import Path
 
 _STARTED_AT = time.time()
 _DAY_S = 24 * 3600
 _SIGNS_OF_A_BUILD_FOLDER = ("CMakeCache.txt", "CMakeFiles", "meson-private", "maven-status")
 _JVM_SOURCES = (".java", ".kt", ".scala")
-_COMPILED = (".o", ".obj", ".class")
+_COMPILED = (".o", ".obj", ".a", ".so", ".class", ".jar", ".wasm")
+_DOWNLOADS = re.compile(r"\b(curl|wget|git clone)\b")
 _LIST_EVERY_TARGET = "--always-make --dry-run --keep-going --trace --print-directory --output-sync"
 _FOLDER_LINE = re.compile(r"\S+: (Entering|Leaving) directory '(.+)'")
 _TARGET_LINE = re.compile(r".+: (?:update )?target '(.+)' (?:does not exist|due to: (.+))")
 _NO_PREREQUISITES = re.compile(r"target (does not exist|is \.PHONY)|unknown reasons")
 
 
+@dataclass
+class _Target:
+    has_prerequisites: bool
+    is_downloaded: bool = False
+
+
 def main() -> None:
     source, run, *command = sys.argv[1:]
     _copy_sources(source)
     if _may_use_make(command):
-        scratch = Path(tempfile.gettempdir())
-        mounted = set(scratch.iterdir())
-        targets = _targets_of_make(command)
-        for path in {*Path().iterdir(), *scratch.iterdir()} - mounted:  # Even a dry run may write.
-            _remove(path)
-        _copy_sources(source)
-        _outdate(targets, run)
-    if status := _call(command, stdout=sys.stderr.fileno()).returncode:
+        status = _build_past_old_targets(source, run, command)
+    else:
+        status = _call(command, stdout=sys.stderr.fileno()).returncode
+    if status:
         sys.exit(status if status > 0 else 128 - status)
     with tarfile.open(fileobj=sys.stdout.buffer, mode="w|", dereference=True) as archive:
         for path in _files():
             archive.add(path)
+
+
+def _build_past_old_targets(source: str, run: str, command: list[str]) -> int:
+    """Find by a dry run what `make` makes, see that it makes that again, and give the build's status."""
+    scratch = Path(tempfile.gettempdir())
+    mounted = set(scratch.iterdir())
+    read_by_make, sign_of_make = scratch / "first.mk", scratch / "make-was-run"
+    read_by_make.write_text(f"$(file >{sign_of_make},)\n", encoding="utf-8")
+    environment = os.environ | {"MAKEFLAGS": _LIST_EVERY_TARGET, "MAKEFILES": str(read_by_make)}
+    trial = _call(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, environment=environment)
+    if not sign_of_make.exists():  # Then that was no dry run, but the build itself.
+        sys.stderr.buffer.write(trial.stdout)
+        return trial.returncode
+    for path in {*Path().iterdir(), *scratch.iterdir()} - mounted:  # Even a dry run may write.
+        _remove(path)
+    _copy_sources(source)
+    _outdate(_targets_in(os.fsdecode(trial.stdout)), run)
+    return _call(command, stdout=sys.stderr.fileno()).returncode
 
 
 def _copy_sources(source: str) -> None:
@@ -71,32 +93,39 @@ def _may_use_make(command: list[str]) -> bool:
     return has_makefile or bool(re.search(r"\bg?make\b", " ".join(command)))
 
 
-def _targets_of_make(command: list[str]) -> dict[Path, bool]:
-    """Find by a dry run each file that `make` has a recipe for, and whether it has prerequisites."""
-    environment = os.environ | {"MAKEFLAGS": _LIST_EVERY_TARGET}
-    said = _call(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, environment=environment).stdout
-    folders, targets = [Path.cwd()], {}
-    for line in os.fsdecode(said).splitlines():
+def _targets_in(trace: str) -> dict[Path, _Target]:
+    """Read from a dry run each file that `make` has a recipe for."""
+    folders, targets, last = [Path.cwd()], {}, None
+    for line in trace.splitlines():
         if move := _FOLDER_LINE.fullmatch(line):
             folders = [*folders, Path(move[2])] if move[1] == "Entering" else folders[:-1] or folders
         elif target := _TARGET_LINE.fullmatch(line):
             has_prerequisites = bool(target[2]) and not _NO_PREREQUISITES.fullmatch(target[2])
-            targets[(folders[-1] / target[1]).resolve()] = has_prerequisites
+            last = targets[(folders[-1] / target[1]).resolve()] = _Target(has_prerequisites)
+        elif last and _DOWNLOADS.search(line):
+            last.is_downloaded = True
     return targets
 
 
-def _outdate(targets: dict[Path, bool], run: str) -> None:
+def _outdate(targets: dict[Path, _Target], run: str) -> None:
     """See that `make` makes these again.
 
-    A target with no prerequisites is made only if it is missing. It may be a library or data whose recipe
-    downloads it, so it is removed only if it is compiled from one source file, or is what the bot runs.
+    A target with no prerequisites is made only if it is missing. It may be data that took hours to make, or a
+    download. So it is removed only if it is what the bot runs, or is code that its recipe compiles.
     """
     in_run = {Path(word).resolve() for word in re.findall(r"""[^\s'";:&|]+""", run)}
     for path in map(Path.resolve, _files()):
-        if targets.get(path):
+        if not (target := targets.get(path)):
+            continue
+        if target.has_prerequisites:
             _set_age(path, days=3)
-        elif path in targets and (path in in_run or path.suffix in _COMPILED):
+        elif path in in_run or (_is_compiled(path) and not target.is_downloaded):
             path.unlink()
+
+
+def _is_compiled(path: Path) -> bool:
+    with path.open("rb") as file:
+        return path.suffix in _COMPILED or file.read(4) == b"\x7fELF"
 
 
 def _call(
