@@ -104,8 +104,7 @@ class UploadStore:
             if upload.status == "error" and before and not upload.urgent:
                 _refuse_if_overtaken(pipe, upload, before)
             if before and not upload.urgent and _runs_the_same_code(pipe, before, upload, built):
-                pipe.multi()
-                put_bot(pipe, bot := replace(before, **upload.settings))
+                bot = _keep_version(pipe, before, upload, built, quota)
                 message = f"These are the files of version {bot.version}, which stays, with its rating."
             else:
                 bot, message = _write_version(pipe, upload, built, quota), None
@@ -156,6 +155,25 @@ class UploadStore:
             return upload
 
         return self._database.transact(change, keys.upload(id))
+
+
+def _keep_version(
+    pipe: RedisClient, bot: StoredBot, upload: StoredUpload, built: FileSet | None, quota: UploadQuota
+) -> StoredBot:
+    """Give a bot the build that has just passed, since its old one may no longer run on this arena's workers.
+
+    Call it before `multi()`, which it calls.
+    """
+    files, adding = bot.hosting, None
+    assert isinstance(files, Uploaded)
+    if built and built.sha256 != files.built_sha256:
+        adding = FilesToAdd(pipe, upload.owner_id, built, quota.storage)
+        files = replace(files, built_sha256=built.sha256)
+    pipe.multi()
+    if adding:
+        adding.write()
+    put_bot(pipe, bot := replace(bot, hosting=files, **upload.settings))
+    return bot
 
 
 def _write_version(
