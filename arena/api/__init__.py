@@ -1,4 +1,4 @@
-"""The REST API: a blueprint and its schemas for each resource. Routes parse, call a service and serialize."""
+"""The REST API: a blueprint for each resource. A route parses its request, and returns a service's reply."""
 
 from flask import Flask
 
@@ -23,24 +23,26 @@ from arena.service.context import Arena
 
 PREFIX = "/api/v1"
 
+_RESOURCES = (
+    accounts,
+    bots,
+    connections,
+    uploads,
+    tournaments,
+    games,
+    analysis,
+    leaderboard,
+    freeze,
+    practice,
+)
+_BLUEPRINTS = [*(resource.routes for resource in _RESOURCES), *contest.BLUEPRINTS]
+
 
 def add_api(app: Flask, arena: Arena) -> None:
     app.config["MAX_CONTENT_LENGTH"] = MAX_BODY_BYTES + 1
-    api = make_api(app, arena.settings.public_url)
-    for resource in (
-        accounts,
-        bots,
-        connections,
-        uploads,
-        tournaments,
-        games,
-        analysis,
-        leaderboard,
-        freeze,
-        practice,
-    ):
-        api.register_blueprint(resource.routes, url_prefix=PREFIX)
-    for blueprint in contest.BLUEPRINTS:
+    replies = [reply for blueprint in _BLUEPRINTS for reply in blueprint.replies]
+    api = make_api(app, arena.settings.public_url, replies)
+    for blueprint in _BLUEPRINTS:
         api.register_blueprint(blueprint, url_prefix=PREFIX)
     app.register_blueprint(status.routes)
     app.register_blueprint(docs.routes)

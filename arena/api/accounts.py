@@ -2,17 +2,17 @@
 
 from typing import Any
 
-from marshmallow import Schema, fields
+from marshmallow import Schema
 
 from arena.api.access import Access, account, viewer
-from arena.api.bots import BotSchema
-from arena.api.fields import Flag, Name, ReplySchema, Time, text
-from arena.api.paging import PageQuery, list_of, listing
+from arena.api.fields import Flag, Name, text
+from arena.api.paging import PageQuery, listing
 from arena.api.routes import Routes
-from arena.core.model import StoredAccount, page_of
+from arena.core.model import page_of
 from arena.http.context import arena
-from arena.service import accounts, bots
-from arena.service.contest import people
+from arena.service import accounts
+from sdk.api_replies.accounts import Account, Key, Me
+from sdk.api_replies.common import Listing
 
 routes = Routes("accounts", "Sign up once, and keep the key.")
 
@@ -22,78 +22,60 @@ class SignUpSchema(Schema):
     invite = text(200, "The code, if this arena asks for one.", load_default=None)
 
 
-class KeySchema(ReplySchema):
-    name = fields.String()
-    key = fields.String(metadata={"description": "It is shown this once."})
-
-
-class AccountSchema(ReplySchema):
-    name = fields.String()
-    admin = fields.Boolean(attribute="is_admin")
-    staff = fields.Boolean(attribute="is_staff", metadata={"description": "True for the admin too."})
-    disabled = fields.Boolean()
-    created_at = Time()
-
-
-AccountList = list_of(AccountSchema)
-
-
-class MeSchema(AccountSchema):
-    alias = fields.String(allow_none=True, metadata={"description": "If it is one of the contest's teams."})
-    bots = fields.List(fields.Nested(BotSchema))
-
-
 class AccountChangeSchema(Schema):
-    disabled = Flag(required=True, metadata={"description": "True also cancels its tournaments."})
+    disabled = Flag(
+        required=True,
+        metadata={"description": "True shuts out its key and its bots, and cancels its tournaments."},
+    )
 
 
 @routes.post("/accounts", access=Access.ANYONE)
 @routes.arguments(SignUpSchema)
-@routes.response(201, KeySchema)
+@routes.response(201, Key)
 @routes.alt_response(409, "CONFLICT")
-def sign_up(body: dict[str, Any]) -> dict[str, str]:
+def sign_up(body: dict[str, Any]) -> Key:
     """Make an account"""
     made, key = accounts.sign_up(arena(), body["name"], body["invite"], viewer())
-    return {"name": made.name, "key": key}
+    return Key(made.name, key)
 
 
 @routes.get("/me", access=Access.KEY)
-@routes.response(200, MeSchema)
-def get_me() -> dict[str, Any]:
+@routes.response(200, Me)
+def get_me() -> Me:
     """Your account and its bots"""
-    me = account()
-    facts = {name: getattr(me, name) for name in ("name", "is_admin", "is_staff", "disabled", "created_at")}
-    facts["alias"] = people.alias_of(arena(), me)
-    return facts | {"bots": [bots.view(bot, me) for bot in bots.listed(arena(), owner=me.name)]}
+    return accounts.own_view(arena(), account())
 
 
 @routes.post("/me/key", access=Access.KEY)
-@routes.response(200, KeySchema)
-def replace_my_key() -> dict[str, str]:
-    """Get a new key, which ends the old one"""
-    return {"name": account().name, "key": accounts.replace_key(arena(), account())}
+@routes.response(200, Key)
+def replace_my_key() -> Key:
+    """Get a new key, which ends the old one
+
+    In a contest's team, it replaces only the key of the member who asks.
+    """
+    return Key(account().name, accounts.replace_key(arena(), account()))
 
 
 @routes.get("/accounts", access=Access.ADMIN)
 @routes.arguments(PageQuery, location="query")
-@routes.response(200, AccountList)
-def list_accounts(query: dict[str, Any]) -> dict[str, object]:
+@routes.response(200, Listing[Account])
+def list_accounts(query: dict[str, Any]) -> Listing[Account]:
     """List the accounts (admin)"""
-    return listing(page_of(accounts.listed(arena()), **query))
+    return listing(page_of(accounts.listed(arena()), **query).map(accounts.view))
 
 
 @routes.post("/accounts/<name>/key", access=Access.ADMIN)
-@routes.response(200, KeySchema)
+@routes.response(200, Key)
 @routes.alt_response(409, "CONFLICT")
-def replace_key(name: str) -> dict[str, str]:
+def replace_key(name: str) -> Key:
     """Replace a lost key (admin)"""
     found = accounts.find(arena(), name)
-    return {"name": found.name, "key": accounts.replace_key(arena(), found)}
+    return Key(found.name, accounts.replace_key(arena(), found))
 
 
 @routes.patch("/accounts/<name>", access=Access.ADMIN)
 @routes.arguments(AccountChangeSchema)
-@routes.response(200, AccountSchema)
-def change_account(body: dict[str, Any], name: str) -> StoredAccount:
+@routes.response(200, Account)
+def change_account(body: dict[str, Any], name: str) -> Account:
     """Shut an account and its bots out, or let them back in (admin)"""
-    return accounts.set_disabled(arena(), accounts.find(arena(), name), body["disabled"])
+    return accounts.view(accounts.set_disabled(arena(), accounts.find(arena(), name), body["disabled"]))

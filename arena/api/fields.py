@@ -3,20 +3,9 @@
 import re
 from typing import Any
 
-from marshmallow import EXCLUDE, Schema, ValidationError, fields, validate
+from marshmallow import ValidationError, fields, validate
 
-from arena.core.model import rfc3339
 from arena.core.names import MAX_NAME_CHARS, clean_name
-
-
-class ReplySchema(Schema):
-    """A reply. It has every field that is not marked `optional`, and a later release may add more."""
-
-    class Meta:
-        unknown = EXCLUDE
-
-    def on_bind_field(self, field_name: str, field_obj: fields.Field[Any]) -> None:
-        field_obj.required = not field_obj.metadata.get("optional")
 
 
 class WholeNumber(fields.Integer):
@@ -62,7 +51,10 @@ class Flag(fields.Boolean):
 
 class Name(fields.String):
     def __init__(self, example: str, **options: Any) -> None:
-        rule = "Letters, digits, `-`, `_` and `.`, starting with a letter or a digit. Case is ignored."
+        rule = (
+            "Letters and marks of any script, digits, `-`, `_` and `.`, starting with a letter or a digit. "
+            "It is trimmed and normalized (NFKC). Case is kept, but ignored in comparing."
+        )
         metadata = {"description": rule, "minLength": 1, "maxLength": MAX_NAME_CHARS, "examples": [example]}
         super().__init__(metadata=metadata, **options)
 
@@ -86,10 +78,3 @@ class Moment(fields.AwareDateTime):
         if not 2000 <= moment.year < 3000:
             raise ValidationError("Must be in the years 2000 to 2999.")
         return moment.timestamp()
-
-
-class Time(fields.DateTime):
-    """Gives out seconds since 1970 as RFC 3339."""
-
-    def _serialize(self, value: Any, *args: Any, **kwargs: Any) -> str | None:
-        return None if value is None else rfc3339(value)

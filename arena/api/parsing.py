@@ -23,7 +23,10 @@ BODY_REFUSAL = "arena.body_refusal"
 IDEMPOTENCY_KEY_HEADER = {
     "in": "header",
     "name": "Idempotency-Key",
-    "description": "For a day, sending the same key and body again gives the same result.",
+    "description": (
+        "Makes it safe to send the request again. For a day, the same key and body give the same result and "
+        "make nothing new. The same key with another body is a 422."
+    ),
     "schema": {"type": "string", "maxLength": MAX_IDEMPOTENCY_KEY_CHARS},
 }
 

@@ -6,13 +6,18 @@ from flask import Response
 from marshmallow import Schema, fields, validate
 
 from arena.api.access import Access, client_address
-from arena.api.fields import ReplySchema, WholeNumber, one_of, text
+from arena.api.fields import WholeNumber, one_of, text
 from arena.api.routes import LOCATION_HEADER, Routes
 from arena.http.context import arena, link
 from arena.service import practice
+from sdk.api_replies.games import Hint, PracticeGame
 from sdk.bots import HOUSE_BOTS
 
-routes = Routes("practice", "Anyone may play the house bots. These games are not rated, and expire.")
+routes = Routes(
+    "practice",
+    "Anyone may play the house bots, with no key, even during a freeze or a backup. These games are not "
+    "rated, listed or backed up, and each is kept for a day after its last move.",
+)
 
 
 class NewPracticeGameSchema(Schema):
@@ -29,39 +34,6 @@ class PracticeMoveSchema(Schema):
     action = text(80, "One of the game's `legal_actions`.", required=True)
 
 
-class PracticeResultSchema(ReplySchema):
-    scores = fields.List(fields.Integer())
-    ranks = fields.List(fields.Integer())
-
-
-class CostlyMoveSchema(ReplySchema):
-    number = fields.Integer()
-    turn = fields.Integer()
-    frame = fields.Integer(metadata={"description": "Where it is among the `page`'s frames."})
-    played = fields.String()
-    played_text = fields.String()
-    better = fields.String()
-    better_text = fields.String()
-    points_lost = fields.Float()
-    reason = fields.String()
-
-
-class HintSchema(ReplySchema):
-    number = fields.Integer()
-    action = fields.String()
-    reason = fields.String()
-
-
-class PracticeGameSchema(ReplySchema):
-    id = fields.String(metadata={"description": "Whoever has it can make your moves."})
-    opponents = fields.List(fields.String())
-    number = fields.Integer(metadata={"description": "Of your next move, from 1."})
-    legal_actions = fields.List(fields.String())
-    result = fields.Nested(PracticeResultSchema, allow_none=True)
-    costliest_moves = fields.List(fields.Nested(CostlyMoveSchema))
-    page = fields.Dict(metadata={"description": "What /play draws. Its form may change in any release."})
-
-
 def _keep_out_of_caches(response: Response) -> Response:
     response.headers["Cache-Control"] = "no-store"
     return response
@@ -72,34 +44,38 @@ routes.after_request(_keep_out_of_caches)
 
 @routes.post("/practice-games", access=Access.VISITOR)
 @routes.arguments(NewPracticeGameSchema)
-@routes.response(201, PracticeGameSchema, headers=LOCATION_HEADER)
-def start_practice_game(body: dict[str, Any]) -> tuple[practice.PracticeGameView, dict[str, str]]:
+@routes.response(201, PracticeGame, headers=LOCATION_HEADER)
+def start_practice_game(body: dict[str, Any]) -> tuple[PracticeGame, dict[str, str]]:
     """Sit down against one to three house bots"""
     game = practice.start(arena(), body["opponents"], client_address())
     return game, {"Location": link(f"/api/v1/practice-games/{game.id}")}
 
 
 @routes.get("/practice-games/<id>")
-@routes.response(200, PracticeGameSchema)
+@routes.response(200, PracticeGame)
 @routes.alt_response(429, "TOO_MANY_REQUESTS")
-def get_practice_game(id: str) -> practice.PracticeGameView:
+def get_practice_game(id: str) -> PracticeGame:
     """A practice game, as your seat sees it"""
     return practice.find(arena(), id, client_address())
 
 
 @routes.get("/practice-games/<id>/hint")
-@routes.response(200, HintSchema)
+@routes.response(200, Hint)
 @routes.alt_response(409, "CONFLICT")
 @routes.alt_response(429, "TOO_MANY_REQUESTS")
-def get_hint(id: str) -> practice.HintView:
+def get_hint(id: str) -> Hint:
     """The move that `champion` would make in your place, and why"""
     return practice.hint(arena(), id, client_address())
 
 
 @routes.post("/practice-games/<id>/moves", access=Access.VISITOR)
 @routes.arguments(PracticeMoveSchema)
-@routes.response(200, PracticeGameSchema)
+@routes.response(200, PracticeGame)
 @routes.alt_response(409, "CONFLICT")
-def make_practice_move(body: dict[str, Any], id: str) -> practice.PracticeGameView:
-    """Make your move, and have the bots answer it"""
+def make_practice_move(body: dict[str, Any], id: str) -> PracticeGame:
+    """Make your move, and have the bots answer it
+
+    The reply comes when you are asked again. Any other `number` is a 409, so no move is made twice or taken
+    back.
+    """
     return practice.move(arena(), id, body["number"], body["action"], client_address())

@@ -1,6 +1,7 @@
 """The blueprint that every resource uses: flask-smorest's, with `access` and no ignored input."""
 
 from collections.abc import Callable
+from functools import wraps
 from http import HTTPStatus
 from typing import Any, NamedTuple
 from wsgiref.types import WSGIEnvironment
@@ -8,12 +9,15 @@ from wsgiref.types import WSGIEnvironment
 import flask_smorest
 from flask import Flask, Response, current_app, request
 from marshmallow import RAISE, Schema
+from msgspec import Struct
 from werkzeug.exceptions import HTTPException
 
 from arena.api.access import READS, Access, account, admit
 from arena.api.parsing import StrictParser, accept_raw_body, refuse_body, refuse_query
+from arena.api.reply_schemas import name_of
 from arena.core.settings import Settings
 from arena.http.context import arena
+from arena.http.encoding import json_response
 
 LOCATION_HEADER = {"Location": {"description": "Its URL.", "schema": {"type": "string"}}}
 
@@ -30,7 +34,9 @@ class UploadPermit(NamedTuple):
 
 
 class Routes(flask_smorest.Blueprint):  # type: ignore[misc]
-    """A flask-smorest blueprint, which is used in the usual way but for three things.
+    """A flask-smorest blueprint, which is used in the usual way but for four things.
+
+    `response` takes a struct from sdk/api_replies, which the route returns, in place of a marshmallow schema.
 
     A route says who may use it, as in `@routes.post("/bots", access=Access.KEY)`. That one declaration both
     requires the key and documents it. A write must have one, and a read without one is public.
@@ -49,12 +55,13 @@ class Routes(flask_smorest.Blueprint):  # type: ignore[misc]
     post: _MakesDecorator
     patch: _MakesDecorator
     delete: _MakesDecorator
-    response: _MakesDecorator
     alt_response: _MakesDecorator
     doc: _MakesDecorator
 
     def __init__(self, name: str, description: str) -> None:
         super().__init__(name, __name__, description=description)
+        self.replies: list[Any] = []
+        """The types that its routes return."""
         self.before_request(_check_request)
 
     def add_url_rule(
@@ -100,6 +107,28 @@ class Routes(flask_smorest.Blueprint):  # type: ignore[misc]
             return parsing
 
         return note_location
+
+    def response(
+        self, status: int, reply: Any = None, **options: Any
+    ) -> Callable[[ViewFunction], ViewFunction]:
+        """Document a route's reply, and encode it. The route may pair it with a status or with headers."""
+        self.replies += [reply] if reply else []
+        document = self.alt_response(status, schema=reply and name_of(reply), success=True, **options)
+
+        def encode_replies(view: ViewFunction) -> ViewFunction:
+            @wraps(view)
+            def encoding(*args: Any, **kwargs: Any) -> Any:
+                match view(*args, **kwargs):
+                    case Struct() as body:
+                        return json_response(body, status)
+                    case (Struct() as body, status_or_headers):
+                        return json_response(body, status), status_or_headers
+                    case response:
+                        return response
+
+            return document(encoding)
+
+        return encode_replies
 
 
 def text_reply(content_type: str, description: str) -> dict[str, Any]:

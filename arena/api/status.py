@@ -5,6 +5,7 @@ from prometheus_client import CONTENT_TYPE_LATEST
 
 from arena.core.errors import Unavailable
 from arena.http.context import arena
+from arena.http.sharing import shared
 from arena.service.metrics import metrics_text
 from arena.service.status import count_workers, storage_warnings, why_nothing_is_stored
 
@@ -28,5 +29,6 @@ def ready() -> dict[str, object]:
 
 
 @routes.get("/metrics")
+@shared()
 def metrics() -> Response:
     return Response(metrics_text(arena()), content_type=CONTENT_TYPE_LATEST)

@@ -1,22 +1,27 @@
 """The routes for tournaments and their standings."""
 
+from threading import Lock
 from typing import Any, cast, get_args, get_type_hints
+from weakref import WeakKeyDictionary
 
 from flask import Response
 from marshmallow import Schema, ValidationError, fields, validate
 from msgspec import inspect, json
 
 from arena.api.access import Access, account, viewer
-from arena.api.fields import Flag, Name, ReplySchema, Time, WholeNumber, one_of, text
-from arena.api.paging import PageQuery, list_of, listing
+from arena.api.fields import Flag, Name, WholeNumber, one_of, text
+from arena.api.paging import PageQuery, listing
 from arena.api.parsing import IDEMPOTENCY_KEY_HEADER, idempotency_key
 from arena.api.routes import LOCATION_HEADER, Routes, text_reply
-from arena.api.rows import FormatQuery, RowSchema, csv_response, encoded_once
-from arena.core.model import Page, Status, TournamentOptions
+from arena.api.rows import FIRST_CSV_COLUMNS, FormatQuery, csv_response
+from arena.core.model import TournamentOptions
 from arena.http.context import arena, link
+from arena.http.sharing import shared
 from arena.service import bots, tournaments
 from arena.service.entrants import MAX_ENTRANTS
 from arena.service.standings import TournamentStandings, standings_of
+from sdk.api_replies.common import Listing
+from sdk.api_replies.tournaments import Standings, Status, Tournament
 
 routes = Routes("tournaments", "Workers play a tournament's games as soon as it is posted.")
 
@@ -24,6 +29,14 @@ MAX_SEED_CHARS = 200
 
 _SEED = {"type": ["integer", "string", "null"], "minLength": 1, "maxLength": MAX_SEED_CHARS}
 _RULES = {"allOf": [{"$ref": "#/components/schemas/Rules"}]}
+_CSV_COLUMNS = (
+    *FIRST_CSV_COLUMNS,
+    *("withdrawn", "latency_p50_ms", "latency_p95_ms"),
+    *("share", "share_low", "share_high", "versions", "isolated", "unplayed"),
+)
+
+_encodings: WeakKeyDictionary[TournamentStandings, bytes] = WeakKeyDictionary()
+_encoding_turn = Lock()
 
 
 def _check_seed(seed: object) -> None:
@@ -62,40 +75,12 @@ class NewTournamentSchema(_OptionsSchema):  # type: ignore[misc]
     bots = fields.List(
         Name("rocky"),
         validate=validate.Length(2, MAX_ENTRANTS, error="Name {min} to {max} bots."),
-        metadata={"description": "Else every active bot.", "uniqueItems": True},
+        metadata={
+            "description": "At least `table_size` names. Left out: every bot that can play.",
+            "uniqueItems": True,
+        },
     )
-    name = text(80, "Else one is made up.")
-
-
-class SkippedSchema(ReplySchema):
-    bot = fields.String()
-    reason = fields.String()
-
-
-class _HeadingSchema(ReplySchema):
-    id = fields.String()
-    name = fields.String()
-    owner = fields.String()
-    status = one_of(get_args(Status), "A cancelled one has ended once it has `finished_at`.")
-    rated = fields.Boolean()
-    games_total = fields.Integer()
-    games_played = fields.Integer()
-    bots = fields.List(fields.String())
-
-
-class TournamentSchema(_OptionsSchema, _HeadingSchema):  # type: ignore[misc]
-    unrated_reason = fields.String(allow_none=True)
-    skipped = fields.List(fields.Nested(SkippedSchema))
-    withdrawn = fields.List(fields.String())
-    games_void = fields.Integer(metadata={"description": "Played, but with no result."})
-    games_unplayed = fields.Integer(
-        metadata={"description": "Counted as played, but no bot was called: all but one had been withdrawn."}
-    )
-    games_rated = fields.Integer(metadata={"description": "Those that count for the leaderboard."})
-    waiting = fields.List(fields.String(), metadata={"description": "What holds it up."})
-    ladder = fields.Boolean()
-    created_at = Time()
-    finished_at = Time(allow_none=True)
+    name = text(80, "Left out: one is made up.")
 
 
 class TournamentsQuery(PageQuery):
@@ -105,42 +90,19 @@ class TournamentsQuery(PageQuery):
     q = text(200, "Part of its name, its owner's or a bot's.", load_default=None, allow_none=False)
 
 
-class StandingSchema(RowSchema):
-    withdrawn = fields.Boolean()
-    share = fields.Float(
-        allow_none=True, metadata={"description": "Points for each game. Rank goes by this."}
-    )
-    share_low = fields.Float(allow_none=True, metadata={"description": "The 95% interval's lower end."})
-    share_high = fields.Float(allow_none=True)
-    versions = fields.List(fields.Integer(), metadata={"description": "All that have played in it."})
-    unplayed = fields.Integer(
-        metadata={"description": "Its games that it never played. They give points, but no rating or score."}
-    )
-
-
-class RecordSchema(ReplySchema):
-    wins = fields.Integer()
-    draws = fields.Integer()
-    losses = fields.Integer()
-
-
-class StandingsSchema(ReplySchema):
-    items = fields.List(fields.Nested(StandingSchema))
-    head_to_head = fields.Dict(
-        keys=fields.String(),
-        values=fields.Dict(keys=fields.String(), values=fields.Nested(RecordSchema)),
-        metadata={
-            "description": "`[a][b]` counts the games in which a outranked b, tied, and was outranked."
-        },
-    )
-
-
 @routes.post("/tournaments", access=Access.KEY)
 @routes.arguments(NewTournamentSchema, required=False)
-@routes.response(202, TournamentSchema, headers=LOCATION_HEADER)
+@routes.response(202, Tournament, headers=LOCATION_HEADER)
 @routes.doc(parameters=[IDEMPOTENCY_KEY_HEADER])
-def start_tournament(body: dict[str, Any]) -> tuple[tournaments.TournamentView, dict[str, str]]:
-    """Start a tournament"""
+def start_tournament(body: dict[str, Any]) -> tuple[Tournament, dict[str, str]]:
+    """Start a tournament
+
+    Without `bots`, those that are `down`, or barred by their `entry` or `min_timeout_ms`, are left out.
+    Naming a barred bot is a 422, but a `down` one may be named.
+
+    It is rated if it has standard rules, no chosen seed, no `duplicate`, and at least the default
+    `timeout_ms`, `reserve_ms` and `grace_s`. An arena may rate only the admin's and the ladder's.
+    """
     names, name = body.pop("bots", None), body.pop("name", "").strip()
     tournament = tournaments.start(
         arena(), account(), TournamentOptions(**body), names, name, idempotency_key()
@@ -151,9 +113,10 @@ def start_tournament(body: dict[str, Any]) -> tuple[tournaments.TournamentView, 
 
 @routes.get("/tournaments")
 @routes.arguments(TournamentsQuery, location="query")
-@routes.response(200, list_of(TournamentSchema))
+@routes.response(200, Listing[Tournament])
 @routes.alt_response(404, "NOT_FOUND")
-def list_tournaments(query: dict[str, Any]) -> dict[str, object]:
+@shared()
+def list_tournaments(query: dict[str, Any]) -> Listing[Tournament]:
     """List the tournaments, the newest first
 
     With `q` a page may be short, or empty, and still have a `next`.
@@ -161,21 +124,22 @@ def list_tournaments(query: dict[str, Any]) -> dict[str, object]:
     name, search = query.pop("bot"), query.pop("q")
     bot = None if name is None else bots.find(arena(), name)
     page, asker = tournaments.listed(arena(), **query, bot=bot, search=search), viewer()
-    return listing(Page([tournaments.view(arena(), found, asker) for found in page.items], page.cursor))
+    return listing(page.map(lambda found: tournaments.view(arena(), found, asker)))
 
 
 @routes.get("/tournaments/<id>")
-@routes.response(200, TournamentSchema)
-def get_tournament(id: str) -> tournaments.TournamentView:
+@routes.response(200, Tournament)
+@shared()
+def get_tournament(id: str) -> Tournament:
     """One tournament, and how far it has got"""
     return tournaments.view(arena(), tournaments.find(arena(), id), viewer())
 
 
 @routes.post("/tournaments/<id>/cancel", access=Access.KEY)
-@routes.response(200, TournamentSchema)
+@routes.response(200, Tournament)
 @routes.alt_response(409, "CONFLICT")
-def cancel_tournament(id: str) -> tournaments.TournamentView:
-    """Cancel a tournament
+def cancel_tournament(id: str) -> Tournament:
+    """Cancel a tournament (its owner and the admin)
 
     No new game starts. Those in play are played out, so that no one can drop the ones that they are losing.
     """
@@ -186,18 +150,27 @@ def cancel_tournament(id: str) -> tournaments.TournamentView:
 
 @routes.get("/tournaments/<id>/standings")
 @routes.arguments(FormatQuery, location="query")
-@routes.response(200, StandingsSchema)
+@routes.response(200, Standings)
 @routes.alt_response(200, **text_reply("text/csv", "The standings, live while it runs."))
+@shared()
 def get_standings(query: dict[str, Any], id: str) -> Response:
-    """A tournament's standings"""
+    """A tournament's standings
+
+    They are live while it runs, though a large tournament's may be some seconds old.
+    """
     standings = standings_of(arena(), tournaments.find(arena(), id))
     if query["format"] == "json":
-        return Response(_encoded_standings(standings), mimetype="application/json")
-    return csv_response(StandingSchema(), standings.items, query["format"], f"standings-{id}")
+        return Response(_encoded(standings), mimetype="application/json")
+    return csv_response(_CSV_COLUMNS, standings.items, query["format"], f"standings-{id}")
 
 
-@encoded_once
-def _encoded_standings(standings: TournamentStandings) -> bytes:
-    """Serialize as StandingsSchema would. It would take seconds over the 250,000 records of 500 bots."""
-    items = StandingSchema(many=True).dump(standings.items)
-    return json.encode({"items": items, "head_to_head": standings.head_to_head()}) + b"\n"
+def _encoded(standings: TournamentStandings) -> bytes:
+    """Encode standings once, while the service keeps them: those of 500 bots have 250,000 records."""
+    if standings not in _encodings:
+        with _encoding_turn:
+            if standings not in _encodings:
+                # They have no times, so msgspec's own encoder will do, and it is many times quicker.
+                _encodings[standings] = (
+                    json.encode(Standings(standings.items, standings.head_to_head())) + b"\n"
+                )
+    return _encodings[standings]

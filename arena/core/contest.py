@@ -1,18 +1,14 @@
 """The records of a contest's stages, and of the tables that come of playing them."""
 
-from typing import Literal
-
 from msgspec import Struct
 
 from arena.core.model import AtUrl, Uploaded
+from sdk.api_replies.contest.stages import Audience
 
 STAGE_TIMEOUT_MS = 50
 STAGE_RESERVE_MS = 2000
 DEFAULT_GAMES_EACH = 1000
 MAX_STAGES = 100
-
-Audience = Literal["staff", "own", "all"]
-"""Who may see a stage's results: only staff, also each team its own row, or everyone."""
 
 
 class AddressHandIn(Struct, frozen=True, kw_only=True):

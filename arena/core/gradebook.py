@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from arena.core.class_list import ClassList, find_column, quoted, read_class_list
 from arena.core.roster import Person, match_people
+from sdk.api_replies.contest.grades import BlankGrade, Gradebook
 from sdk.protocol.spreadsheet import Sheet, SheetError, folded
 
 MAX_GRADE = 100_000
@@ -38,23 +39,6 @@ class Scale(Struct, frozen=True):
         return round(self.low + share * (self.high - self.low), 2)
 
 
-class Ungraded(Struct, frozen=True):
-    """Someone who got no grade. `row` is None if they are not in the file."""
-
-    row: int | None
-    id: str
-    name: str
-    reason: str
-
-
-class FilledGradebook(Struct, frozen=True):
-    file: bytes
-    column: str
-    filled: int
-    left_blank: list[Ungraded]
-    warnings: list[str]
-
-
 def fill_gradebook(
     data: bytes,
     title: str,
@@ -62,7 +46,7 @@ def fill_gradebook(
     grades: Mapping[str, float | str],
     scale: Scale,
     id_column: str | None = None,
-) -> FilledGradebook:
+) -> Gradebook:
     """Fill the column `title`. `grades` has, by each person's id, their grade or why they have none.
 
     Raises SheetError. The cell of someone who gets no grade stays as it was.
@@ -82,19 +66,19 @@ def fill_gradebook(
         grade = _KEPT.get(folded(old), grades[person.id]) if person else "They are not on the roster."
         if isinstance(grade, str):
             id = person.id if person else next(iter(one.ids.values()), "")
-            left_blank.append(Ungraded(number, id, one.name, grade + f" The cell keeps {old}." * has_grade))
+            left_blank.append(BlankGrade(number, id, one.name, grade + f" The cell keeps {old}." * has_grade))
         else:
             values[number] = f"{grade:.2f}".replace(".", decimal_mark)
             replaced += old not in ("", "-") and _as_number(old) != grade
     in_file = {person.id for person in matched.values()}
     left_blank += [
-        Ungraded(None, person.id, person.name, "They are on the roster, but not in this file.")
+        BlankGrade(None, person.id, person.name, "They are on the roster, but not in this file.")
         for person in people
         if person.id not in in_file and not person.has_left
     ]
     warnings = _warnings(listed, column, scale, replaced)
     file = sheet.with_column(column, values)
-    return FilledGradebook(file, sheet.headings[column], len(values), left_blank, warnings)
+    return Gradebook(file, sheet.headings[column], len(values), left_blank, warnings)
 
 
 def _grade_column(listed: ClassList, title: str) -> int:

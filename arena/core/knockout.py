@@ -2,11 +2,12 @@
 
 import random
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from msgspec import Struct
 
 from arena.core.contest import Entry, PlayLimits, TablePart
+from sdk.api_replies.contest.knockout import MatchResult, Settlement
 
 DEFAULT_TEAMS = 8
 MAX_TEAMS = 32
@@ -18,19 +19,6 @@ SPARE_GAMES = 16
 
 They are always played, so that the arena's public count of games says nothing of how close a match was.
 """
-
-Settlement = Literal["games", "extra_games", "seed"]
-
-
-class MatchResult(Struct, frozen=True):
-    """How a match went. A side is 0 for the upper team of the bracket, and 1 for the lower."""
-
-    winner: int
-    games: list[int | None]
-    """The side that won each game that counts, or None if neither did."""
-    settled_by: Settlement
-    deciding_game: int | None
-    """Its place in `games`. It is None if the arena's own code failed in all of them."""
 
 
 class PlayedRound(Struct, frozen=True):

@@ -3,21 +3,19 @@
 Times are seconds since 1970.
 """
 
+from collections.abc import Callable
 from datetime import UTC, datetime
-from typing import Any, Generic, Literal, NamedTuple, TypeVar
+from typing import Any, Generic, Literal, NamedTuple, TypeVar, overload
 
 from msgspec import Struct
 
 from engine import Rules
+from sdk.api_replies.tournaments import SkippedBot, Status
 from sdk.protocol.tournament_options import TournamentOptions as TournamentOptions
 from sdk.protocol.wire import DEFAULT_MAX_GAMES, DEFAULT_RESERVE_MS, DEFAULT_TIMEOUT_MS, MIN_TIMEOUT_MS
 from sdk.referee.seat import GameSetup
 
 FORFEITS_TO_GO_DOWN = 3
-
-BOT_STATUSES = ("active", "down", "retired", "disabled")
-
-Status = Literal["queued", "running", "finished", "cancelled"]
 
 
 class StoredAccount(Struct, frozen=True):
@@ -81,11 +79,9 @@ class Uploaded(Struct, frozen=True, tag="uploaded"):
 Hosting = AtUrl | Connected | Uploaded
 """How a bot is reached."""
 
-HOSTINGS = ("url", "connected", "uploaded")
-
 
 def name_of(hosting: Hosting) -> str:
-    """Give the API's word for a hosting: one of HOSTINGS."""
+    """Give the API's word for a hosting: `url`, `connected` or `uploaded`."""
     return str(hosting.__struct_config__.tag)
 
 
@@ -147,9 +143,6 @@ class CheckTerms(Struct, frozen=True):
     hides_house_bots: bool = False
 
 
-UPLOAD_STATUSES = ("pending", "passed", "failed", "error")
-
-
 class StoredUpload(Struct, frozen=True, kw_only=True):
     """Files that were sent for a bot, and what came of them. It is the sender's receipt."""
 
@@ -182,11 +175,6 @@ class StoredUpload(Struct, frozen=True, kw_only=True):
     bot_id: int | None = None
     version: int | None = None
     """The one that it made, whose `upload` names the files to run."""
-
-
-class SkippedBot(Struct, frozen=True):
-    bot: str
-    reason: str
 
 
 class Pairing(NamedTuple):
@@ -253,6 +241,7 @@ class StoredFreeze(Struct, frozen=True):
 
 
 T = TypeVar("T")
+U = TypeVar("U")
 
 
 class Page(Struct, Generic[T]):
@@ -260,14 +249,28 @@ class Page(Struct, Generic[T]):
     cursor: int | None
     """Where the next page starts, if there is one."""
 
+    def map(self, convert: Callable[[T], U]) -> "Page[U]":
+        return Page([convert(item) for item in self.items], self.cursor)
+
 
 def page_of(items: list[T], limit: int, cursor: int | None) -> Page[T]:
     start = cursor or 0
     return Page(items[start : start + limit], start + limit if start + limit < len(items) else None)
 
 
-def rfc3339(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+@overload
+def as_datetime(seconds: float) -> datetime: ...
+@overload
+def as_datetime(seconds: None) -> None: ...
+def as_datetime(seconds: float | None) -> datetime | None:
+    """Turn a stored time, which is in seconds since 1970, into a reply's."""
+    return None if seconds is None else datetime.fromtimestamp(seconds, UTC)
+
+
+def rfc3339(moment: datetime | float) -> str:
+    """Write a reply's time or a stored one as the API does."""
+    in_utc = moment if isinstance(moment, datetime) else as_datetime(moment)
+    return in_utc.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def game_id(tournament: str, number: int) -> str:

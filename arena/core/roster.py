@@ -38,6 +38,10 @@ class Person(Struct, frozen=True):
     def has_left(self) -> bool:
         return not self.key_hash
 
+    @property
+    def other_ids(self) -> list[str]:
+        return sorted({*self.ids.values()} - {self.id})
+
 
 class Roster(Struct, frozen=True):
     people: dict[str, Person]
@@ -52,13 +56,6 @@ class Roster(Struct, frozen=True):
             if not person.has_left:
                 members[person.team].append(person)
         return dict(members)
-
-    def find_person(self, text: str) -> Person | None:
-        """Find someone by their id, or else by another that is theirs alone, such as an email address."""
-        wanted, people = folded(text), self.people.values()
-        found = [person for person in people if folded(person.id) == wanted]
-        found = found or [person for person in people if wanted in map(folded, person.ids.values())]
-        return found[0] if len(found) == 1 else None
 
 
 class StaffLogEntry(Struct, frozen=True):

@@ -3,14 +3,16 @@
 import logging
 import math
 import time
+from collections.abc import Mapping
 from http import HTTPStatus
 
-from flask import Response, jsonify, request
-from marshmallow import Schema, fields
+from flask import Response, request
 from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound
 
 from arena.core.errors import Refusal, TooMany, Unauthorized, Unavailable
+from arena.http.encoding import to_json
 from arena.service.status import as_outage
+from sdk.api_replies.common import Problem
 
 CONTENT_TYPE = "application/problem+json"
 
@@ -20,29 +22,17 @@ _quiet_until: dict[str, float] = {}
 log = logging.getLogger(__name__)
 
 
-class ProblemSchema(Schema):
-    title = fields.String(required=True)
-    status = fields.Integer(required=True)
-    detail = fields.String(required=True, metadata={"description": "What went wrong, and what to do."})
-    errors = fields.Dict(keys=fields.String(), values=fields.List(fields.String()))
-
-
 def problem(error: Exception) -> Response:
     if outage := as_outage(error):
         _log_outage(str(outage), type(error).__name__)  # Its own message may quote what was being stored.
         error = outage
     status, detail = _describe(error)
-    body = problem_body(status, detail)
-    if isinstance(error, Refusal) and error.errors:
-        body["errors"] = error.errors
-    response = jsonify(body)
-    response.status_code, response.content_type = status, CONTENT_TYPE
-    response.headers.update(_headers(error))
-    return response
+    errors = error.errors if isinstance(error, Refusal) else None
+    return Response(problem_json(status, detail, errors), status, _headers(error), content_type=CONTENT_TYPE)
 
 
-def problem_body(status: int, detail: str) -> dict[str, object]:
-    return {"title": HTTPStatus(status).phrase, "status": status, "detail": detail}
+def problem_json(status: int, detail: str, errors: Mapping[str, list[str]] | None = None) -> str:
+    return to_json(Problem(HTTPStatus(status).phrase, status, detail, dict(errors or {})))
 
 
 def _log_outage(explanation: str, kind: str) -> None:

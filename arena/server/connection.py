@@ -2,13 +2,13 @@
 
 import asyncio
 import logging
-from typing import cast
+from typing import NamedTuple, cast
 
 from aiohttp import StreamReader, web
 from aiohttp.http import HttpProcessingError, RawRequestMessage
 from aiohttp.http_exceptions import LineTooLong
 
-from arena.http.problems import CONTENT_TYPE, problem_body
+from arena.http.problems import CONTENT_TYPE, problem_json
 
 MAX_FIRST_LINE_BYTES = 4094
 MAX_HEADERS = 100
@@ -24,11 +24,26 @@ _MAX_VALUE_BYTES = MAX_HEADER_BYTES - len("A: ")
 log = logging.getLogger(__name__)
 
 
-class ClientConnection(web.RequestHandler):
-    """Speaks HTTP with one client, and drops it if it is slow to send a request's head or to take a reply.
+class ParsedSoFar(NamedTuple):
+    """What aiohttp has read from a connection, which it has no public way to say.
 
-    This reads some of aiohttp's private state, which is why pyproject.toml bounds its version.
+    Nothing else reads its private state. test_aiohttp_state.py fails if a release of aiohttp changes it.
     """
+
+    requests: int
+    """How many heads, with those that were not valid."""
+    waiting: tuple[object, StreamReader] | None
+    """The last request that no handler has taken yet: its head, or else the parser's error, and its body."""
+    is_websocket: bool
+
+    @classmethod
+    def by(cls, handler: web.RequestHandler) -> "ParsedSoFar":
+        waiting = handler._messages[-1] if handler._messages else None
+        return cls(handler._request_count, waiting, handler._payload_parser is not None)
+
+
+class ClientConnection(web.RequestHandler):
+    """Speaks HTTP with one client, and drops it if it is slow to send a request's head or to take a reply."""
 
     def __init__(self, server: web.Server) -> None:
         super().__init__(
@@ -51,7 +66,7 @@ class ClientConnection(web.RequestHandler):
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._socket = cast(asyncio.Transport, transport)  # aiohttp forgets it before the last byte is sent.
         self._socket.set_write_buffer_limits(0)  # So that any unsent byte starts the send timer.
-        self._head_timer = self._loop.call_later(FIRST_HEAD_TIMEOUT_S, self.force_close)
+        self._head_timer = asyncio.get_running_loop().call_later(FIRST_HEAD_TIMEOUT_S, self.force_close)
         super().connection_made(transport)
 
     def connection_lost(self, exc: BaseException | None) -> None:
@@ -62,9 +77,9 @@ class ClientConnection(web.RequestHandler):
 
     def data_received(self, data: bytes) -> None:
         super().data_received(data)
-        if self._messages:
+        if waiting := ParsedSoFar.by(self).waiting:
             self._head_timer.cancel()
-            message, body = self._messages[-1]
+            message, body = waiting
             if isinstance(message, RawRequestMessage):
                 self._latest_body = body
             else:
@@ -74,12 +89,12 @@ class ClientConnection(web.RequestHandler):
         """Stay open while a reply is owed: a client such as `nc` closes its own half, and then listens."""
         self._has_sent_all = True
         self._end_body_early()
-        is_websocket = self._payload_parser is not None
-        return self._replies < self._request_count and not is_websocket
+        parsed = ParsedSoFar.by(self)
+        return self._replies < parsed.requests and not parsed.is_websocket
 
     def pause_writing(self) -> None:
         super().pause_writing()
-        self._send_timer = self._loop.call_later(SEND_TIMEOUT_S, self._socket.abort)
+        self._send_timer = asyncio.get_running_loop().call_later(SEND_TIMEOUT_S, self._socket.abort)
 
     def resume_writing(self) -> None:
         super().resume_writing()
@@ -93,7 +108,7 @@ class ClientConnection(web.RequestHandler):
             resp = _problem(resp.status, "The request's target or its WebSocket handshake is not valid.")
         finished = await super().finish_response(request, resp, start_time)
         self._replies += 1
-        if self._has_sent_all and self._replies == self._request_count:
+        if self._has_sent_all and self._replies == ParsedSoFar.by(self).requests:
             resp.force_close()
         return finished
 
@@ -129,6 +144,6 @@ def _describe_bad_head(error: HttpProcessingError) -> tuple[int, str]:
 
 
 def _problem(status: int, detail: str) -> web.Response:
-    response = web.json_response(problem_body(status, detail), status=status, content_type=CONTENT_TYPE)
+    response = web.Response(text=problem_json(status, detail), status=status, content_type=CONTENT_TYPE)
     response.force_close()
     return response

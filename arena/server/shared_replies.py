@@ -1,5 +1,6 @@
 """Answers everyone who asks for the same public page with one reply, on the event loop and with no thread.
 
+A route asks for this with `@shared`.
 Flask makes the reply, from a request that has only the address. So nothing in it can depend on who asked.
 A kept reply is used only if the arena's revision, read after the request came, is the one it was made at.
 So no one who has just changed something, through whichever process, is shown the page from before.
@@ -14,7 +15,7 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from hashlib import sha256
 from http import HTTPStatus
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 from wsgiref.types import WSGIEnvironment
 
 from aiohttp import web
@@ -23,46 +24,13 @@ from werkzeug.exceptions import HTTPException
 from werkzeug.http import parse_accept_header
 
 from arena.core.sized_cache import SizedCache
+from arena.http.sharing import SharingRule
 from arena.server.app import is_outsider
 from arena.server.batches import BatchedWork
 from arena.server.wsgi import WsgiReply, environ_of
 from arena.service.context import Arena
 from arena.store.redis_errors import REDIS_ERRORS
 from arena.store.revisions import Revision, read_revisions
-
-
-class SharingRule(NamedTuple):
-    keep_s: float = 0
-    """How long a reply is kept. With 0, it goes only to those who were waiting when it was begun."""
-    follows: Literal["arena", "tournament"] | None = None
-    """Whose revision must not have changed meanwhile."""
-
-
-SHARED_ROUTES = {
-    "assets.file": SharingRule(3600),
-    "leaderboard_page.show": SharingRule(1, "arena"),
-    "tournament_pages.index": SharingRule(1, "arena"),
-    "tournament_pages.show": SharingRule(1, "tournament"),
-    "bot_pages.index": SharingRule(1, "arena"),
-    "bot_pages.show": SharingRule(1, "arena"),
-    "game_page.show": SharingRule(5, "arena"),
-    # Programs compare one route's answer with another's, so theirs are never older than the request.
-    "status.metrics": SharingRule(),
-    "leaderboard.get_leaderboard": SharingRule(),
-    "tournaments.list_tournaments": SharingRule(),
-    "tournaments.get_tournament": SharingRule(),
-    "tournaments.get_standings": SharingRule(),
-    "games.list_tournament_games": SharingRule(),
-    "games.list_bot_games": SharingRule(),
-    "games.get_replay": SharingRule(),
-    "bots.list_bots": SharingRule(),
-    "bots.list_versions": SharingRule(),
-    "stages.get_table": SharingRule(),
-    "knockouts.get_knockout": SharingRule(),
-    "knockouts.get_match_replay": SharingRule(),
-    "knockouts.get_match_viewer": SharingRule(),
-}
-"""By Flask's endpoint. No route that streams, or reads a header or the client's address, may be here."""
 
 MAX_KEPT_BYTES = 32_000_000
 
@@ -146,7 +114,7 @@ class SharedReplies:
             endpoint, arguments = self._flask_app.url_map.bind("").match(path, "GET")
         except HTTPException:
             return None
-        rule = SHARED_ROUTES.get(endpoint)
+        rule: SharingRule | None = getattr(self._flask_app.view_functions[endpoint], "sharing", None)
         return rule and _SharedRoute(rule, arguments["id"] if rule.follows == "tournament" else None)
 
     def _usable(self, address: _Address, rule: SharingRule, revision: Revision | None) -> _Reply | None:

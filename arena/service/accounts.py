@@ -1,12 +1,14 @@
 """Signs accounts up, checks and replaces their keys, and shuts them out."""
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from arena.core.errors import Conflict, Forbidden, NotFound, Unauthorized
-from arena.core.model import ADMIN, StoredAccount
+from arena.core.model import ADMIN, StoredAccount, as_datetime
+from arena.service import bots
 from arena.service.api_keys import hashed, matches, new_key
 from arena.service.contest import people
 from arena.service.context import Arena
+from sdk.api_replies.accounts import Account, Me
 
 
 def sign_up(
@@ -47,6 +49,17 @@ def find(arena: Arena, name: str) -> StoredAccount:
     if account is None:
         raise NotFound("There is no account of this name.")
     return account
+
+
+def view(account: StoredAccount) -> Account:
+    return Account(
+        account.name, account.is_admin, account.is_staff, account.disabled, as_datetime(account.created_at)
+    )
+
+
+def own_view(arena: Arena, account: StoredAccount) -> Me:
+    own_bots = [bots.own_view(bot) for bot in bots.listed(arena, owner=account.name)]
+    return Me(**asdict(view(account)), alias=people.alias_of(arena, account), bots=own_bots)
 
 
 def replace_key(arena: Arena, account: StoredAccount) -> str:

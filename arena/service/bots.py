@@ -4,18 +4,28 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, TypeVar
 
-from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from arena.core.errors import Conflict, Forbidden, Invalid, NotFound, Unavailable
-from arena.core.model import AtUrl, Connected, Hosting, StoredAccount, StoredBot, Uploaded, name_of
+from arena.core.model import (
+    AtUrl,
+    Connected,
+    Hosting,
+    StoredAccount,
+    StoredBot,
+    Uploaded,
+    as_datetime,
+    name_of,
+)
 from arena.core.names import name_key
 from arena.service.concurrency import ConcurrencyLimit
 from arena.service.contest import log
 from arena.service.context import Arena
+from arena.service.views import reply_from
 from arena.store.bots import Quota
 from arena.store.idempotency import IdempotentRequest
 from arena.transports.connections import BotConnections
+from sdk.api_replies.bots import PublicBot, RegisteredBot
 from sdk.referee.check import Finding, check_bot, probe
 from sdk.referee.player import Player, RefereeError
 
@@ -24,31 +34,6 @@ _HOSTING_FIELDS = {"hosting": None, "url": "url", "secret": "url", "code_digest"
 """The API's fields that say how a bot is reached, each with the hosting that it belongs to."""
 
 T = TypeVar("T")
-
-
-class BotView(Struct, frozen=True, kw_only=True):
-    """What anyone may know of a bot."""
-
-    name: str
-    owner: str
-    description: str
-    version: int
-    status: str
-    hosting: str
-    max_games: int
-    min_timeout_ms: int
-    entry: str
-    ladder: bool
-    created_at: float
-
-
-class OwnBotView(BotView, frozen=True, kw_only=True):
-    """What its owner and the admin may know too."""
-
-    url: str | None = None
-    signed: bool = False
-    code_digest: str | None = None
-    sha256: str | None = None
 
 
 def find(arena: Arena, name: str) -> StoredBot:
@@ -91,19 +76,23 @@ def listed(arena: Arena, owner: str | None = None, status: str | None = None) ->
     ]
 
 
-def view(bot: StoredBot, viewer: StoredAccount | None) -> BotView:
+def view(bot: StoredBot, viewer: StoredAccount | None) -> PublicBot:
     """Give what this viewer may know of a bot."""
-    public = {name: getattr(bot, name) for name in BotView.__struct_fields__}
-    public["hosting"] = name_of(bot.hosting)
-    if not (viewer and viewer.may_change(bot)):
-        return BotView(**public)
+    if viewer and viewer.may_change(bot):
+        return own_view(bot)
+    return reply_from(PublicBot, bot, hosting=name_of(bot.hosting), created_at=as_datetime(bot.created_at))
+
+
+def own_view(bot: StoredBot) -> RegisteredBot:
+    """Give what a bot's owner and the admin may know of it."""
+    public = asdict(view(bot, viewer=None))
     match bot.hosting:
         case AtUrl(url, secret):
-            return OwnBotView(**public, url=url, signed=bool(secret))
+            return RegisteredBot(**public, url=url, signed=bool(secret))
         case Connected(code_digest):
-            return OwnBotView(**public, code_digest=code_digest)
+            return RegisteredBot(**public, signed=False, code_digest=code_digest)
         case Uploaded(sha256):
-            return OwnBotView(**public, sha256=sha256)
+            return RegisteredBot(**public, signed=False, sha256=sha256)
 
 
 def register(

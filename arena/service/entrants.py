@@ -1,8 +1,9 @@
 """Chooses a tournament's bots, within what their owners allow."""
 
 from arena.core.errors import Invalid
-from arena.core.model import SkippedBot, StoredAccount, StoredBot, TournamentOptions
+from arena.core.model import StoredAccount, StoredBot, TournamentOptions
 from arena.store.bots import BotDirectory
+from sdk.api_replies.tournaments import SkippedBot
 
 MAX_ENTRANTS = 512
 

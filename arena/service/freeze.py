@@ -2,19 +2,11 @@
 
 import time
 
-from msgspec import Struct
 from msgspec.structs import replace
 
-from arena.core.model import StoredFreeze
+from arena.core.model import StoredFreeze, as_datetime
 from arena.service.context import Arena
-
-
-class FreezeView(Struct, frozen=True):
-    frozen: bool
-    reason: str | None = None
-    at: float | None = None
-    next_at: float | None = None
-    """While frozen: the deadline that will stand once the arena is thawed."""
+from sdk.api_replies.accounts import Freeze
 
 
 def in_force(arena: Arena) -> StoredFreeze | None:
@@ -22,11 +14,12 @@ def in_force(arena: Arena) -> StoredFreeze | None:
     return _in_force(arena.store.freeze.get())
 
 
-def view(arena: Arena) -> FreezeView:
+def view(arena: Arena) -> Freeze:
     stored = arena.store.freeze.get()
     if frozen := _in_force(stored):
-        return FreezeView(True, frozen.reason, frozen.at, frozen.next.at if frozen.next else None)
-    return FreezeView(False, stored.reason, stored.at) if stored else FreezeView(False)
+        next_at = as_datetime(frozen.next.at) if frozen.next else None
+        return Freeze(True, frozen.reason, as_datetime(frozen.at), next_at)
+    return Freeze(False, stored.reason, as_datetime(stored.at)) if stored else Freeze(False)
 
 
 def freeze(arena: Arena, reason: str, at: float | None) -> None:

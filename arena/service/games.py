@@ -2,21 +2,20 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
 
-from msgspec import Struct, json
+from msgspec import json
 from msgspec.structs import asdict
 
 from arena.core.errors import Conflict, Invalid, NotFound
-from arena.core.model import Page, StoredBot, StoredTournament, split_game_id
+from arena.core.model import Page, StoredBot, StoredTournament, as_datetime, split_game_id
 from arena.core.rated import why_game_is_unrated
 from arena.service.bots import require_version
 from arena.service.context import Arena
 from arena.store.games import GameIndex
 from arena.store.packing import StoredGame, unpack_moves
 from arena.store.recording import StoredFault
-from sdk.protocol.wire import Fault
-from sdk.referee.game import GameResult
+from sdk.api_replies.bots import FaultRecord
+from sdk.api_replies.games import GameRecord
 from sdk.referee.replay import Replay, ReplayPlayer, make_replay
 
 RESULTS = ("win", "draw", "loss", "fault")
@@ -28,39 +27,7 @@ _MOST_SEARCHED = 2000
 _BATCH = 100
 
 
-class GameView(Struct, frozen=True, kw_only=True):
-    """A finished game, without its moves."""
-
-    id: str
-    tournament: str
-    players: list[ReplayPlayer]
-    result: GameResult | None
-    faults: list[int]
-    """How many, by seat."""
-    void: bool
-    unplayed: bool
-    """No bot was called, because all but one had been withdrawn. The scores then mean nothing."""
-    rated: bool
-    unrated_reason: str | None
-    started_at: float
-    finished_at: float
-
-
-class FaultView(Struct, frozen=True, kw_only=True):
-    """One fault in full. It is for the bot's owner and the admin alone."""
-
-    game: str
-    version: int
-    seat: int
-    decision: int
-    fault: Fault
-    detail: str
-    request: dict[str, Any]
-    reply: str
-    at: float
-
-
-def find(arena: Arena, id: str) -> GameView:
+def find(arena: Arena, id: str) -> GameRecord:
     return views_of(arena, {id: _public_game(arena, id)})[0]
 
 
@@ -71,7 +38,7 @@ def of_tournament(
     result: str | None,
     limit: int,
     cursor: int | None,
-) -> Page[GameView]:
+) -> Page[GameRecord]:
     """List a tournament's games, or one bot's in it, the newest first."""
     if bot is None and result not in (None, "fault"):
         raise Invalid.field("result", f"A {result} is some bot's, so name a bot too.")
@@ -88,7 +55,7 @@ def of_bot(
     limit: int,
     cursor: int | None,
     version: int | None = None,
-) -> Page[GameView]:
+) -> Page[GameRecord]:
     """List a bot's games, or one version's, the newest first.
 
     Opponents have no index, so a page of games against one may be short and still have a next.
@@ -133,21 +100,21 @@ def replays(arena: Arena, tournament: StoredTournament) -> Iterator[Replay]:
     )
 
 
-def faults(arena: Arena, bot: StoredBot, game: str | None) -> list[FaultView]:
+def faults(arena: Arena, bot: StoredBot, game: str | None) -> list[FaultRecord]:
     """List a bot's faults that are still kept, or those of one game, the newest first."""
     return fault_views(
         arena, [fault for fault in arena.store.games.faults(bot.id) if game in (None, fault.game)]
     )
 
 
-def fault_views(arena: Arena, found: list[StoredFault]) -> list[FaultView]:
+def fault_views(arena: Arena, found: list[StoredFault]) -> list[FaultRecord]:
     games = arena.store.games.get(list({fault.game for fault in found}))
     return [
-        FaultView(
+        FaultRecord(
             **asdict(fault.report) | {"request": json.decode(fault.report.request)},
             game=fault.game,
             version=games[fault.game].versions[fault.report.seat],
-            at=fault.at,
+            at=as_datetime(fault.at),
         )
         for fault in found
     ]
@@ -168,10 +135,10 @@ def _public_game(arena: Arena, id: str) -> StoredGame:
     return game
 
 
-def views_of(arena: Arena, games: dict[str, StoredGame]) -> list[GameView]:
+def views_of(arena: Arena, games: dict[str, StoredGame]) -> list[GameRecord]:
     directory = arena.store.bots.directory().bots
     return [
-        GameView(
+        GameRecord(
             id=id,
             tournament=(tournament := split_game_id(id)[0]),
             players=_players(directory, game),
@@ -187,8 +154,8 @@ def views_of(arena: Arena, games: dict[str, StoredGame]) -> list[GameView]:
                 is_void=game.result is None,
                 has_withdrawn_bot=bool(game.withdrawn_seats),
             ),
-            started_at=game.started_ms / 1000,
-            finished_at=(game.started_ms + game.took_ms) / 1000,
+            started_at=as_datetime(game.started_ms / 1000),
+            finished_at=as_datetime((game.started_ms + game.took_ms) / 1000),
         )
         for id, game in games.items()
     ]

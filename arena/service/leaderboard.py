@@ -4,41 +4,16 @@ from dataclasses import dataclass
 from threading import Lock
 from weakref import WeakKeyDictionary
 
-from msgspec import Struct
-from msgspec.structs import asdict
-
-from arena.core.model import StoredBot
+from arena.core.model import StoredBot, as_datetime
 from arena.service.bots import require_version
 from arena.service.context import Arena
 from arena.service.standings import named_row
-from arena.store.ratings import RatedVersion, RatingChange
+from arena.service.views import reply_from
+from arena.store.ratings import RatedVersion
 from engine.rules import TABLE_SIZES
+from sdk.api_replies.bots import Rating, RatingChange, Version, VersionChange
+from sdk.api_replies.tournaments import Leader
 from sdk.stats.standings import Profile, Row, profile
-
-
-class LeaderView(Row, kw_only=True):
-    """A leaderboard's row: that of the bot's newest version with a rated game."""
-
-    status: str
-
-
-class ChangeView(RatingChange):
-    summary: str
-    """What the figures mean, in a sentence or two."""
-
-
-class VersionRatingView(Row, kw_only=True):
-    table_size: int
-    change: ChangeView | None
-    """How far it is from the last version before it that has a rated game at this size of table."""
-
-
-class VersionView(Struct, frozen=True):
-    version: int
-    label: str | None
-    created_at: float
-    ratings: list[VersionRatingView]
-    """One for each table size that it has played."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,10 +23,10 @@ class Leaderboard:
     The same object is handed out until the fit or a bot changes, so what is made from it can be cached.
     """
 
-    rows: list[LeaderView]
+    rows: list[Leader]
     by_version: dict[tuple[int, int], Row]
     """The row of each bot's newest rated version, by the bot's id and that version."""
-    by_name: dict[str, LeaderView]
+    by_name: dict[str, Leader]
     serials: tuple[int, ...]
 
 
@@ -68,21 +43,15 @@ def leaderboard(arena: Arena, table_size: int) -> Leaderboard:
     return by_size[table_size]
 
 
-def history(arena: Arena, bot: StoredBot) -> list[VersionView]:
+def history(arena: Arena, bot: StoredBot) -> list[Version]:
     """List a bot's versions, the newest first."""
     fits = {size: arena.store.ratings.versions_of(bot.id, size) for size in TABLE_SIZES}
     return [
-        VersionView(
+        Version(
             made.version,
             made.label,
-            made.created_at,
-            [
-                named_row(
-                    VersionRatingView, rated.row, bot, made.version, table_size=size, change=_change(rated)
-                )
-                for size, fit in fits.items()
-                if (rated := fit.get(made.version))
-            ],
+            as_datetime(made.created_at),
+            [_rating(rated, size) for size, fit in fits.items() if (rated := fit.get(made.version))],
         )
         for made in reversed(arena.store.bots.versions(bot.id))
     ]
@@ -116,9 +85,9 @@ def describe_change(change: RatingChange) -> str:
     )
 
 
-def _change(rated: RatedVersion) -> ChangeView | None:
-    change = rated.change
-    return ChangeView(**asdict(change), summary=describe_change(change)) if change else None
+def _rating(rated: RatedVersion, table_size: int) -> Rating:
+    change = rated.change and reply_from(VersionChange, rated.change, summary=describe_change(rated.change))
+    return reply_from(Rating, rated.row, table_size=table_size, change=change)
 
 
 def _read_leaderboard(arena: Arena, table_size: int) -> Leaderboard:
@@ -126,7 +95,7 @@ def _read_leaderboard(arena: Arena, table_size: int) -> Leaderboard:
     fit = arena.store.ratings.newest_rows(table_size)
     directory = arena.store.bots.directory().bots
     rows = [
-        named_row(LeaderView, row, directory[id], version, status=directory[id].status)
+        named_row(Leader, row, directory[id], version, status=directory[id].status)
         for (id, version), row in fit.items()
         if not directory[id].has_left
     ]

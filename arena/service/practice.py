@@ -9,17 +9,18 @@ import secrets
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, cast
+from typing import cast
 
-from msgspec import Struct, to_builtins
+from msgspec import to_builtins
 from msgspec.structs import replace
 
 from arena.core.errors import Conflict, Invalid, NotFound
 from arena.service import rate_limits
 from arena.service.concurrency import ConcurrencyLimit
 from arena.service.context import Arena
-from arena.store.practice import CostlyMove, StoredPracticeGame
-from engine import Action, Game, IllegalAction, Result
+from arena.store.practice import StoredPracticeGame
+from engine import Action, Game, IllegalAction
+from sdk.api_replies.games import CostlyMove, Hint, PracticeGame
 from sdk.authoring.decision import Decision
 from sdk.bots import HOUSE_BOTS
 from sdk.bots.judge import judge
@@ -41,28 +42,7 @@ _REQUESTS = ConcurrencyLimit("practice moves", each=8, in_all=16)
 _THINKING = threading.Lock()
 
 
-class PracticeGameView(Struct, frozen=True, kw_only=True):
-    """What the visitor may know of their game."""
-
-    id: str
-    opponents: list[str]
-    number: int
-    """Of the visitor's next move. The others' moves are not counted, since a pass must leave no trace."""
-    legal_actions: list[str]
-    result: Result | None
-    costliest_moves: list[CostlyMove]
-    """Empty until the game is over."""
-    page: dict[str, Any]
-    """What play.js draws: the `frames` from `first_frame` on, and the `menu`."""
-
-
-class HintView(Struct, frozen=True):
-    number: int
-    action: str
-    reason: str
-
-
-def start(arena: Arena, opponents: list[str], address: str) -> PracticeGameView:
+def start(arena: Arena, opponents: list[str], address: str) -> PracticeGame:
     """Deal a game. The visitor moves first, so no bot thinks yet."""
     rate_limits.count_practice_game(arena, address)
     id, stored = secrets.token_hex(16), StoredPracticeGame(opponents, seed=secrets.token_hex(16))
@@ -70,7 +50,7 @@ def start(arena: Arena, opponents: list[str], address: str) -> PracticeGameView:
     return view_of(id, stored, _played_back(stored))
 
 
-def find(arena: Arena, id: str, address: str) -> PracticeGameView:
+def find(arena: Arena, id: str, address: str) -> PracticeGame:
     stored = _stored(arena, id)
     with _turn_to_think(address):
         return view_of(id, stored, _played_back(stored))
@@ -80,7 +60,7 @@ def seat_names_of(arena: Arena, id: str) -> list[str]:
     return _seat_names(_stored(arena, id).opponents)
 
 
-def move(arena: Arena, id: str, number: int, action: str, address: str) -> PracticeGameView:
+def move(arena: Arena, id: str, number: int, action: str, address: str) -> PracticeGame:
     """Make the visitor's move of this number, and then the bots' until the visitor is asked again."""
     stored = _stored(arena, id)
     with _turn_to_think(address):
@@ -103,7 +83,7 @@ def move(arena: Arena, id: str, number: int, action: str, address: str) -> Pract
     return view
 
 
-def hint(arena: Arena, id: str, address: str) -> HintView:
+def hint(arena: Arena, id: str, address: str) -> Hint:
     """Give `champion`'s choice in the visitor's place, from what the visitor knows."""
     stored = _stored(arena, id)
     with _turn_to_think(address):
@@ -112,19 +92,15 @@ def hint(arena: Arena, id: str, address: str) -> HintView:
             raise _out_of_step(table.game)
         decision = table.decision(VISITOR)
         judgement = judge(decision)
-    return HintView(
-        decision.number, judgement.best.action.id, judgement.reason(_seat_names(stored.opponents))
-    )
+    return Hint(decision.number, judgement.best.action.id, judgement.reason(_seat_names(stored.opponents)))
 
 
-def view_of(
-    id: str, stored: StoredPracticeGame, table: SelfPlayGame, first_frame: int = 0
-) -> PracticeGameView:
+def view_of(id: str, stored: StoredPracticeGame, table: SelfPlayGame, first_frame: int = 0) -> PracticeGame:
     game, decision, names = table.game, table.decision(VISITOR), _seat_names(stored.opponents)
     face_down = [game.view(seat).face_down for seat in range(game.players)] if game.result else []
     menu = None if game.result else move_menu(decision.state, decision.legal_actions, names)
     frames = seat_frames(decision.state, names, face_down)[first_frame:]
-    return PracticeGameView(
+    return PracticeGame(
         id=id,
         opponents=stored.opponents,
         number=decision.number,

@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from threading import Lock, Thread
 from typing import Any, NamedTuple, TypeVar
 
-from msgspec.structs import asdict, replace
-
 from arena.core.errors import Refusal
 from arena.core.model import Progress, StoredBot, StoredTournament
 from arena.core.sized_cache import SizedCache
 from arena.service.context import Arena
+from arena.service.views import reply_from
 from arena.store.redis_errors import REDIS_ERRORS
-from sdk.stats.standings import Record, Row, head_to_head, rank_by_share, standings
+from sdk.api_replies.tournaments import Standing
+from sdk.stats.standings import RatedRow, Record, Row, head_to_head, rank_by_share, standings
 from sdk.stats.tally import TallyTotals, Totals, read_tally
 
 _QUICK_S = 0.05
@@ -25,24 +25,14 @@ _MAX_KEPT_BYTES = 64_000_000
 _BYTES_PER_PAIR, _BYTES_PER_ROW = 100, 3000  # With the JSON that the API keeps beside them.
 _MANY_ENTRANTS, _MANY_DUPLICATE_GAMES = 50, 20_000
 
-RowView = TypeVar("RowView", bound=Row)
-
-
-class StandingView(Row, kw_only=True):
-    """A bot's row in a tournament. Its `version` is the one that played the most of its games."""
-
-    versions: list[int]
-    """All that have played, since a bot may change while a tournament runs."""
-    withdrawn: bool
-    unplayed: int
-    """Those of its `games` that it never played, because it or all its opponents had been withdrawn."""
+RowView = TypeVar("RowView", bound=RatedRow)
 
 
 @dataclass(frozen=True, eq=False)
 class TournamentStandings:
     """The same object is handed out until they change, so what is made from it can be cached."""
 
-    items: list[StandingView]
+    items: list[Standing]
     _totals: TallyTotals
     _names: dict[str, str]
 
@@ -130,7 +120,7 @@ def winners_of(arena: Arena, tournament: StoredTournament) -> list[str]:
 
 def named_row(view: type[RowView], row: Row, bot: StoredBot, version: int, **more: Any) -> RowView:
     """Make a view of a tally's row, with the bot that its label stands for."""
-    return view(**asdict(replace(row, bot=bot.name, version=version, owner=bot.owner)), **more)
+    return reply_from(view, row, bot=bot.name, version=version, owner=bot.owner, **more)
 
 
 def _turn_of(tournament: StoredTournament) -> Lock:
@@ -192,6 +182,6 @@ def _work_out(
         version = row.version if versions else tournament.entrants[bot.id]
         unplayed = totals[row.bot].unplayed if row.games else 0
         absence = {"withdrawn": bot.id in progress.withdrawn, "unplayed": unplayed}
-        items.append(named_row(StandingView, row, bot, version, versions=versions, **absence))
+        items.append(named_row(Standing, row, bot, version, versions=versions, **absence))
     items.sort(key=lambda item: (item.rank, not item.games, item.bot))
     return TournamentStandings(items, totals, {label: bot.name for label, bot in bots.items()})

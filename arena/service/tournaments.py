@@ -14,13 +14,12 @@ from arena.core.model import (
     Page,
     Pairing,
     Progress,
-    SkippedBot,
-    Status,
     StoredAccount,
     StoredBot,
     StoredTournament,
     TournamentOptions,
     Uploaded,
+    as_datetime,
 )
 from arena.core.names import name_key
 from arena.core.queue import as_entered, cpu_payer, may_give_uploads_these_limits
@@ -35,33 +34,11 @@ from arena.store.idempotency import IdempotentRequest
 from arena.store.redis_errors import REDIS_ERRORS
 from arena.store.tournaments import UNKNOWN_TOURNAMENT
 from engine import Rules, RulesError
+from sdk.api_replies.tournaments import SkippedBot, Status, Tournament
 
 _ID_LETTERS = "23456789abcdefghjkmnpqrstuvwxyz"
 _DEFAULTS = TournamentOptions()
 _MOST_SEARCHED = 2000
-
-
-class TournamentView(TournamentOptions, frozen=True, kw_only=True):
-    """A tournament's options, and how far it has got. Its `seed` is None while this viewer may not see it."""
-
-    id: str
-    name: str
-    owner: str
-    ladder: bool
-    created_at: float
-    bots: list[str]
-    skipped: list[SkippedBot]
-    withdrawn: list[str]
-    rated: bool
-    unrated_reason: str | None
-    status: Status
-    waiting: list[str]
-    games_total: int
-    games_played: int
-    games_void: int
-    games_unplayed: int
-    games_rated: int
-    finished_at: float | None
 
 
 def start(
@@ -156,19 +133,19 @@ def listed(
     return Page(found, None)
 
 
-def view(arena: Arena, tournament: StoredTournament, viewer: StoredAccount | None) -> TournamentView:
+def view(arena: Arena, tournament: StoredTournament, viewer: StoredAccount | None) -> Tournament:
     """Give what this viewer may know of a tournament."""
     progress = arena.store.tournaments.progress(tournament.id)
     directory = arena.store.bots.directory().bots
     bots = [as_entered(tournament, directory[id]) for id in tournament.entrants]
     unrated_reason = why_no_game_is_rated(tournament, progress)
-    return TournamentView(
+    return Tournament(
         **asdict(replace(tournament.options, seed=_seed_shown(tournament, progress, viewer))),
         id=tournament.id,
         name=tournament.name,
         owner=tournament.owner,
         ladder=tournament.ladder,
-        created_at=tournament.created_at,
+        created_at=as_datetime(tournament.created_at),
         bots=[bot.name for bot in bots],
         skipped=tournament.skipped,
         withdrawn=[bot.name for bot in bots if bot.id in progress.withdrawn],
@@ -181,7 +158,7 @@ def view(arena: Arena, tournament: StoredTournament, viewer: StoredAccount | Non
         games_void=progress.games_void,
         games_unplayed=progress.games_unplayed,
         games_rated=progress.games_rated,
-        finished_at=progress.finished_at,
+        finished_at=as_datetime(progress.finished_at),
     )
 
 

@@ -18,18 +18,29 @@ from msgspec.structs import replace
 from arena.core import upload_limits
 from arena.core.archive import BotArchive
 from arena.core.errors import Conflict, Forbidden, NotFound, Unavailable
-from arena.core.model import ADMIN, CheckTerms, Page, StoredAccount, StoredBot, StoredUpload, Uploaded
+from arena.core.model import (
+    ADMIN,
+    CheckTerms,
+    Page,
+    StoredAccount,
+    StoredBot,
+    StoredUpload,
+    Uploaded,
+    as_datetime,
+)
 from arena.core.settings import Settings
 from arena.service import bots
 from arena.service.concurrency import ConcurrencyLimit
 from arena.service.contest import people
 from arena.service.context import Arena
+from arena.service.views import reply_from
 from arena.store.bots import Quota
 from arena.store.files import FileSet, StorageLimits
 from arena.store.idempotency import IdempotentRequest
 from arena.store.redis_errors import REDIS_ERRORS
-from arena.store.sandboxes import NO_WORKER, Runtimes
+from arena.store.sandboxes import NO_WORKER
 from arena.store.uploads import UploadQuota
+from sdk.api_replies.uploads import SandboxInfo, Upload
 from sdk.protocol.bot_archive import MAX_UPLOAD_FILES, write_zip
 from sdk.referee.check import Finding
 
@@ -62,24 +73,6 @@ class UploadSizes(Struct, frozen=True):
         return cls(*(times * settings.upload_mb * 10**6 for times in (1, 5, 10, 100)))
 
 
-class UploadTerms(Struct, frozen=True, kw_only=True):
-    """Whether this arena takes uploads, what they can use, and their limits."""
-
-    available: bool
-    problem: str | None
-    runtimes: Runtimes | None
-    zip_bytes: int
-    unpacked_bytes: int
-    account_bytes: int
-    files: int = MAX_UPLOAD_FILES
-    memory_mb: int
-    processes: int = upload_limits.PROCESSES
-    scratch_mb: int = upload_limits.SCRATCH_MB
-    load_s: int = upload_limits.LOAD_S
-    build_s: int = upload_limits.BUILD_S
-    cpu_s_per_day: int
-
-
 def are_allowed(arena: Arena, for_contest: bool = False) -> bool:
     """Whether uploads are on. Unless the operator has said, closing sign-up turns them on.
 
@@ -91,18 +84,23 @@ def are_allowed(arena: Arena, for_contest: bool = False) -> bool:
     return not people.is_sign_up_open(arena) or (for_contest and people.has_roster(arena))
 
 
-def terms(arena: Arena, for_contest: bool = False) -> UploadTerms:
+def terms(arena: Arena, for_contest: bool = False) -> SandboxInfo:
     settings, sizes = arena.settings, UploadSizes.of(arena.settings)
     sandbox = arena.store.sandboxes.best() if are_allowed(arena, for_contest) else None
     runtimes = sandbox.runtimes if sandbox else None
-    return UploadTerms(
+    return SandboxInfo(
         available=bool(runtimes),
         problem=None if runtimes else sandbox.problem if sandbox else _TURNED_OFF,
         runtimes=runtimes,
         zip_bytes=sizes.zip,
         unpacked_bytes=sizes.unpacked,
         account_bytes=sizes.account,
+        files=MAX_UPLOAD_FILES,
         memory_mb=settings.upload_memory_mb,
+        processes=upload_limits.PROCESSES,
+        scratch_mb=upload_limits.SCRATCH_MB,
+        load_s=upload_limits.LOAD_S,
+        build_s=upload_limits.BUILD_S,
         cpu_s_per_day=settings.upload_cpu_s_per_day,
     )
 
@@ -217,6 +215,11 @@ def reject(arena: Arena, upload: StoredUpload, message: str) -> None:
     if len(message) > MAX_MESSAGE_CHARS:
         message = f"{message[: MAX_MESSAGE_CHARS // 2]}\n[...]\n{message[-MAX_MESSAGE_CHARS // 2 :]}"
     arena.store.uploads.reject(upload.id, message.encode(errors="replace").decode())
+
+
+def view(upload: StoredUpload) -> Upload:
+    arrived_at, checked_at = as_datetime(upload.arrived_at), as_datetime(upload.checked_at)
+    return reply_from(Upload, upload, arrived_at=arrived_at, checked_at=checked_at)
 
 
 def find_own(arena: Arena, id: str, account: StoredAccount) -> StoredUpload:

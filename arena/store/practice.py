@@ -8,24 +8,10 @@ from msgspec import Struct, msgpack
 
 from arena.store import keys
 from arena.store.database import DAY_S, Database, RedisClient
+from sdk.api_replies.games import CostlyMove
 
 KEPT_S = DAY_S
 """How long a game is kept after its last move."""
-
-
-class CostlyMove(Struct, frozen=True, kw_only=True):
-    """One of the visitor's moves, as `champion` judged it when it was made."""
-
-    number: int
-    turn: int
-    frame: int
-    """The one that shows the table as it then was."""
-    played: str
-    played_text: str
-    better: str
-    better_text: str
-    points_lost: float
-    reason: str
 
 
 class StoredPracticeGame(Struct, frozen=True):

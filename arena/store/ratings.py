@@ -14,22 +14,11 @@ from arena.store import keys
 from arena.store.bots import BotStore
 from arena.store.database import Database, RedisClient
 from engine.rules import TABLE_SIZES
+from sdk.api_replies.bots import RatingChange
 from sdk.stats.standings import Row, standings
 
 _NEWEST = "newest"
 _KEYS_AT_ONCE = 4000
-
-
-class RatingChange(Struct):
-    """How far a version is above the one before it, in Elo, with the 95% interval of that difference."""
-
-    since_version: int
-    """The latest earlier version that has a rated game at this size of table."""
-    elo: float
-    low: float
-    high: float
-    isolated: bool
-    """No chain of games links the two versions, so the difference says nothing."""
 
 
 class RatedVersion(Struct):

@@ -6,20 +6,10 @@ from msgspec import Struct, json
 
 from arena.store import keys
 from arena.store.database import Database
+from sdk.api_replies.uploads import Runtimes
 
 _SANDBOXES = f"{keys.LIVE}sandboxes"  # Hash: a worker's name -> JSON.
 _LOOK_EVERY_S = 0.1
-
-
-class Runtimes(Struct, frozen=True):
-    """What an uploaded bot can use."""
-
-    python: str
-    """Its version."""
-    packages: dict[str, str]
-    """Python's, each with its version."""
-    programs: dict[str, str]
-    """Compilers and interpreters, each with the line in which it gives its version."""
 
 
 class SandboxReport(Struct, frozen=True):

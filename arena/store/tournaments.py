@@ -8,12 +8,13 @@ from itertools import compress
 from msgspec import json
 
 from arena.core.errors import NotFound, TooMany
-from arena.core.model import Progress, Status, StoredTournament
+from arena.core.model import Progress, StoredTournament
 from arena.store import keys
 from arena.store.changes import note_change
 from arena.store.database import DAY_S, Database, RedisClient, today
 from arena.store.idempotency import IdempotentRequest
 from arena.store.tournament_sums import read_deals
+from sdk.api_replies.tournaments import Status
 from sdk.stats.deals import Deals
 
 UNKNOWN_TOURNAMENT = "There is no tournament with this id."

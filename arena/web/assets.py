@@ -5,6 +5,7 @@ from pathlib import Path
 
 from flask import Blueprint, Response, abort, url_for
 
+from arena.http.sharing import shared
 from sdk.viewer import STATIC_DIR
 
 _TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
@@ -25,6 +26,7 @@ def url_of(name: str) -> str:
 
 
 @routes.get("/static/<content_hash>/<path:name>")
+@shared(keep_s=3600)
 def file(content_hash: str, name: str) -> Response:
     if name not in _FILES:
         abort(404)

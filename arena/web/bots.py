@@ -4,16 +4,18 @@ from dataclasses import replace
 
 from flask import Blueprint, Response
 
-from arena.core.model import BOT_STATUSES
 from arena.http.context import arena
+from arena.http.sharing import shared
 from arena.service import bots, games
-from arena.service.leaderboard import LeaderView, history, leaderboard, profile_of
+from arena.service.leaderboard import history, leaderboard, profile_of
 from arena.web import query
 from arena.web.charts import latency_bands, rating_axis
 from arena.web.games import game_filters
 from arena.web.leaderboard import LEADERS_PER_PAGE
 from arena.web.rendering import render
 from engine.rules import TABLE_SIZES
+from sdk.api_replies.bots import BOT_STATUSES
+from sdk.api_replies.tournaments import Leader
 
 BOTS_PER_PAGE = 50
 VERSIONS_PER_PAGE = 8
@@ -23,6 +25,7 @@ routes = Blueprint("bot_pages", __name__)
 
 
 @routes.get("/bots")
+@shared(keep_s=1, follows="arena")
 def index() -> Response:
     """List the bots, the newest first. A search finds retired ones too."""
     owner, search = query.text("owner"), query.text("q")
@@ -45,6 +48,7 @@ def index() -> Response:
 
 
 @routes.get("/bots/<name>")
+@shared(keep_s=1, follows="arena")
 def show(name: str) -> Response:
     """Show a bot, with the results of one version: the current one, unless the address names another."""
     bot = bots.find(arena(), name)
@@ -73,6 +77,6 @@ def show(name: str) -> Response:
     )
 
 
-def _leaderboards() -> dict[int, dict[str, LeaderView]]:
+def _leaderboards() -> dict[int, dict[str, Leader]]:
     """Give the leaderboards' rows, by table size and then by the bot's name."""
     return {size: leaderboard(arena(), size).by_name for size in TABLE_SIZES}

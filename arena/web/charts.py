@@ -9,7 +9,8 @@ from statistics import median
 from typing import NamedTuple
 from zlib import crc32
 
-from sdk.stats.standings import Record, Row
+from sdk.api_replies.bots import Rating
+from sdk.stats.standings import RatedRow, Record
 
 _TICK_STEPS = (10, 20, 50, 100, 200, 250, 500, 1000, 2000, 5000)
 _MOST_STEPS = 6
@@ -41,7 +42,7 @@ class Axis:
 SHARE_AXIS = Axis(0, 100, range(0, 101, 50), "%")
 
 
-def rating_axis(rows: Iterable[Row]) -> Axis | None:
+def rating_axis(rows: Iterable[RatedRow | Rating]) -> Axis | None:
     """Fit an axis to the rows' ratings. A newcomer's huge interval runs off it, and squashes no one."""
     spans = [(row.rating, row.rating_high - row.rating) for row in rows if row.games]
     if not spans:
@@ -55,7 +56,7 @@ def rating_axis(rows: Iterable[Row]) -> Axis | None:
     return Axis(low - room, high + room, range(math.ceil(low / step) * step, math.floor(high) + 1, step))
 
 
-def podium(rows: Sequence[Row]) -> list[Row]:
+def podium(rows: Sequence[RatedRow]) -> list[RatedRow]:
     """Pick the first three rows, but none who ties with a bot that there is no room for."""
     return [row for row in rows[:3] if len(rows) <= 3 or row.rank < rows[3].rank]
 

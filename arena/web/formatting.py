@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Collection
-from datetime import UTC, datetime
+from datetime import datetime
 
 from arena.core.model import rfc3339
 from sdk.protocol.wire import fault_label
@@ -42,13 +42,13 @@ def megabytes(size: int) -> str:
     return f"{size / 1e6:,.0f} MB"
 
 
-def ago(then: float) -> str:
-    passed = int(time.time() - then)
+def ago(then: datetime) -> str:
+    passed = int(time.time() - then.timestamp())
     return next((f"{counted(passed // s, unit)} ago" for unit, s in _UNITS if passed >= s), "just now")
 
 
-def utc(moment: float) -> str:
-    return f"{datetime.fromtimestamp(moment, UTC):%Y-%m-%d %H:%M} UTC"
+def utc(moment: datetime) -> str:
+    return f"{moment:%Y-%m-%d %H:%M} UTC"
 
 
 def spelled(name: str) -> str:

@@ -8,9 +8,11 @@ from markupsafe import Markup
 from arena.core.errors import Conflict
 from arena.core.model import StoredBot
 from arena.http.context import arena
+from arena.http.sharing import shared
 from arena.service import bots, games, tournaments
 from arena.web import query
 from arena.web.rendering import render
+from sdk.api_replies.games import GameRecord
 from sdk.stats.tally import placing
 from sdk.viewer import STYLESHEETS, viewer_markup
 
@@ -40,18 +42,19 @@ def asked_bot() -> StoredBot | None:
 
 
 @routes.app_template_filter()
-def seat_of(game: games.GameView, bot: str) -> int:
+def seat_of(game: GameRecord, bot: str) -> int:
     return [player.bot for player in game.players].index(bot)
 
 
 @routes.app_template_filter()
-def result_of(game: games.GameView, seat: int) -> str:
+def result_of(game: GameRecord, seat: int) -> str:
     """Give "win", "draw" or "loss"."""
     assert game.result
     return placing(game.result.ranks, seat, game.result.forfeits)
 
 
 @routes.get("/games/<id>")
+@shared(keep_s=5, follows="arena")
 def show(id: str) -> Response:
     """Show a game in the replay viewer, or say why there is nothing to watch."""
     game = games.find(arena(), id)

@@ -3,6 +3,7 @@
 from flask import Blueprint, Response
 
 from arena.http.context import arena
+from arena.http.sharing import shared
 from arena.service import bots, tournaments
 from arena.service.leaderboard import leaderboard
 from arena.web import query
@@ -18,6 +19,7 @@ routes = Blueprint("leaderboard_page", __name__)
 
 
 @routes.get("/")
+@shared(keep_s=1, follows="arena")
 def show() -> Response:
     """Show the leaderboard of the chosen table size, or else of the smallest that has one."""
     rows_by_size = {size: leaderboard(arena(), size).rows for size in TABLE_SIZES}

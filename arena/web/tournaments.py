@@ -5,8 +5,9 @@ from typing import NamedTuple, get_args
 
 from flask import Blueprint, Response
 
-from arena.core.model import Status, StoredTournament
+from arena.core.model import StoredTournament
 from arena.http.context import arena
+from arena.http.sharing import shared
 from arena.service import games, tournaments
 from arena.service.standings import standings_of, winners_of
 from arena.web import query
@@ -15,6 +16,7 @@ from arena.web.games import asked_bot, game_filters
 from arena.web.rendering import render
 from engine import Rules
 from engine.rules import STANDARD
+from sdk.api_replies.tournaments import Status, Tournament
 
 TOURNAMENTS_PER_PAGE = 25
 STANDINGS_PER_PAGE = 24
@@ -26,7 +28,7 @@ routes = Blueprint("tournament_pages", __name__)
 class TournamentCard(NamedTuple):
     """What a list shows of one tournament."""
 
-    tournament: tournaments.TournamentView
+    tournament: Tournament
     winners: list[str]
 
 
@@ -38,6 +40,7 @@ def cards_of(listed: Iterable[StoredTournament]) -> list[TournamentCard]:
 
 
 @routes.get("/tournaments")
+@shared(keep_s=1, follows="arena")
 def index() -> Response:
     """List people's tournaments or the ladder's, the newest first."""
     ladder = query.choice("ladder", ("true", "false")) == "true"
@@ -57,6 +60,7 @@ def index() -> Response:
 
 
 @routes.get("/tournaments/<id>")
+@shared(keep_s=1, follows="tournament")
 def show(id: str) -> Response:
     """Show a tournament's progress, standings and games."""
     stored = tournaments.find(arena(), id)

@@ -7,11 +7,11 @@ from typing import Any
 
 import click
 
+from sdk.api_replies.bots import Rating
 from sdk.cli import hosting, options, remote
 from sdk.cli.errors import plain_errors
 from sdk.cli.terminal import plain_text
 from sdk.client import RegisteredBot
-from sdk.client.results import Rating
 from sdk.connect.code import BotCode
 from sdk.connect.session import MAX_SEATS, ConnectSession
 from sdk.local.entrants import parse_entrant

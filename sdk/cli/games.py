@@ -5,13 +5,13 @@ from pathlib import Path
 
 import click
 
+from sdk.api_replies.games import GameRecord
 from sdk.cli import options, remote
 from sdk.cli.replay_source import fetch_replays
 from sdk.cli.terminal import as_argument, plain_text, print_json, print_table, progress
 from sdk.cli.times import local_time
 from sdk.client import ArenaClient
 from sdk.client.api import Result
-from sdk.client.results import GameRecord
 from sdk.local.output_files import ReplayWriter
 from sdk.stats.tally import placing
 

@@ -5,13 +5,14 @@ from datetime import datetime
 import click
 from msgspec.structs import asdict
 
+from sdk.api_replies.contest.hand_ins import Receipt, TeamStatus
 from sdk.authoring.loading import LoadError
 from sdk.cli import options, remote, uploading
 from sdk.cli.errors import plain_errors
 from sdk.cli.terminal import plain_text, print_json, print_table, spinner
 from sdk.cli.times import local_time, time_left
 from sdk.client import ArenaError
-from sdk.client.stages import Receipt, StageClient, TeamStatus
+from sdk.client.stages import StageClient
 from sdk.local.entrants import parse_entrant
 
 for_team = click.option("--team", metavar="ID", help="For staff: a member's id, or the team's alias.")

@@ -17,8 +17,8 @@ from sdk.protocol.urls import with_scheme
 from sdk.referee.replay import Replay, ReplayError
 
 if TYPE_CHECKING:
+    from sdk.api_replies.games import GameRecord
     from sdk.client import ArenaClient
-    from sdk.client.results import GameRecord
 
 MAX_REPLAY_CHARS = 16 * 1024 * 1024
 SOURCE_HELP = (

@@ -59,7 +59,7 @@ def _status(row: dict[str, Any]) -> str:
 
 
 def share_interval(low: float | None, high: float | None) -> str:
-    """Write the 95% interval of a share of the points. A leaderboard and an older arena give none."""
+    """Write the 95% interval of a share of the points. A leaderboard gives none."""
     return "" if low is None or high is None else f"{low:.0%} to {high:.0%}"
 
 

@@ -29,15 +29,6 @@ The bot can still play from your own machine, for as long as you leave this runn
 
   panda connect {name} {bot}"""
 
-_ON_AN_OLDER_ARENA = """\
-Serve the bot, and leave that running:
-
-  panda serve {bot}
-
-Then, in another terminal, submit a URL at which the arena can reach it:
-
-  panda submit {name} http://localhost:8080"""
-
 
 @click.command()
 @click.argument("name")
@@ -107,12 +98,12 @@ def _upload(name: str, entrant: Entrant, settings: dict[str, Any], arena: str, a
 
 def _other_way(client: ArenaClient, refusal: ArenaError) -> str | None:
     """Say how else the bot can play, if the refusal is because this arena runs no one's code."""
-    if refusal.status not in (403, 404, 409):
+    if refusal.status not in (403, 409):
         return None
     try:
         return None if client.sandbox().available else _WITHOUT_UPLOADS
-    except ArenaError as error:
-        return _ON_AN_OLDER_ARENA if error.status == 404 else None
+    except ArenaError:
+        return None
 
 
 def _register(name: str, url: str, settings: dict[str, Any], arena: str, as_json: bool) -> None:

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import click
 
+from sdk.api_replies.contest.hand_ins import Receipt
 from sdk.authoring.loading import FOLDER_BOT, LoadError
 from sdk.cli.terminal import plain_text, print_json, spinner
 from sdk.client import ArenaClient, ArenaError, Upload
 from sdk.client.packing import PackedBot, pack
-from sdk.client.stages import Receipt
 from sdk.local.entrants import Entrant
 from sdk.local.finding_bots import why_folder_is_no_bot
 

@@ -10,28 +10,16 @@ from typing import Any, Literal, Self, TypedDict, TypeVar, Unpack
 from urllib.parse import quote
 from uuid import uuid4
 
+from sdk.api_replies.accounts import Account, Freeze, Key, Me
+from sdk.api_replies.bots import Check, FaultRecord, RegisteredBot, Version
+from sdk.api_replies.games import Analysis, GameRecord
+from sdk.api_replies.tournaments import Leader, Standings, Tournament
+from sdk.api_replies.uploads import SandboxInfo, Upload
 from sdk.authoring.loading import LoadError
 from sdk.client.address import DEFAULT_URL, arena_url
 from sdk.client.connection import ApiConnection, ArenaError
 from sdk.client.keys import saved_keys
 from sdk.client.packing import PackedBot, pack_typed
-from sdk.client.results import (
-    Account,
-    Analysis,
-    Check,
-    FaultRecord,
-    Freeze,
-    GameRecord,
-    Key,
-    Leader,
-    Me,
-    RegisteredBot,
-    SandboxInfo,
-    Standings,
-    Tournament,
-    Upload,
-    Version,
-)
 from sdk.protocol.urls import with_scheme
 from sdk.referee.replay import Replay, ReplayError
 
@@ -81,7 +69,10 @@ class ArenaClient:
 
     `url` defaults to ARENA_URL, and then to an arena on this machine. `key` defaults to ARENA_KEY, and then
     to the one that `panda signup` or `panda login` kept; "" means none. Lists come as iterators, which fetch
-    page after page.
+    page after page. Give each thread a client of its own.
+
+    Each method names its route, whose fields the arena's `/docs` describes. `settings` are those fields, as
+    keywords. Results have the same fields, with times as datetimes. `msgspec.to_builtins` makes one plain.
     """
 
     def __init__(
@@ -101,6 +92,7 @@ class ArenaClient:
         return self._arena.key
 
     def close(self) -> None:
+        """Closes the connection, as the end of a `with` does."""
         self._arena.close()
 
     def __enter__(self) -> Self:
@@ -112,24 +104,32 @@ class ArenaClient:
     # Accounts
 
     def sign_up(self, name: str, invite: str | None = None) -> Key:
-        """Makes an account, which this client then acts as. The key is not saved."""
+        """Makes an account, which this client then acts as. The key is not saved.
+
+        `invite` is the code, if the arena asks for one. `POST /accounts`
+        """
         return self._adopt(self._arena.write(Key, "POST", "/accounts", _given(name=name, invite=invite)))
 
     def me(self) -> Me:
+        """Gives your account and its bots. `GET /me`"""
         return self._arena.get(Me, "/me")
 
     def replace_key(self, account: str | None = None) -> Key:
-        """Ends your key, and this client goes on with the new one. The admin may name another account."""
+        """Ends your key, and this client goes on with the new one. The admin may name another account.
+
+        The new key is not saved: put it in ARENA_KEY, or in the keys file. `POST /me/key`, or `POST
+        /accounts/{name}/key`
+        """
         if account is None:
             return self._adopt(self._arena.write(Key, "POST", "/me/key"))
         return self._arena.write(Key, "POST", _path("accounts", account, "key"))
 
     def accounts(self) -> Iterator[Account]:
-        """Lists every account, for the admin."""
+        """For the admin: lists every account. `GET /accounts`"""
         return self._arena.items(Account, "/accounts")
 
     def set_disabled(self, account: str, disabled: bool) -> Account:
-        """For the admin: shuts an account and its bots out, or lets them back in."""
+        """For the admin: shuts an account and its bots out, or lets them back in. `PATCH /accounts/{name}`"""
         path = _path("accounts", account)
         return self._arena.write(Account, "PATCH", path, {"disabled": disabled}, is_repeatable=True)
 
@@ -165,13 +165,8 @@ class ArenaClient:
     def register_bot(
         self, name: str, url: str, *, label: str | None = None, **settings: Unpack[BotSettings]
     ) -> RegisteredBot:
-        """Registers a new bot. `label` names its first version, except on an arena too old to keep one."""
-        body = {"name": name, "url": with_scheme(url), **settings}
-        try:
-            return self._arena.write(RegisteredBot, "POST", "/bots", body | _given(label=label))
-        except ArenaError as error:
-            if error.errors.get("label") != ["Unknown field."]:
-                raise
+        """Registers a new bot, which must answer at `url`. `label` names its first version. `POST /bots`"""
+        body = {"name": name, "url": with_scheme(url), **_given(label=label), **settings}
         return self._arena.write(RegisteredBot, "POST", "/bots", body)
 
     def connect_bot(
@@ -194,35 +189,47 @@ class ArenaClient:
         keep_version: bool = False,
         **settings: Unpack[BotSettings],
     ) -> RegisteredBot:
-        """Changes a bot. A new `url` is checked, and starts a new version unless `keep_version`."""
+        """Changes a bot. A new `url` is checked, and starts a new version unless `keep_version`.
+
+        `PATCH /bots/{name}`
+        """
         body = {**_given(url=url and with_scheme(url)), "keep_version": keep_version, **settings}
         return self._arena.write(RegisteredBot, "PATCH", _path("bots", name), body, is_repeatable=True)
 
     def add_version(
         self, name: str, label: str | None = None, *, idempotency_key: str | None = None
     ) -> RegisteredBot:
-        """Starts a new version, for new code at the same URL: only one, however often it is retried."""
+        """Starts a new version, for new code at the same URL: only one, however often it is retried.
+
+        `POST /bots/{name}/versions`
+        """
         path, headers = _path("bots", name, "versions"), _idempotency_header(idempotency_key)
         return self._arena.write(
             RegisteredBot, "POST", path, _given(label=label), is_repeatable=True, headers=headers
         )
 
     def retire_bot(self, name: str) -> None:
+        """Retires a bot, and withdraws it from its tournaments. Its games stay. `DELETE /bots/{name}`"""
         self._arena.write(NoneType, "DELETE", _path("bots", name), is_repeatable=True)
 
     def check_bot(self, name: str) -> Check:
+        """Has the arena send your bot every kind of decision. `POST /bots/{name}/check`"""
         return self._arena.write(Check, "POST", _path("bots", name, "check"))
 
     def bot(self, name: str) -> RegisteredBot:
+        """Gives a bot. Its `url` is None, except for its owner and the admin. `GET /bots/{name}`"""
         return self._arena.get(RegisteredBot, _path("bots", name))
 
     def bots(self, *, owner: str | None = None, status: str | None = None) -> Iterator[RegisteredBot]:
+        """Lists bots, the oldest first. Retired ones are listed only if that is the `status`. `GET /bots`"""
         return self._arena.items(RegisteredBot, "/bots", owner=owner, status=status)
 
     def versions(self, name: str) -> Iterator[Version]:
+        """Lists a bot's versions with their ratings, the newest first. `GET /bots/{name}/versions`"""
         return self._arena.items(Version, _path("bots", name, "versions"))
 
     def faults(self, name: str, *, game: str | None = None) -> Iterator[FaultRecord]:
+        """Lists your bot's faults, or those of one game, the newest first. `GET /bots/{name}/faults`"""
         return self._arena.items(FaultRecord, _path("bots", name, "faults"), game=game)
 
     # Uploads
@@ -239,7 +246,7 @@ class ArenaClient:
         """Uploads the bot in a file, a folder or a zip, and gives the pending upload. See `wait_for_upload`.
 
         If it passes its check, it becomes a new bot, or the next version of yours of this name. Parameters
-        may follow the path, as in `bot.py?draw=3`.
+        may follow the path, as in `bot.py?draw=3`. `POST /bots/{name}/uploads`
         """
         try:
             packed = bot if isinstance(bot, PackedBot) else pack_typed(os.fspath(bot))
@@ -258,7 +265,7 @@ class ArenaClient:
         timeout_s: float | None = None,
         on_progress: Callable[[Upload], object] | None = None,
     ) -> Upload:
-        """Waits for an upload's outcome, even across a restart of the arena. Raises TimeoutError."""
+        """Waits, as `wait` does, until an upload is no longer "pending". It gives it, passed or not."""
         upload = follow(
             lambda: self.upload(id), lambda seen: seen.status != "pending", timeout_s, on_progress
         )
@@ -267,20 +274,23 @@ class ArenaClient:
         return upload
 
     def upload(self, id: str) -> Upload:
+        """Gives one of your uploads, with its outcome so far. `GET /uploads/{id}`"""
         return self._arena.get(Upload, _path("uploads", id))
 
     def uploads(self) -> Iterator[Upload]:
-        """Lists your uploads, the newest first."""
+        """Lists your uploads, the newest first. `GET /uploads`"""
         return self._arena.items(Upload, "/uploads")
 
     def bot_uploads(self, name: str) -> Iterator[Upload]:
+        """Lists the uploads of one of your bots, the newest first. `GET /bots/{name}/uploads`"""
         return self._arena.items(Upload, _path("bots", name, "uploads"))
 
     def download_version(self, name: str, version: int) -> bytes:
-        """Gives a zip of an uploaded version's files."""
+        """Gives a zip of an uploaded version's files. `GET /bots/{name}/versions/{version}/files`"""
         return self._arena.download_file(_path("bots", name, "versions", str(version), "files"))
 
     def sandbox(self) -> SandboxInfo:
+        """Says whether the arena takes uploads, what they can use, and their limits. `GET /sandbox`"""
         return self._arena.get(SandboxInfo, "/sandbox")
 
     # Tournaments
@@ -292,7 +302,10 @@ class ArenaClient:
         idempotency_key: str | None = None,
         **settings: Unpack[TournamentSettings],
     ) -> Tournament:
-        """Starts a tournament: only one, however often the request is retried."""
+        """Starts a tournament: only one, however often the request is retried. See `wait`.
+
+        Without `bots`, it has every bot that can play. `POST /tournaments`
+        """
         if isinstance(bots, str):
             raise TypeError('`bots` is a list of names, as in ["rocky", "cautious"].')
         body = {**_given(bots=None if bots is None else list(bots)), **settings}
@@ -308,7 +321,11 @@ class ArenaClient:
         timeout_s: float | None = None,
         on_progress: Callable[[Tournament], object] | None = None,
     ) -> Tournament:
-        """Waits for a tournament to end, even across a restart of the arena. Raises TimeoutError."""
+        """Waits until a tournament has finished, or has been cancelled and played out, and gives it.
+
+        It looks at least once a second, passes each result to `on_progress`, and waits out an outage of up to
+        two minutes. After `timeout_s` it raises TimeoutError, and the tournament goes on.
+        """
         tournament = follow(
             lambda: self.tournament(id), lambda seen: seen.finished_at, timeout_s, on_progress
         )
@@ -318,39 +335,53 @@ class ArenaClient:
         return tournament
 
     def cancel_tournament(self, id: str) -> Tournament:
+        """Cancels your tournament. The games in play are played out. `POST /tournaments/{id}/cancel`"""
         return self._arena.write(Tournament, "POST", _path("tournaments", id, "cancel"), is_repeatable=True)
 
     def tournament(self, id: str) -> Tournament:
+        """Gives a tournament, and how far it has got. `GET /tournaments/{id}`"""
         return self._arena.get(Tournament, _path("tournaments", id))
 
     def tournaments(
         self, *, status: str | None = None, ladder: bool = False, bot: str | None = None, q: str | None = None
     ) -> Iterator[Tournament]:
-        """Lists tournaments, the newest first. `q` is part of a tournament's name, its owner's or a bot's."""
+        """Lists people's tournaments or the `ladder`'s, the newest first.
+
+        `q` is part of a tournament's name, its owner's or a bot's. `GET /tournaments`
+        """
         return self._arena.items(
             Tournament, "/tournaments", status=status, ladder=str(ladder).lower(), bot=bot, q=q
         )
 
     def standings(self, id: str) -> Standings:
+        """Gives a tournament's standings, live while it runs. `GET /tournaments/{id}/standings`"""
         return self._arena.get(Standings, _path("tournaments", id, "standings"))
 
     def standings_csv(self, id: str) -> str:
+        """Gives a tournament's standings as the text of a CSV file."""
         return self._csv(_path("tournaments", id, "standings"))
 
     def leaderboard(self, table_size: int = 2) -> list[Leader]:
+        """Gives the ratings at one size of table, the best first. `GET /leaderboard`"""
         return list(self._arena.items(Leader, "/leaderboard", table_size=table_size))
 
     def leaderboard_csv(self, table_size: int = 2) -> str:
+        """Gives the leaderboard as the text of a CSV file."""
         return self._csv("/leaderboard", table_size=table_size)
 
     # Games
 
     def game(self, id: str) -> GameRecord:
+        """Gives a finished game, without its moves. `GET /games/{id}`"""
         return self._arena.get(GameRecord, _path("games", id))
 
     def tournament_games(
         self, id: str, *, bot: str | None = None, result: Result | None = None
     ) -> Iterator[GameRecord]:
+        """Lists a tournament's finished games, the newest first.
+
+        Every `result` but "fault" needs a `bot`. `GET /tournaments/{id}/games`
+        """
         return self._arena.items(GameRecord, _path("tournaments", id, "games"), bot=bot, result=result)
 
     def bot_games(
@@ -361,15 +392,20 @@ class ArenaClient:
         result: Result | None = None,
         version: int | None = None,
     ) -> Iterator[GameRecord]:
+        """Lists a bot's finished games, the newest first. `GET /bots/{name}/games`"""
         return self._arena.items(
             GameRecord, _path("bots", name, "games"), bot=opponent, result=result, version=version
         )
 
     def replay(self, game: str) -> Replay:
+        """Gives a game's replay. Its `to_json()` gives the file. `GET /games/{id}/replay`"""
         return _replay(self._arena.download(_path("games", game, "replay")))
 
     def analysis(self, game: str, *, timeout_s: float | None = None) -> Analysis:
-        """Has the arena work out a game's chances and mistakes, and waits for them. Raises TimeoutError."""
+        """Has the arena work out a game's chances and mistakes, and waits for them as `wait` does.
+
+        `POST /games/{id}/analysis`
+        """
         path = _path("games", game, "analysis")
         analysis = follow(
             lambda: self._arena.write(Analysis, "POST", path, is_repeatable=True),
@@ -382,21 +418,25 @@ class ArenaClient:
         return analysis
 
     def replays(self, id: str) -> Iterator[Replay]:
-        """Yields a tournament's replays as they arrive, the oldest first."""
+        """Yields a tournament's replays as they arrive, the oldest first. `GET /tournaments/{id}/replays`"""
         return map(_replay, self._arena.lines(_path("tournaments", id, "replays")))
 
     # Deadlines
 
     def freeze_status(self) -> Freeze:
+        """Says whether the arena is frozen, or when it will be. `GET /freeze`"""
         return self._arena.get(Freeze, "/freeze")
 
     def freeze(self, reason: str | None = None, at: datetime | None = None) -> Freeze:
-        """For the admin: refuses everyone else's writes, from now or from `at`, which needs a time zone."""
+        """For the admin: refuses everyone else's writes, from now or from `at`, which needs a time zone.
+
+        `POST /freeze`
+        """
         body = _given(reason=reason, at=at and at.isoformat())
         return self._arena.write(Freeze, "POST", "/freeze", body, is_repeatable=True)
 
     def thaw(self) -> Freeze:
-        """Ends the freeze, for the admin."""
+        """For the admin: ends the freeze, or if there is none calls the deadline off. `DELETE /freeze`"""
         return self._arena.write(Freeze, "DELETE", "/freeze", is_repeatable=True)
 
     def _adopt(self, key: Key) -> Key:
@@ -422,12 +462,7 @@ class ArenaClient:
 
     def _zip_within_limits(self, bot: PackedBot) -> bytes:
         """Zips a bot. One that the arena would refuse as too large is refused before the wait to send it."""
-        try:
-            limits = self.sandbox()
-        except ArenaError as error:
-            if error.status != 404:
-                raise
-            raise ArenaError(f"{self.url} takes no uploads. It may be an older release.", 404) from None
+        limits = self.sandbox()
         size, most, how = sum(bot.sizes.values()), limits.unpacked_bytes, "unpacked"
         if size <= most:
             if len(content := bot.zip()) <= limits.zip_bytes:

@@ -9,13 +9,14 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 from urllib.parse import parse_qsl, urlsplit
 
 import msgspec
 import requests
 from urllib3.exceptions import ConnectTimeoutError
 
+from sdk.api_replies.common import Listing, Problem
 from sdk.client.address import API, is_local
 from sdk.client.environment import configured_proxy, proxy_for, trusted_authorities
 
@@ -29,16 +30,6 @@ _LONGEST_PAUSE_S = 8
 _CHUNK_BYTES = 64 * 1024
 
 T = TypeVar("T")
-
-
-class _Page(msgspec.Struct, Generic[T]):
-    items: list[T]
-    next: str | None
-
-
-class _Problem(msgspec.Struct):
-    detail: str
-    errors: dict[str, list[str]] = {}
 
 
 class ArenaError(Exception):
@@ -148,7 +139,7 @@ class ApiConnection:
     def items(self, item: type[T], path: str, /, **query: object) -> Iterator[T]:
         query["limit"] = PAGE_SIZE
         while True:
-            page = self.get(_Page[item], path, **query)  # type: ignore[valid-type]
+            page = self.get(Listing[item], path, **query)  # type: ignore[valid-type]
             yield from page.items
             if page.next is None:
                 return
@@ -216,9 +207,9 @@ class ApiConnection:
     def _refusal(self, response: requests.Response) -> ArenaError:
         status, wait = response.status_code, response.headers.get("Retry-After", "")
         try:
-            problem = msgspec.json.decode(self._body(response), type=_Problem)
+            problem = msgspec.json.decode(self._body(response), type=Problem)
         except (ValueError, RecursionError, msgspec.DecodeError):
-            problem = _Problem(f"{self.url} answered {status}. {_advice(response)}")
+            problem = Problem(response.reason, status, f"{self.url} answered {status}. {_advice(response)}")
         return ArenaError(problem.detail, status, problem.errors, float(wait) if wait.isdecimal() else None)
 
     def _decode(self, result: type[T], body: bytes) -> T:

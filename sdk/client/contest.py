@@ -1,101 +1,19 @@
 """`ContestClient`, with which `panda contest` calls the routes for people and grades."""
 
 from collections.abc import Iterator
-from datetime import datetime
 from urllib.parse import quote
 
-from msgspec import Struct
-
+from sdk.api_replies.accounts import Account, Key, Me
+from sdk.api_replies.contest.grades import Grade, Gradebook, GradeList
+from sdk.api_replies.contest.people import (
+    KeyHolder,
+    RosterImport,
+    RosterMember,
+    SignUpState,
+    StaffAction,
+    TeamAlias,
+)
 from sdk.client.api import ArenaClient
-from sdk.client.results import Account, Key
-
-
-class RosterMember(Struct, frozen=True):
-    id: str
-    name: str
-    team: str | None
-    alias: str | None
-    group: str
-    key_fingerprints: list[str]
-
-
-class KeyHolder(RosterMember, frozen=True):
-    key: str | None
-    """A key that has just been made, and is never seen again."""
-
-
-class ImportedMember(KeyHolder, frozen=True):
-    change: str
-    former_team: str | None
-
-
-class RosterImport(Struct, frozen=True):
-    dry_run: bool
-    id_column: str
-    teams: int
-    people: list[ImportedMember]
-    warnings: list[str]
-
-
-class TeamAlias(Struct, frozen=True):
-    name: str
-    alias: str
-
-
-class StaffAction(Struct, frozen=True):
-    at: datetime
-    by: str
-    action: str
-    team: str | None
-    reason: str
-
-
-class Grade(Struct, frozen=True):
-    id: str
-    name: str
-    team: str
-    alias: str
-    grade: float | None
-    share: float | None
-    share_low: float | None
-    share_high: float | None
-    rank: int | None
-    band: int | None
-    games: int | None
-    faults: int | None
-    forfeits: int | None
-    hand_in: int | None
-    sha256: str | None
-    arrived_at: datetime | None
-    reason: str | None
-
-
-class BlankGrade(Struct, frozen=True):
-    row: int | None
-    id: str
-    name: str
-    reason: str
-
-
-class Gradebook(Struct, frozen=True):
-    file: bytes
-    column: str
-    filled: int
-    left_blank: list[BlankGrade]
-    warnings: list[str]
-
-
-class _Grades(Struct):
-    items: list[Grade]
-
-
-class _SignUp(Struct):
-    open: bool
-
-
-class _OwnAlias(Struct):
-    name: str
-    alias: str | None
 
 
 class ContestClient:
@@ -130,7 +48,7 @@ class ContestClient:
         return self._arena.write(KeyHolder, "POST", "/contest/people/key", {"id": id, "reason": reason})
 
     def own_team(self) -> TeamAlias | None:
-        me = self._arena.get(_OwnAlias, "/me")
+        me = self._arena.get(Me, "/me")
         return TeamAlias(me.name, me.alias) if me.alias else None
 
     def change_alias(self, alias: str, team: str | None = None, reason: str = "") -> TeamAlias:
@@ -149,10 +67,10 @@ class ContestClient:
         )
 
     def is_sign_up_open(self) -> bool:
-        return self._arena.get(_SignUp, "/contest/sign-up").open
+        return self._arena.get(SignUpState, "/contest/sign-up").open
 
     def set_sign_up(self, is_open: bool) -> None:
-        self._arena.write(_SignUp, "POST", "/contest/sign-up", {"open": is_open}, is_repeatable=True)
+        self._arena.write(SignUpState, "POST", "/contest/sign-up", {"open": is_open}, is_repeatable=True)
 
     def log(self) -> Iterator[StaffAction]:
         return self._arena.items(StaffAction, "/contest/log")
@@ -160,7 +78,7 @@ class ContestClient:
     # Grades
 
     def grades(self, stage: str, scale: str | None = None) -> list[Grade]:
-        return self._arena.get(_Grades, f"{_stage(stage)}/grades", scale=scale).items
+        return self._arena.get(GradeList, f"{_stage(stage)}/grades", scale=scale).items
 
     def grades_for_excel(self, stage: str, scale: str | None = None) -> bytes:
         return self._arena.download(f"{_stage(stage)}/grades", scale=scale, format="excel")

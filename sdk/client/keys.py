@@ -9,7 +9,7 @@ from pathlib import Path
 
 import platformdirs
 
-from sdk.client.results import Key
+from sdk.api_replies.accounts import Key
 
 
 def keys_file() -> Path:

@@ -2,42 +2,9 @@
 
 from collections.abc import Callable
 
-from msgspec import Struct
-
+from sdk.api_replies.contest.similarity import Similarity
 from sdk.client.api import ArenaClient, follow
-from sdk.client.stages import LeftOut, stage_path
-
-
-class SimilarPair(Struct):
-    teams: list[str]
-    aliases: list[str]
-    files: str | None
-    agreement: float | None
-    positions: int
-    nearest: str | None
-    departures: int
-    explained: bool
-
-
-class ComparedEntry(Struct):
-    team: str
-    alias: str
-    positions: int
-    agreement: dict[str, float | None]
-
-
-class Similarity(Struct):
-    stage: str
-    caution: str
-    status: str
-    bots_total: int
-    bots_asked: int
-    waiting: list[str]
-    positions: int
-    pairs: list[SimilarPair]
-    pairs_left_off: int
-    entries: list[ComparedEntry]
-    not_compared: list[LeftOut]
+from sdk.client.stages import stage_path
 
 
 class SimilarityClient:

@@ -1,149 +1,18 @@
 """`StageClient`, with which `panda` calls the routes for a contest's stages and hand-ins."""
 
 from collections.abc import Callable, Iterator
-from datetime import datetime
 from typing import Any
 from urllib.parse import quote
 from uuid import uuid4
 
-from msgspec import Struct
-
+from sdk.api_replies.bots import FaultRecord
+from sdk.api_replies.contest.hand_ins import Receipt, TeamStatus
+from sdk.api_replies.contest.stages import Contest, Stage, StageCost, StagePlan, StageTable
+from sdk.api_replies.games import GameRecord
 from sdk.client.api import ArenaClient, follow
 from sdk.client.packing import PackedBot
-from sdk.client.results import FaultRecord, GameRecord
-from sdk.protocol.spreadsheet import folded
+from sdk.protocol.person_ids import find_by_id
 from sdk.referee.replay import Replay
-
-
-class Stage(Struct):
-    name: str
-    deadline: datetime
-    timeout_ms: int
-    reserve_ms: int
-    hides_house_bots: bool
-    published: str
-    played: bool
-
-
-class StageCost(Stage):
-    games: int
-    worst_s: float
-
-
-class Contest(Struct):
-    teams: int
-    sign_up_open: bool
-    hand_in: str
-    stages: list[Stage]
-    now: datetime
-
-
-class Receipt(Struct):
-    id: str
-    number: int
-    team: str
-    hosting: str
-    status: str
-    message: str | None
-    sha256: str | None
-    arrived_at: datetime
-    counts_for: list[str]
-
-
-class TeamStage(Struct):
-    stage: str
-    deadline: datetime
-    extended: bool
-    entry: Receipt | None
-    note: str | None
-
-
-class TeamMember(Struct):
-    id: str
-    name: str
-    other_ids: list[str]
-
-
-class TeamStatus(Struct):
-    team: str
-    alias: str
-    members: list[TeamMember]
-    stages: list[TeamStage]
-    last_hand_in: Receipt | None
-
-
-class LeftOut(Struct):
-    team: str
-    alias: str
-    reason: str
-
-
-class PlannedEntry(Struct):
-    team: str
-    alias: str
-    number: int
-    sha256: str | None
-    arrived_at: datetime
-    note: str | None
-
-
-class StagePlan(Struct):
-    stage: str
-    started: bool
-    entries: list[PlannedEntry]
-    left_out: list[LeftOut]
-    checks_under_way: int
-    deadline_open: bool
-    obstacles: list[str]
-    games_each: int
-    games: int
-    estimate_s: float
-    worst_s: float
-
-
-class TableEntry(Struct):
-    id: str
-    number: int
-    sha256: str | None
-    arrived_at: datetime
-
-
-class TableScore(Struct):
-    alias: str
-    share: float | None
-    share_low: float | None
-    share_high: float | None
-    games: int
-    wins: int
-    draws: int
-    losses: int
-    faults: int
-    forfeits: int
-
-
-class TableRow(TableScore):
-    rank: int
-    band: int
-    team: str | None
-    entry: TableEntry | None
-
-
-class StageTable(Struct):
-    stage: str
-    number: int
-    tables: int
-    reason: str
-    created_at: datetime
-    published: str
-    finished: bool
-    games_each: int
-    games_total: int
-    games_played: int
-    waiting: list[str]
-    teams: int
-    rows: list[TableRow]
-    marks: list[TableScore]
-    left_out: list[LeftOut]
 
 
 class StageClient:
@@ -173,11 +42,9 @@ class StageClient:
         """Turn a member's id into the team's name, which unlike the id may go in a URL and so in a log."""
         if text is None:
             return None
-        wanted = folded(text)
-        members = [(member, team.team) for team in self.teams() for member in team.members]
-        found = {team for member, team in members if folded(member.id) == wanted}
-        found = found or {team for member, team in members if wanted in map(folded, member.other_ids)}
-        return found.pop() if len(found) == 1 else text
+        teams = list(self.teams())
+        member = find_by_id(text, [member for team in teams for member in team.members])
+        return next((team.team for team in teams if member in team.members), text)
 
     def status(self, team: str | None = None) -> TeamStatus:
         return self._arena.get(TeamStatus, "/contest/status", team=team)

@@ -11,8 +11,8 @@ from typing import Protocol, TypeVar
 
 import msgspec
 
+from sdk.api_replies.bots import Rating
 from sdk.client import ArenaClient, ArenaError, RegisteredBot
-from sdk.client.results import Rating
 from sdk.connect.link import ArenaLink
 from sdk.connect.seats import SeatProcesses
 from sdk.protocol import socket_frames as frames

@@ -31,9 +31,12 @@ _ADVICE = {
 
 class Finding(Struct):
     name: str
+    """What was tried."""
     ok: bool
+    """Whether it passed."""
     latency_ms: int
     detail: str
+    """What happened, and if it failed what to change."""
 
 
 async def probe(player: Player) -> Finding:

@@ -42,6 +42,7 @@ class GameResult(Struct):
     scores: tuple[int, ...]
     ranks: tuple[int, ...]
     forfeits: tuple[int, ...] = ()
+    """The seats that forfeited."""
 
 
 class FaultReport(Struct):

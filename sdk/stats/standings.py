@@ -18,24 +18,16 @@ _Z95 = 1.959964
 
 
 class Latency(Struct):
+    """How long a bot's answers took, in milliseconds."""
+
     p50: int
+    """The median."""
     p95: int
+    """95% were no slower than this."""
 
 
-class _KeywordFields(Struct, kw_only=True):
-    """Fields of a row that are passed by keyword only, so that the others keep their places."""
-
-    share: float | None = None
-    """Its points for each game, from 0 to 1. None with no game, and on a leaderboard."""
-    share_low: float | None = None
-    """The lower end of the share's 95% interval."""
-    share_high: float | None = None
-    isolated: bool = False
-    """No chain of games links it to the main field, so its rating compares it only with its own group."""
-
-
-class Row(_KeywordFields):
-    """One bot's line in the standings or on a leaderboard."""
+class RatedRow(Struct, kw_only=True):
+    """One bot's line on a leaderboard."""
 
     rank: int
     bot: str
@@ -43,16 +35,35 @@ class Row(_KeywordFields):
     owner: str | None
     rating: float
     rating_low: float
+    """The lower end of the rating's 95% interval."""
     rating_high: float
+    """The upper end."""
     games: int
     wins: int
+    """First places alone."""
     draws: int
+    """First places that were shared."""
     losses: int
+    """A forfeit is always one."""
     points: float
+    """The share of opponents outranked, a tie counting half, summed over games. A game that all forfeit
+    gives none."""
     mean_score: float
+    """Unplayed games are left out."""
     faults: int
     forfeits: int
     latency_ms: Latency
+    isolated: bool = False
+    """No chain of games links it to the main field, so its rating compares it only with its own group."""
+
+
+class Row(RatedRow, kw_only=True):
+    """One bot's line in the standings, with its share of the points and that share's 95% interval."""
+
+    share: float | None = None
+    """`points` divided by `games`, from 0 to 1. It has no value until the bot has a game."""
+    share_low: float | None = None
+    share_high: float | None = None
 
 
 class Record(Struct, gc=False):

@@ -8,8 +8,11 @@ class MarkedMistake(Struct, frozen=True, kw_only=True):
     """Its place among the replay's `actions`, from 0."""
     seat: int
     played: str
+    """The action's id."""
     better: str
+    """The id of the action that `champion` prefers."""
     better_text: str
+    """The same in words."""
     points_lost: float
 
 

@@ -15,7 +15,7 @@ import platformdirs
 
 from arena.core.settings import Settings
 from arena.local.conda_forge import cache_folder, fetched_program
-from arena.store.sandboxes import Runtimes
+from sdk.api_replies.uploads import Runtimes
 from sdk.transports.process.launch import SDK_ROOT
 from workers.sandbox.bubblewrap import BOT_USER_ID, Sandbox, SandboxLimits
 from workers.sandbox.inside.enter import MACHINES

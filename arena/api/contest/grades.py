@@ -1,6 +1,6 @@
 """The routes for a stage's grades."""
 
-from base64 import b64encode
+import json
 from typing import Any
 
 from flask import Response
@@ -8,13 +8,14 @@ from marshmallow import Schema, ValidationError, fields
 
 from arena.api.access import Access
 from arena.api.contest.people import heading
-from arena.api.fields import ReplySchema, Time
 from arena.api.parsing import raw_body
 from arena.api.routes import Routes, text_reply
 from arena.api.rows import FormatQuery
-from arena.core.gradebook import FilledGradebook, Scale
+from arena.core.gradebook import Scale
 from arena.http.context import arena
+from arena.http.encoding import to_json
 from arena.service.contest import grades
+from sdk.api_replies.contest.grades import Grade, Gradebook, GradeList
 from sdk.protocol.spreadsheet import MAX_SHEET_BYTES, write_sheet
 
 routes = Routes("grades", "A stage's result for each person. They are for staff only.")
@@ -22,7 +23,9 @@ routes = Routes("grades", "A stage's result for each person. They are for staff 
 
 class ScaleField(fields.Field[Scale]):
     def __init__(self) -> None:
-        description = "The grades for a share of 0 and of 1. Else `0:100`."
+        description = (
+            "The grades for a share of 0 and of 1. With `40:100`, a half gives 70. Left out: `0:100`."
+        )
         shape = {"type": "string", "examples": ["0:100"]}
         super().__init__(load_default=Scale, metadata={"description": description, "shape": shape})
 
@@ -38,64 +41,27 @@ class GradesQuery(FormatQuery):
 
 
 class GradebookQuery(Schema):
-    column = heading("The column to fill: its heading, or the assignment's name.", required=True)
+    column = heading(
+        "The column to fill: its heading, or just the assignment's name. `Bots` finds Canvas's `Bots (5013)` "
+        "and Moodle's `Assignment: Bots (Real)`.",
+        required=True,
+    )
     id_column = heading("The column that has the roster's ids. Else the arena finds it.", load_default=None)
     scale = ScaleField()
 
 
-class GradeSchema(ReplySchema):
-    id = fields.String()
-    name = fields.String()
-    team = fields.String()
-    alias = fields.String()
-    grade = fields.Float(allow_none=True)
-    share = fields.Float(allow_none=True)
-    share_low = fields.Float(allow_none=True, metadata={"description": "The 95% interval's lower end."})
-    share_high = fields.Float(allow_none=True)
-    rank = fields.Integer(allow_none=True)
-    band = fields.Integer(allow_none=True)
-    games = fields.Integer(allow_none=True)
-    faults = fields.Integer(allow_none=True)
-    forfeits = fields.Integer(allow_none=True)
-    hand_in = fields.Integer(allow_none=True, metadata={"description": "The number on the entry's receipt."})
-    sha256 = fields.String(allow_none=True)
-    arrived_at = Time(allow_none=True)
-    reason = fields.String(allow_none=True, metadata={"description": "Why they have no grade."})
-
-
-class GradeListSchema(ReplySchema):
-    items = fields.List(fields.Nested(GradeSchema))
-
-
-class UngradedSchema(ReplySchema):
-    row = fields.Integer(allow_none=True, metadata={"description": "Null if they are not in the file."})
-    id = fields.String()
-    name = fields.String()
-    reason = fields.String()
-
-
-class FilledGradebookSchema(ReplySchema):
-    file = fields.Function(
-        lambda filled: b64encode(filled.file).decode(),
-        metadata={"description": "The filled file, in Base64.", "shape": {"type": "string"}},
-    )
-    column = fields.String()
-    filled = fields.Integer()
-    left_blank = fields.List(fields.Nested(UngradedSchema))
-    warnings = fields.List(fields.String())
-
-
 @routes.get("/contest/stages/<stage>/grades", access=Access.STAFF)
 @routes.arguments(GradesQuery, location="query")
-@routes.response(200, GradeListSchema)
+@routes.response(200, GradeList)
 @routes.alt_response(200, **text_reply("text/csv", "The grades."))
 @routes.alt_response(409, "CONFLICT")
-def list_grades(query: dict[str, Any], stage: str) -> dict[str, object] | Response:
+def list_grades(query: dict[str, Any], stage: str) -> GradeList | Response:
     """A row for each person, with their grade or why they have none (staff)"""
-    rows, schema = grades.listed(arena(), stage, query["scale"]), GradeSchema()
+    listed = GradeList(grades.listed(arena(), stage, query["scale"]))
     if query["format"] == "json":
-        return {"items": rows}
-    cells = [list(schema.fields), *(list(schema.dump(row).values()) for row in rows)]
+        return listed
+    rows = json.loads(to_json(listed))["items"]  # So that a cell has what the JSON has.
+    cells = [list(Grade.__struct_fields__), *(list(row.values()) for row in rows)]
     return Response(
         write_sheet(cells, for_excel=query["format"] == "excel"),
         mimetype="text/csv",
@@ -110,9 +76,9 @@ def list_grades(query: dict[str, Any], stage: str) -> dict[str, object] | Respon
     raw_type="text/csv",
 )
 @routes.arguments(GradebookQuery, location="query")
-@routes.response(200, FilledGradebookSchema)
+@routes.response(200, Gradebook)
 @routes.alt_response(409, "CONFLICT")
-def fill_gradebook(query: dict[str, Any], stage: str) -> FilledGradebook:
+def fill_gradebook(query: dict[str, Any], stage: str) -> Gradebook:
     """Fill one column of a gradebook (staff)
 
     The body is a CSV file that Canvas or Moodle exported. It is not kept, and nothing on the arena changes.

@@ -3,21 +3,23 @@
 from typing import Any
 
 from flask import Response, send_file
-from marshmallow import Schema, fields
+from marshmallow import Schema
 
 from arena.api.access import Access, account
 from arena.api.bots import Url
-from arena.api.fields import ReplySchema, Time, one_of, text
-from arena.api.paging import PageQuery, list_of, listing
+from arena.api.fields import text
+from arena.api.paging import PageQuery, listing
 from arena.api.parsing import IDEMPOTENCY_KEY_HEADER, arrived_at, idempotency_key, raw_body
 from arena.api.routes import Routes
 from arena.api.uploads import ZIP_REPLY
 from arena.core.errors import Invalid
-from arena.core.model import HOSTINGS, UPLOAD_STATUSES, AtUrl, Page, page_of
+from arena.core.model import AtUrl, Page, page_of
 from arena.core.roster import Team
 from arena.http.context import arena
 from arena.service import uploads
 from arena.service.contest import hand_ins, people
+from sdk.api_replies.common import Listing
+from sdk.api_replies.contest.hand_ins import Receipt, TeamStatus
 from sdk.protocol.bot_archive import MAX_BOT_CHARS
 
 routes = Routes("hand-ins", "A team's entry for a stage is its last good hand-in that arrived in time.")
@@ -48,7 +50,7 @@ class _ForTeamSchema(TeamQuery):
 class NewHandInQuery(_ForTeamSchema):
     bot = text(
         MAX_BOT_CHARS,
-        "Which file at the top is the bot, with any parameters. Left out: the folder, or its only one.",
+        "Which of the files is the bot, with any parameters, as for an upload.",
     )
 
 
@@ -58,45 +60,6 @@ class AddressHandInSchema(_ForTeamSchema):
     bot = text(200, "In place of `url`: the name of one of the team's connected bots.")
 
 
-class HandInSchema(ReplySchema):
-    id = fields.String()
-    number = fields.Integer(metadata={"description": "Its place among the team's, from 1."})
-    team = fields.String()
-    hosting = one_of(HOSTINGS, "What was handed in.")
-    status = one_of(
-        UPLOAD_STATUSES, "`error` is the arena's own trouble. It tries again hourly. Tell the staff."
-    )
-    message = fields.String(allow_none=True, metadata={"description": "Why it failed."})
-    sha256 = fields.String(allow_none=True)
-    arrived_at = Time(metadata={"description": "When its last byte reached the arena."})
-    counts_for = fields.List(
-        fields.String(),
-        metadata={"description": "The stages in which it is the entry, or will be if it passes."},
-    )
-
-
-class TeamStageSchema(ReplySchema):
-    stage = fields.String()
-    deadline = Time(metadata={"description": "With the team's extension."})
-    extended = fields.Boolean()
-    entry = fields.Nested(HandInSchema, allow_none=True)
-    note = fields.String(allow_none=True, metadata={"description": "If it was checked under easier limits."})
-
-
-class TeamMemberSchema(ReplySchema):
-    id = fields.String()
-    name = fields.String()
-    other_ids = fields.List(fields.String(), metadata={"description": "Such as an email address."})
-
-
-class TeamStatusSchema(ReplySchema):
-    team = fields.String(metadata={"description": "Its account's name."})
-    alias = fields.String()
-    members = fields.List(fields.Nested(TeamMemberSchema), metadata={"description": "Empty but for staff."})
-    stages = fields.List(fields.Nested(TeamStageSchema))
-    last_hand_in = fields.Nested(HandInSchema, allow_none=True)
-
-
 def team_in(query: dict[str, Any]) -> Team:
     """Take `team` out of a request's fields, and give the team that the request is about."""
     return hand_ins.acting_for(arena(), account(), query.pop("team"))
@@ -104,8 +67,8 @@ def team_in(query: dict[str, Any]) -> Team:
 
 @routes.get("/contest/teams", access=Access.STAFF)
 @routes.arguments(PageQuery, location="query")
-@routes.response(200, list_of(TeamStatusSchema))
-def list_teams(query: dict[str, Any]) -> dict[str, object]:
+@routes.response(200, Listing[TeamStatus])
+def list_teams(query: dict[str, Any]) -> Listing[TeamStatus]:
     """Every team, with its members, its entries and its last hand-in (staff)"""
     page = page_of(list(people.teams(arena()).values()), **query)
     return listing(Page(hand_ins.statuses(arena(), page.items, account()), page.cursor))
@@ -113,9 +76,9 @@ def list_teams(query: dict[str, Any]) -> dict[str, object]:
 
 @routes.get("/contest/status", access=Access.KEY)
 @routes.arguments(TeamQuery, location="query")
-@routes.response(200, TeamStatusSchema)
+@routes.response(200, TeamStatus)
 @routes.alt_response(404, "NOT_FOUND")
-def get_team_status(query: dict[str, Any]) -> hand_ins.TeamStatusView:
+def get_team_status(query: dict[str, Any]) -> TeamStatus:
     """What will play for your team in each stage, and its deadlines"""
     return hand_ins.statuses(arena(), [team_in(query)], account())[0]
 
@@ -124,11 +87,11 @@ def get_team_status(query: dict[str, Any]) -> hand_ins.TeamStatusView:
     "/contest/hand-ins", access=Access.KEY, raw_body=lambda settings: uploads.UploadSizes.of(settings).zip
 )
 @routes.arguments(NewHandInQuery, location="query")
-@routes.response(202, HandInSchema)
+@routes.response(202, Receipt)
 @routes.alt_response(404, "NOT_FOUND")
 @routes.alt_response(409, "CONFLICT")
 @routes.doc(parameters=[IDEMPOTENCY_KEY_HEADER])
-def hand_in(query: dict[str, Any]) -> hand_ins.HandInView:
+def hand_in(query: dict[str, Any]) -> Receipt:
     """Hand in your team's entry, as a zip
 
     It is on time if its last byte is. Ask for its receipt until the `status` is no longer `pending`.
@@ -141,11 +104,14 @@ def hand_in(query: dict[str, Any]) -> hand_ins.HandInView:
 
 @routes.post("/contest/address-hand-ins", access=Access.KEY)
 @routes.arguments(AddressHandInSchema)
-@routes.response(201, HandInSchema)
+@routes.response(201, Receipt)
 @routes.alt_response(404, "NOT_FOUND")
 @routes.alt_response(409, "CONFLICT")
-def hand_in_address(body: dict[str, Any]) -> hand_ins.HandInView:
-    """Hand in a URL or a connected bot, on an arena that has no sandbox"""
+def hand_in_address(body: dict[str, Any]) -> Receipt:
+    """Hand in a URL or a connected bot, on an arena that has no sandbox
+
+    It must answer one decision at once.
+    """
     if ("url" in body) == ("bot" in body):
         raise Invalid.field("url", "Give either a URL or a connected bot's name.")
     address = body["bot"] if "bot" in body else AtUrl(body["url"], body.get("secret"))
@@ -156,17 +122,17 @@ def hand_in_address(body: dict[str, Any]) -> hand_ins.HandInView:
 
 @routes.get("/contest/hand-ins", access=Access.KEY)
 @routes.arguments(TeamPageQuery, location="query")
-@routes.response(200, list_of(HandInSchema))
+@routes.response(200, Listing[Receipt])
 @routes.alt_response(404, "NOT_FOUND")
-def list_hand_ins(query: dict[str, Any]) -> dict[str, object]:
+def list_hand_ins(query: dict[str, Any]) -> Listing[Receipt]:
     """Your team's hand-ins, the last first"""
     return listing(page_of(hand_ins.receipts(arena(), team_in(query)), **query))
 
 
 @routes.get("/contest/hand-ins/<id>", access=Access.KEY)
 @routes.arguments(TeamQuery, location="query")
-@routes.response(200, HandInSchema)
-def get_hand_in(query: dict[str, Any], id: str) -> hand_ins.HandInView:
+@routes.response(200, Receipt)
+def get_hand_in(query: dict[str, Any], id: str) -> Receipt:
     """A hand-in's outcome and receipt"""
     return hand_ins.receipt(arena(), team_in(query), id)
 
@@ -176,7 +142,10 @@ def get_hand_in(query: dict[str, Any], id: str) -> hand_ins.HandInView:
 @routes.alt_response(200, **ZIP_REPLY)
 @routes.alt_response(429, "TOO_MANY_REQUESTS")
 def download_hand_in(query: dict[str, Any], id: str) -> Response:
-    """A hand-in's files, as a zip"""
+    """A hand-in's files, as a zip
+
+    Those of one that failed its check are not kept.
+    """
     team = team_in(query)
     file = hand_ins.zip_of(arena(), account(), team, id)
     return send_file(file, "application/zip", as_attachment=True, download_name=f"{team.name}-{id}.zip")

@@ -1,18 +1,20 @@
 """The routes for a stage's knockout: drawing it, and showing it match by match."""
 
 import re
-from typing import Any, get_args
+from typing import Any
 
 from flask import Response
 from marshmallow import Schema, fields, validate
 
 from arena.api.access import Access, account, viewer
-from arena.api.fields import Flag, ReplySchema, WholeNumber, one_of, text
+from arena.api.fields import Flag, WholeNumber, text
 from arena.api.routes import Routes
 from arena.core.errors import NotFound
-from arena.core.knockout import DEFAULT_GAMES, DEFAULT_TEAMS, MAX_GAMES, MAX_TEAMS, Settlement
+from arena.core.knockout import DEFAULT_GAMES, DEFAULT_TEAMS, MAX_GAMES, MAX_TEAMS
 from arena.http.context import arena
+from arena.http.sharing import shared
 from arena.service.contest import knockout, knockout_show
+from sdk.api_replies.contest.knockout import Knockout, MatchViewer
 from sdk.referee.replay import Replay
 from sdk.viewer import viewer_markup
 
@@ -38,57 +40,11 @@ class ShowSchema(Schema):
     id = text(64, "The knockout's. The request is refused if another has been drawn since.")
 
 
-class ContenderSchema(ReplySchema):
-    alias = fields.String()
-    seed = fields.Integer(allow_none=True, metadata={"description": "For staff, unless `seeds_public`."})
-
-
-class MatchResultSchema(ReplySchema):
-    winner = fields.Integer(metadata={"description": "0 or 1: its place in `teams`."})
-    games = fields.List(
-        fields.Integer(allow_none=True), metadata={"description": "Each one's winner, if any."}
-    )
-    settled_by = one_of(get_args(Settlement), "`seed` if it was still level after the extra games.")
-    deciding_game = fields.Integer(allow_none=True, metadata={"description": "Its place in `games`, from 0."})
-
-
-class MatchSchema(ReplySchema):
-    number = fields.Integer(metadata={"description": "From 1, in the order of the show."})
-    round = fields.Integer()
-    place = fields.Integer(metadata={"description": "In its round, from 1 at the top. A bye leaves a gap."})
-    teams = fields.List(fields.Nested(ContenderSchema, allow_none=True))
-    result = fields.Nested(MatchResultSchema, allow_none=True)
-
-
-class KnockoutProgressSchema(ReplySchema):
-    finished = fields.Boolean()
-    games_total = fields.Integer()
-    games_played = fields.Integer()
-    waiting = fields.List(fields.String())
-    outdated = fields.Boolean(metadata={"description": "The stage's table has changed since the draw."})
-
-
-class KnockoutSchema(ReplySchema):
-    id = fields.String()
-    stage = fields.String()
-    teams = fields.Integer()
-    rounds = fields.Integer()
-    games = fields.Integer(metadata={"description": "In a match that needs no extra ones."})
-    shown = fields.Integer(allow_none=True, metadata={"description": _SHOWN})
-    seeds_public = fields.Boolean(metadata={"description": "The table that seeded it is published to all."})
-    matches = fields.List(fields.Nested(MatchSchema))
-    progress = fields.Nested(KnockoutProgressSchema, allow_none=True, metadata={"description": "For staff."})
-
-
-class ViewerSchema(ReplySchema):
-    html = fields.String(metadata={"description": "For the knockout's page. Its markup may change."})
-
-
 @routes.post("/contest/stages/<stage>/knockout", access=Access.STAFF)
 @routes.arguments(DrawSchema, required=False)
-@routes.response(200, KnockoutSchema)
+@routes.response(200, Knockout)
 @routes.alt_response(409, "CONFLICT")
-def draw_knockout(body: dict[str, Any], stage: str) -> knockout_show.KnockoutView:
+def draw_knockout(body: dict[str, Any], stage: str) -> Knockout:
     """Draw a stage's knockout, and play it in secret (staff)
 
     If the stage already has such a knockout, this gives that one.
@@ -98,36 +54,39 @@ def draw_knockout(body: dict[str, Any], stage: str) -> knockout_show.KnockoutVie
 
 
 @routes.get("/contest/stages/<stage>/knockout")
-@routes.response(200, KnockoutSchema)
-def get_knockout(stage: str) -> knockout_show.KnockoutView:
+@routes.response(200, Knockout)
+@shared()
+def get_knockout(stage: str) -> Knockout:
     """A stage's knockout, as far as it has been shown. Staff get all of it."""
     return knockout_show.view_for(arena(), stage, viewer())
 
 
 @routes.post("/contest/stages/<stage>/knockout/show", access=Access.STAFF)
 @routes.arguments(ShowSchema)
-@routes.response(200, KnockoutSchema)
+@routes.response(200, Knockout)
 @routes.alt_response(409, "CONFLICT")
-def show_knockout(body: dict[str, Any], stage: str) -> knockout_show.KnockoutView:
+def show_knockout(body: dict[str, Any], stage: str) -> Knockout:
     """Show everyone a knockout's draw and its first results, or hide them again (staff)"""
     knockout_show.show(arena(), account(), stage, body["shown"], body.get("id"))
     return knockout_show.view_for(arena(), stage, account())
 
 
 @routes.get("/contest/stages/<stage>/knockout/matches/<number>/replay")
-@routes.response(200, "Replay")
+@routes.response(200, Replay)
 @routes.alt_response(409, "CONFLICT")
+@shared()
 def get_match_replay(stage: str, number: str) -> Response:
     """The replay of a match's deciding game, once the match has been shown"""
     return Response(_deciding_game(stage, number).to_json(), mimetype="application/json")
 
 
 @routes.get("/contest/stages/<stage>/knockout/matches/<number>/viewer")
-@routes.response(200, ViewerSchema)
+@routes.response(200, MatchViewer)
 @routes.alt_response(409, "CONFLICT")
-def get_match_viewer(stage: str, number: str) -> dict[str, str]:
+@shared()
+def get_match_viewer(stage: str, number: str) -> MatchViewer:
     """The same game, in the replay viewer"""
-    return {"html": viewer_markup(_deciding_game(stage, number))}
+    return MatchViewer(viewer_markup(_deciding_game(stage, number)))
 
 
 def _deciding_game(stage: str, number: str) -> Replay:

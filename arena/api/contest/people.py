@@ -5,18 +5,27 @@ from typing import Any
 from marshmallow import Schema, ValidationError, fields
 
 from arena.api.access import Access, account
-from arena.api.accounts import AccountList, AccountSchema, KeySchema
-from arena.api.fields import Flag, Name, ReplySchema, Time, one_of, text
-from arena.api.paging import PageQuery, list_of, listing
+from arena.api.fields import Flag, Name, text
+from arena.api.paging import PageQuery, listing
 from arena.api.parsing import raw_body
 from arena.api.routes import Routes
 from arena.core.aliases import clean_alias
 from arena.core.class_list import MAX_CELL_CHARS
-from arena.core.model import StoredAccount, page_of
+from arena.core.model import page_of
 from arena.core.names import MAX_NAME_CHARS
-from arena.core.roster import Team
 from arena.http.context import arena
+from arena.service import accounts
 from arena.service.contest import log, people, roster_import, staff
+from sdk.api_replies.accounts import Account, Key
+from sdk.api_replies.common import Listing
+from sdk.api_replies.contest.people import (
+    KeyHolder,
+    RosterImport,
+    RosterMember,
+    SignUpState,
+    StaffAction,
+    TeamAlias,
+)
 from sdk.protocol.spreadsheet import MAX_SHEET_BYTES
 
 routes = Routes("people", "A contest's roster, teams and staff.")
@@ -54,51 +63,23 @@ class Alias(fields.String):
 
 
 class RosterQuery(Schema):
-    id_column = heading("The column of ids. Else the arena chooses.", load_default=None)
-    team_column = heading("The column of groups. Without it, no one changes team.", load_default=None)
+    id_column = heading(
+        "The column of ids. Left out, it is the first of these that everyone has: a student number "
+        "(`SIS User ID`, `ID number`), `id`, an email address, a login, and Canvas's own `ID`.",
+        load_default=None,
+    )
+    team_column = heading(
+        "The column of groups. Case and spacing are ignored, and a blank or `-` means working alone. Without "
+        "it, no one changes team, and newcomers work alone.",
+        load_default=None,
+    )
     remove_leavers = _query_flag("Revoke the keys of those who are missing from the file.")
     dry_run = _query_flag("Only say what would change.")
-
-
-class PersonSchema(ReplySchema):
-    id = fields.String()
-    name = fields.String()
-    team = fields.String(allow_none=True, metadata={"description": "Null in a dry run, if it would be new."})
-    alias = fields.String(allow_none=True)
-    group = fields.String(metadata={"description": "What the roster calls their team, if anything."})
-    key_fingerprints = fields.List(
-        fields.String(),
-        metadata={
-            "description": "The first 16 hex digits of the SHA-256 of each key that staff got for them."
-        },
-    )
-
-
-class PersonKeySchema(PersonSchema):
-    key = fields.String(allow_none=True, metadata={"description": "Their new key, which is shown this once."})
-
-
-class ImportedPersonSchema(PersonKeySchema):
-    change = one_of(roster_import.CHANGES, "One who is `missing` from the file keeps their key.")
-    former_team = fields.String(allow_none=True)
-
-
-class RosterImportSchema(ReplySchema):
-    dry_run = fields.Boolean()
-    id_column = fields.String()
-    teams = fields.Integer()
-    people = fields.List(fields.Nested(ImportedPersonSchema))
-    warnings = fields.List(fields.String())
 
 
 class KeyResetSchema(Schema):
     id = text(MAX_CELL_CHARS, "The person's id on the roster.", least=1, required=True)
     reason = text(MAX_REASON_CHARS, "Why, for the log.", least=1, required=True)
-
-
-class TeamAliasSchema(ReplySchema):
-    name = fields.String(metadata={"description": "Its account's name, which never changes."})
-    alias = fields.String()
 
 
 class AliasChangeSchema(Schema):
@@ -115,108 +96,103 @@ class SignUpChangeSchema(Schema):
     open = Flag(required=True, metadata={"description": "Whether anyone may make an account."})
 
 
-class SignUpStateSchema(ReplySchema):
-    open = fields.Boolean()
-
-
-class StaffLogEntrySchema(ReplySchema):
-    at = Time()
-    by = fields.String()
-    action = fields.String()
-    team = fields.String(allow_none=True)
-    reason = fields.String()
-
-
 @routes.post("/contest/roster", access=Access.ADMIN, raw_body=lambda _: MAX_SHEET_BYTES, raw_type="text/csv")
 @routes.arguments(RosterQuery, location="query")
-@routes.response(200, RosterImportSchema)
-def import_roster(query: dict[str, Any]) -> roster_import.RosterImportView:
+@routes.response(200, RosterImport)
+def import_roster(query: dict[str, Any]) -> RosterImport:
     """Import a class list (admin)
 
-    The body is a CSV file: an export from Canvas or Moodle, or a list made by hand. It is not kept.
+    The body is a CSV file of up to 5 MB and 5,000 people: an export from Canvas or Moodle, or a list made by
+    hand. It is not kept.
     """
     return roster_import.import_roster(arena(), account(), raw_body().read(), **query)
 
 
 @routes.get("/contest/people", access=Access.STAFF)
 @routes.arguments(PageQuery, location="query")
-@routes.response(200, list_of(PersonSchema))
-def list_people(query: dict[str, Any]) -> dict[str, object]:
+@routes.response(200, Listing[RosterMember])
+def list_people(query: dict[str, Any]) -> Listing[RosterMember]:
     """List the people on the roster (staff)"""
     return listing(page_of(people.listed(arena()), **query))
 
 
 @routes.post("/contest/people/key", access=Access.STAFF)
 @routes.arguments(KeyResetSchema)
-@routes.response(200, PersonKeySchema)
+@routes.response(200, KeyHolder)
 @routes.alt_response(404, "NOT_FOUND")
-def reset_key(body: dict[str, Any]) -> people.PersonView:
+def reset_key(body: dict[str, Any]) -> KeyHolder:
     """Give a person a new key, which ends their old one (staff)"""
     return people.reset_key(arena(), account(), body["id"], body["reason"])
 
 
 @routes.get("/contest/aliases")
 @routes.arguments(PageQuery, location="query")
-@routes.response(200, list_of(TeamAliasSchema))
-def list_aliases(query: dict[str, Any]) -> dict[str, object]:
+@routes.response(200, Listing[TeamAlias])
+def list_aliases(query: dict[str, Any]) -> Listing[TeamAlias]:
     """List the teams' names and aliases"""
-    return listing(page_of(sorted(people.teams(arena()).values(), key=lambda team: team.name), **query))
+    return listing(page_of(people.aliases(arena()), **query))
 
 
 @routes.post("/contest/alias", access=Access.KEY)
 @routes.arguments(AliasChangeSchema)
-@routes.response(200, TeamAliasSchema)
+@routes.response(200, TeamAlias)
 @routes.alt_response(404, "NOT_FOUND")
 @routes.alt_response(409, "CONFLICT")
-def change_alias(body: dict[str, Any]) -> Team:
+def change_alias(body: dict[str, Any]) -> TeamAlias:
     """Change your team's alias, or as staff any team's"""
     return people.change_alias(arena(), account(), body["alias"], body["team"], body["reason"])
 
 
 @routes.get("/contest/staff", access=Access.STAFF)
 @routes.arguments(PageQuery, location="query")
-@routes.response(200, AccountList)
-def list_staff(query: dict[str, Any]) -> dict[str, object]:
+@routes.response(200, Listing[Account])
+def list_staff(query: dict[str, Any]) -> Listing[Account]:
     """List the staff (staff)"""
-    return listing(page_of(staff.listed(arena()), **query))
+    return listing(page_of(staff.listed(arena()), **query).map(accounts.view))
 
 
 @routes.post("/contest/staff", access=Access.ADMIN)
 @routes.arguments(NewStaffSchema)
-@routes.response(201, KeySchema)
+@routes.response(201, Key)
 @routes.alt_response(409, "CONFLICT")
-def add_staff(body: dict[str, Any]) -> dict[str, str]:
+def add_staff(body: dict[str, Any]) -> Key:
     """Make an account for a member of staff (admin)"""
     made, key = staff.add(arena(), account(), body["name"])
-    return {"name": made.name, "key": key}
+    return Key(made.name, key)
 
 
 @routes.delete("/contest/staff/<name>", access=Access.ADMIN)
-@routes.response(200, AccountSchema)
-def remove_staff(name: str) -> StoredAccount:
-    """Take someone off the staff, and end their key (admin)"""
-    return staff.remove(arena(), account(), name)
+@routes.response(200, Account)
+def remove_staff(name: str) -> Account:
+    """Take someone off the staff, and end their key (admin)
+
+    To replace a lost key, remove them and add them again.
+    """
+    return accounts.view(staff.remove(arena(), account(), name))
 
 
 @routes.get("/contest/sign-up")
-@routes.response(200, SignUpStateSchema)
-def get_sign_up() -> dict[str, bool]:
+@routes.response(200, SignUpState)
+def get_sign_up() -> SignUpState:
     """Whether anyone may make an account"""
-    return {"open": people.is_sign_up_open(arena())}
+    return SignUpState(people.is_sign_up_open(arena()))
 
 
 @routes.post("/contest/sign-up", access=Access.ADMIN)
 @routes.arguments(SignUpChangeSchema)
-@routes.response(200, SignUpStateSchema)
-def set_sign_up(body: dict[str, Any]) -> dict[str, Any]:
-    """Open or close sign-up (admin)"""
+@routes.response(200, SignUpState)
+def set_sign_up(body: dict[str, Any]) -> SignUpState:
+    """Open or close sign-up (admin)
+
+    Until you choose, it is open only while there is no roster. Strangers can't hand in.
+    """
     people.set_sign_up(arena(), account(), body["open"])
-    return body
+    return SignUpState(body["open"])
 
 
 @routes.get("/contest/log", access=Access.STAFF)
 @routes.arguments(PageQuery, location="query")
-@routes.response(200, list_of(StaffLogEntrySchema))
-def list_staff_log(query: dict[str, Any]) -> dict[str, object]:
+@routes.response(200, Listing[StaffAction])
+def list_staff_log(query: dict[str, Any]) -> Listing[StaffAction]:
     """List what staff have done, the oldest first (staff)"""
     return listing(log.listed(arena(), **query))

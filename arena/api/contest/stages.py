@@ -7,19 +7,24 @@ from flask import Response
 from marshmallow import Schema, fields, validate
 
 from arena.api.access import Access, account, viewer
-from arena.api.bots import FaultList
-from arena.api.contest.hand_ins import MAX_REASON_CHARS, TeamPageQuery, TeamQuery, TeamStatusSchema, team_in
-from arena.api.fields import Flag, Moment, Name, QueryNumber, ReplySchema, Time, WholeNumber, one_of, text
-from arena.api.games import GameList
+from arena.api.contest.hand_ins import MAX_REASON_CHARS, TeamPageQuery, TeamQuery, team_in
+from arena.api.fields import Flag, Moment, Name, QueryNumber, WholeNumber, one_of, text
 from arena.api.paging import listing
 from arena.api.routes import Routes, text_reply
-from arena.core.contest import DEFAULT_GAMES_EACH, Audience
+from arena.core.contest import DEFAULT_GAMES_EACH
 from arena.core.errors import Invalid
-from arena.core.model import page_of
+from arena.core.model import as_datetime, page_of
 from arena.http.context import arena
+from arena.http.sharing import shared
 from arena.service import games
-from arena.service.contest import entry_games, hand_ins, people, plan, play, stages, tables
+from arena.service.contest import entry_games, hand_ins, people, play, stages, tables
+from sdk.api_replies.bots import FaultRecord
+from sdk.api_replies.common import Listing
+from sdk.api_replies.contest.hand_ins import TeamStatus
+from sdk.api_replies.contest.stages import Audience, Contest, Stage, StageCost, StagePlan, StageTable
+from sdk.api_replies.games import GameRecord
 from sdk.protocol.wire import MAX_RESERVE_MS, MAX_TIMEOUT_MS, MIN_TIMEOUT_MS
+from sdk.referee.replay import Replay
 from sdk.viewer import viewer_markup
 
 routes = Routes("stages", "A contest has stages, each with a deadline and a table.")
@@ -30,38 +35,15 @@ _TEAM = "A member's id, the team's alias, or its account's name."
 
 class StageChangeSchema(Schema):
     name = Name("final", required=True)
-    deadline = Moment("A new stage needs one.")
-    timeout_ms = WholeNumber(MIN_TIMEOUT_MS, MAX_TIMEOUT_MS, "For each decision. At first 50.")
+    deadline = Moment("With its time zone. A new stage needs one.")
+    timeout_ms = WholeNumber(MIN_TIMEOUT_MS, MAX_TIMEOUT_MS, "The time for each decision. At first 50.")
     reserve_ms = WholeNumber(0, MAX_RESERVE_MS, "Each seat's extra time for a whole game. At first 2000.")
     hides_house_bots = Flag(metadata={"description": "Entries can't import `sdk.bots`. At first false."})
 
 
-class StageSchema(ReplySchema):
-    name = fields.String()
-    deadline = Time()
-    timeout_ms = fields.Integer()
-    reserve_ms = fields.Integer()
-    hides_house_bots = fields.Boolean()
-    played = fields.Boolean(metadata={"description": "It has a table, whose games may still be going on."})
-    published = one_of(get_args(Audience), _AUDIENCES)
-
-
-class StageCostSchema(StageSchema):
-    games = fields.Integer(metadata={"description": "If every team plays the default number."})
-    worst_s = fields.Float(metadata={"description": "How long those take if every bot uses all its time."})
-
-
-class ContestSchema(ReplySchema):
-    teams = fields.Integer()
-    sign_up_open = fields.Boolean()
-    hand_in = one_of(("upload", "address"), "With no sandbox, teams hand in a URL or a connected bot.")
-    stages = fields.List(fields.Nested(StageSchema))
-    now = Time(metadata={"description": "The arena's own time, by which deadlines are judged."})
-
-
 class ExtensionSchema(Schema):
     team = text(200, _TEAM, required=True)
-    until = Moment("The stage's own deadline takes the extension away.", required=True)
+    until = Moment("The team's new deadline. The stage's own takes the extension away.", required=True)
     reason = text(MAX_REASON_CHARS, "For the staff's log.", load_default="")
 
 
@@ -76,84 +58,20 @@ class PlaySchema(Schema):
         metadata={"description": "House bots that play too, in games that count for no team."},
     )
     dry_run = Flag(load_default=False, metadata={"description": "Only say what would happen."})
-    force = Flag(load_default=False, metadata={"description": "Play in spite of the `obstacles`."})
-    again = Flag(load_default=False, metadata={"description": "Replace the table that it has."})
-
-
-class LeftOutSchema(ReplySchema):
-    team = fields.String()
-    alias = fields.String()
-    reason = fields.String()
-
-
-class _ReceiptSchema(ReplySchema):
-    number = fields.Integer(metadata={"description": "The hand-in's place among the team's."})
-    sha256 = fields.String(allow_none=True)
-    arrived_at = Time()
-
-
-class PlannedEntrySchema(_ReceiptSchema):
-    team = fields.String()
-    alias = fields.String()
-    note = fields.String(allow_none=True)
-
-
-class PlanSchema(ReplySchema):
-    stage = fields.String()
-    started = fields.Boolean()
-    entries = fields.List(fields.Nested(PlannedEntrySchema))
-    left_out = fields.List(fields.Nested(LeftOutSchema))
-    checks_under_way = fields.Integer()
-    deadline_open = fields.Boolean()
-    obstacles = fields.List(fields.String(), metadata={"description": "Why it is refused without `force`."})
-    games_each = fields.Integer()
-    games = fields.Integer()
-    estimate_s = fields.Float()
-    worst_s = fields.Float()
-
-
-class EntrySchema(_ReceiptSchema):
-    id = fields.String(metadata={"description": "The hand-in's."})
-
-
-class ScoreSchema(ReplySchema):
-    alias = fields.String()
-    share = fields.Float(allow_none=True, metadata={"description": "Of the points, from 0 to 1."})
-    share_low = fields.Float(allow_none=True, metadata={"description": "The 95% interval's lower end."})
-    share_high = fields.Float(allow_none=True)
-    games = fields.Integer()
-    wins = fields.Integer()
-    draws = fields.Integer()
-    losses = fields.Integer()
-    faults = fields.Integer()
-    forfeits = fields.Integer()
-
-
-class TableRowSchema(ScoreSchema):
-    rank = fields.Integer()
-    band = fields.Integer(metadata={"description": "The games can't tell a band's teams from its best."})
-    team = fields.String(allow_none=True, metadata={"description": "Like `entry`, for the team and staff."})
-    entry = fields.Nested(EntrySchema, allow_none=True)
-
-
-class TableSchema(ReplySchema):
-    stage = fields.String()
-    number = fields.Integer()
-    tables = fields.Integer(metadata={"description": "How many the stage has. The last one counts."})
-    reason = fields.String(metadata={"description": "For staff: why it corrects the one before."})
-    created_at = Time()
-    published = one_of(get_args(Audience), _AUDIENCES)
-    finished = fields.Boolean()
-    games_each = fields.Integer()
-    games_total = fields.Integer()
-    games_played = fields.Integer()
-    waiting = fields.List(fields.String())
-    teams = fields.Integer()
-    rows = fields.List(
-        fields.Nested(TableRowSchema), metadata={"description": "Empty until it has finished."}
+    force = Flag(
+        load_default=False,
+        metadata={
+            "description": "Play in spite of the `obstacles`: an open deadline or extension, checks "
+            "under way, or an entry that doesn't answer."
+        },
     )
-    marks = fields.List(fields.Nested(ScoreSchema))
-    left_out = fields.List(fields.Nested(LeftOutSchema))
+    again = Flag(
+        load_default=False,
+        metadata={
+            "description": "Replace the stage's table, and hide the results until they are published again. "
+            "What appeals have decided stands."
+        },
+    )
 
 
 class TableQuery(Schema):
@@ -178,36 +96,44 @@ class StageReplayQuery(TeamQuery):
 
 
 class TeamGamesQuery(TeamPageQuery):
-    result = one_of(games.RESULTS, "The team's.", load_default=None, allow_none=False)
+    result = one_of(
+        games.RESULTS,
+        "Only games that the team won, drew, lost, or had a fault in.",
+        load_default=None,
+        allow_none=False,
+    )
 
 
 @routes.get("/contest")
-@routes.response(200, ContestSchema)
-def get_contest() -> dict[str, object]:
+@routes.response(200, Contest)
+def get_contest() -> Contest:
     """The contest's stages, and how teams hand in"""
-    return {
-        "teams": len(people.teams(arena())),
-        "sign_up_open": people.is_sign_up_open(arena()),
-        "hand_in": hand_ins.way_to_hand_in(arena()),
-        "stages": stages.listed(arena()),
-        "now": time.time(),
-    }
+    return Contest(
+        teams=len(people.teams(arena())),
+        sign_up_open=people.is_sign_up_open(arena()),
+        hand_in=hand_ins.way_to_hand_in(arena()),
+        stages=stages.listed(arena()),
+        now=as_datetime(time.time()),
+    )
 
 
 @routes.post("/contest/stages", access=Access.STAFF)
 @routes.arguments(StageChangeSchema)
-@routes.response(200, StageCostSchema)
+@routes.response(200, StageCost)
 @routes.alt_response(409, "CONFLICT")
-def save_stage(body: dict[str, Any]) -> stages.StageCostView:
-    """Make a stage, or change the one with this name (staff)"""
+def save_stage(body: dict[str, Any]) -> StageCost:
+    """Make a stage, or change the one with this name (staff)
+
+    Only what is given changes. A contest may have 100 stages.
+    """
     name, deadline = body.pop("name"), body.pop("deadline", None)
     return stages.save(arena(), account(), name, deadline, limits=body)
 
 
 @routes.post("/contest/stages/<stage>/extensions", access=Access.STAFF)
 @routes.arguments(ExtensionSchema)
-@routes.response(200, TeamStatusSchema)
-def extend_deadline(body: dict[str, Any], stage: str) -> hand_ins.TeamStatusView:
+@routes.response(200, TeamStatus)
+def extend_deadline(body: dict[str, Any], stage: str) -> TeamStatus:
     """Give one team a later deadline (staff)"""
     team = team_in(body)
     stages.extend(arena(), account(), stage, team, **body)
@@ -216,38 +142,47 @@ def extend_deadline(body: dict[str, Any], stage: str) -> hand_ins.TeamStatusView
 
 @routes.post("/contest/stages/<stage>/play", access=Access.STAFF)
 @routes.arguments(PlaySchema, required=False)
-@routes.response(200, PlanSchema)
+@routes.response(200, StagePlan)
 @routes.alt_response(409, "CONFLICT")
-def play_stage(body: dict[str, Any], stage: str) -> plan.PlanView:
-    """Play a stage's entries against each other, or say what that would do (staff)"""
+def play_stage(body: dict[str, Any], stage: str) -> StagePlan:
+    """Play a stage's entries against each other, or say what that would do (staff)
+
+    It takes 2 to 512 entries. The games are unrated, have a secret seed, go before practice and the ladder,
+    and are in no public list. The stage's table shows how far they have got.
+    """
     return play.play(arena(), account(), stage, games_each=body.pop("games"), **body)
 
 
 @routes.get("/contest/stages/<stage>/table")
 @routes.arguments(TableQuery, location="query")
-@routes.response(200, TableSchema)
+@routes.response(200, StageTable)
 @routes.alt_response(403, "FORBIDDEN")
 @routes.alt_response(409, "CONFLICT")
-def get_table(query: dict[str, Any], stage: str) -> tables.TableView:
+@shared()
+def get_table(query: dict[str, Any], stage: str) -> StageTable:
     """A stage's results, as far as they have been published to you"""
     return tables.table_for(arena(), stage, viewer(), query["number"])
 
 
 @routes.post("/contest/stages/<stage>/publish", access=Access.STAFF)
 @routes.arguments(PublicationSchema, required=False)
-@routes.response(200, StageSchema)
+@routes.response(200, Stage)
 @routes.alt_response(409, "CONFLICT")
-def publish_stage(body: dict[str, Any], stage: str) -> stages.StageView:
+def publish_stage(body: dict[str, Any], stage: str) -> Stage:
     """Show a stage's results to all, or to each team its own, or hide them again (staff)"""
     return tables.publish(arena(), account(), stage, body["to"])
 
 
 @routes.post("/contest/stages/<stage>/appeals", access=Access.STAFF)
 @routes.arguments(AppealSchema)
-@routes.response(200, TableSchema)
+@routes.response(200, StageTable)
 @routes.alt_response(409, "CONFLICT")
-def settle_appeal(body: dict[str, Any], stage: str) -> tables.TableView:
-    """Replace or exclude one team's entry, which makes a corrected table (staff)"""
+def settle_appeal(body: dict[str, Any], stage: str) -> StageTable:
+    """Replace or exclude one team's entry, which makes a corrected table (staff)
+
+    An excluded team's games no longer count for its opponents. A replaced entry meets the same opponents on
+    new seeds. Teams see the old table until the new one has finished.
+    """
     team = team_in(body)
     if body["action"] == "replace":
         play.replace_entry(arena(), account(), stage, team, body["hand_in"], body["reason"])
@@ -260,9 +195,9 @@ def settle_appeal(body: dict[str, Any], stage: str) -> tables.TableView:
 
 @routes.get("/contest/stages/<stage>/games", access=Access.KEY)
 @routes.arguments(TeamGamesQuery, location="query")
-@routes.response(200, GameList)
+@routes.response(200, Listing[GameRecord])
 @routes.alt_response(409, "CONFLICT")
-def list_stage_games(query: dict[str, Any], stage: str) -> dict[str, object]:
+def list_stage_games(query: dict[str, Any], stage: str) -> Listing[GameRecord]:
     """Your team's games in a stage, once it is published
 
     After an appeal a page may be short, or empty, and still have a `next`.
@@ -272,7 +207,7 @@ def list_stage_games(query: dict[str, Any], stage: str) -> dict[str, object]:
 
 @routes.get("/contest/stages/<stage>/games/<id>/replay", access=Access.KEY)
 @routes.arguments(StageReplayQuery, location="query")
-@routes.response(200, "Replay")
+@routes.response(200, Replay)
 @routes.alt_response(200, **text_reply("text/html", "The game in the replay viewer."))
 @routes.alt_response(409, "CONFLICT")
 def get_stage_replay(query: dict[str, Any], stage: str, id: str) -> Response:
@@ -285,8 +220,8 @@ def get_stage_replay(query: dict[str, Any], stage: str, id: str) -> Response:
 
 @routes.get("/contest/stages/<stage>/faults", access=Access.KEY)
 @routes.arguments(TeamPageQuery, location="query")
-@routes.response(200, FaultList)
+@routes.response(200, Listing[FaultRecord])
 @routes.alt_response(409, "CONFLICT")
-def list_stage_faults(query: dict[str, Any], stage: str) -> dict[str, object]:
+def list_stage_faults(query: dict[str, Any], stage: str) -> Listing[FaultRecord]:
     """Your team's faults in a stage, the newest first, once it is published"""
     return listing(page_of(entry_games.faults_of(arena(), account(), stage, team_in(query)), **query))

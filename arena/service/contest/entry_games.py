@@ -11,8 +11,9 @@ from arena.core.roster import Team
 from arena.service import games
 from arena.service.contest import log, people, stages, tables
 from arena.service.context import Arena
-from arena.service.games import FaultView, GameView
 from arena.store.games import GameIndex
+from sdk.api_replies.bots import FaultRecord
+from sdk.api_replies.games import GameRecord
 from sdk.referee.replay import Replay, ReplayPlayer
 
 
@@ -32,7 +33,7 @@ def games_of(
     result: str | None,
     limit: int,
     cursor: int | None,
-) -> Page[GameView]:
+) -> Page[GameRecord]:
     """List the games that count for a team, the oldest first. A page may be short and still have a next."""
     table, store = _table_for(arena, viewer, name, team), arena.store.games
     listed = [
@@ -66,7 +67,7 @@ def replay_with_aliases(arena: Arena, part: TablePart, id: str) -> Replay:
     return found
 
 
-def faults_of(arena: Arena, viewer: StoredAccount, name: str, team: Team) -> list[FaultView]:
+def faults_of(arena: Arena, viewer: StoredAccount, name: str, team: Team) -> list[FaultRecord]:
     """List the faults of a team's entry in a stage that are still kept, the newest first."""
     appearances = _appearances(_table_for(arena, viewer, name, team), team)
     log.record_reading(arena, viewer, team.account, "faults")

@@ -1,46 +1,25 @@
 """Gives each person the grade of their team in a stage, as rows or in the gradebook's own export."""
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from arena.core.errors import Invalid
-from arena.core.gradebook import FilledGradebook, Scale, fill_gradebook
+from arena.core.gradebook import Scale, fill_gradebook
 from arena.core.roster import Person, Roster
-from arena.service.contest.tables import TableView, final_table
+from arena.service.contest.tables import final_table
 from arena.service.context import Arena
+from sdk.api_replies.contest.grades import Grade, Gradebook
+from sdk.api_replies.contest.stages import StageTable
 from sdk.protocol.spreadsheet import SheetError
 
 
-class GradeView(Struct, frozen=True):
-    """One person's result. If they have no grade, `reason` says why."""
-
-    id: str
-    name: str
-    team: str
-    alias: str
-    grade: float | None = None
-    share: float | None = None
-    share_low: float | None = None
-    share_high: float | None = None
-    rank: int | None = None
-    band: int | None = None
-    games: int | None = None
-    faults: int | None = None
-    forfeits: int | None = None
-    hand_in: int | None = None
-    sha256: str | None = None
-    arrived_at: float | None = None
-    reason: str | None = None
-
-
-def listed(arena: Arena, stage: str, scale: Scale) -> list[GradeView]:
+def listed(arena: Arena, stage: str, scale: Scale) -> list[Grade]:
     """Give a row for everyone on the roster, by name. It is for staff only."""
     return _grades(final_table(arena, stage), arena.store.roster.get(), scale)
 
 
 def fill(
     arena: Arena, stage: str, scale: Scale, file: bytes, column: str, id_column: str | None
-) -> FilledGradebook:
+) -> Gradebook:
     """Fill one column of a gradebook's export. The file is not kept."""
     roster = arena.store.roster.get()
     grades: dict[str, float | str] = dict.fromkeys(roster.people, "They have been removed from the roster.")
@@ -52,13 +31,13 @@ def fill(
         raise Invalid(str(error)) from None
 
 
-def _grades(table: TableView, roster: Roster, scale: Scale) -> list[GradeView]:
+def _grades(table: StageTable, roster: Roster, scale: Scale) -> list[Grade]:
     rows = {row.team: row for row in table.rows}
     reasons = {team.team: f"Their team was left out. {team.reason}" for team in table.left_out}
 
-    def grade_of(person: Person) -> GradeView:
+    def grade_of(person: Person) -> Grade:
         team = roster.teams[person.team]
-        blank, row = GradeView(person.id, person.name, team.name, team.alias), rows.get(team.name)
+        blank, row = Grade(person.id, person.name, team.name, team.alias), rows.get(team.name)
         if row is None or row.entry is None:
             reason = reasons.get(team.name, "Their team had no members when the stage was played.")
             former = [name for account in person.former_teams if (name := roster.teams[account].name) in rows]

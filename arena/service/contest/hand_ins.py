@@ -9,17 +9,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import IO, Literal
 
-from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from arena.core.contest import AddressHandIn, PlayLimits, StoredStage
 from arena.core.errors import Conflict, Forbidden, Invalid, NotFound
-from arena.core.model import AtUrl, CheckTerms, Connected, StoredAccount, StoredUpload
-from arena.core.roster import Person, Team
+from arena.core.model import AtUrl, CheckTerms, Connected, StoredAccount, StoredUpload, as_datetime
+from arena.core.roster import Team
 from arena.service import accounts, bots, uploads
 from arena.service.contest import log, people
 from arena.service.contest.stages import find as find_stage
 from arena.service.context import Arena
+from sdk.api_replies.contest.hand_ins import Receipt, TeamMember, TeamStage, TeamStatus
 
 ENTRY_BOT_PREFIX = "entry:"
 """Before the team's account, it names the team's entry bot. No one can register a name with a colon."""
@@ -57,47 +57,6 @@ class HandIn:
         return None
 
 
-class HandInView(Struct, frozen=True, kw_only=True):
-    """A receipt. It is for the team and for staff."""
-
-    id: str
-    number: int
-    team: str
-    hosting: str
-    status: str
-    message: str | None
-    sha256: str | None
-    arrived_at: float
-    counts_for: list[str]
-    """The stages in which it is the team's entry, or will be if it passes."""
-
-
-class TeamStageView(Struct, frozen=True, kw_only=True):
-    stage: str
-    deadline: float
-    """With the team's extension."""
-    extended: bool
-    entry: HandInView | None
-    note: str | None
-    """What the team should know before its entry plays."""
-
-
-class TeamMemberView(Struct, frozen=True):
-    id: str
-    name: str
-    other_ids: list[str]
-
-
-class TeamStatusView(Struct, frozen=True, kw_only=True):
-    """Where a team stands. Its `members` are listed for staff only."""
-
-    team: str
-    alias: str
-    members: list[TeamMemberView]
-    stages: list[TeamStageView]
-    last_hand_in: HandInView | None
-
-
 def entry_bot_name(team: int) -> str:
     return f"{ENTRY_BOT_PREFIX}{team}"
 
@@ -129,7 +88,7 @@ def upload(
     reason: str,
     idempotency_key: str | None,
     appeal_in: str | None = None,
-) -> HandInView:
+) -> Receipt:
     """Take a zip as a team's hand-in. It is checked under the limits of its next stage, or of `appeal_in`."""
     if way_to_hand_in(arena) == "address":
         raise Conflict("This arena has no sandbox, so hand in your bot's URL, or a connected bot's name.")
@@ -161,7 +120,7 @@ def hand_in_address(
     arrived_at: float,
     reason: str,
     appeal_in: str | None = None,
-) -> HandInView:
+) -> Receipt:
     """Take a URL, or the name of one of the team's bots, as its hand-in, once the bot has answered."""
     if way_to_hand_in(arena) == "upload":
         raise Conflict("This arena runs the code that is handed in. Hand in your bot's file or folder.")
@@ -211,14 +170,14 @@ def find(arena: Arena, team: Team, id: str) -> HandIn:
     return found
 
 
-def receipts(arena: Arena, team: Team) -> list[HandInView]:
+def receipts(arena: Arena, team: Team) -> list[Receipt]:
     """List a team's hand-ins, the last first."""
     hand_ins = of_team(arena, team.account)
     entries = _entries(team, hand_ins, arena.store.stages.all())
     return [_view(team, each, entries) for each in reversed(hand_ins)]
 
 
-def receipt(arena: Arena, team: Team, id: str) -> HandInView:
+def receipt(arena: Arena, team: Team, id: str) -> Receipt:
     """Give one hand-in's receipt. While it is pending, its message says what it waits for, if anything."""
     hand_in = find(arena, team, id)
     view = _view(team, hand_in, _entries(team, of_team(arena, team.account), arena.store.stages.all()))
@@ -236,7 +195,7 @@ def zip_of(arena: Arena, by: StoredAccount, team: Team, id: str) -> IO[bytes]:
     return uploads.zip_files(arena, team.account, hand_in.stored.sha256)
 
 
-def statuses(arena: Arena, teams: Sequence[Team], viewer: StoredAccount) -> list[TeamStatusView]:
+def statuses(arena: Arena, teams: Sequence[Team], viewer: StoredAccount) -> list[TeamStatus]:
     """Say of each team what will play for it in each stage."""
     stages = arena.store.stages.all()
     members = people.members(arena) if viewer.is_staff else {}
@@ -245,14 +204,17 @@ def statuses(arena: Arena, teams: Sequence[Team], viewer: StoredAccount) -> list
         hand_ins = of_team(arena, team.account)
         entries = _entries(team, hand_ins, stages)
         views.append(
-            TeamStatusView(
+            TeamStatus(
                 team=team.name,
                 alias=team.alias,
-                members=list(map(_member_view, members.get(team.account, []))),
+                members=[
+                    TeamMember(person.id, person.name, person.other_ids)
+                    for person in members.get(team.account, [])
+                ],
                 stages=[
-                    TeamStageView(
+                    TeamStage(
                         stage=stage.name,
-                        deadline=stage.deadline_of(team.account),
+                        deadline=as_datetime(stage.deadline_of(team.account)),
                         extended=stage.deadline_of(team.account) > stage.deadline,
                         entry=_view(team, entry, entries) if entry else None,
                         note=entry.caution_for(stage.limits) if entry and not stage.tables else None,
@@ -265,17 +227,13 @@ def statuses(arena: Arena, teams: Sequence[Team], viewer: StoredAccount) -> list
     return views
 
 
-def _member_view(person: Person) -> TeamMemberView:
-    return TeamMemberView(person.id, person.name, sorted({*person.ids.values()} - {person.id}))
-
-
 def _appealed_stage(arena: Arena, by: StoredAccount, name: str | None) -> StoredStage | None:
     if name is not None and not by.is_staff:
         raise Forbidden.field("appeal_in", "Only staff may hand in for an appeal.")
     return None if name is None else find_stage(arena, name)
 
 
-def _received(arena: Arena, by: StoredAccount, team: Team, id: str, reason: str) -> HandInView:
+def _received(arena: Arena, by: StoredAccount, team: Team, id: str, reason: str) -> Receipt:
     view = receipt(arena, team, id)
     if by.id != team.account:
         log.record(arena, by, f"made hand-in {view.number} for the team", team, reason)
@@ -296,7 +254,7 @@ def _entries(
     return [(stage, entry_in(stage)) for stage in stages]
 
 
-def _view(team: Team, hand_in: HandIn, entries: list[tuple[StoredStage, HandIn | None]]) -> HandInView:
+def _view(team: Team, hand_in: HandIn, entries: list[tuple[StoredStage, HandIn | None]]) -> Receipt:
     stored = hand_in.stored
 
     def counts_for(stage: StoredStage, entry: HandIn | None) -> bool:
@@ -305,7 +263,7 @@ def _view(team: Team, hand_in: HandIn, entries: list[tuple[StoredStage, HandIn |
         return entry is not None and entry.stored.id == stored.id
 
     upload = stored if isinstance(stored, StoredUpload) else None
-    return HandInView(
+    return Receipt(
         id=stored.id,
         number=hand_in.number,
         team=team.name,
@@ -313,6 +271,6 @@ def _view(team: Team, hand_in: HandIn, entries: list[tuple[StoredStage, HandIn |
         status=hand_in.status,
         message=upload.message if upload else None,
         sha256=upload.sha256 if upload else None,
-        arrived_at=stored.arrived_at,
+        arrived_at=as_datetime(stored.arrived_at),
         counts_for=[stage.name for stage, entry in entries if counts_for(stage, entry)],
     )

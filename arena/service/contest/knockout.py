@@ -13,7 +13,6 @@ from arena.core.knockout import (
     DEFAULT_TEAMS,
     SPARE_GAMES,
     BracketMatch,
-    MatchResult,
     PlayedRound,
     StoredKnockout,
     decide,
@@ -25,6 +24,7 @@ from arena.service.contest import games, log, stages, tables
 from arena.service.contest.entries import addresses_among, restore_addresses
 from arena.service.context import Arena
 from arena.store.packing import StoredGame
+from sdk.api_replies.contest.knockout import MatchResult
 from sdk.stats.tally import placing
 
 

@@ -2,54 +2,17 @@
 
 from collections.abc import Mapping
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from arena.core.errors import Conflict, Invalid, NotFound
-from arena.core.knockout import SPARE_GAMES, BracketMatch, MatchResult, StoredKnockout
+from arena.core.knockout import SPARE_GAMES, BracketMatch, StoredKnockout
 from arena.core.model import StoredAccount
 from arena.service import tournaments
 from arena.service.contest import entry_games, log, people, stages, tables
 from arena.service.contest.knockout import game_ids
 from arena.service.context import Arena
+from sdk.api_replies.contest.knockout import Contender, Knockout, KnockoutMatch, KnockoutProgress
 from sdk.referee.replay import Replay
-
-
-class ContenderView(Struct, frozen=True):
-    alias: str
-    seed: int | None
-
-
-class MatchView(Struct, frozen=True, kw_only=True):
-    number: int
-    round: int
-    """From 1, like `place`."""
-    place: int
-    teams: list[ContenderView | None]
-    result: MatchResult | None
-
-
-class KnockoutProgressView(Struct, frozen=True, kw_only=True):
-    """What only staff know of how a knockout stands."""
-
-    finished: bool
-    games_total: int
-    games_played: int
-    waiting: list[str]
-    outdated: bool
-    """The stage has a newer table than the one that seeded it."""
-
-
-class KnockoutView(Struct, frozen=True, kw_only=True):
-    id: str
-    stage: str
-    teams: int
-    rounds: int
-    games: int
-    shown: int | None
-    seeds_public: bool
-    matches: list[MatchView]
-    progress: KnockoutProgressView | None
 
 
 def exists_for(arena: Arena, name: str, viewer: StoredAccount | None) -> bool:
@@ -57,17 +20,17 @@ def exists_for(arena: Arena, name: str, viewer: StoredAccount | None) -> bool:
     return _is_known(arena.store.knockouts.of(name), viewer)
 
 
-def view_for(arena: Arena, name: str, viewer: StoredAccount | None) -> KnockoutView:
+def view_for(arena: Arena, name: str, viewer: StoredAccount | None) -> Knockout:
     """Give what this viewer may know of a stage's knockout."""
     stage, knockout = stages.find(arena, name), _find(arena, name, viewer)
     is_staff, teams = bool(viewer and viewer.is_staff), people.all_teams(arena)
     is_outdated = knockout.table != len(stage.tables)
     seeds_public = stage.audience == "all" and not is_outdated
     contenders = {
-        team: ContenderView(teams[team].alias, seed if is_staff or seeds_public else None)
+        team: Contender(teams[team].alias, seed if is_staff or seeds_public else None)
         for seed, team in enumerate(knockout.entries, 1)
     }
-    return KnockoutView(
+    return Knockout(
         id=knockout.id,
         stage=stage.name,
         teams=len(knockout.entries),
@@ -133,8 +96,8 @@ def _matches_for(knockout: StoredKnockout, viewer: StoredAccount | None) -> list
     return knockout.matches(None if viewer and viewer.is_staff else knockout.shown or 0)
 
 
-def _match_view(match: BracketMatch, contenders: Mapping[int, ContenderView]) -> MatchView:
-    return MatchView(
+def _match_view(match: BracketMatch, contenders: Mapping[int, Contender]) -> KnockoutMatch:
+    return KnockoutMatch(
         number=match.number,
         round=match.round + 1,
         place=match.place + 1,
@@ -143,14 +106,14 @@ def _match_view(match: BracketMatch, contenders: Mapping[int, ContenderView]) ->
     )
 
 
-def _progress(arena: Arena, knockout: StoredKnockout, is_outdated: bool) -> KnockoutProgressView:
+def _progress(arena: Arena, knockout: StoredKnockout, is_outdated: bool) -> KnockoutProgress:
     each, waiting = knockout.games + SPARE_GAMES, []
     played = each * sum(len(round.results) for round in knockout.rounds)
     if knockout.playing:
         now = tournaments.view(arena, arena.store.tournaments.get(knockout.playing.tournament), None)
         played += now.games_played
         waiting = [tables._with_aliases(reason, people.all_teams(arena)) for reason in now.waiting]
-    return KnockoutProgressView(
+    return KnockoutProgress(
         finished=knockout.is_finished,
         games_total=each * len(knockout.matches()),
         games_played=played,

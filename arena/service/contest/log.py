@@ -6,9 +6,11 @@ from hashlib import sha256
 from limits import RateLimitItemPerHour
 from limits.strategies import FixedWindowRateLimiter
 
-from arena.core.model import Page, StoredAccount
+from arena.core.model import Page, StoredAccount, as_datetime
 from arena.core.roster import StaffLogEntry, Team
 from arena.service.context import Arena
+from arena.service.views import reply_from
+from sdk.api_replies.contest.people import StaffAction
 
 _ONCE_AN_HOUR = RateLimitItemPerHour(1, namespace="staff-reading")
 
@@ -36,6 +38,7 @@ def record_reading(arena: Arena, by: StoredAccount, owner_id: int, what: str) ->
         limiter.hit(_ONCE_AN_HOUR, *reading)  # Only now, so that a failed write excuses no later reading.
 
 
-def listed(arena: Arena, limit: int, cursor: int | None) -> Page[StaffLogEntry]:
+def listed(arena: Arena, limit: int, cursor: int | None) -> Page[StaffAction]:
     """Give a page of the log, the oldest first."""
-    return arena.store.roster.log(limit, cursor)
+    page = arena.store.roster.log(limit, cursor)
+    return page.map(lambda line: reply_from(StaffAction, line, at=as_datetime(line.at)))

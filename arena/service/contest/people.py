@@ -1,7 +1,6 @@
 """Finds a contest's teams and people, changes an alias, resets a key, and opens or closes sign-up."""
 
-from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from arena.core.aliases import alias_key
 from arena.core.errors import Conflict, Forbidden, NotFound
@@ -11,24 +10,9 @@ from arena.service.api_keys import hashed, new_key
 from arena.service.contest import log
 from arena.service.context import Arena
 from arena.store.roster import RosterEdit
+from sdk.api_replies.contest.people import KeyHolder, RosterMember, TeamAlias
 from sdk.protocol.key_fingerprints import fingerprint
-
-
-class PersonView(Struct, frozen=True, kw_only=True):
-    """Someone on the roster, as staff see them."""
-
-    id: str
-    name: str
-    team: str | None
-    """The name of its account. In a dry run, a team that is yet to be made has None."""
-    alias: str | None
-    group: str
-    key_fingerprints: tuple[str, ...]
-    key: str | None = None
-    """A key that has just been made, and is never seen again."""
-    change: str | None = None
-    """What an import did to them."""
-    former_team: str | None = None
+from sdk.protocol.person_ids import find_by_id
 
 
 def teams(arena: Arena) -> dict[int, Team]:
@@ -47,7 +31,7 @@ def members(arena: Arena) -> dict[int, list[Person]]:
     return arena.store.roster.get().members()
 
 
-def listed(arena: Arena) -> list[PersonView]:
+def listed(arena: Arena) -> list[RosterMember]:
     """List the people who have not left, by name. It is for staff only."""
     roster = arena.store.roster.get()
     return [
@@ -55,14 +39,14 @@ def listed(arena: Arena) -> list[PersonView]:
     ]
 
 
-def view(person: Person, team: Team) -> PersonView:
-    return PersonView(
+def view(person: Person, team: Team) -> RosterMember:
+    return RosterMember(
         id=person.id,
         name=person.name,
         team=team.name,
         alias=team.alias,
         group=team.group,
-        key_fingerprints=person.key_fingerprints,
+        key_fingerprints=list(person.key_fingerprints),
     )
 
 
@@ -72,7 +56,7 @@ def find_team(arena: Arena, text: str) -> Team:
     An id comes first, or a team could take another's extension by choosing its member's id as an alias.
     """
     roster = arena.store.roster.get()
-    if roster.find_person(text):
+    if find_by_id(text, roster.people.values()):
         return roster.teams[_member(roster, text).team]
     for team in roster.teams.values():
         if alias_key(text) in (team.name, alias_key(team.alias)):
@@ -95,22 +79,29 @@ def alias_of(arena: Arena, account: StoredAccount) -> str | None:
     return team.alias if team else None
 
 
+def aliases(arena: Arena) -> list[TeamAlias]:
+    """List the teams that have a member, by name."""
+    return sorted(
+        (TeamAlias(team.name, team.alias) for team in teams(arena).values()), key=lambda team: team.name
+    )
+
+
 def change_alias(
     arena: Arena, by: StoredAccount, alias: str, of: str | None = None, reason: str = ""
-) -> Team:
+) -> TeamAlias:
     """Change the alias of one's own team. Staff say which team it is `of`, as `find_team` takes it."""
     if of is not None and not by.is_staff:
         raise Forbidden("Only staff may name a team. Leave it out to change your own team's alias.")
     team = team_of(arena, by) if of is None else find_team(arena, of)
 
-    def change(edit: RosterEdit) -> Team:
+    def change(edit: RosterEdit) -> TeamAlias:
         old = edit.before.teams[team.account]
         if alias_key(alias) in names_in_use(edit) - {old.name, alias_key(old.alias)}:
             raise Conflict.field("alias", "Another team or account has this name. Choose another.")
         edit.teams.append(replace(old, alias=alias))
         if by.is_staff:
             edit.log.append(log.entry(by, "changed the alias", team, reason))
-        return edit.teams[0]
+        return TeamAlias(team.name, alias)
 
     return arena.store.roster.edit(change)
 
@@ -120,15 +111,15 @@ def names_in_use(edit: RosterEdit) -> set[str]:
     return {ADMIN.name, *edit.account_names, *(alias_key(team.alias) for team in edit.before.teams.values())}
 
 
-def reset_key(arena: Arena, by: StoredAccount, id: str, reason: str) -> PersonView:
+def reset_key(arena: Arena, by: StoredAccount, id: str, reason: str) -> KeyHolder:
     """Give someone a new key, which ends their old one. Their team's other keys go on working."""
 
-    def change(edit: RosterEdit) -> PersonView:
+    def change(edit: RosterEdit) -> KeyHolder:
         person, key = with_new_key(_member(edit.before, id))
         team = edit.before.teams[person.team]
         edit.people.append(person)
         edit.log.append(log.entry(by, "reset a member's key", team, reason))
-        return replace(view(person, team), key=key)
+        return KeyHolder(**asdict(view(person, team)), key=key)
 
     return arena.store.roster.edit(change)
 
@@ -165,7 +156,7 @@ def set_sign_up(arena: Arena, by: StoredAccount, is_open: bool) -> None:
 
 
 def _member(roster: Roster, id: str) -> Person:
-    person = roster.find_person(id)
+    person = find_by_id(id, roster.people.values())
     if person is None:
         raise NotFound("No one on the roster has this id. Give all of it, with any leading zeros.")
     if person.has_left:

@@ -5,17 +5,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from statistics import fmean
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from arena.core.contest import AddressHandIn, PlayLimits, StoredStage
-from arena.core.model import ADMIN, Connected, StoredUpload, rfc3339
+from arena.core.model import ADMIN, Connected, StoredUpload, as_datetime, rfc3339
 from arena.core.roster import Team
 from arena.service import accounts, bots
 from arena.service.contest import hand_ins, people, stages
 from arena.service.contest.hand_ins import HandIn
-from arena.service.contest.tables import LeftOutView, left_out_views
+from arena.service.contest.tables import left_out_views
 from arena.service.context import Arena
+from sdk.api_replies.contest.stages import PlannedEntry, StagePlan
 from sdk.protocol.wire import DEFAULT_MAX_GAMES, DEFAULT_RESERVE_MS, DEFAULT_TIMEOUT_MS
 
 _OVERHEAD_MS = 0.3
@@ -27,34 +27,6 @@ _OUTCOMES = {
     "failed": "failed its check",
     "error": "could not be checked, by the arena's own fault",
 }
-
-
-class PlannedEntryView(Struct, frozen=True, kw_only=True):
-    team: str
-    alias: str
-    number: int
-    sha256: str | None
-    arrived_at: float
-    note: str | None
-    """What staff should know before it plays."""
-
-
-class PlanView(Struct, frozen=True, kw_only=True):
-    """What playing a stage does, or would do now."""
-
-    stage: str
-    started: bool = False
-    entries: list[PlannedEntryView]
-    left_out: list[LeftOutView]
-    checks_under_way: int
-    """Hand-ins that arrived in time, and have not been checked yet."""
-    deadline_open: bool
-    obstacles: list[str]
-    """Why it would be refused without `force`."""
-    games_each: int
-    games: int
-    estimate_s: float
-    worst_s: float
 
 
 @dataclass
@@ -128,7 +100,7 @@ def check_addresses(arena: Arena, entries: Mapping[int, HandIn]) -> dict[int, st
     return gone | {team: f"It didn't answer. {found.detail}" for team, found in findings if not found.ok}
 
 
-def view(arena: Arena, stage: StoredStage, lineup: Lineup, games_each: int, marks: int) -> PlanView:
+def view(arena: Arena, stage: StoredStage, lineup: Lineup, games_each: int, marks: int) -> StagePlan:
     games = (len(lineup.entries) // 2 and len(lineup.entries) * games_each // 2) + marks * games_each
     last_deadline = max(map(stage.deadline_of, lineup.teams), default=stage.deadline)
     is_open, which = (
@@ -141,15 +113,16 @@ def view(arena: Arena, stage: StoredStage, lineup: Lineup, games_each: int, mark
         f"Entries that don't answer: {lineup.not_answering}.": lineup.not_answering,
     }
     decision_ms, at_once = _pace_of(arena, lineup)
-    return PlanView(
+    return StagePlan(
         stage=stage.name,
+        started=False,
         entries=[
-            PlannedEntryView(
+            PlannedEntry(
                 team=lineup.teams[team].name,
                 alias=lineup.teams[team].alias,
                 number=entry.number,
                 sha256=entry.stored.sha256 if isinstance(entry.stored, StoredUpload) else None,
-                arrived_at=entry.stored.arrived_at,
+                arrived_at=as_datetime(entry.stored.arrived_at),
                 note=lineup.notes.get(team),
             )
             for team, entry in lineup.entries.items()

@@ -15,6 +15,7 @@ from arena.service.contest import games, hand_ins, log, plan, stages, tables
 from arena.service.contest.entries import addresses_among, entry_of, restore_addresses
 from arena.service.context import Arena
 from arena.service.entrants import MAX_ENTRANTS
+from sdk.api_replies.contest.stages import StagePlan
 
 
 def play(
@@ -27,7 +28,7 @@ def play(
     dry_run: bool = False,
     force: bool = False,
     again: bool = False,
-) -> plan.PlanView:
+) -> StagePlan:
     """Start a stage's games. With `again` they make a new table, though it has one already."""
     stage = stages.find(arena, name)
     house_bots = list({bot.id: bot for bot in (_house_bot(arena, mark) for mark in marks)}.values())
@@ -120,7 +121,7 @@ def _ready_opponents(arena: Arena, opponents: dict[int, Entry]) -> None:
         arena.store.health.mark(opponents[team].bot, is_up=True)
 
 
-def _refuse_unless_playable(arena: Arena, planned: plan.PlanView, force: bool) -> None:
+def _refuse_unless_playable(arena: Arena, planned: StagePlan, force: bool) -> None:
     if planned.obstacles and not force:
         raise Conflict.field("force", f"{' '.join(planned.obstacles)} Wait, or force it to play now.")
     if not 2 <= len(planned.entries) <= MAX_ENTRANTS:

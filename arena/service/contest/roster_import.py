@@ -6,8 +6,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 
-from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from arena.core.aliases import made_up_name
 from arena.core.class_list import read_class_list
@@ -16,22 +15,10 @@ from arena.core.model import StoredAccount
 from arena.core.roster import Person, Roster, Team
 from arena.core.roster_plan import NO_TEAM, PlannedTeam, RosterPlan, plan_roster
 from arena.service.contest import hand_ins, log, people
-from arena.service.contest.people import PersonView
 from arena.service.context import Arena
 from arena.store.roster import RosterEdit
+from sdk.api_replies.contest.people import CHANGES, ImportedMember, RosterImport
 from sdk.protocol.spreadsheet import SheetError
-
-CHANGES = ("added", "returned", "moved", "unchanged", "missing", "removed")
-
-
-class RosterImportView(Struct, frozen=True):
-    dry_run: bool
-    id_column: str
-    teams: int
-    """How many have a member afterwards."""
-    people: list[PersonView]
-    """Those in the file, in its order but with teams together, and then those who are missing from it."""
-    warnings: list[str]
 
 
 def import_roster(
@@ -42,10 +29,10 @@ def import_roster(
     team_column: str | None = None,
     remove_leavers: bool = False,
     dry_run: bool = False,
-) -> RosterImportView:
+) -> RosterImport:
     """Bring the roster up to date with a file. Those missing from it stay, unless `remove_leavers`."""
 
-    def change(edit: RosterEdit) -> RosterImportView:
+    def change(edit: RosterEdit) -> RosterImport:
         plan = plan_roster(edit.before, listed, team_column, last_hand_ins)
         views = list(_carry_out(plan, edit, remove_leavers))
         after = {view.team for view in views if view.change != "removed"}
@@ -53,7 +40,7 @@ def import_roster(
         counts = Counter(view.change for view in views)
         summary = ", ".join(f"{counts[change]} {change}" for change in CHANGES if counts[change])
         edit.log.append(log.entry(by, f"imported a roster: {summary}"))
-        return RosterImportView(False, plan.id_column, len(after), views, warnings)
+        return RosterImport(False, plan.id_column, len(after), views, warnings)
 
     last_hand_ins = _last_hand_ins(arena)
     try:
@@ -66,7 +53,7 @@ def import_roster(
         raise Invalid(str(error)) from None
 
 
-def _carry_out(plan: RosterPlan, edit: RosterEdit, remove_leavers: bool) -> Iterator[PersonView]:
+def _carry_out(plan: RosterPlan, edit: RosterEdit, remove_leavers: bool) -> Iterator[ImportedMember]:
     """Add a plan's changes to the edit, and give what becomes of each person."""
     old_teams = edit.before.teams
     new_teams = _new_teams(sum(planned.account is None for planned in plan.teams), edit)
@@ -78,8 +65,8 @@ def _carry_out(plan: RosterPlan, edit: RosterEdit, remove_leavers: bool) -> Iter
             has_moved = old.team not in (NO_TEAM, team.account)
             former_teams = (*old.former_teams, old.team) if has_moved else old.former_teams
             edit.people.append(replace(person, team=team.account, former_teams=former_teams))
-            yield replace(
-                people.view(person, team),
+            yield ImportedMember(
+                **asdict(people.view(person, team)),
                 key=key,
                 change=_change_to(old, team),
                 former_team=old_teams[old.team].name if has_moved else None,
@@ -88,7 +75,8 @@ def _carry_out(plan: RosterPlan, edit: RosterEdit, remove_leavers: bool) -> Iter
         if remove_leavers:
             edit.people.append(replace(person, key_hash=""))
         change = "removed" if remove_leavers else "missing"
-        yield replace(people.view(person, old_teams[person.team]), change=change)
+        member = people.view(person, old_teams[person.team])
+        yield ImportedMember(**asdict(member), key=None, change=change, former_team=None)
 
 
 def _team_for(planned: PlannedTeam, old_teams: dict[int, Team], new_teams: list[Team]) -> Team:
@@ -114,7 +102,7 @@ def _change_to(old: Person, team: Team) -> str:
     return "unchanged" if old.team == team.account else "moved"
 
 
-def _as_dry_run(result: RosterImportView, edit: RosterEdit) -> RosterImportView:
+def _as_dry_run(result: RosterImport, edit: RosterEdit) -> RosterImport:
     """Take out of a result the keys and the names that were made up for it, and never stored."""
     unmade, views = {account.name for account in edit.new_accounts}, []
     for view in result.people:
@@ -124,7 +112,9 @@ def _as_dry_run(result: RosterImportView, edit: RosterEdit) -> RosterImportView:
     return replace(result, dry_run=True, people=views)
 
 
-def _about_hand_ins(before: Roster, views: list[PersonView], last_hand_ins: dict[int, float]) -> list[str]:
+def _about_hand_ins(
+    before: Roster, views: list[ImportedMember], last_hand_ins: dict[int, float]
+) -> list[str]:
     """Warn of each person who leaves their team's hand-ins behind, and may have no entry now."""
     handed_in = {before.teams[account].name for account in last_hand_ins}
     return [

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 from itertools import combinations
 from typing import Literal, NamedTuple
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from arena.core.contest import StoredStage
@@ -13,8 +12,10 @@ from arena.core.roster import Team
 from arena.core.similarity import FEWEST_POSITIONS, BotProfile, Choices, Subject, disputed_positions
 from arena.service import uploads
 from arena.service.contest import hand_ins, log, people, stages
-from arena.service.contest.tables import LeftOutView, left_out_views
+from arena.service.contest.tables import left_out_views
 from arena.service.context import Arena
+from sdk.api_replies.contest.similarity import ComparedEntry, Similarity, SimilarPair
+from sdk.api_replies.contest.stages import LeftOut
 from sdk.bots import HOUSE_BOTS
 
 REFERENCES = {name: Subject(name) for name in ("starter", *HOUSE_BOTS)}
@@ -34,43 +35,7 @@ _NOT_UPLOADED = (
     "It is a URL or a connected bot. The arena has no files to compare, and none to ask in its sandbox."
 )
 
-ComparisonStatus = Literal["idle", "running", "finished"]
 SameFiles = Literal["identical", "same_code"]
-
-
-class SimilarPairView(Struct, frozen=True, kw_only=True):
-    teams: list[str]
-    aliases: list[str]
-    files: SameFiles | None
-    agreement: float | None
-    positions: int
-    nearest: str | None
-    """The reference bot that accounts for most of what they agree on."""
-    departures: int
-    """The positions in which they agree with each other, and not with that bot."""
-    explained: bool
-    """Those are so few that starting from that bot would be enough."""
-
-
-class ComparedEntryView(Struct, frozen=True, kw_only=True):
-    team: str
-    alias: str
-    positions: int
-    agreement: dict[str, float | None]
-
-
-class SimilarityView(Struct, frozen=True, kw_only=True):
-    stage: str
-    caution: str = CAUTION
-    status: ComparisonStatus
-    bots_total: int
-    bots_asked: int
-    waiting: list[str] = []
-    positions: int = 0
-    pairs: list[SimilarPairView] = []
-    pairs_left_off: int = 0
-    entries: list[ComparedEntryView] = []
-    not_compared: list[LeftOutView]
 
 
 class _Compared(NamedTuple):
@@ -92,7 +57,7 @@ def start(arena: Arena, by: StoredAccount, name: str) -> None:
     log.record(arena, by, f"compared the entries of {stage.name}")
 
 
-def view(arena: Arena, name: str) -> SimilarityView:
+def view(arena: Arena, name: str) -> Similarity:
     """Compare a stage's entries, or say how many bots have still to be asked. It is for staff only."""
     stage, teams = stages.find(arena, name), people.all_teams(arena)
     subjects = _subjects(arena, stage)
@@ -102,8 +67,9 @@ def view(arena: Arena, name: str) -> SimilarityView:
     if not is_running:
         profiles = arena.store.profiles.get(wanted)  # The last job may have ended meanwhile.
     not_uploaded = {team: _NOT_UPLOADED for team, subject in subjects.items() if subject is None}
-    so_far = SimilarityView(
+    so_far = Similarity(
         stage=stage.name,
+        caution=CAUTION,
         status="finished" if len(profiles) == len(wanted) else "running" if is_running else "idle",
         bots_total=len(wanted),
         bots_asked=len(profiles),
@@ -117,8 +83,8 @@ def view(arena: Arena, name: str) -> SimilarityView:
 
 
 def compare(
-    so_far: SimilarityView, subjects: Mapping[Team, Subject], profiles: Mapping[Subject, BotProfile]
-) -> SimilarityView:
+    so_far: Similarity, subjects: Mapping[Team, Subject], profiles: Mapping[Subject, BotProfile]
+) -> Similarity:
     """Fill in a view's pairs and entries, from the profiles of the entries and of the reference bots."""
     positions = disputed_positions(each for subject, each in profiles.items() if subject.bot != "random")
     references = {name: Choices(profiles[subject], positions) for name, subject in REFERENCES.items()}
@@ -128,7 +94,7 @@ def compare(
     ]
     pairs = sorted(_pairs(entries, references), key=_most_telling_first)
     silent = [
-        LeftOutView(
+        LeftOut(
             entry.team.name,
             entry.team.alias,
             f"It answered only {entry.choices.answered} of the positions, so only its files were compared.",
@@ -171,7 +137,7 @@ def _wanted(subjects: Mapping[int, Subject | None]) -> list[Subject]:
     return [*REFERENCES.values(), *uploaded] if uploaded else []
 
 
-def _pairs(entries: list[_Compared], references: Mapping[str, Choices]) -> Iterator[SimilarPairView]:
+def _pairs(entries: list[_Compared], references: Mapping[str, Choices]) -> Iterator[SimilarPair]:
     for one, other in combinations(entries, 2):
         files, agreement = _same_files(one, other), one.choices.agreement(other.choices)
         if not files and (agreement or 0) < ALIKE:
@@ -179,7 +145,7 @@ def _pairs(entries: list[_Compared], references: Mapping[str, Choices]) -> Itera
         positions = one.choices.compared_with(other.choices)
         apart = {name: one.choices.shared_departures(other.choices, bot) for name, bot in references.items()}
         nearest = min(apart, key=apart.__getitem__)
-        yield SimilarPairView(
+        yield SimilarPair(
             teams=[one.team.name, other.team.name],
             aliases=[one.team.alias, other.team.alias],
             files=files,
@@ -198,12 +164,12 @@ def _same_files(one: _Compared, other: _Compared) -> SameFiles | None:
     return "same_code" if one.profile.code and one.profile.code == other.profile.code else None
 
 
-def _most_telling_first(pair: SimilarPairView) -> tuple[bool, bool, int, float]:
+def _most_telling_first(pair: SimilarPair) -> tuple[bool, bool, int, float]:
     return pair.explained, pair.files is None, -pair.departures, -(pair.agreement or 0)
 
 
-def _entry_view(entry: _Compared, references: Mapping[str, Choices]) -> ComparedEntryView:
-    return ComparedEntryView(
+def _entry_view(entry: _Compared, references: Mapping[str, Choices]) -> ComparedEntry:
+    return ComparedEntry(
         team=entry.team.name,
         alias=entry.team.alias,
         positions=entry.choices.answered,

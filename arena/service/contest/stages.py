@@ -3,38 +3,18 @@
 from collections.abc import Callable
 from typing import Any
 
-from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from arena.core.contest import DEFAULT_GAMES_EACH, MAX_STAGES, Audience, PlayLimits, StoredStage
+from arena.core.contest import DEFAULT_GAMES_EACH, MAX_STAGES, PlayLimits, StoredStage
 from arena.core.errors import Conflict, Invalid, NotFound
-from arena.core.model import StoredAccount, rfc3339
+from arena.core.model import StoredAccount, as_datetime, rfc3339
 from arena.core.roster import Team
 from arena.service.contest import log, people
 from arena.service.context import Arena
+from sdk.api_replies.contest.stages import Stage, StageCost
 
 DECISIONS_IN_A_GAME = 150
 """About how many two bots are asked between them."""
-
-
-class StageView(Struct, frozen=True, kw_only=True):
-    """What anyone may know of a stage."""
-
-    name: str
-    deadline: float
-    timeout_ms: int
-    reserve_ms: int
-    hides_house_bots: bool
-    played: bool
-    """It has a table, whose games may still be going on."""
-    published: Audience
-
-
-class StageCostView(StageView, frozen=True, kw_only=True):
-    """A stage, and how long the default games would take if all of today's teams used all their time."""
-
-    games: int
-    worst_s: float
 
 
 def find(arena: Arena, name: str) -> StoredStage:
@@ -45,14 +25,14 @@ def find(arena: Arena, name: str) -> StoredStage:
     return stage
 
 
-def listed(arena: Arena) -> list[StageView]:
+def listed(arena: Arena) -> list[Stage]:
     return [view(stage) for stage in arena.store.stages.all()]
 
 
-def view(stage: StoredStage) -> StageView:
-    return StageView(
+def view(stage: StoredStage) -> Stage:
+    return Stage(
         name=stage.name,
-        deadline=stage.deadline,
+        deadline=as_datetime(stage.deadline),
         played=bool(stage.tables),
         published=stage.audience,
         **asdict(stage.limits),
@@ -61,7 +41,7 @@ def view(stage: StoredStage) -> StageView:
 
 def save(
     arena: Arena, by: StoredAccount, name: str, deadline: float | None, limits: dict[str, Any]
-) -> StageCostView:
+) -> StageCost:
     """Make a stage, or change what is given of the one with this name."""
 
     def changed(stage: StoredStage | None) -> StoredStage:
@@ -77,7 +57,7 @@ def save(
     log.record(arena, by, f"set the stage {stage.name}, due {rfc3339(stage.deadline)}")
     games = len(people.teams(arena)) * DEFAULT_GAMES_EACH // 2
     seconds = worst_s(games, stage.limits, count_sandboxes(arena))
-    return StageCostView(**asdict(view(stage)), games=games, worst_s=seconds)
+    return StageCost(**asdict(view(stage)), games=games, worst_s=seconds)
 
 
 def extend(arena: Arena, by: StoredAccount, name: str, team: Team, until: float, reason: str) -> None:

@@ -5,79 +5,32 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from msgspec import Struct, json
+from msgspec import json
 from msgspec.structs import replace
 
-from arena.core.contest import Audience, StoredStage, StoredTable, TablePart
+from arena.core.contest import StoredStage, StoredTable, TablePart
 from arena.core.errors import Conflict, Forbidden, NotFound
-from arena.core.model import ADMIN, StoredAccount
+from arena.core.model import ADMIN, StoredAccount, as_datetime
 from arena.core.roster import Team
 from arena.service import tournaments
 from arena.service.contest import log, people, stages
 from arena.service.contest.hand_ins import ENTRY_BOT_PREFIX
 from arena.service.context import Arena
+from arena.service.views import reply_from
+from sdk.api_replies.contest.stages import (
+    Audience,
+    LeftOut,
+    Stage,
+    StageTable,
+    TableEntry,
+    TableRow,
+    TableScore,
+)
 from sdk.referee.game import GameResult
 from sdk.stats.standings import Row, standings
 from sdk.stats.tally import count_game
-
-
-class EntryView(Struct, frozen=True, kw_only=True):
-    id: str
-    number: int
-    sha256: str | None
-    arrived_at: float
-
-
-class ScoreView(Struct, frozen=True, kw_only=True):
-    """How a team or a house bot did. The shares are None if none of its games counts."""
-
-    alias: str
-    share: float | None
-    share_low: float | None
-    share_high: float | None
-    games: int
-    wins: int
-    draws: int
-    losses: int
-    faults: int
-    forfeits: int
-
-
-class TableRowView(ScoreView, frozen=True, kw_only=True):
-    rank: int
-    band: int
-    """From 1. The games can't tell a band's teams from the best of them."""
-    team: str | None
-    """Its account's name. Like `entry`, it is for the team itself and for staff."""
-    entry: EntryView | None
-
-
-class LeftOutView(Struct, frozen=True):
-    team: str
-    alias: str
-    reason: str
-
-
-class TableView(Struct, frozen=True, kw_only=True):
-    stage: str
-    number: int
-    tables: int
-    """How many the stage has. The last is the one that counts, and the others are on record for staff."""
-    reason: str
-    created_at: float
-    published: Audience
-    finished: bool
-    games_each: int
-    games_total: int
-    games_played: int
-    waiting: list[str]
-    teams: int
-    rows: list[TableRowView]
-    """Empty until it has finished."""
-    marks: list[ScoreView]
-    left_out: list[LeftOutView]
 
 
 class _Ending(NamedTuple):
@@ -89,7 +42,7 @@ class _Ending(NamedTuple):
     faults: tuple[int, ...]
 
 
-def table_for(arena: Arena, name: str, viewer: StoredAccount | None, number: int | None = None) -> TableView:
+def table_for(arena: Arena, name: str, viewer: StoredAccount | None, number: int | None = None) -> StageTable:
     """Give what this viewer may see of a stage's table. Only staff may ask for one that was corrected."""
     stage = stages.find(arena, name)
     if viewer and viewer.is_staff:
@@ -107,7 +60,7 @@ def table_for(arena: Arena, name: str, viewer: StoredAccount | None, number: int
     )
 
 
-def final_table(arena: Arena, name: str) -> TableView:
+def final_table(arena: Arena, name: str) -> StageTable:
     """Give the whole of the table that counts. Raises Conflict until its games have all been played."""
     stage = stages.find(arena, name)
     table = _view(arena, stage, numbered(stage, None))
@@ -136,7 +89,7 @@ def published_table(arena: Arena, stage: StoredStage, team: Team | None) -> Stor
     return next((table for table in reversed(stage.tables) if _has_finished(arena, table)), stage.tables[-1])
 
 
-def publish(arena: Arena, by: StoredAccount, name: str, audience: Audience) -> stages.StageView:
+def publish(arena: Arena, by: StoredAccount, name: str, audience: Audience) -> Stage:
     if audience != "staff":
         final_table(arena, name)
     stage = stages.change(arena, name, lambda now: replace(now, audience=audience))
@@ -161,8 +114,8 @@ def shares_of(arena: Arena, table: StoredTable) -> dict[int, float]:
     return {int(row.bot): row.share or 0 for row in rows}
 
 
-def left_out_views(teams: Mapping[int, Team], reasons: Mapping[int, str]) -> list[LeftOutView]:
-    return [LeftOutView(teams[team].name, teams[team].alias, reason) for team, reason in reasons.items()]
+def left_out_views(teams: Mapping[int, Team], reasons: Mapping[int, str]) -> list[LeftOut]:
+    return [LeftOut(teams[team].name, teams[team].alias, reason) for team, reason in reasons.items()]
 
 
 def bands(rows: Sequence[Row]) -> list[int]:
@@ -182,7 +135,7 @@ def _is_surely_better(one: Row, other: Row) -> bool:
     return better - worse > math.hypot(better - (one.share_low or 0), (other.share_high or 0) - worse)
 
 
-def _view(arena: Arena, stage: StoredStage, table: StoredTable) -> TableView:
+def _view(arena: Arena, stage: StoredStage, table: StoredTable) -> StageTable:
     teams = people.all_teams(arena)
     parts = [
         tournaments.view(arena, arena.store.tournaments.get(part.tournament), ADMIN)
@@ -190,12 +143,12 @@ def _view(arena: Arena, stage: StoredStage, table: StoredTable) -> TableView:
     ]
     finished = all(part.status == "finished" for part in parts)
     rows = _team_rows(arena, table) if finished else []
-    return TableView(
+    return StageTable(
         stage=stage.name,
         number=table.number,
         tables=len(stage.tables),
         reason=table.reason,
-        created_at=table.created_at,
+        created_at=as_datetime(table.created_at),
         published=stage.audience,
         finished=finished,
         games_each=table.games_each,
@@ -238,7 +191,7 @@ def _team_rows(arena: Arena, table: StoredTable) -> list[Row]:
     return _rank(arena, json.encode(table))
 
 
-def _marks(arena: Arena, table: StoredTable) -> list[ScoreView]:
+def _marks(arena: Arena, table: StoredTable) -> list[TableScore]:
     """Give the house bots' scores, against the entries that they met and that are still in the table."""
     if table.marks is None:
         return []
@@ -247,7 +200,7 @@ def _marks(arena: Arena, table: StoredTable) -> list[ScoreView]:
     for ending, games in _endings(arena, table.marks.tournament).items():
         if counts(table, 0, [teams[bot] for bot in ending.bots if bot in teams]):
             _add(tally, ["" if bot in teams else directory[bot].name for bot in ending.bots], ending, games)
-    return [ScoreView(alias=row.bot, **_scores(row)) for row in standings(tally, 2) if row.bot]
+    return [reply_from(TableScore, row, alias=row.bot) for row in standings(tally, 2) if row.bot]
 
 
 def _add(tally: Counter[str], labels: list[str], ending: _Ending, games: int) -> None:
@@ -270,14 +223,10 @@ def _endings(arena: Arena, tournament: str) -> Counter[_Ending]:
     )
 
 
-def _row_view(row: Row, band: int, team: Team, table: StoredTable) -> TableRowView:
+def _row_view(row: Row, band: int, team: Team, table: StoredTable) -> TableRow:
     entry = table.entries[team.account]
     sha256 = entry.upload.sha256 if entry.upload else None
-    receipt = EntryView(id=entry.id, number=entry.number, sha256=sha256, arrived_at=entry.arrived_at)
-    return TableRowView(
-        rank=row.rank, band=band, team=team.name, alias=team.alias, entry=receipt, **_scores(row)
+    receipt = TableEntry(
+        id=entry.id, number=entry.number, sha256=sha256, arrived_at=as_datetime(entry.arrived_at)
     )
-
-
-def _scores(row: Row) -> dict[str, Any]:
-    return {name: getattr(row, name) for name in ScoreView.__struct_fields__ if name != "alias"}
+    return reply_from(TableRow, row, band=band, team=team.name, alias=team.alias, entry=receipt)

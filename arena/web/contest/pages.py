@@ -10,6 +10,7 @@ from arena.http.context import arena
 from arena.service import uploads
 from arena.service.contest import knockout_show, people, play, stages
 from arena.web.rendering import render
+from sdk.api_replies.uploads import SandboxInfo
 from sdk.protocol.spreadsheet import MAX_SHEET_BYTES
 from sdk.viewer import STYLESHEETS
 
@@ -22,7 +23,7 @@ def has_contest() -> bool:
 
 
 @routes.app_template_global()
-def upload_terms() -> uploads.UploadTerms:
+def upload_terms() -> SandboxInfo:
     return uploads.terms(arena())
 
 

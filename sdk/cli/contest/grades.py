@@ -7,10 +7,11 @@ from pathlib import Path
 import click
 import msgspec
 
+from sdk.api_replies.contest.grades import BlankGrade, Grade, Gradebook
 from sdk.cli import options, remote
 from sdk.cli.contest.files import CSV_INPUT, CSV_OUTPUT, read_csv_file, require_writable, write_privately
 from sdk.cli.terminal import plain_text, print_json, print_table
-from sdk.client.contest import BlankGrade, ContestClient, Grade, Gradebook
+from sdk.client.contest import ContestClient
 from sdk.protocol.spreadsheet import SheetError, read_sheet
 
 _TELLING_HEADINGS = 4  # A file of keys begins as the grades do, but its fourth column is `key`.

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import click
 
+from sdk.api_replies.contest.people import KeyHolder, RosterMember
 from sdk.cli.contest.files import read_csv_file, require_writable, write_privately
 from sdk.cli.terminal import plain_text
-from sdk.client.contest import KeyHolder, RosterMember
 from sdk.protocol.key_fingerprints import fingerprint
 from sdk.protocol.spreadsheet import SheetError, folded, read_sheet, write_sheet
 

@@ -5,10 +5,11 @@ from urllib.parse import quote
 
 import click
 
+from sdk.api_replies.contest.knockout import Knockout, KnockoutMatch
 from sdk.cli import options, remote
 from sdk.cli.terminal import as_argument, plain_text, print_json, print_table, progress
 from sdk.client import ArenaError
-from sdk.client.knockout import Knockout, KnockoutClient, KnockoutMatch
+from sdk.client.knockout import KnockoutClient
 
 _SETTLED_BY = {"extra_games": "after extra games", "seed": "as the higher seed"}
 
@@ -44,10 +45,11 @@ def knockout(stage: str, results: bool, arena: str, as_json: bool, **settings: A
 
 
 def _follow(knockouts: KnockoutClient, drawn: Knockout) -> Knockout:
+    assert drawn.progress  # Only staff may draw, and they see it.
     try:
         with progress("Games", drawn.progress.games_total) as report:
             return knockouts.wait(
-                drawn.stage, lambda now: report(now.progress.games_played, " ".join(now.progress.waiting[:1]))
+                drawn.stage, lambda now: report(now.games_played, " ".join(now.waiting[:1]))
             )
     except KeyboardInterrupt:
         command = f"panda contest knockout {as_argument(drawn.stage)}"
@@ -71,7 +73,7 @@ def _next_steps(played: Knockout, url: str) -> list[str]:
         f"To show it, sign in with a staff key at {url}/account, open this page, and press Space:",
         f"  {url}/contest/stages/{quote(played.stage)}/knockout",
     ]
-    if played.progress.outdated:
+    if played.progress and played.progress.outdated:
         lines.append("The stage's table has changed since the draw. To draw from the new one, add --again.")
     elif not played.seeds_public:
         lines.append(

@@ -8,11 +8,12 @@ from pathlib import Path
 import click
 import msgspec
 
+from sdk.api_replies.contest.people import ImportedMember, RosterImport
 from sdk.cli import options, remote
 from sdk.cli.contest.files import CSV_INPUT, CSV_OUTPUT, read_csv_file
 from sdk.cli.contest.keys_file import KeysFile
 from sdk.cli.terminal import as_argument, plain_text, print_json, print_table
-from sdk.client.contest import ContestClient, ImportedMember, RosterImport
+from sdk.client.contest import ContestClient
 
 
 @click.command()

@@ -4,10 +4,11 @@ from collections import Counter
 
 import click
 
+from sdk.api_replies.contest.similarity import Similarity, SimilarPair
 from sdk.cli import options, remote
 from sdk.cli.contest.teams import members_by_team
 from sdk.cli.terminal import as_argument, plain_text, print_json, print_table, progress
-from sdk.client.similarity import Similarity, SimilarityClient, SimilarPair
+from sdk.client.similarity import SimilarityClient
 from sdk.client.stages import StageClient
 
 _ATTEMPTS = 3

@@ -4,12 +4,13 @@ from typing import Any
 
 import click
 
+from sdk.api_replies.contest.stages import LeftOut, StagePlan, StageTable, TableScore
 from sdk.cli import hand_in, options, remote
 from sdk.cli.contest.teams import members_by_team
 from sdk.cli.terminal import as_argument, plain_text, print_json, print_table, progress, spinner
 from sdk.cli.times import MOMENT, duration, local_time, with_local_times
 from sdk.client import ArenaError
-from sdk.client.stages import LeftOut, StageClient, StagePlan, StageTable, TableScore
+from sdk.client.stages import StageClient
 
 _AUDIENCES = {"staff": "staff alone", "own": "each team, which sees only its own", "all": "everyone"}
 

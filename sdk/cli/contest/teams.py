@@ -6,11 +6,12 @@ from pathlib import Path
 import click
 from msgspec.structs import asdict
 
+from sdk.api_replies.contest.hand_ins import TeamStatus
 from sdk.cli import hand_in, options, remote
 from sdk.cli.terminal import plain_text, print_json, print_table
 from sdk.cli.times import local_time
 from sdk.cli.uploading import plain_lines
-from sdk.client.stages import StageClient, TeamStatus
+from sdk.client.stages import StageClient
 from sdk.protocol.wire import fault_label
 
 last_option = click.option(

@@ -1,4 +1,4 @@
-"""docs/api.md and the contest's references keep up with the API."""
+"""`/docs` is a complete reference to the API, and what docs/api.md says of it is true."""
 
 import json
 import re
@@ -8,23 +8,52 @@ from arena.core.settings import Settings
 
 DOCS = Path(__file__).parents[3] / "docs"
 MANUAL = (DOCS / "api.md").read_text(encoding="utf-8")
-WITH_THE_CONTEST = MANUAL + "".join(page.read_text(encoding="utf-8") for page in DOCS.glob("contest-*.md"))
+
+DESCRIBED_ELSEWHERE = ("Replay", "Move", "Event", "Rules")
+"""These are formats, which protocol.md and rules.md specify."""
+SAY_ENOUGH = {
+    *("id", "name", "owner", "description", "label", "version", "bot", "team", "alias", "stage", "reason"),
+    *(
+        "at",
+        "created_at",
+        "started_at",
+        "finished_at",
+        "arrived_at",
+        "checked_at",
+        "finished",
+        "unrated_reason",
+    ),
+    *("games", "games_total", "games_played", "wins", "draws", "losses", "faults", "forfeits", "points_lost"),
+    *("rank", "ranks", "scores", "rating", "table_size", "seat", "turn", "latency_ms"),
+    *("items", "stages", "matches", "aliases"),
+}
 
 
-def test_the_manual_has_every_route_and_no_other(visitor):
-    routes = {(method, path) for method, path, _ in visitor.operations()}
-    assert set(re.findall(r"\| `([A-Z]+) (/\S+)`", WITH_THE_CONTEST)) == routes
+def test_every_route_has_a_summary_and_every_group_of_routes_a_description(visitor):
+    assert [path for _, path, operation in visitor.operations() if not operation.get("summary")] == []
+    assert [tag["name"] for tag in visitor.document()["tags"] if not tag.get("description")] == []
 
 
-def test_the_manual_names_every_field_but_those_that_other_pages_describe(visitor):
-    fields = {
-        parameter["name"] for *_, route in visitor.operations() for parameter in route.get("parameters", ())
-    }
-    for name, schema in visitor.http.get("/openapi.json").json["components"]["schemas"].items():
-        if name not in ("Replay", "Move", "Event", "Rules"):
-            fields |= schema.get("properties", {}).keys()
-    code = " ".join(re.findall(r"```.*?```|`.*?`", WITH_THE_CONTEST, re.DOTALL))
-    assert fields - set(re.findall(r"[\w-]+", code)) == set()
+def test_every_field_is_described_unless_its_name_is_enough(visitor):
+    fields = [
+        (f"{method} {path}", parameter["name"], parameter)
+        for method, path, operation in visitor.operations()
+        for parameter in operation.get("parameters", ())
+    ]
+    for name, schema in visitor.document()["components"]["schemas"].items():
+        if name not in DESCRIBED_ELSEWHERE:
+            fields += [(name, *field) for field in schema.get("properties", {}).items()]
+    bare = {(owner, name) for owner, name, field in fields if not field.get("description")}
+    assert {(owner, name) for owner, name in bare if name not in SAY_ENOUGH} == set()
+
+
+def test_a_replys_schema_has_its_structs_docstrings_and_requires_the_keys_that_are_always_sent(visitor):
+    schemas = visitor.document()["components"]["schemas"]
+    bot, tournament = schemas["RegisteredBot"], schemas["Tournament"]
+    assert bot["properties"]["ladder"]["description"] == "Whether the ladder may schedule it."
+    assert bot["properties"]["entry"]["enum"] == ["anyone", "owner"]
+    assert bot["properties"].keys() - bot["required"] == {"url", "signed", "code_digest", "sha256"}
+    assert tournament["properties"].keys() == set(tournament["required"])
 
 
 def test_the_manuals_limits_are_the_defaults():

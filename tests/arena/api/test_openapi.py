@@ -1,12 +1,24 @@
 """The OpenAPI document is true, for requests that it allows and for those that it forbids."""
 
+import re
+from collections import defaultdict
+from contextlib import closing
+from types import SimpleNamespace
+
 import hypothesis
+import jsonschema_rs
 import pytest
 import schemathesis
+from flask import request
 from hypothesis import strategies as st
 from schemathesis import GenerationMode
 
-from tests.waiting import wait_until
+from tests.arena.api.client import variables
+from tests.arena.api.conftest import cheats_once_a_game
+from tests.arena.api.every_route import use_every_route
+from tests.arena_process import Commands
+from tests.bad_bots import RawBot, answers
+from tests.redis_process import RedisProcess
 
 EXAMPLES = 15
 
@@ -21,35 +33,71 @@ CHECKS = schemathesis.checks.CHECKS.get_by_names(
 
 
 @pytest.fixture(scope="module")
-def api(played):
-    wait_until(lambda: played.ann.post(f"/games/{played.pairs['id']}-1/analysis")["status"] == "done")
-    played.worker.stop()  # It would play the tournaments that are made up here.
-    return schemathesis.openapi.from_wsgi("/openapi.json", played.visitor.app)
+def used(tmp_path_factory):
+    """An arena whose every route has been used, and the successful `replies`, by method and path."""
+    replies = defaultdict(list)
+
+    def note(response):
+        if response.status_code < 300 and request.path.startswith("/api/"):
+            replies[request.method, as_documented(request.url_rule)].append(response)
+        return response
+
+    with (
+        closing(RedisProcess()) as redis,
+        RawBot(answers) as steady,
+        RawBot(cheats_once_a_game) as cheat,
+        Commands(tmp_path_factory.mktemp("used")) as commands,
+    ):
+        worker = commands.run("arena-worker", **variables(redis.url, uploads=0))
+        visitor, ids = use_every_route(redis.url, worker, steady.url, cheat.url, note)
+        yield SimpleNamespace(
+            visitor=visitor, ids=ids, replies={route: [*seen] for route, seen in replies.items()}
+        )
+
+
+def as_documented(rule):
+    return rule.rule.removeprefix("/api/v1").replace("<", "{").replace(">", "}")
 
 
 def test_every_route_is_documented_with_a_name_and_a_summary(visitor):
     served = {
-        (method, rule.rule.removeprefix("/api/v1").replace("<", "{").replace(">", "}"))
+        (method, as_documented(rule))
         for rule in visitor.app.url_map.iter_rules()
         for method in rule.methods - {"HEAD", "OPTIONS"}
         if rule.rule.startswith("/api/")
     }
-    served.remove(("GET", "/bots/{name}/connect"))  # OpenAPI can't describe a WebSocket.
     operations = visitor.operations()
     assert {(method, path) for method, path, _ in operations} == served
     assert len({operation["operationId"] for *_, operation in operations}) == len(served)
     assert all(operation["summary"] for *_, operation in operations)
 
 
-def test_no_request_gives_a_500_or_a_reply_off_its_schema(api, played, bot):
-    admin = played.visitor.admin()
-    real = {"accounts": "ann", "bots": "cheat", "tournaments": played.pairs["id"], "uploads": "0" * 16}
-    real["contest"] = admin.post("/contest/stages", name="final", deadline="2030-05-01T17:00:00Z")["name"]
-    real["games"] = f"{played.pairs['id']}-1"
-    real["practice-games"] = admin.post("/practice-games", opponents=["random"])["id"]
+def test_every_route_succeeds_with_a_reply_that_is_on_its_schema(used):
+    components = used.visitor.document()["components"]
+    for method, path, operation in used.visitor.operations():
+        if "101" in operation["responses"]:
+            continue  # A WebSocket's handshake has no body. tests/system/test_connected.py makes real ones.
+        assert used.replies.get((method, path)), f"Add {method} {path} to every_route.py."
+        for reply in used.replies[method, path]:
+            content = operation["responses"][str(reply.status_code)].get("content", {None: None})
+            assert reply.mimetype in content
+            if reply.is_json:
+                schema = content[reply.mimetype]["schema"] | {"components": components}
+                jsonschema_rs.validate(schema, reply.json, validate_formats=True)
+
+
+def test_a_stranger_is_sent_none_of_a_bots_private_keys_and_times_have_milliseconds(used):
+    public, own = used.visitor.get("/bots/rocky"), used.visitor.admin().get("/bots/rocky")
+    assert own.keys() - public.keys() == {"url", "signed", "code_digest", "sha256"}
+    assert re.fullmatch(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z", public["created_at"])
+    assert used.visitor.get("/contest")["stages"][0]["deadline"] == "2090-05-01T17:00:00.000Z"
+
+
+def test_no_request_gives_a_500_or_a_reply_off_its_schema(used, bot):
+    admin = used.visitor.admin()
+    api = schemathesis.openapi.from_wsgi("/openapi.json", admin.app)
 
     def fuzz(method, path, documented):
-        statuses = set()
         operation = api[f"/api/v1{path}"][method]
         cases = st.one_of([operation.as_strategy(generation_mode=mode) for mode in GenerationMode])
 
@@ -68,27 +116,15 @@ def test_no_request_gives_a_500_or_a_reply_off_its_schema(api, played, bot):
             if (path, is_made_up) == ("/practice-games/{id}/moves", False):
                 case.body = {"number": 1, "action": "stop"}  # Nor is a made-up move.
             if case.path_parameters and not is_made_up:
-                case.path_parameters = dict.fromkeys(case.path_parameters, real[path.split("/")[1]])
+                case.path_parameters = dict.fromkeys(case.path_parameters, used.ids[path.split("/")[1]])
             response = case.call(headers={"Authorization": f"Bearer {admin.key}"})
             case.validate_response(response, checks=CHECKS)
             assert str(response.status_code) in documented["responses"]
-            statuses.add(response.status_code)
 
         send()
-        return statuses
 
     # Reads go first, and retiring and disabling last, so that each route has something to work on.
     order = ["GET", "POST", "PATCH", "DELETE"]
     operations = sorted(admin.operations(), key=lambda operation: order.index(operation[0]))
-    never_succeeded = {
-        path for method, path, documented in operations if min(fuzz(method, path, documented)) > 299
-    }
-    # Most of the contest's need teams that have played. Its own tests read their replies with typed clients.
-    assert {path for path in never_succeeded if not path.startswith("/contest/")} == {
-        *("/me/key", "/tournaments/{id}/cancel"),
-        *(
-            "/bots/{name}/uploads",
-            "/uploads/{id}",
-            "/bots/{name}/versions/{version}/files",
-        ),  # They need a zip.
-    }
+    for method, path, documented in operations:
+        fuzz(method, path, documented)

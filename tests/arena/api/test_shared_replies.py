@@ -18,10 +18,9 @@ from flask import request
 
 from arena.core.model import ADMIN, AtUrl
 from arena.core.sized_cache import SizedCache
-from arena.server import shared_replies
+from arena.http.sharing import SharingRule
 from arena.server.gateway import create_gateway
 from arena.server.gunicorn_app import serving
-from arena.server.shared_replies import SHARED_ROUTES
 from arena.service import standings, tournaments
 from arena.store import keys
 from arena.store import tournaments as stored_tournaments
@@ -51,9 +50,10 @@ def served(app):
 @pytest.fixture
 def site(redis_url, monkeypatch):
     """A server that would keep its pages for an hour. `admin` stands for another of the API's processes."""
-    for endpoint, rule in SHARED_ROUTES.items():
-        monkeypatch.setitem(SHARED_ROUTES, endpoint, rule._replace(keep_s=rule.keep_s and 3600))
     app, admin = open_arena(redis_url, local_only=1).app, open_arena(redis_url).admin()
+    for view in app.view_functions.values():
+        if hasattr(view, "sharing") and view.sharing.keep_s:
+            monkeypatch.setattr(view, "sharing", view.sharing._replace(keep_s=3600))
     made, seen, gate = Counter(), [], threading.Event()
     gate.set()
 
@@ -75,10 +75,6 @@ def site(redis_url, monkeypatch):
     add_bot("rocky"), add_bot("bandit")
     with served(app) as url:
         yield SimpleNamespace(app=app, admin=admin, made=made, seen=seen, gate=gate, add_bot=add_bot, get=get)
-
-
-def test_every_shared_route_is_a_route(site):
-    assert SHARED_ROUTES.keys() <= site.app.view_functions.keys()
 
 
 def test_a_page_is_made_once_and_keeps_its_headers(site):
@@ -148,7 +144,7 @@ def test_a_change_made_through_another_process_shows_at_once(site):
 
 
 def test_a_page_is_made_again_when_its_time_is_up(site, monkeypatch):
-    monkeypatch.setitem(SHARED_ROUTES, "bot_pages.index", shared_replies.SharingRule(0.05, "arena"))
+    monkeypatch.setattr(site.app.view_functions["bot_pages.index"], "sharing", SharingRule(0.05, "arena"))
     tag = site.get("/bots").headers["ETag"]
     wait_until(
         lambda: site.get("/bots", **{"If-None-Match": tag}).status_code == 304 and site.made["/bots"] > 1

@@ -15,8 +15,9 @@ from arena.core.model import CheckTerms
 from arena.service import accounts, uploads
 from arena.store import keys
 from arena.store.jobs import JOB_QUEUES, UPLOADS
-from arena.store.sandboxes import Runtimes, SandboxReport
+from arena.store.sandboxes import SandboxReport
 from arena.store.uploads import MAX_PENDING_PER_ACCOUNT
+from sdk.api_replies.uploads import Runtimes
 from tests.arena.api.client import variables, with_settings
 from tests.uploads import FIRST, SHELL_BOT, unzipped, zip_of
 from tests.workers.sandbox.inside import real_sandbox

@@ -5,7 +5,7 @@ from markupsafe import escape
 from msgspec import convert
 
 from arena.service.leaderboard import describe_change
-from arena.store.ratings import RatingChange
+from sdk.api_replies.bots import RatingChange
 from sdk.client import Version
 from tests.arena.store.test_stored_ratings import record
 

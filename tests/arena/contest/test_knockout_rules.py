@@ -5,7 +5,8 @@ import random
 import pytest
 
 from arena.core.contest import PlayLimits, TablePart
-from arena.core.knockout import MAX_TEAMS, SPARE_GAMES, MatchResult, PlayedRound, StoredKnockout, decide, draw
+from arena.core.knockout import MAX_TEAMS, SPARE_GAMES, PlayedRound, StoredKnockout, decide, draw
+from sdk.api_replies.contest.knockout import MatchResult
 
 
 def played_out(teams, chance, upsets):

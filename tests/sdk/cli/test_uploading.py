@@ -196,8 +196,6 @@ def test_an_arena_that_runs_no_code_says_why_and_how_else_to_play(client):
     with Gateway(says(404), off, says(403, {"detail": "It is off."}), off) as gateway:
         told = panda("submit", "rocky", "my bot.py", "--arena", gateway.url, status=1).stderr
     assert "It is off." in told and 'panda connect rocky "my bot.py"' in told
-    with Gateway(says(404), says(404), says(404)) as older:
-        assert "panda serve" in panda("submit", "rocky", "my bot.py", "--arena", older.url, status=1).stderr
 
 
 def test_parameters_are_frozen_with_a_version_and_reach_the_sandbox(client):

@@ -47,6 +47,9 @@ class _Exchange(BaseHTTPRequestHandler):
 
 
 def says(status, body=b"", headers=None):
+    """A dict with a `detail` is made into one of the arena's own refusals."""
+    if isinstance(body, dict) and "detail" in body:
+        body = {"title": "Refused", "status": status} | body
     body = body if isinstance(body, bytes) else json.dumps(body).encode()
 
     def step(exchange):

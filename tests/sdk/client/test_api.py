@@ -7,14 +7,12 @@ from datetime import UTC, datetime, timedelta
 import pytest
 import requests
 
-import sdk.client
 from sdk import ArenaClient, ArenaError
 from sdk.client import api, connection
 from sdk.client.api import BotSettings, TournamentSettings
 from tests.arena_process import ADMIN_KEY
 from tests.bad_bots import RawBot
 from tests.crowd import SHORT_GAMES
-from tests.sdk.cli.terminal_session import ROOT
 from tests.sdk.client.gateway import Gateway, hangs_up, loses_the_answer, passes_on, says
 from tests.sdk.fixtures import fresh
 
@@ -82,30 +80,24 @@ def openapi(arena):
 # The whole API
 
 
-def test_the_manual_has_a_method_for_every_route_and_no_other(openapi):
-    manual = (ROOT / "docs/client.md").read_text(encoding="utf-8")
-    rows = re.findall(r"^\| (`\w+\(.*?) \|.*`([A-Z]+ /\S+)` \|$", manual, re.MULTILINE)
+def test_every_method_has_help_and_together_they_name_every_route_and_no_other(openapi):
+    helps = [value.__doc__ for name, value in vars(ArenaClient).items() if callable(value) and name[0] != "_"]
+    assert all(helps)
     routes = {
         f"{method.upper()} {path.removeprefix('/api/v1')}"
         for path, methods in openapi["paths"].items()
         for method in methods.keys() - {"parameters"}
         if not path.startswith("/api/v1/contest")  # `panda contest` is their client.
         and not path.startswith("/api/v1/practice-games")  # The page /play is theirs.
+        and not path.endswith("/connect")  # `panda connect` is its client.
     }
-    assert {route for _, route in rows} == routes
-    methods = {name for name, value in vars(ArenaClient).items() if callable(value) and name[0] != "_"}
-    assert methods == {*re.findall(r"`(\w+)\(", str(rows)), "submit", "wait", "wait_for_upload", "close"}
+    assert set(re.findall(r"`([A-Z]+ /\S+)`", " ".join(" ".join(helps).split()))) == routes
 
 
-def test_results_and_settings_have_the_fields_that_the_api_does(openapi):
+def test_settings_have_the_fields_that_the_api_takes(openapi):
     fields = {
         name: set(schema.get("properties", ())) for name, schema in openapi["components"]["schemas"].items()
     }
-    fields["Leader"] |= {"share", "share_low", "share_high"}  # Every Row has them, and here they are None.
-    renamed = {"RegisteredBot": "Bot", "FaultRecord": "FaultReport", "GameRecord": "Game"}
-    renamed["SandboxInfo"] = "Sandbox"
-    for name in set(sdk.client.__all__) - {"ArenaClient", "ArenaError"}:
-        assert set(getattr(sdk.client, name).__struct_fields__) == fields[renamed.get(name, name)], name
     assert {*BotSettings.__annotations__, "name", "url", "label", "hosting", "code_digest"} == fields[
         "NewBot"
     ]
@@ -275,13 +267,6 @@ def test_a_registration_whose_answer_was_lost_is_not_repeated(arena, ann, crowd)
     with Gateway(loses_the_answer, arena=arena) as gateway:
         register, name = ArenaClient(gateway.url, ann.key).register_bot, fresh("rocky")
         assert "may have acted" in refusal(register, name, crowd.url(name)).detail
-
-
-def test_an_arena_too_old_for_a_first_label_still_registers_the_bot(arena, ann, crowd):
-    older = says(422, {"detail": "label: Unknown field.", "errors": {"label": ["Unknown field."]}})
-    with Gateway(older, arena=arena) as gateway:
-        ArenaClient(gateway.url, ann.key).register_bot(name := fresh("rocky"), crowd.url(name), label="a")
-    assert [one.label for one in ann.versions(name)] == [None]
 
 
 def test_games_are_found_by_version_and_tournaments_by_bot_or_text(ann, played):

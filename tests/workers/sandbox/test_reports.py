@@ -1,7 +1,8 @@
 """What the workers tell the API of their sandboxes."""
 
 from arena.store import Store
-from arena.store.sandboxes import NO_WORKER, STARTING, Runtimes, SandboxReport, SandboxStore
+from arena.store.sandboxes import NO_WORKER, STARTING, SandboxReport, SandboxStore
+from sdk.api_replies.uploads import Runtimes
 
 
 def test_the_best_report_of_a_living_worker_stands_for_the_arena(redis_url):

@@ -1,0 +1,1 @@
+"""The replies of the contest's routes."""

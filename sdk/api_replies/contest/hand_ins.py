@@ -1,0 +1,60 @@
+"""Replies about hand-ins, and where each team stands."""
+
+from datetime import datetime
+from typing import Annotated
+
+from msgspec import Struct
+
+from sdk.api_replies.bots import HOSTINGS
+from sdk.api_replies.common import one_of
+from sdk.api_replies.uploads import UploadStatus
+
+
+class Receipt(Struct):
+    """A hand-in, and what came of it. It is for the team and for staff."""
+
+    id: str
+    number: int
+    """Its place among the team's hand-ins, from 1."""
+    team: str
+    hosting: Annotated[str, one_of(*HOSTINGS)]
+    """What was handed in."""
+    status: UploadStatus
+    """`error` means that the arena could not check it. It tries again hourly. Tell the staff."""
+    message: str | None
+    """Why it failed, or what it waits for."""
+    sha256: str | None
+    """Of its files, if it has any."""
+    arrived_at: datetime
+    """When its last byte reached the arena."""
+    counts_for: list[str]
+    """The stages in which it is the team's entry, or will be if it passes."""
+
+
+class TeamStage(Struct):
+    stage: str
+    deadline: datetime
+    """With the team's extension."""
+    extended: bool
+    """Whether the team's deadline is later than the stage's."""
+    entry: Receipt | None
+    """What plays: the last hand-in that passed and arrived by the deadline, unless an appeal changed it."""
+    note: str | None
+    """A warning, if the entry was checked under easier limits than this stage has."""
+
+
+class TeamMember(Struct):
+    id: str
+    name: str
+    other_ids: list[str]
+    """What else class lists have known them by, such as an email address."""
+
+
+class TeamStatus(Struct):
+    team: str
+    alias: str
+    members: list[TeamMember]
+    """Empty, except for staff."""
+    stages: list[TeamStage]
+    last_hand_in: Receipt | None
+    """Whether it passed or not."""
