@@ -51,42 +51,42 @@ def restore(database: Database, file: IO[bytes], may_replace: bool) -> None:
         if not may_replace and any(any(map(is_kept, names)) for names in scan(redis, keys.PREFIX)):
             raise CannotStart("This arena already has data. Pass --replace to erase it, and restore over it.")
         try:
-            _stage(redis, hold, backup_file.read(file))
-            redis.set(hold.stage + keys.FORMAT, format)
-            migrate(hold, root=hold.stage)
-            _fit_to_running_processes(redis, hold.stage)
+            _write_drafts(redis, hold, backup_file.read(file))
+            redis.set(hold.drafts + keys.FORMAT, format)
+            migrate(hold, root=hold.drafts)
+            _fit_to_running_processes(redis, hold.drafts)
         except OutOfMemoryError:
             raise CannotStart(
                 "Redis has too little memory for the backup beside what it holds now. Nothing was changed. "
                 "Give it more, or restore into an empty one."
             ) from None
-        hold.swap_in(hold.stage, root="", erase_the_rest=True)
+        hold.swap_in(hold.drafts, root="", erase_the_rest=True)
 
 
-def _stage(redis: RedisClient, hold: Hold, pieces: Iterator[Piece]) -> None:
+def _write_drafts(redis: RedisClient, hold: Hold, pieces: Iterator[Piece]) -> None:
     while batch := list(islice(pieces, KEYS_AT_ONCE)):
         pipe = redis.pipeline(transaction=False)
         for piece in batch:
-            _put_piece(pipe, hold.stage + piece.key, piece)
+            _put_piece(pipe, hold.drafts + piece.key, piece)
         pipe.execute()
         hold.keep()
 
 
-def _fit_to_running_processes(redis: RedisClient, stage: str) -> None:
+def _fit_to_running_processes(redis: RedisClient, drafts: str) -> None:
     """Adjust a loaded backup, so that processes that are running can go on with it."""
     leap = 1 + secrets.randbelow(2**32)  # Or a cache could take a serial of the backup's for one it has seen.
-    for serial in redis.hkeys(stage + keys.SERIALS):
-        redis.hincrby(stage + keys.SERIALS, serial, leap)
+    for serial in redis.hkeys(drafts + keys.SERIALS):
+        redis.hincrby(drafts + keys.SERIALS, serial, leap)
 
     # Every lease lapses, so the games that were in play are played again.
-    redis.zunionstore(stage + keys.LEASES, {stage + keys.LEASES: 0})
+    redis.zunionstore(drafts + keys.LEASES, {drafts + keys.LEASES: 0})
 
     # House bots stay where this arena serves them now.
     if int(redis.get(keys.FORMAT) or 0) == FORMAT:
         served_at = {bot.name: bot.hosting for bot in _house_bots(redis, keys.BOTS)}
-        for bot in _house_bots(redis, stage + keys.BOTS):
+        for bot in _house_bots(redis, drafts + keys.BOTS):
             moved = replace(bot, hosting=served_at.get(bot.name, bot.hosting))
-            redis.hset(stage + keys.BOTS, bot.id, json.encode(moved))
+            redis.hset(drafts + keys.BOTS, bot.id, json.encode(moved))
 
 
 def _house_bots(redis: RedisClient, key: str) -> list[StoredBot]:

@@ -1,6 +1,6 @@
 """The hold: a lock that keeps off every change while a backup, a restore or a migration runs.
 
-Its holder writes to staged keys, which nothing else reads, and swaps them in with one script. So a holder
+Its holder writes to draft keys, which nothing else reads, and swaps them in with one script. So a holder
 that is killed has changed nothing.
 """
 
@@ -27,8 +27,8 @@ class Hold:
     def __init__(self, database: Database) -> None:
         self.database = database
         self._token = uuid.uuid4().hex
-        self.stage = f"{keys.STAGED}{self._token}:"
-        """The prefix of this holder's staged keys."""
+        self.drafts = f"{keys.DRAFTS}{self._token}:"
+        """The prefix of this holder's draft keys."""
 
     def take(self) -> None:
         if not self.database.run("hold", self._token, HOLD_S * 1000, "take"):
@@ -44,26 +44,26 @@ class Hold:
     def end(self) -> None:
         self.database.run("hold", self._token, 0, "keep")
 
-    def swap_in(self, stage: str, root: str, erase_the_rest: bool = False) -> None:
-        """Move the keys with the prefix `stage` to the store whose prefix is `root`, in one step."""
-        if not self.database.run("swap", self._token, stage, root, int(erase_the_rest)):
+    def swap_in(self, drafts: str, root: str, erase_the_rest: bool = False) -> None:
+        """Move the keys with the prefix `drafts` to the store whose prefix is `root`, in one step."""
+        if not self.database.run("swap", self._token, drafts, root, int(erase_the_rest)):
             raise _lapsed()
 
 
 @contextmanager
 def holding(database: Database) -> Iterator[Hold]:
-    """Hold the store for a `with` block, and leave no staged key behind."""
+    """Hold the store for a `with` block, and leave no draft key behind."""
     hold, redis = Hold(database), database.redis
     hold.take()
     try:
-        for names in scan(redis, keys.STAGED):  # What a killed holder left.
+        for names in scan(redis, keys.DRAFTS):  # What a killed holder left.
             hold.keep()
             _drop(redis, names)
         yield hold
     finally:
         with suppress(*REDIS_ERRORS):
             hold.end()
-            for names in scan(redis, hold.stage):
+            for names in scan(redis, hold.drafts):
                 _drop(redis, names)
 
 

@@ -1,7 +1,7 @@
 """Brings data of an older format up to this release's, in a live store or in a backup being restored.
 
 To change what is stored, raise `database.FORMAT`, and add a step to `_STEPS` that makes the new format from
-the one before. A step reads the old keys and writes staged ones, which take their place all at once. So a
+the one before. A step reads the old keys and writes draft ones, which take their place all at once. So a
 step that is killed has changed nothing, and it never runs twice on the same data.
 """
 
@@ -36,15 +36,15 @@ class Migration:
         self.redis = hold.database.redis
         self.keep_hold = hold.keep
         """Call this at least every few seconds."""
-        self.stage = f"{hold.stage}migrated:"
+        self.drafts = f"{hold.drafts}migrated:"
         self._root = root
 
     def old(self, key: str) -> str:
         return self._root + key
 
     def new(self, key: str) -> str:
-        """Name the staged key that will replace this one, whole."""
-        return self.stage + key
+        """Name the draft key that will replace this one, whole."""
+        return self.drafts + key
 
     def copy(self, key: str) -> str:
         """Start the new key as a copy of the old, and name it."""
@@ -53,7 +53,7 @@ class Migration:
 
     def remove(self, *names: str) -> None:
         """Have old keys removed at the end. One that has been written anew keeps its new value."""
-        self.redis.sadd(self.stage + keys.OBSOLETE, *names)
+        self.redis.sadd(self.drafts + keys.OBSOLETE, *names)
 
 
 def migrate_live_store(database: Database, count_workers: Callable[[], int]) -> None:
@@ -81,7 +81,7 @@ def migrate(hold: Hold, root: str) -> None:
         migration = Migration(hold, root)
         _STEPS[format](migration)
         migration.redis.set(migration.new(keys.FORMAT), format)
-        hold.swap_in(migration.stage, root)
+        hold.swap_in(migration.drafts, root)
 
 
 def _make_format_2(migration: Migration) -> None:

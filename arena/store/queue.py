@@ -23,7 +23,7 @@ _WINDOW_BYTES = 1024
 _CLEAR_BITS = [[bit for bit in range(8) if not byte & 0x80 >> bit] for byte in range(256)]
 
 
-class _StoredEntry(Struct):
+class _StoredProgress(Struct):
     left: int
     playing: int
     cursor: int
@@ -31,7 +31,7 @@ class _StoredEntry(Struct):
     withdrawn: list[int] = field(default_factory=list)
 
 
-_decode_entry = json.Decoder(_StoredEntry).decode
+_decode_progress = json.Decoder(_StoredProgress).decode
 _copy_quickly = methodcaller("__copy__")
 
 
@@ -55,9 +55,9 @@ class GameQueue:
     def read(self) -> QueueSnapshot:
         """Give a snapshot that is the caller's to change. Only what has changed is read from Redis."""
         known = self._known
-        serial, heats, in_play, mark, are_all, entries, streaks = self._database.run("snapshot", known.mark)
+        serial, heats, in_play, mark, are_all, documents, streaks = self._database.run("snapshot", known.mark)
         directory = self._bots.directory(serial)
-        known = self._known = self._updated(_Known() if are_all else known, mark, entries, streaks)
+        known = self._known = self._updated(_Known() if are_all else known, mark, documents, streaks)
         return QueueSnapshot(
             list(map(_copy_quickly, known.tournaments.values())),
             directory.bots,
@@ -70,12 +70,12 @@ class GameQueue:
 
     def playing(self, tournament: str) -> int:
         document = self._database.redis.hget(keys.QUEUE, tournament)
-        return _decode_entry(document).playing if document else 0
+        return _decode_progress(document).playing if document else 0
 
-    def games_played(self, entries: Sequence[tuple[str, int]]) -> list[int]:
+    def games_played(self, entrants: Sequence[tuple[str, int]]) -> list[int]:
         """Count the recorded games of each pair of a tournament and a bot."""
         pipe = self._database.redis.pipeline(transaction=False)
-        for tournament, bot in entries:
+        for tournament, bot in entrants:
             pipe.llen(keys.tournament_index(tournament, bot, None))
         return list(pipe.execute())
 
@@ -173,14 +173,14 @@ class GameQueue:
 
         return self._database.transact(change, keys.crashes(tournament))
 
-    def _updated(self, old: _Known, mark: bytes, entries: list[bytes], new_streaks: list[bytes]) -> _Known:
+    def _updated(self, old: _Known, mark: bytes, documents: list[bytes], new_streaks: list[bytes]) -> _Known:
         tournaments, streaks, down_bits = dict(old.tournaments), old.streaks, old.down_bits
-        for id, document in pairs(entries):
+        for id, document in pairs(documents):
             if not document:
                 tournaments.pop(id, None)
                 continue
             active = tournaments[id] = copy(tournaments.get(id) or self._unstarted(id))
-            at = _decode_entry(document)
+            at = _decode_progress(document)
             active.left, active.playing, active.cursor = at.left, at.playing, at.cursor
             active.wanted, active.withdrawn = at.wanted, frozenset(at.withdrawn)
         if new_streaks:

@@ -11,7 +11,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from engine import Game
-from sdk.stats.pairs import Floats, pairs_of_table
+from sdk.stats.pairs import Floats, pairs_of_matrix
 from sdk.stats.ratings import MEAN, UNRATED, FittedRating, fit
 
 Tables = NDArray[np.intp]
@@ -49,7 +49,7 @@ class Field:
         An isolated bot's interval could hardly miss, so it is held to its narrower one within its group.
         """
         ratings, covered = self.ratings(), []
-        for bots, _ in pairs_of_table(self.wins).groups():
+        for bots, _ in pairs_of_matrix(self.wins).groups():
             elos, margins, isolated, weights = np.array([ratings[bot] for bot in bots]).T
             truths = MEAN + self.elos[bots] - weights @ self.elos[bots]
             covered += (np.abs(elos - truths) <= margins - isolated * UNRATED.margin).tolist()

@@ -38,12 +38,12 @@ class FileJournal:
     def _record(self, use: str, file: object) -> None:
         if isinstance(file, str | bytes | os.PathLike):
             try:
-                entry = use, os.path.abspath(os.fsdecode(file))  # noqa: PTH100 - `resolve` asks the disk.
-                if entry not in self._seen:
-                    self._seen.add(entry)
-                    self._append(*entry)
+                note = use, os.path.abspath(os.fsdecode(file))  # noqa: PTH100 - `resolve` asks the disk.
+                if note not in self._seen:
+                    self._seen.add(note)
+                    self._append(*note)
             except OSError:
                 pass  # An error here would come out of the bot's own `open`.
 
-    def _append(self, *entry: object) -> None:
-        os.write(self._descriptor, json.dumps(entry).encode() + b"\n")
+    def _append(self, *note: object) -> None:
+        os.write(self._descriptor, json.dumps(note).encode() + b"\n")

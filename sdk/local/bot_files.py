@@ -53,11 +53,11 @@ class BotFiles:
         descriptor, name = tempfile.mkstemp(prefix="panda-files-")
         self.journal = Path(name)
         """For the `FileJournal` of each of the bot's processes."""
-        self._entries = os.fdopen(descriptor, "rb")
+        self._journal_file = os.fdopen(descriptor, "rb")
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._entries.close()
+        self._journal_file.close()
         with suppress(OSError):
             self.journal.unlink()
 
@@ -73,7 +73,7 @@ class BotFiles:
     def changed(self) -> list[str]:
         """The files that the author has added, edited or removed since the last call, or since the start."""
         before, self._stamps = self._stamps, self._scan()
-        self._read_journal()  # After the scan: an entry is made before its write, so none can be missed.
+        self._read_journal()  # After the scan: a note is made before its write, so none can be missed.
         names = {name for name, _ in before.items() ^ self._stamps.items()}
         for name in (names & self._stamps.keys()) - self._journalled["wrote"]:
             if self._is_the_bots_change(name):
@@ -105,20 +105,20 @@ class BotFiles:
         )
 
     def _read_journal(self) -> None:
-        while (line := self._entries.readline()).endswith(b"\n"):
+        while (line := self._journal_file.readline()).endswith(b"\n"):
             match json.loads(line):
                 case ["worked", started, ended]:
                     self.record_work(started, ended)
                 case [use, file] if (path := Path(os.path.realpath(file))).is_relative_to(self.folder):
                     self._journalled[use].add(path.relative_to(self.folder).as_posix())
-        self._entries.seek(-len(line), os.SEEK_CUR)  # The rest of that line is still to come.
+        self._journal_file.seek(-len(line), os.SEEK_CUR)  # The rest of that line is still to come.
 
     def _scan(self) -> dict[str, _Stamp]:
         stamps: dict[str, _Stamp] = {}
         our_output = list(_output_files())
-        for name, entry in _walk(self.folder):
+        for name, item in _walk(self.folder):
             with suppress(OSError):
-                status = entry.stat()
+                status = item.stat()
                 if not any(os.path.samestat(status, output) for output in our_output):
                     stamps[name] = _Stamp(status.st_mtime, status.st_size, status.st_ino)
         return stamps
@@ -129,17 +129,15 @@ def _walk(root: Path) -> Iterator[tuple[str, os.DirEntry[str]]]:
     while folders and left > 0:
         prefix = folders.popleft()
         with suppress(OSError), os.scandir(root / prefix) as listing:
-            entries = sorted(listing, key=lambda entry: entry.name)
-            if prefix and any(
-                entry.name in ("pyvenv.cfg", "conda-meta", "CACHEDIR.TAG") for entry in entries
-            ):
+            items = sorted(listing, key=lambda item: item.name)
+            if prefix and any(item.name in ("pyvenv.cfg", "conda-meta", "CACHEDIR.TAG") for item in items):
                 continue
-            for entry in [entry for entry in entries if not _IGNORED.fullmatch(entry.name)][:left]:
+            for item in [item for item in items if not _IGNORED.fullmatch(item.name)][:left]:
                 left -= 1
-                if entry.is_dir(follow_symlinks=False):
-                    folders.append(f"{prefix}{entry.name}/")
-                elif entry.is_file():
-                    yield prefix + entry.name, entry
+                if item.is_dir(follow_symlinks=False):
+                    folders.append(f"{prefix}{item.name}/")
+                elif item.is_file():
+                    yield prefix + item.name, item
 
 
 def _output_files() -> Iterator[os.stat_result]:

@@ -144,12 +144,12 @@ class Tuning:
     def _query(self, values: Mapping[str, Value]) -> str:
         return write_query({**read_query(self._start_query), **values})
 
-    def _batch(self, stage: str, deals: range, query: str) -> list[ScheduledGame]:
+    def _batch(self, phase: str, deals: range, query: str) -> list[ScheduledGame]:
         """Schedule a game on each deal. The seats alternate, and the opponents take turns."""
         games = []
         for deal in deals:
             self._scheduled += 1
-            seed, opponent = f"{self._run.seed}-{stage}-{deal}", 1 + deal // 2 % self._opponents
+            seed, opponent = f"{self._run.seed}-{phase}-{deal}", 1 + deal // 2 % self._opponents
             setup = replace(self._run, id=f"{self._run.id}-{self._scheduled}", seed=seed)
             games.append(ScheduledGame(setup, (opponent, 0) if deal % 2 else (0, opponent), params=query))
         return games

@@ -55,8 +55,8 @@ def write_zip(target: IO[bytes], files: Iterable[tuple[str, bytes]]) -> None:
     """Zip files, given each one's path and content. Scripts and Linux programs are marked as executable."""
     with zipfile.ZipFile(target, "w") as archive:
         for path, content in files:
-            entry = zipfile.ZipInfo(path)
-            entry.create_system = 3  # Unix, without which the mode is ignored.
+            member = zipfile.ZipInfo(path)
+            member.create_system = 3  # Unix, without which the mode is ignored.
             mode = 0o755 if content.startswith((b"#!", b"\x7fELF")) else 0o644
-            entry.external_attr = (stat.S_IFREG | mode) << 16
-            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
+            member.external_attr = (stat.S_IFREG | mode) << 16
+            archive.writestr(member, content, zipfile.ZIP_DEFLATED)

@@ -21,7 +21,7 @@ EXACT_UP_TO = 1000
 
 _BOTS_PER_CLUSTER = 8
 _MAX_CLUSTERS = 512
-_ENTRIES_PER_BLOCK = 8192
+_ELEMENTS_PER_BLOCK = 8192
 _ROWS_AT_ONCE = 256
 _MAX_ITERATIONS = 500
 _DRAWS_AT_ONCE = 32
@@ -29,7 +29,7 @@ _MAX_DRAWS = 256
 _WANTED_NOISE = 0.01
 """The root mean square of the share by which margins may be off, at which no more draws are made."""
 _WORK_FOR_DRAWS = 60_000_000
-"""In entries of A multiplied. It is counted rather than timed, so that a fit is repeatable."""
+"""In elements of A multiplied. It is counted rather than timed, so that a fit is repeatable."""
 
 
 class Covariance(NamedTuple):
@@ -39,7 +39,7 @@ class Covariance(NamedTuple):
     times: Callable[[Floats], Floats]
     """Multiplies it by a vector."""
     between: Callable[[Indexes, Indexes], Floats]
-    """Gives its entries for pairs of different bots."""
+    """Gives its elements for pairs of different bots."""
 
 
 class DenseHessian:
@@ -81,7 +81,7 @@ class SparseHessian:
         pairs, cluster = self._pairs, self._cluster
         self._information = information
         self._diagonal = pairs.sum_by_bot(information, information) + self._prior
-        self._entries = self._by_block(information)
+        self._elements = self._by_block(information)
         ends = cluster[pairs.one], cluster[pairs.other]
         self._of_clusters = np.linalg.inv(
             _dense(len(self._sizes), *ends, information, self._sizes.astype(np.float64) * self._prior)
@@ -98,12 +98,12 @@ class SparseHessian:
         Some columns of F are the clusters' part of S, also exact. The others are random draws of the rest.
         """
         pairs, diagonal = self._pairs, self._diagonal
-        self._entries = [entries.astype(np.float32) for entries in self._entries]
+        self._elements = [elements.astype(np.float32) for elements in self._elements]
         of_clusters = self._factor_of_clusters()
         factors = of_clusters, self._factor_of_the_rest(1 / diagonal + _spread(of_clusters))
 
         def times(vector: Floats) -> Floats:
-            near = self._product(self._entries, (vector / diagonal)[:, None].astype(np.float32))[:, 0]
+            near = self._product(self._elements, (vector / diagonal)[:, None].astype(np.float32))[:, 0]
             far = sum(factor @ (vector.astype(np.float32) @ factor) for factor in factors)
             result: Floats = (vector + near) / diagonal + far
             return result
@@ -112,12 +112,12 @@ class SparseHessian:
             codes = pairs.one * pairs.bots + pairs.other
             wanted = np.minimum(one, other) * pairs.bots + np.maximum(one, other)
             place = np.searchsorted(codes, wanted).clip(max=len(codes) - 1)
-            entries: Floats = self._information[place] * (codes[place] == wanted)
-            entries /= diagonal[one] * diagonal[other]
+            elements: Floats = self._information[place] * (codes[place] == wanted)
+            elements /= diagonal[one] * diagonal[other]
             for start, factor in product(range(0, len(one), _ROWS_AT_ONCE), factors):
                 some = slice(start, start + _ROWS_AT_ONCE)
-                entries[some] += _dot_rows(factor[one[some]], factor[other[some]])
-            return entries
+                elements[some] += _dot_rows(factor[one[some]], factor[other[some]])
+            return elements
 
         return Covariance(1 / diagonal + sum(_dot_rows(factor, factor) for factor in factors), times, between)
 
@@ -125,9 +125,9 @@ class SparseHessian:
         count = len(self._sizes)
         root = np.linalg.cholesky((self._of_clusters + self._of_clusters.T) / 2).astype(np.float32)
         factor = np.empty((self._pairs.bots, count), np.float32)
-        for block, entries in zip(self._blocks, self._entries, strict=True):
+        for block, elements in zip(self._blocks, self._elements, strict=True):
             cells = np.arange(len(block.bots))[:, None] * count + self._cluster[block.opponents]
-            to_clusters = np.bincount(cells.ravel(), entries.ravel(), len(block.bots) * count)
+            to_clusters = np.bincount(cells.ravel(), elements.ravel(), len(block.bots) * count)
             shares = to_clusters.reshape(-1, count) / self._diagonal[block.bots, None]
             factor[block.bots] = shares.astype(np.float32) @ root
         return factor
@@ -142,15 +142,15 @@ class SparseHessian:
         # A slope whose covariance is H needs a random sign for each pair in each draw. The product of its two
         # bots' signs will do, since no two pairs' products are correlated, and that is one product with A.
         roots = self._by_block(np.sqrt(self._information, dtype=np.float32) * signs(len(self._information)))
-        for block, entries in zip(self._blocks, roots, strict=True):
-            entries[block.opponents < block.bots[:, None]] *= -1
+        for block, elements in zip(self._blocks, roots, strict=True):
+            elements[block.opponents < block.bots[:, None]] *= -1
         draws: list[Columns] = []
         squares, self._work = np.zeros(bots), 0
         while True:
             of_bots = signs(bots, _DRAWS_AT_ONCE)
             slopes = of_bots * self._product(roots, of_bots) + self._prior**0.5 * signs(bots, _DRAWS_AT_ONCE)
             rest = self._solve(slopes, tolerance=0.002) - self._solve_for_clusters(slopes)
-            draws.append((self._product(self._entries, rest) / self._diagonal[:, None]).astype(np.float32))
+            draws.append((self._product(self._elements, rest) / self._diagonal[:, None]).astype(np.float32))
             squares += np.square(draws[-1]).sum(axis=1)
             count = len(draws) * _DRAWS_AT_ONCE
             noise = np.sqrt(np.mean((squares / (squares + count * known)) ** 2) / (2 * count))
@@ -170,7 +170,7 @@ class SparseHessian:
             if size.sum() <= enough:
                 break
             direction = guess + size / last_size * direction
-            change = diagonal * direction - self._product(self._entries, direction)
+            change = diagonal * direction - self._product(self._elements, direction)
             length = size / np.einsum("ij,ij->j", direction, change)
             solution += length * direction
             residual -= length * change
@@ -185,10 +185,10 @@ class SparseHessian:
         padded = np.append(of_pairs, of_pairs.dtype.type(0))
         return [padded.take(block.pairs) for block in self._blocks]
 
-    def _product(self, entries: list[Columns], columns: Columns) -> Columns:
-        """Multiply columns by the matrix that has these entries where A has its own."""
+    def _product(self, elements: list[Columns], columns: Columns) -> Columns:
+        """Multiply columns by the matrix that has these elements where A has its own."""
         result = np.empty_like(columns)
-        for block, own in zip(self._blocks, entries, strict=True):
+        for block, own in zip(self._blocks, elements, strict=True):
             result[block.bots] = (own[:, None, :] @ columns.take(block.opponents, axis=0))[:, 0]
         self._work += 2 * len(self._pairs.one) + 40 * len(columns)  # The work on whole columns counts too.
         return result
@@ -200,7 +200,7 @@ class _Block(NamedTuple):
     bots: Indexes
     opponents: NDArray[np.int32]
     pairs: NDArray[np.int32]
-    """Each entry's place among the pairs. Padding points just past the last."""
+    """Each element's place among the pairs. Padding points just past the last."""
 
 
 def _blocks(pairs: Pairs) -> Iterator[_Block]:
@@ -210,10 +210,10 @@ def _blocks(pairs: Pairs) -> Iterator[_Block]:
     starts, waiting = np.cumsum(degrees) - degrees, np.argsort(-degrees, kind="stable")
     while waiting.size:
         width = degrees[waiting[0]]
-        bots, waiting = np.split(waiting, [max(1, _ENTRIES_PER_BLOCK // width)])
-        entries = order.take(starts[bots, None] + np.arange(width), mode="clip")
-        places = np.where(np.arange(width) < degrees[bots, None], entries % count, count)
-        yield _Block(bots, ends[(entries + count) % (2 * count)].astype(np.int32), places.astype(np.int32))
+        bots, waiting = np.split(waiting, [max(1, _ELEMENTS_PER_BLOCK // width)])
+        elements = order.take(starts[bots, None] + np.arange(width), mode="clip")
+        places = np.where(np.arange(width) < degrees[bots, None], elements % count, count)
+        yield _Block(bots, ends[(elements + count) % (2 * count)].astype(np.int32), places.astype(np.int32))
 
 
 def _clusters(pairs: Pairs, wanted: int) -> Indexes:

@@ -117,10 +117,10 @@ def _results(parsed: _Parsed, codes: Codes) -> tuple[Indexes, Indexes, Floats]:
 
 
 def _places(codes: Codes, wanted: Codes) -> Indexes:
-    """Find labels among all, by a table with a run of cells for each bot, which is quicker than searching."""
+    """Find labels among all, by an array with a run of cells for each bot, which is quicker than searching."""
     lengths = np.zeros((codes.max(initial=0) >> 32) + 1, np.int64)
     np.maximum.at(lengths, codes >> 32, (codes & 0xFFFFFFFF) + 1)
-    offsets, table = np.cumsum(lengths) - lengths, np.zeros(lengths.sum(), np.intp)
-    table[offsets[codes >> 32] + (codes & 0xFFFFFFFF)] = np.arange(len(codes))
-    places: Indexes = table[offsets[wanted >> 32] + (wanted & 0xFFFFFFFF)]
+    offsets, lookup = np.cumsum(lengths) - lengths, np.zeros(lengths.sum(), np.intp)
+    lookup[offsets[codes >> 32] + (codes & 0xFFFFFFFF)] = np.arange(len(codes))
+    places: Indexes = lookup[offsets[wanted >> 32] + (wanted & 0xFFFFFFFF)]
     return places

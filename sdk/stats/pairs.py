@@ -49,7 +49,7 @@ def pairs_of_wins(bots: int, winners: Indexes, losers: Indexes, wins: Floats) ->
     return Pairs(bots, one, other, won, games)
 
 
-def pairs_of_table(wins: Floats) -> Pairs:
+def pairs_of_matrix(wins: Floats) -> Pairs:
     winners, losers = np.nonzero(wins)
     return pairs_of_wins(len(wins), winners, losers, wins[winners, losers])
 

@@ -44,10 +44,10 @@ class PlayStyles:
     def add(self, deal: str, bots: list[str], counts: list[Counter[Measure]]) -> None:
         """Add a game, given its seed, and by seat its bots and what `count_seats` gives."""
         self.games += 1
-        table = np.array([[own[measure] for measure in MEASURES] for own in counts], dtype=float)
-        leads = table - (table.sum(axis=0) - table) / (len(bots) - 1)
+        matrix = np.array([[own[measure] for measure in MEASURES] for own in counts], dtype=float)
+        leads = matrix - (matrix.sum(axis=0) - matrix) / (len(bots) - 1)
         on_this_deal = self._leads_by_deal.setdefault(deal, defaultdict(_zeros))
-        for bot, own, lead in zip(bots, table, leads, strict=True):
+        for bot, own, lead in zip(bots, matrix, leads, strict=True):
             self.games_of[bot] += 1
             self._totals[bot] += own
             self._leads[bot] += lead

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sdk.stats.deal_ratings import variance_changes
 from sdk.stats.deals import Deals
 from sdk.stats.hessian import EXACT_UP_TO, Covariance, DenseHessian, SparseHessian
-from sdk.stats.pairs import Floats, Pairs, pairs_of_table, pairs_of_totals
+from sdk.stats.pairs import Floats, Pairs, pairs_of_matrix, pairs_of_totals
 from sdk.stats.tally import Totals
 
 MEAN = 1500.0
@@ -68,7 +68,7 @@ def rate(
 
 def fit(wins: Floats, table_size: int) -> list[FittedRating]:
     """Rate bots from a table: `wins[a, b]` is the games in which `a` outranked `b`, a tie counting half."""
-    return fit_pairs(pairs_of_table(wins), table_size).ratings
+    return fit_pairs(pairs_of_matrix(wins), table_size).ratings
 
 
 def fit_pairs(

@@ -297,7 +297,7 @@ def test_a_backup_that_lost_its_hold_fails(database):
 
 def test_a_restore_that_is_interrupted_halfway_changes_nothing(database):
     def interrupt():
-        if database.redis.keys(f"{keys.STAGED}*"):
+        if database.redis.keys(f"{keys.DRAFTS}*"):
             raise KeyboardInterrupt
 
     before = contents(database.redis)
@@ -308,7 +308,7 @@ def test_a_restore_that_is_interrupted_halfway_changes_nothing(database):
 
 def test_what_a_killed_restore_had_loaded_is_cleared_by_the_next_backup(database):
     before = contents(database.redis)
-    database.redis.set(f"{keys.STAGED}killed:{keys.FREEZE}", "{}")
+    database.redis.set(f"{keys.DRAFTS}killed:{keys.FREEZE}", "{}")
     backup_of(database)
     assert contents(database.redis) == before
 

@@ -25,17 +25,17 @@ end
 -- Gives a mark for a stream's latest change, and the ids that have changed since an earlier mark. It gives no
 -- ids if that mark is gone, as after a restore or many changes: anything may then have changed.
 local function changes_since(stream, mark)
-  local entries = mark ~= '' and redis.call('XRANGE', stream, mark, '+') or {}
-  if not entries[1] or entries[1][1] ~= mark then
+  local changes = mark ~= '' and redis.call('XRANGE', stream, mark, '+') or {}
+  if not changes[1] or changes[1][1] ~= mark then
     local latest = redis.call('XREVRANGE', stream, '+', '-', 'COUNT', 1)[1]
     return latest and latest[1] or ''
   end
   local ids, is_listed = {}, {}
-  for place = 2, #entries do
-    local id = entries[place][2][2]
+  for place = 2, #changes do
+    local id = changes[place][2][2]
     if not is_listed[id] then ids[#ids + 1], is_listed[id] = id, true end
   end
-  return entries[#entries][1], ids
+  return changes[#changes][1], ids
 end
 
 local function note_bot_change(bot)

@@ -9,7 +9,7 @@ import zipfile
 
 import pytest
 
-from arena.core.archive import MAX_ENTRIES, BotArchive
+from arena.core.archive import MAX_MEMBERS, BotArchive
 from arena.core.errors import Refusal
 from sdk.protocol.bot_archive import MAX_UPLOAD_FILES
 from tests.uploads import zip_of
@@ -100,7 +100,7 @@ def test_what_is_no_ordinary_zip_is_refused():
     assert "only part of one" in refusal(zip_of(BOT)[:-30])
     assert "no files" in refusal(zip_of({".env": b""}))
     assert "unusual compression" in refusal(zip_of(BOT, zipfile.ZIP_BZIP2))
-    assert "entries" in refusal(b"PK\x01\x02" * (MAX_ENTRIES + 1))
+    assert "entries" in refusal(b"PK\x01\x02" * (MAX_MEMBERS + 1))
 
 
 def test_a_file_that_is_longer_than_the_zip_says_is_refused():

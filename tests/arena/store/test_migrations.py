@@ -154,7 +154,7 @@ def test_a_kill_at_any_point_leaves_the_old_format_or_the_new_and_the_next_start
         assert stored(store) in (before, after)
         if attempt.exitcode == 0:
             break
-        left_behind += store.database.redis.keys(f"{keys.STAGED}*")
+        left_behind += store.database.redis.keys(f"{keys.DRAFTS}*")
         store.database.redis.delete(keys.HELD)  # As it would lapse.
     assert left_behind
     assert stored(store) == after

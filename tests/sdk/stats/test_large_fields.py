@@ -10,7 +10,7 @@ import pytest
 from benchmarks.simulations import history
 from sdk.referee.game import GameResult, Move
 from sdk.stats.large_tally import read_large_tally
-from sdk.stats.pairs import pairs_of_table, pairs_of_totals
+from sdk.stats.pairs import pairs_of_matrix, pairs_of_totals
 from sdk.stats.ratings import UNRATED, fit_pairs
 from sdk.stats.tally import count_game, read_tally
 
@@ -38,7 +38,7 @@ def test_a_long_history_does_not_widen_the_current_versions():
 def test_a_large_star_of_lopsided_results_is_fitted_as_exactly_as_a_small_one():
     wins = np.zeros((300, 300))
     wins[0, 1:], wins[1:100, 0], wins[1, 2], wins[2, 1] = 50, 20, 10**7, 10**7
-    ours, exact = (fit_pairs(pairs_of_table(wins), 2, exact_up_to=limit).ratings for limit in (100, 300))
+    ours, exact = (fit_pairs(pairs_of_matrix(wins), 2, exact_up_to=limit).ratings for limit in (100, 300))
     shifts = [our.elo - true.elo for our, true in zip(ours, exact, strict=True)]
     assert np.ptp(shifts) < 0.01 and abs(shifts[0]) < 1  # The weights of the mean are estimates too.
     assert [rating.margin for rating in ours] == pytest.approx([rating.margin for rating in exact], rel=0.03)
@@ -48,7 +48,7 @@ def test_a_lead_leaves_out_the_doubt_that_both_versions_share():
     wins = np.zeros((6, 6))
     wins[:3, :3], wins[0, 3], wins[3, 0] = 500, 1, 1
     wins[3, 4:] = wins[4:, 3] = 200
-    ratings, leads = fit_pairs(pairs_of_table(wins), 2, before={5: 4})
+    ratings, leads = fit_pairs(pairs_of_matrix(wins), 2, before={5: 4})
     assert ratings[4].margin > 300
     assert leads[5].margin == pytest.approx(1.96 * 400 / math.log(10) * math.sqrt(2 / 100), rel=0.01)
 
@@ -57,7 +57,7 @@ def test_a_lead_between_versions_that_no_games_link_is_isolated():
     wins = np.zeros((4, 4))
     wins[0, 1] = wins[1, 0] = 500
     wins[2, 3] = wins[3, 2] = 5
-    ratings, leads = fit_pairs(pairs_of_table(wins), 2, before={2: 0, 3: 1})
+    ratings, leads = fit_pairs(pairs_of_matrix(wins), 2, before={2: 0, 3: 1})
     assert [rating.isolated for rating in ratings] == [True, True, False, False]
     assert leads[2].isolated and leads[2].margin > UNRATED.margin
 
