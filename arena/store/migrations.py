@@ -166,6 +166,24 @@ def _relist_games_of(migration: Migration, bot: int) -> None:
 
 
 def _make_format_3(migration: Migration) -> None:
+    _split_fits_by_bot(migration)
+    _sum_up_tournaments(migration)
+
+
+def _split_fits_by_bot(migration: Migration) -> None:
+    """Make a hash of each fit that is one list of rows. Format 2 kept format 1's so, until a refit."""
+    for key in map(keys.rated_rows, TABLE_SIZES):
+        if migration.redis.type(migration.old(key)) != b"string":
+            continue
+        rows = json.decode(migration.redis.get(migration.old(key)))
+        by_bot = defaultdict(list)
+        for row in sorted(rows, key=lambda row: [int(number) for number in row["bot"].split(".")]):
+            by_bot[row["bot"].partition(".")[0]].append({"row": row})
+        fields = by_bot | {"newest": [versions[-1]["row"] for versions in by_bot.values()]}
+        migration.redis.hset(migration.new(key), mapping={name: json.encode(fields[name]) for name in fields})
+
+
+def _sum_up_tournaments(migration: Migration) -> None:
     """Count each tournament's rated and unplayed games, its walkovers and its deals, from its games."""
     for listed in (
         keys.tournament_list(False, None),

@@ -117,7 +117,7 @@ def _results(parsed: _Parsed, codes: Codes) -> tuple[Indexes, Indexes, Floats]:
 
 
 def _places(codes: Codes, wanted: Codes) -> Indexes:
-    """Find labels among all, by an array with a run of cells for each bot, which is quicker than searching."""
+    """Find labels among all, in an array with a run of cells for each bot. That is quicker than a search."""
     lengths = np.zeros((codes.max(initial=0) >> 32) + 1, np.int64)
     np.maximum.at(lengths, codes >> 32, (codes & 0xFFFFFFFF) + 1)
     offsets, lookup = np.cumsum(lengths) - lengths, np.zeros(lengths.sum(), np.intp)

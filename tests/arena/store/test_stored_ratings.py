@@ -57,9 +57,12 @@ def test_bots_that_have_left_are_not_the_main_field(store):
     assert {bot for (bot, _), row in store.ratings.newest_rows(2).items() if row.isolated} == {1, 2, 3}
 
 
-def test_a_fit_of_format_1_is_read_until_a_refit_replaces_it(store):
+def test_a_fit_of_format_1_that_format_2_kept_is_migrated(store):
     rows = standings(record(store, ("1.1", "2.1", 3), ("1.2", "2.1", 2)), 2)
-    store.database.redis.set(keys.rated_rows(2), json.encode(rows))
+    store.database.redis.mset({keys.rated_rows(2): json.encode(rows), keys.FORMAT: 2})
+    store.open()
+    assert store.database.redis.type(keys.rated_rows(2)) == b"hash"
+    assert store.ratings.newest_rows(2)[1, 2] == next(row for row in rows if row.bot == "1.2")
     for has_change in False, True:
         assert list(store.ratings.versions_of(1, 2)) == [1, 2]
         assert store.ratings.newest_rows(2).keys() == {(1, 2), (2, 1)}
