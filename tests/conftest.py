@@ -9,5 +9,5 @@ pytest_plugins = [
     "tests.redis_process",
     "tests.released",
     "tests.scheduling",
-    "tests.system.stage",
+    "tests.system.fixtures",
 ]

@@ -12,9 +12,9 @@ import requests
 
 from arena.store import Store, keys
 from benchmarks.markdown import Table
-from benchmarks.speed.rig import open_stage
+from benchmarks.speed.rig import open_system
 from benchmarks.speed.viewers import Visit, watch
-from tests.system.stage import Stage
+from tests.system.fixtures import System
 from tests.waiting import wait_until
 
 ENTRANTS = 500
@@ -31,20 +31,20 @@ class _Spell(NamedTuple):
 
 
 def audience() -> Table:
-    with open_stage() as stage:
-        id = stage.admin.start(bots=stage.bots(ENTRANTS), rounds=2)
-        _let_all_have_met(stage, id)
-        idle = _measure(stage, 2)
-        stage.worker()
-        wait_until(lambda: stage.admin.get("/leaderboard")["items"])
-        before = _measure(stage, UNWATCHED_S)
+    with open_system() as system:
+        id = system.admin.start(bots=system.bots(ENTRANTS), rounds=2)
+        _let_all_have_met(system, id)
+        idle = _measure(system, 2)
+        system.worker()
+        wait_until(lambda: system.admin.get("/leaderboard")["items"])
+        before = _measure(system, UNWATCHED_S)
         for page, path, every_s in (
             ("a tournament of 500", f"/tournaments/{id}", 1),
             ("the front page", "/", 5),
         ):
             for viewers in (300, 1000):
-                firsts, watched, visits = _measure_watched(stage, path, viewers, every_s)
-                after = _measure(stage, UNWATCHED_S)
+                firsts, watched, visits = _measure_watched(system, path, viewers, every_s)
+                after = _measure(system, UNWATCHED_S)
                 usual = (before.calls_a_second + after.calls_a_second) / 2
                 yield from _rows(f"{viewers:,} viewers of {page}", visits, watched, idle, usual)
                 failed, worst_s = sum(not visit.is_ok for visit in firsts), max(firsts).seconds
@@ -73,10 +73,10 @@ def _rows(who: str, visits: list[Visit], watched: _Spell, idle: _Spell, usual_ca
     yield ["... an API process's memory", "the largest's peak", f"{watched.api_bytes / 1e6:.0f} MB"]
 
 
-def _let_all_have_met(stage: Stage, id: str) -> None:
+def _let_all_have_met(system: System, id: str) -> None:
     """Give the tournament the tally of a whole round, which is slow to show and takes an hour to play."""
     rng, tally = random.Random(1), {}
-    bots = list(Store(stage.redis.url).bots.directory().bots)
+    bots = list(Store(system.redis.url).bots.directory().bots)
     wins = dict.fromkeys(bots, 0)
     for one, other in permutations(bots, 2):
         winner, loser = (one, other) if rng.random() < 0.5 + (one - other) / (3 * ENTRANTS) else (other, one)
@@ -85,41 +85,41 @@ def _let_all_have_met(stage: Stage, id: str) -> None:
     for bot, won in wins.items():
         games = 2 * (ENTRANTS - 1)
         tally |= {f"{bot}|seat|0|win": won, f"{bot}|seat|1|loss": games - won, f"{bot}|version|1": games}
-    stage.redis.client.hset(keys.tournament_tally(id), mapping=tally)
+    system.redis.client.hset(keys.tournament_tally(id), mapping=tally)
 
 
 def _measure_watched(
-    stage: Stage, path: str, viewers: int, every_s: float
+    system: System, path: str, viewers: int, every_s: float
 ) -> tuple[list[Visit], _Spell, list[Visit]]:
     """Give the viewers' first visits, what was measured once all had come, and their visits meanwhile."""
     context = get_context("spawn")
     results, theirs = context.Pipe(duplex=False)
     process = context.Process(
-        target=watch, args=(stage.admin.url + path, viewers, every_s, WATCHED_S, theirs)
+        target=watch, args=(system.admin.url + path, viewers, every_s, WATCHED_S, theirs)
     )
     process.start()
     theirs.close()
     try:
-        return results.recv(), _measure(stage, WATCHED_S), results.recv()
+        return results.recv(), _measure(system, WATCHED_S), results.recv()
     finally:
         process.terminate()
         process.join()
 
 
-def _measure(stage: Stage, seconds: float) -> _Spell:
-    processes: list[psutil.Process] = stage.api.process.children()
+def _measure(system: System, seconds: float) -> _Spell:
+    processes: list[psutil.Process] = system.api.process.children()
 
     def cpu_s() -> float:
         return sum(sum(process.cpu_times()[:2]) for process in processes)
 
-    started, calls, cpu_before, health_ms, memory = time.monotonic(), stage.crowd.calls, cpu_s(), [], 0
+    started, calls, cpu_before, health_ms, memory = time.monotonic(), system.crowd.calls, cpu_s(), [], 0
     with requests.Session() as http:
         http.trust_env = False
         while time.monotonic() < started + seconds:
-            reply = http.get(f"{stage.admin.url}/healthz", timeout=60)
+            reply = http.get(f"{system.admin.url}/healthz", timeout=60)
             reply.raise_for_status()
             health_ms.append(1000 * reply.elapsed.total_seconds())
             memory = max(memory, *(process.memory_info().rss for process in processes))
             time.sleep(0.1)
-    rate = (stage.crowd.calls - calls) / (time.monotonic() - started)
+    rate = (system.crowd.calls - calls) / (time.monotonic() - started)
     return _Spell(rate, median(health_ms), cpu_s() - cpu_before, memory)

@@ -15,8 +15,8 @@ import psutil
 from arena.store import Store, keys
 from benchmarks.markdown import Table
 from benchmarks.simulations.history import History, Shape, well_mixed, year_of_ladder
-from benchmarks.speed.rig import open_stage
-from tests.system.stage import Stage
+from benchmarks.speed.rig import open_system
+from tests.system.fixtures import System
 from workers import jobs
 
 _OWN_KEYS = [
@@ -28,19 +28,19 @@ _OWN_KEYS = [
 
 def many_versions() -> Table:
     fields = {"a year of the ladder": year_of_ladder, "a well-mixed field": well_mixed}
-    with open_stage() as stage:
-        stage.redis.client.config_set("appendonly", "no")
+    with open_system() as system:
+        system.redis.client.config_set("appendonly", "no")
         for name, shape in fields.items():
-            (few, _, _), (many, megabytes, size) = (_measure(stage, shape, n) for n in (2000, 20_000))
+            (few, _, _), (many, megabytes, size) = (_measure(system, shape, n) for n in (2000, 20_000))
             what = f"Refitting 20,000 versions, 2,000 of them current: {name}"
             yield [what, f"{size:,} keys", f"{many:.1f} s"]
             yield ["... its process's peak memory", "", f"{megabytes:.0f} MB"]
             yield ["... against 2,000 versions", f"{many:.2f} : {few:.2f} s", f"{many / few:.0f}x"]
 
 
-def _measure(stage: Stage, shape: Shape, versions: int) -> tuple[float, float, int]:
+def _measure(system: System, shape: Shape, versions: int) -> tuple[float, float, int]:
     """Give the CPU seconds of a refit, with Redis's, its peak memory in MB, and the size of its tally."""
-    redis, key = stage.redis.client, keys.rated_tally(2)
+    redis, key = system.redis.client, keys.rated_tally(2)
     redis.delete(key)
     counts = _tally(shape(versions, np.random.default_rng(1)))
     while batch := dict(islice(counts, 50_000)):
@@ -54,9 +54,9 @@ def _measure(stage: Stage, shape: Shape, versions: int) -> tuple[float, float, i
     before = redis_s()
     one_thread = patch.dict("os.environ", OPENBLAS_NUM_THREADS="1")  # As the job worker has it.
     with one_thread, ProcessPoolExecutor(1, get_context("forkserver")) as pool:
-        seconds, megabytes = pool.submit(_refit, stage.redis.url).result()
+        seconds, megabytes = pool.submit(_refit, system.redis.url).result()
     seconds += redis_s() - before
-    assert len(Store(stage.redis.url).ratings.newest_rows(2)) == versions // 10
+    assert len(Store(system.redis.url).ratings.newest_rows(2)) == versions // 10
     return seconds, megabytes, redis.hlen(key)
 
 

@@ -9,31 +9,31 @@ from tempfile import TemporaryDirectory
 
 from tests.arena_process import Commands
 from tests.crowd import Crowd
-from tests.system.stage import Stage, start_redis_and_api
+from tests.system.fixtures import System, start_redis_and_api
 
 
 @contextmanager
-def open_stage() -> Iterator[Stage]:
+def open_system() -> Iterator[System]:
     with (
         TemporaryDirectory() as folder,
         Crowd() as crowd,
         start_redis_and_api(Path(folder)) as (redis, api),
         Commands(Path(folder)) as commands,
     ):
-        yield Stage(redis, api, commands, crowd)
+        yield System(redis, api, commands, crowd)
 
 
 @contextmanager
-def endless_tournament(stage: Stage, bots: Sequence[str], **settings: object) -> Iterator[str]:
-    id = stage.admin.start(bots=bots, **{"rounds": 1000} | settings)
+def endless_tournament(system: System, bots: Sequence[str], **settings: object) -> Iterator[str]:
+    id = system.admin.start(bots=bots, **{"rounds": 1000} | settings)
     yield id
-    stage.admin.post(f"/tournaments/{id}/cancel")
-    delays = [stage.crowd[bot].delay_s for bot in bots]
+    system.admin.post(f"/tournaments/{id}/cancel")
+    delays = [system.crowd[bot].delay_s for bot in bots]
     for bot in bots:
-        stage.crowd[bot].delay_s = 0
-    stage.admin.finish(id)
+        system.crowd[bot].delay_s = 0
+    system.admin.finish(id)
     for bot, delay_s in zip(bots, delays, strict=True):
-        stage.crowd[bot].delay_s = delay_s
+        system.crowd[bot].delay_s = delay_s
 
 
 def rate_of(count: Callable[[], float], warm_up_s: float, seconds: float) -> float:

@@ -8,10 +8,10 @@ from threading import Barrier
 
 from arena.store import Store
 from benchmarks.markdown import Table
-from benchmarks.speed.rig import open_stage, rate_of
+from benchmarks.speed.rig import open_system, rate_of
 from benchmarks.speed.throughput import GAME_OF_50_MS_S
 from tests.connected_crowd import ConnectedCrowd
-from tests.system.stage import Stage
+from tests.system.fixtures import System
 from tests.uploaded_bots import store_bot
 from tests.waiting import wait_until
 
@@ -21,29 +21,29 @@ REGISTRATIONS = 190
 
 
 def large_ladder() -> Table:
-    with open_stage() as stage:
-        bots = stage.bots(NEW_BOTS, delay_s=0.05)
+    with open_system() as system:
+        bots = system.bots(NEW_BOTS, delay_s=0.05)
         what = f"The ladder's decisions a second with {NEW_BOTS} new bots of 50 ms, against a tournament's"
-        yield [what, *_ladder_against_tournament(stage, bots, lambda: stage.crowd.calls)]
-        wait_s = _seconds_to_begin(stage, bots[:2])
+        yield [what, *_ladder_against_tournament(system, bots, lambda: system.crowd.calls)]
+        wait_s = _seconds_to_begin(system, bots[:2])
         yield ["... a person's first game among those bots begins after", "", f"{wait_s:.1f} s"]
-    with open_stage() as stage, ConnectedCrowd() as laptops:
+    with open_system() as system, ConnectedCrowd() as laptops:
         for _ in range(NEW_BOTS):
-            laptops.register(stage.admin, stage.name(), max_games=4).delay_s = 0.05
+            laptops.register(system.admin, system.name(), max_games=4).delay_s = 0.05
         bots = [member.name for member in laptops.members]
-        yield ["... with connected bots", *_ladder_against_tournament(stage, bots, lambda: laptops.calls)]
+        yield ["... with connected bots", *_ladder_against_tournament(system, bots, lambda: laptops.calls)]
 
 
 def ladder_of_uploads() -> Table:
-    with open_stage() as stage:
-        store = Store(stage.redis.url)
-        bots = [store_bot(store, stage.name()).name for _ in range(NEW_BOTS)]
+    with open_system() as system:
+        store = Store(system.redis.url)
+        bots = [store_bot(store, system.name()).name for _ in range(NEW_BOTS)]
 
         def decisions() -> float:
-            return stage.metrics()["arena_bot_latency_seconds_count"]
+            return system.metrics()["arena_bot_latency_seconds_count"]
 
         what = f"The ladder's decisions a second with {NEW_BOTS} new, quick uploads, against a tournament's"
-        yield [what, *_ladder_against_tournament(stage, bots, decisions, ARENA_UPLOADS="1")]
+        yield [what, *_ladder_against_tournament(system, bots, decisions, ARENA_UPLOADS="1")]
 
 
 def many_tournaments() -> Table:
@@ -51,14 +51,14 @@ def many_tournaments() -> Table:
 
     def rate(entrants: Callable[[list[str], str], Sequence[Sequence[str]]]) -> float:
         """Measure on a new arena, which is quicker than ending the tournaments of the last."""
-        with open_stage() as stage:
-            bots, [slow] = stage.bots(16), stage.bots(1, delay_s=0.9, max_games=1)
+        with open_system() as system:
+            bots, [slow] = system.bots(16), system.bots(1, delay_s=0.9, max_games=1)
             for names in entrants(bots, slow):
-                stage.admin.start(bots=names, rounds=1000)
-            newcomer = stage.admin.sign_up("newcomer")
-            stage.worker()
-            wait_until(lambda: stage.crowd.calls)
-            decisions, started = rate_of(lambda: stage.crowd.calls, 2, 5), time.monotonic()
+                system.admin.start(bots=names, rounds=1000)
+            newcomer = system.admin.sign_up("newcomer")
+            system.worker()
+            wait_until(lambda: system.crowd.calls)
+            decisions, started = rate_of(lambda: system.crowd.calls, 2, 5), time.monotonic()
             newcomer.finish(newcomer.start(bots=rng.sample(bots, 2), rounds=1))
             waits_s.append(time.monotonic() - started)
             return decisions
@@ -81,12 +81,12 @@ def many_tournaments() -> Table:
 
 
 def registrations() -> Table:
-    with open_stage() as stage, ThreadPoolExecutor(REGISTRATIONS) as threads:
-        users = [stage.admin.sign_up(stage.name()) for _ in range(REGISTRATIONS)]
-        names, together = [stage.name() for _ in users], Barrier(REGISTRATIONS)
+    with open_system() as system, ThreadPoolExecutor(REGISTRATIONS) as threads:
+        users = [system.admin.sign_up(system.name()) for _ in range(REGISTRATIONS)]
+        names, together = [system.name() for _ in users], Barrier(REGISTRATIONS)
 
         def transactions() -> int:
-            return stage.redis.client.info("commandstats").get("cmdstat_exec", {"calls": 0})["calls"]
+            return system.redis.client.info("commandstats").get("cmdstat_exec", {"calls": 0})["calls"]
 
         def cost(request: Callable[[int], object]) -> list[str]:
             before = transactions()
@@ -95,29 +95,29 @@ def registrations() -> Table:
             return [f"{spent:,} in all", f"{spent / REGISTRATIONS:.2f} each"]
 
         what = f"Redis transactions for {REGISTRATIONS} registrations at once"
-        yield [what, *cost(lambda place: users[place].register(names[place], stage.crowd.url(names[place])))]
+        yield [what, *cost(lambda place: users[place].register(names[place], system.crowd.url(names[place])))]
         started = cost(lambda place: users[place].start(bots=[names[place], names[place - 1]]))
         yield ["... for as many new tournaments, with the jobs that call the workers", *started]
 
 
 def _ladder_against_tournament(
-    stage: Stage, bots: Sequence[str], count: Callable[[], float], **settings: str
+    system: System, bots: Sequence[str], count: Callable[[], float], **settings: str
 ) -> list[str]:
     """Measure both, and leave the ladder running. The tournament is unrated, so the bots stay new."""
-    worker = stage.worker(**settings)
-    id = stage.admin.start(bots=bots, rounds=1, seed=1)
+    worker = system.worker(**settings)
+    id = system.admin.start(bots=bots, rounds=1, seed=1)
     wait_until(count, seconds=180, every=0.2)
     tournament = rate_of(count, GAME_OF_50_MS_S / 2, GAME_OF_50_MS_S)
-    stage.admin.post(f"/tournaments/{id}/cancel")
+    system.admin.post(f"/tournaments/{id}/cancel")
     worker.stop()
     so_far = count()
-    stage.worker(ARENA_LADDER="1", **settings)
+    system.worker(ARENA_LADDER="1", **settings)
     wait_until(lambda: count() > so_far, seconds=180, every=0.2)
     return _ratio(rate_of(count, GAME_OF_50_MS_S, GAME_OF_50_MS_S), tournament)
 
 
-def _seconds_to_begin(stage: Stage, bots: Sequence[str]) -> float:
-    user, started = stage.admin.sign_up("person"), time.monotonic()
+def _seconds_to_begin(system: System, bots: Sequence[str]) -> float:
+    user, started = system.admin.sign_up("person"), time.monotonic()
     id = user.start(bots=bots, rounds=1)
     wait_until(lambda: user.get(f"/tournaments/{id}")["status"] != "queued", seconds=120, every=0.1)
     return time.monotonic() - started

@@ -11,11 +11,11 @@ from statistics import quantiles
 from arena.core.queue import PlayedGame
 from arena.store import Store
 from benchmarks.markdown import Table
-from benchmarks.speed.rig import by_turns, endless_tournament, open_stage
+from benchmarks.speed.rig import by_turns, endless_tournament, open_system
 from sdk.referee.game import Outcome, play_game
 from sdk.referee.player import Answer
 from sdk.referee.seat import GameSetup
-from tests.system.stage import Stage
+from tests.system.fixtures import System
 from tests.waiting import wait_until
 from workers.play.dispatch import choose
 
@@ -30,7 +30,7 @@ def many_games() -> Table:
     outcomes = [
         asyncio.run(play_game(GameSetup("game-1", str(seed)), [_Sketch(seed)] * 2)) for seed in range(1000)
     ]
-    with open_stage() as small, open_stage() as large:
+    with open_system() as small, open_system() as large:
         ids = {small: _fill(small, outcomes, 10_000)}
         before = large.redis.client.info("memory")["used_memory"]
         ids[large] = _fill(large, outcomes, 100_000)
@@ -38,19 +38,20 @@ def many_games() -> Table:
         yield ["Redis memory for a game, with its indexes", "of 100,000", f"{size / 1000:.2f} KB"]
         for what, path in _READS.items():
             many, few = by_turns(
-                300, *(partial(_ms, stage, f"/api/v1{path.format(ids[stage])}") for stage in (large, small))
+                300,
+                *(partial(_ms, system, f"/api/v1{path.format(ids[system])}") for system in (large, small)),
             )
             measured = f"{many:.2f} : {few:.2f} ms"
             yield [f"{what} with 100,000 games stored, against 10,000", measured, f"{many / few:.2f}x"]
 
 
 def many_bots() -> Table:
-    with open_stage() as stage:
-        stage.worker()
-        with endless_tournament(stage, stage.bots(500), format="sampled"):
-            wait_until(lambda: len(stage.admin.everything("/leaderboard")) == 500, seconds=120, every=1)
+    with open_system() as system:
+        system.worker()
+        with endless_tournament(system, system.bots(500), format="sampled"):
+            wait_until(lambda: len(system.admin.everything("/leaderboard")) == 500, seconds=120, every=1)
             paths = ("/healthz", "/api/v1/leaderboard", "/api/v1/leaderboard?limit=500")
-            times = zip(*([_ms(stage, path) for path in paths] for _ in range(3000)), strict=True)
+            times = zip(*([_ms(system, path) for path in paths] for _ in range(3000)), strict=True)
             health, page, whole = (quantiles(ms, n=20)[-1] for ms in times)
     what = "The leaderboard of 500 bots during play, p95, against `/healthz`"
     for label, ms in ((what, page), ("... with all 500 in one page", whole)):
@@ -68,10 +69,10 @@ class _Sketch:
         return Answer(json.dumps({"action": action}).encode(), 40 * self._random.lognormvariate(0, 0.5))
 
 
-def _fill(stage: Stage, outcomes: list[Outcome], games: int) -> str:
+def _fill(system: System, outcomes: list[Outcome], games: int) -> str:
     """Claims and records as a worker does, but with outcomes that are used over and over, to save hours."""
-    id, store = stage.admin.start(bots=stage.bots(16, max_games=256), rounds=1000), Store(stage.redis.url)
-    stage.redis.client.config_set("appendfsync", "no")
+    id, store = system.admin.start(bots=system.bots(16, max_games=256), rounds=1000), Store(system.redis.url)
+    system.redis.client.config_set("appendfsync", "no")
     outcome = cycle(outcomes)
     for _ in range(games // 100):
         store.queue.open_lease("fill")
@@ -80,11 +81,11 @@ def _fill(stage: Stage, outcomes: list[Outcome], games: int) -> str:
         for chosen in store.queue.claim("fill", snapshot, chosen_games, snapshot.tournaments):
             store.recorder.record("fill", PlayedGame(chosen, time.time(), time.time() + 6, next(outcome)))
     store.ratings.refit(2)
-    assert stage.admin.played(id) == games
+    assert system.admin.played(id) == games
     return str(id)
 
 
-def _ms(stage: Stage, path: str) -> float:
+def _ms(system: System, path: str) -> float:
     started = time.perf_counter()
-    stage.admin.http.get(stage.admin.url + path).raise_for_status()
+    system.admin.http.get(system.admin.url + path).raise_for_status()
     return 1000 * (time.perf_counter() - started)

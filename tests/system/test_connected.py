@@ -29,49 +29,49 @@ def laptops():
 
 
 @pytest.fixture
-def user(stage):
-    return stage.admin.sign_up(stage.name())
+def user(system):
+    return system.admin.sign_up(system.name())
 
 
-def status(stage, bot):
-    return stage.admin.get(f"/bots/{bot.name}")["status"]
+def status(system, bot):
+    return system.admin.get(f"/bots/{bot.name}")["status"]
 
 
-def faults(stage, bot):
-    return [fault["fault"] for fault in stage.admin.everything(f"/bots/{bot.name}/faults")]
+def faults(system, bot):
+    return [fault["fault"] for fault in system.admin.everything(f"/bots/{bot.name}/faults")]
 
 
 def bye(bot):
     return wait_until(lambda: bot.said("bye"))[0]["reason"]
 
 
-def waiting_game(stage, bot, **settings):
+def waiting_game(system, bot, **settings):
     """Start a tournament, and wait until the bot, which should have one seat, is sitting on a request."""
     bot.is_silent = True
-    id = stage.start([bot.name, *stage.bots(1)], **{"rounds": 1} | settings)
+    id = system.start([bot.name, *system.bots(1)], **{"rounds": 1} | settings)
     wait_until(lambda: bot.held)
     return id
 
 
-def start_api(stage, commands, port):
-    api = commands.run("arena", "api", "--port", port, ARENA_REDIS_URL=stage.redis.url)
+def start_api(system, commands, port):
+    api = commands.run("arena", "api", "--port", port, ARENA_REDIS_URL=system.redis.url)
     api.admin()
     return api
 
 
-def test_connected_bots_play_the_same_games_as_at_a_url_through_any_api(stage, laptops, user, commands):
-    stage.worker()
-    names = stage.bots(3, owner=user)
-    at_urls = stage.results(stage.start(names, seed=7, rounds=3))[1]
-    elsewhere = User(start_api(stage, commands, 0).admin().url, user.key)
+def test_connected_bots_play_the_same_games_as_at_a_url_through_any_api(system, laptops, user, commands):
+    system.worker()
+    names = system.bots(3, owner=user)
+    at_urls = system.results(system.start(names, seed=7, rounds=3))[1]
+    elsewhere = User(start_api(system, commands, 0).admin().url, user.key)
     bots = []
     for name, api in zip(names, (user, elsewhere), strict=False):
         assert user.call("PATCH", f"/bots/{name}", {"hosting": "connected"})["status"] == "down"
         bots.append(laptops.connect(api, name))
-        assert status(stage, bots[-1]) == "active"
-    id = stage.start(names, seed=7, rounds=3)
-    assert [result for _, result in stage.results(id)[1].values()] == [
-        at_urls[number][1] for number in stage.results(id)[1]
+        assert status(system, bots[-1]) == "active"
+    id = system.start(names, seed=7, rounds=3)
+    assert [result for _, result in system.results(id)[1].values()] == [
+        at_urls[number][1] for number in system.results(id)[1]
     ]
     for bot in bots:
         assert len(set(bot.asked)) == len(bot.asked)
@@ -81,22 +81,22 @@ def test_connected_bots_play_the_same_games_as_at_a_url_through_any_api(stage, l
         assert all(played[frame["game"]] == frame["scores"] for frame in ended)
 
 
-def test_a_check_reaches_a_connected_bot_and_does_not_wait_for_one_that_is_down(stage, laptops, user):
-    bot = laptops.register(user, stage.name())
+def test_a_check_reaches_a_connected_bot_and_does_not_wait_for_one_that_is_down(system, laptops, user):
+    bot = laptops.register(user, system.name())
     assert [finding["ok"] for finding in user.post(f"/bots/{bot.name}/check")["checks"]] == [True] * 8
     bot.drop()
-    wait_until(lambda: status(stage, bot) == "down")
+    wait_until(lambda: status(system, bot) == "down")
     [finding] = user.post(f"/bots/{bot.name}/check")["checks"]
     assert "not connected" in finding["detail"]
     assert finding["latency_ms"] < 10_000
 
 
-def test_only_the_owner_connects_and_only_the_registered_code(stage, user):
-    name, [at_url] = stage.name(), stage.bots(1, owner=user)
+def test_only_the_owner_connects_and_only_the_registered_code(system, user):
+    name, [at_url] = system.name(), system.bots(1, owner=user)
     user.post("/bots", name=name, hosting="connected", code_digest="a")
     path = f"/bots/{name}/connect"
     User(user.url).get(path, expect=401)
-    for other in (stage.admin, stage.admin.sign_up(stage.name())):
+    for other in (system.admin, system.admin.sign_up(system.name())):
         assert "owner" in other.get(path, expect=403, code_digest="a")["detail"]
     assert "code_digest" in user.get(path, expect=409, code_digest="b")["detail"]
     user.get(path, expect=409)
@@ -105,163 +105,163 @@ def test_only_the_owner_connects_and_only_the_registered_code(stage, user):
     assert "not a connected bot" in user.get(f"/bots/{at_url}/connect", expect=409)["detail"]
 
 
-def test_a_connection_ends_when_it_is_replaced_or_its_key_is(stage, laptops, user, commands):
-    elsewhere = User(start_api(stage, commands, 0).admin().url, user.key)
-    first = laptops.register(user, stage.name())
+def test_a_connection_ends_when_it_is_replaced_or_its_key_is(system, laptops, user, commands):
+    elsewhere = User(start_api(system, commands, 0).admin().url, user.key)
+    first = laptops.register(user, system.name())
     second = laptops.connect(elsewhere, first.name)
     assert bye(first) == "replaced"
     assert bye(laptops.connect(user, first.name, **first.query)) == "replaced", "Resuming pushes no one out."
-    assert (status(stage, second), second.said("bye")) == ("active", [])
+    assert (status(system, second), second.said("bye")) == ("active", [])
 
     renewed = User(user.url, user.post("/me/key")["key"])
     assert bye(second) == "revoked"
-    wait_until(lambda: status(stage, second) == "down")
+    wait_until(lambda: status(system, second) == "down")
     third = laptops.connect(renewed, first.name)
-    stage.admin.call("PATCH", f"/accounts/{renewed.get('/me')['name']}", {"disabled": True})
+    system.admin.call("PATCH", f"/accounts/{renewed.get('/me')['name']}", {"disabled": True})
     assert bye(third) == "revoked"
 
 
-def test_a_short_drop_is_no_fault_but_leaving_is_a_forfeit(stage, laptops, user):
-    worker = stage.worker()
-    bot = laptops.register(user, stage.name(), max_games=1)
-    id = waiting_game(stage, bot, timeout_ms=30_000)
+def test_a_short_drop_is_no_fault_but_leaving_is_a_forfeit(system, laptops, user):
+    worker = system.worker()
+    bot = laptops.register(user, system.name(), max_games=1)
+    id = waiting_game(system, bot, timeout_ms=30_000)
     bot.drop()
-    wait_until(lambda: status(stage, bot) == "down")
-    assert stage.admin.get(f"/tournaments/{id}")["waiting"][0].startswith(f"{bot.name} is down.")
+    wait_until(lambda: status(system, bot) == "down")
+    assert system.admin.get(f"/tournaments/{id}")["waiting"][0].startswith(f"{bot.name} is down.")
     bot.is_silent, bot.reconnects = False, True
-    assert stage.admin.finish(id)["games_played"] == 2
+    assert system.admin.finish(id)["games_played"] == 2
     assert bot.asked[0] == bot.asked[1]
-    assert faults(stage, bot) == []
+    assert faults(system, bot) == []
 
     bot.held.clear()
-    id = waiting_game(stage, bot, grace_s=1, **NO_TIME)
+    id = waiting_game(system, bot, grace_s=1, **NO_TIME)
     bot.drop()
-    assert stage.admin.finish(id)["withdrawn"] == [bot.name]
-    assert faults(stage, bot)[:2] == ["unreachable"] * 2
-    [played] = [game for game in stage.games(id) if not game["unplayed"]]
+    assert system.admin.finish(id)["withdrawn"] == [bot.name]
+    assert faults(system, bot)[:2] == ["unreachable"] * 2
+    [played] = [game for game in system.games(id) if not game["unplayed"]]
     assert [played["players"][seat]["bot"] for seat in played["result"]["forfeits"]] == [bot.name]
     assert "played again" not in worker.output
 
 
-def test_no_amount_of_reconnecting_stops_a_silent_bots_clock(stage, laptops):
-    worker = stage.worker()
-    bot = laptops.register(stage.admin, stage.name(), max_games=1)
-    waiting_game(stage, bot, **NO_TIME)
+def test_no_amount_of_reconnecting_stops_a_silent_bots_clock(system, laptops):
+    worker = system.worker()
+    bot = laptops.register(system.admin, system.name(), max_games=1)
+    waiting_game(system, bot, **NO_TIME)
 
     def drop_again():
         if bot.websocket:
             bot.drop(reconnects=True)
-        return len(faults(stage, bot)) >= 3
+        return len(faults(system, bot)) >= 3
 
     wait_until(drop_again, seconds=20, every=0.02)
     assert len(bot.said("hello")) > 3
     assert "played again" not in worker.output
 
 
-def test_draining_finishes_the_games_in_play_and_takes_no_more(stage, laptops, user):
-    stage.worker()
-    bot = laptops.register(user, stage.name(), max_games=1)
-    id = waiting_game(stage, bot, timeout_ms=30_000)
+def test_draining_finishes_the_games_in_play_and_takes_no_more(system, laptops, user):
+    system.worker()
+    bot = laptops.register(user, system.name(), max_games=1)
+    id = waiting_game(system, bot, timeout_ms=30_000)
     bot.send(DRAIN)
-    wait_until(lambda: status(stage, bot) == "down")
+    wait_until(lambda: status(system, bot) == "down")
     assert not bot.said("bye")
     bot.let_go()
     assert bye(bot) == "drained"
-    assert (stage.admin.played(id), len(bot.said("game_ended")), faults(stage, bot)) == (1, 1, [])
+    assert (system.admin.played(id), len(bot.said("game_ended")), faults(system, bot)) == (1, 1, [])
 
 
-def test_a_game_counts_only_for_the_version_whose_code_played_it(stage, laptops, user):
-    stage.worker()
-    old = laptops.register(user, stage.name(), max_games=1, code_digest="old")
-    id = waiting_game(stage, old, timeout_ms=30_000, rounds=2)
+def test_a_game_counts_only_for_the_version_whose_code_played_it(system, laptops, user):
+    system.worker()
+    old = laptops.register(user, system.name(), max_games=1, code_digest="old")
+    id = waiting_game(system, old, timeout_ms=30_000, rounds=2)
     user.call("PATCH", f"/bots/{old.name}", {"code_digest": "new"})
     old.let_go()
     assert bye(old) == "changed"
-    assert stage.admin.played(id) == 1
+    assert system.admin.played(id) == 1
     new = laptops.connect(user, old.name, code_digest="new")
-    stage.admin.finish(id)
+    system.admin.finish(id)
     for version, bot, games in ((1, old, 1), (2, new, 3)):
         counted = {game["id"] for game in user.everything(f"/bots/{bot.name}/games", version=version)}
         assert (counted, len(counted)) == ({frame["game"] for frame in bot.said("game_ended")}, games)
 
     # Nor is newer code asked to finish an older version's game.
-    id = waiting_game(stage, new, **NO_TIME)
+    id = waiting_game(system, new, **NO_TIME)
     user.call("PATCH", f"/bots/{old.name}", {"code_digest": "newest"})
     newest = laptops.connect(user, old.name, code_digest="newest")
-    stage.admin.finish(id)
-    first, second = sorted(stage.games(id), key=lambda game: game["started_at"])
+    system.admin.finish(id)
+    first, second = sorted(system.games(id), key=lambda game: game["started_at"])
     assert (len(first["result"]["forfeits"]), second["result"]["forfeits"]) == (1, [])
     assert [frame["game"] for frame in newest.said("game_ended")] == [second["id"]]
 
 
-def test_the_ladder_drops_the_games_of_a_bot_that_leaves(stage, laptops, user):
-    bot = laptops.register(user, stage.name(), max_games=1)
+def test_the_ladder_drops_the_games_of_a_bot_that_leaves(system, laptops, user):
+    bot = laptops.register(user, system.name(), max_games=1)
     bot.is_silent = True
-    stage.bots(1)
-    stage.worker(ARENA_LADDER="1")
+    system.bots(1)
+    system.worker(ARENA_LADDER="1")
     wait_until(lambda: bot.held)
     bot.send(DRAIN)
-    wait_until(lambda: status(stage, bot) == "down")
+    wait_until(lambda: status(system, bot) == "down")
     bot.let_go()
     assert bye(bot) == "drained"
-    for tournament in stage.admin.everything("/tournaments", ladder="true", bot=bot.name):
-        assert stage.admin.finish(tournament["id"], seconds=20)["status"] == "cancelled"
+    for tournament in system.admin.everything("/tournaments", ladder="true", bot=bot.name):
+        assert system.admin.finish(tournament["id"], seconds=20)["status"] == "cancelled"
     [game] = user.everything(f"/bots/{bot.name}/games")
     assert game["result"]["forfeits"] == []
-    store = Store(stage.redis.url)
+    store = Store(system.redis.url)
     assert store.tournaments.ladder_games_today()[store.bots.directory().named(bot.name).id] == 1
 
 
 @pytest.mark.parametrize("how", ["stopped", "killed", "frozen"])
-def test_an_outage_of_the_api_is_no_fault(stage, laptops, user, commands, how):
-    worker, port = stage.worker(), free_port()
-    api = start_api(stage, commands, port)
-    bot = laptops.register(User(api.admin().url, user.key), stage.name(), max_games=2)
+def test_an_outage_of_the_api_is_no_fault(system, laptops, user, commands, how):
+    worker, port = system.worker(), free_port()
+    api = start_api(system, commands, port)
+    bot = laptops.register(User(api.admin().url, user.key), system.name(), max_games=2)
     bot.delay_s = 0.01
-    id = stage.start([bot.name, *stage.bots(1)], rounds=4, grace_s=0, timeout_ms=1000, reserve_ms=0)
+    id = system.start([bot.name, *system.bots(1)], rounds=4, grace_s=0, timeout_ms=1000, reserve_ms=0)
     wait_until(lambda: bot.calls > 5, every=0.005)
     processes = [api.process, *api.process.children()]
     for process in [api.process] if how == "stopped" else processes:
         process.send_signal({"stopped": signal.SIGTERM, "killed": signal.SIGKILL}.get(how, signal.SIGSTOP))
-    wait_until(lambda: status(stage, bot) == "down")
+    wait_until(lambda: status(system, bot) == "down")
     time.sleep(1.5)  # Longer than the seat's time.
     if how == "frozen":
         for process in processes:
             process.resume()
     else:
         api.process.wait(10)
-        start_api(stage, commands, port)
-    finished = stage.admin.finish(id)
-    assert (finished["games_played"], finished["withdrawn"], faults(stage, bot)) == (8, [], [])
+        start_api(system, commands, port)
+    finished = system.admin.finish(id)
+    assert (finished["games_played"], finished["withdrawn"], faults(system, bot)) == (8, [], [])
     assert "played again" not in worker.output
     assert "Traceback" not in api.output + worker.output
 
 
-def test_a_bot_that_stays_away_after_an_outage_still_forfeits(stage, laptops, user, commands):
-    worker = stage.hasty_worker(RECONNECT_WITHIN_S=1)
-    api = start_api(stage, commands, 0)
-    bot = laptops.register(User(api.admin().url, user.key), stage.name(), max_games=1)
-    waiting_game(stage, bot, timeout_ms=1000, reserve_ms=0)
+def test_a_bot_that_stays_away_after_an_outage_still_forfeits(system, laptops, user, commands):
+    worker = system.hasty_worker(RECONNECT_WITHIN_S=1)
+    api = start_api(system, commands, 0)
+    bot = laptops.register(User(api.admin().url, user.key), system.name(), max_games=1)
+    waiting_game(system, bot, timeout_ms=1000, reserve_ms=0)
     api.stop()
-    wait_until(lambda: len(faults(stage, bot)) == 3)
+    wait_until(lambda: len(faults(system, bot)) == 3)
     assert "played again" not in worker.output
 
 
-def test_a_restart_of_redis_is_no_fault(stage, laptops, user):
-    stage.worker()
-    bot = laptops.register(user, stage.name(), max_games=2)
+def test_a_restart_of_redis_is_no_fault(system, laptops, user):
+    system.worker()
+    bot = laptops.register(user, system.name(), max_games=2)
     bot.delay_s = 0.01
-    id = stage.start([bot.name, *stage.bots(1)], rounds=4, grace_s=0, timeout_ms=1000, reserve_ms=0)
+    id = system.start([bot.name, *system.bots(1)], rounds=4, grace_s=0, timeout_ms=1000, reserve_ms=0)
     wait_until(lambda: bot.calls > 5, every=0.005)
-    stage.redis.kill()
+    system.redis.kill()
     time.sleep(1.5)  # Longer than the seat's time.
-    stage.redis.start()
-    finished = stage.admin.finish(id)
-    assert (finished["games_played"], finished["withdrawn"], faults(stage, bot)) == (8, [], [])
+    system.redis.start()
+    finished = system.admin.finish(id)
+    assert (finished["games_played"], finished["withdrawn"], faults(system, bot)) == (8, [], [])
     assert len(bot.said("hello")) == 1
 
 
-def test_frames_have_limits(stage, laptops, user):
+def test_frames_have_limits(system, laptops, user):
     late_reply = '{"type": "reply", "id": "none", "reply": {}}'
     for frames, reason in [
         ([late_reply] * 1000, "too_fast"),
@@ -269,7 +269,7 @@ def test_frames_have_limits(stage, laptops, user):
         (['{"type": "reply", "id": "x", "fault": "mine"}'], "bad_frame"),
         (['{"type": "reply", "id": "x", "reply": ' + "[" * 60_000], "bad_frame"),
     ]:
-        bot = laptops.register(user, stage.name())
+        bot = laptops.register(user, system.name())
         bot.send(*frames)
         assert bye(bot) == reason
 
@@ -278,24 +278,24 @@ def test_frames_have_limits(stage, laptops, user):
             for _ in range(1000):
                 await websocket.ping()
 
-    bot = laptops.register(user, stage.name())
+    bot = laptops.register(user, system.name())
     laptops.run(flood_with_pings(bot.websocket))
     assert bye(bot) == "too_fast"
 
-    bot = laptops.register(user, stage.name())
+    bot = laptops.register(user, system.name())
     bot.send(late_reply.ljust(MAX_FRAME_BYTES), DRAIN)
     assert bye(bot) == "drained"
-    bot = laptops.register(user, stage.name())
+    bot = laptops.register(user, system.name())
     bot.reconnects, websocket = False, bot.websocket
     bot.send(late_reply.ljust(MAX_FRAME_BYTES + 1))
     assert wait_until(lambda: websocket.close_code) == 1009
-    wait_until(lambda: status(stage, bot) == "down")
+    wait_until(lambda: status(system, bot) == "down")
 
 
-def test_a_client_that_never_reads_costs_only_its_own_seat(stage, laptops, user):
-    worker, deaf = stage.worker(), stage.name()
+def test_a_client_that_never_reads_costs_only_its_own_seat(system, laptops, user):
+    worker, deaf = system.worker(), system.name()
     user.post("/bots", name=deaf, hosting="connected")
-    good = laptops.register(user, stage.name())
+    good = laptops.register(user, system.name())
     with closing(socket.socket()) as client:
         client.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1024)
         client.connect(("127.0.0.1", int(user.url.rpartition(":")[2])))
@@ -305,20 +305,20 @@ def test_a_client_that_never_reads_costs_only_its_own_seat(stage, laptops, user)
             f"Sec-WebSocket-Key: {'A' * 22}==\r\nAuthorization: Bearer {user.key}\r\n\r\n".encode()
         )
         wait_until(lambda: user.get(f"/bots/{deaf}")["status"] == "active")
-        id = stage.start([deaf, good.name], rounds=1, timeout_ms=1000, reserve_ms=0)
-        stage.admin.finish(id)
-    rows = stage.admin.standings(id)
+        id = system.start([deaf, good.name], rounds=1, timeout_ms=1000, reserve_ms=0)
+        system.admin.finish(id)
+    rows = system.admin.standings(id)
     assert (rows[deaf]["forfeits"], rows[good.name]["faults"]) == (2, 0)
     assert "played again" not in worker.output
 
 
-def test_a_bot_may_own_up_to_a_fault(stage, laptops, user):
-    stage.worker()
-    bot = laptops.register(user, stage.name(), max_games=1)
-    id = waiting_game(stage, bot, timeout_ms=30_000)
+def test_a_bot_may_own_up_to_a_fault(system, laptops, user):
+    system.worker()
+    bot = laptops.register(user, system.name(), max_games=1)
+    id = waiting_game(system, bot, timeout_ms=30_000)
     bot.is_silent = False
     bot.send(json.dumps({"type": "reply", "id": bot.asked[0], "fault": "unreachable", "detail": "x" * 5000}))
-    stage.admin.finish(id)
+    system.admin.finish(id)
     [fault] = user.everything(f"/bots/{bot.name}/faults")
     assert (fault["fault"], len(fault["detail"]), fault["reply"]) == ("unreachable", 1000, "")
     assert bot.said("game_ended")[0]["faults"][0]["decision"] == 1

@@ -13,13 +13,13 @@ STOPS_WITHIN_S = 10
 class Disturbed:
     """A tournament that has some games recorded, and others stuck in play until `go_on`."""
 
-    def __init__(self, stage):
-        self._stage = stage
-        self._bots = stage.bots(4)
-        stage.crowd.hold(self._bots[0])
+    def __init__(self, system):
+        self._stage = system
+        self._bots = system.bots(4)
+        system.crowd.hold(self._bots[0])
         self.id = self._start()
-        stage.wait_for_games(self.id, 2)
-        wait_until(lambda: stage.crowd[self._bots[0]].held)
+        system.wait_for_games(self.id, 2)
+        wait_until(lambda: system.crowd[self._bots[0]].held)
 
     def go_on(self):
         self._stage.crowd.let_go(self._bots[0])
@@ -33,77 +33,77 @@ class Disturbed:
         return self._stage.start(self._bots, rounds=2, seed=7, timeout_ms=30_000)
 
 
-def test_the_same_seed_gives_the_same_games_on_one_worker_or_three_within_max_games(stage):
-    bots = [*stage.bots(2, max_games=2), *stage.bots(3, max_games=3)]
-    stage.worker(ARENA_WORKER_GAMES="2")
-    alone = stage.results(stage.start(bots, table_size=3, rounds=2, seed="x"))
-    stage.worker(ARENA_WORKER_GAMES="2")
-    stage.worker(ARENA_WORKER_GAMES="2")
-    beside = stage.start(bots, rounds=2)
-    assert stage.results(stage.start(bots, table_size=3, rounds=2, seed="x")) == alone
-    assert stage.results(stage.start(bots, table_size=3, rounds=2, seed="y")) != alone
-    stage.admin.finish(beside)
-    at_once = [stage.crowd[bot].most_games_at_once() for bot in bots]
+def test_the_same_seed_gives_the_same_games_on_one_worker_or_three_within_max_games(system):
+    bots = [*system.bots(2, max_games=2), *system.bots(3, max_games=3)]
+    system.worker(ARENA_WORKER_GAMES="2")
+    alone = system.results(system.start(bots, table_size=3, rounds=2, seed="x"))
+    system.worker(ARENA_WORKER_GAMES="2")
+    system.worker(ARENA_WORKER_GAMES="2")
+    beside = system.start(bots, rounds=2)
+    assert system.results(system.start(bots, table_size=3, rounds=2, seed="x")) == alone
+    assert system.results(system.start(bots, table_size=3, rounds=2, seed="y")) != alone
+    system.admin.finish(beside)
+    at_once = [system.crowd[bot].most_games_at_once() for bot in bots]
     assert max(at_once[:2]) == 2
     assert max(at_once[2:]) == 3
 
 
-def test_the_games_of_killed_workers_are_played_by_the_next(stage):
-    workers = [stage.hasty_worker(**SHORT_LEASES, **SHORT_HEARTBEATS) for _ in range(2)]
-    tournament = Disturbed(stage)
+def test_the_games_of_killed_workers_are_played_by_the_next(system):
+    workers = [system.hasty_worker(**SHORT_LEASES, **SHORT_HEARTBEATS) for _ in range(2)]
+    tournament = Disturbed(system)
     for worker in workers:
         worker.process.kill()
     tournament.go_on()
-    successor = stage.start_worker()
+    successor = system.start_worker()
     tournament.is_as_if_undisturbed()
     assert "games will be played again" in successor.output
 
 
-def test_a_worker_frozen_past_its_lease_records_nothing_when_it_wakes(stage):
-    frozen = stage.hasty_worker(**SHORT_LEASES, **SHORT_HEARTBEATS)
-    tournament = Disturbed(stage)
+def test_a_worker_frozen_past_its_lease_records_nothing_when_it_wakes(system):
+    frozen = system.hasty_worker(**SHORT_LEASES, **SHORT_HEARTBEATS)
+    tournament = Disturbed(system)
     frozen.process.suspend()
     tournament.go_on()
-    other = stage.start_worker()
-    stage.admin.finish(tournament.id, PLAY_GOES_ON_WITHIN_S)
+    other = system.start_worker()
+    system.admin.finish(tournament.id, PLAY_GOES_ON_WITHIN_S)
     frozen.process.resume()
     frozen.wait_for("lease lapsed")
     other.stop()
     tournament.is_as_if_undisturbed()
 
 
-def test_a_paused_worker_blames_no_bot_for_the_time(stage):
-    worker, [slow, other] = stage.worker(), stage.bots(2, max_games=1)
-    stage.crowd.hold(slow)
-    id = stage.start([slow, other], rounds=1, timeout_ms=2000, reserve_ms=0)
-    wait_until(lambda: stage.crowd[slow].held)
+def test_a_paused_worker_blames_no_bot_for_the_time(system):
+    worker, [slow, other] = system.worker(), system.bots(2, max_games=1)
+    system.crowd.hold(slow)
+    id = system.start([slow, other], rounds=1, timeout_ms=2000, reserve_ms=0)
+    wait_until(lambda: system.crowd[slow].held)
     worker.process.suspend()
-    wait_until(lambda: not stage.metrics()["arena_workers"])
-    stage.crowd.let_go(slow)
+    wait_until(lambda: not system.metrics()["arena_workers"])
+    system.crowd.let_go(slow)
     worker.process.resume()
-    stage.admin.finish(id)
-    assert stage.admin.standings(id)[slow]["faults"] == 0
+    system.admin.finish(id)
+    assert system.admin.standings(id)[slow]["faults"] == 0
 
 
-def test_sigterm_stops_a_worker_and_hands_its_games_back(stage):
-    worker = stage.worker()
-    tournament = Disturbed(stage)
+def test_sigterm_stops_a_worker_and_hands_its_games_back(system):
+    worker = system.worker()
+    tournament = Disturbed(system)
     worker.process.terminate()
     assert worker.process.wait(STOPS_WITHIN_S) == 0
-    metrics = stage.metrics()
+    metrics = system.metrics()
     assert (metrics["arena_games_playing"], metrics["arena_workers"]) == (0, 0)
-    assert metrics["arena_games_waiting"] + stage.admin.played(tournament.id) == 24
+    assert metrics["arena_games_waiting"] + system.admin.played(tournament.id) == 24
     tournament.go_on()
-    stage.worker()
+    system.worker()
     tournament.is_as_if_undisturbed()
 
 
 @pytest.mark.skipif(not psutil.LINUX, reason="Only Linux can change a running process's limits.")
-def test_a_worker_short_of_file_descriptors_plays_fewer_games_and_blames_no_bot(stage):
-    worker, bots = stage.worker(), stage.bots(4, max_games=64, delay_s=0.002)
-    undisturbed = stage.results(stage.start(bots, rounds=4, seed=1))
+def test_a_worker_short_of_file_descriptors_plays_fewer_games_and_blames_no_bot(system):
+    worker, bots = system.worker(), system.bots(4, max_games=64, delay_s=0.002)
+    undisturbed = system.results(system.start(bots, rounds=4, seed=1))
     worker.process.rlimit(psutil.RLIMIT_NOFILE, (40, 40))
-    assert stage.results(stage.start(bots, rounds=4, seed=1)) == undisturbed
+    assert system.results(system.start(bots, rounds=4, seed=1)) == undisturbed
     assert "no file descriptors left" in worker.output
 
 
@@ -121,13 +121,13 @@ workers.play.game.play_game = play_game
 """
 
 
-def test_a_worker_that_has_had_trouble_does_not_wait_for_its_slow_games_to_end(stage):
-    worker, slow = stage.patched_worker(ONE_HICCUP + shortened(RETRY_S=0.5)), stage.bots(2)
-    stage.crowd.hold(slow[0])
-    stage.start(slow, timeout_ms=30_000, reserve_ms=60_000)
-    wait_until(lambda: len(stage.crowd[slow[0]].held) == 4)
-    quick = stage.start(stage.bots(2, max_games=1), rounds=2, timeout_ms=999)
-    stage.admin.finish(quick, PLAY_GOES_ON_WITHIN_S)
+def test_a_worker_that_has_had_trouble_does_not_wait_for_its_slow_games_to_end(system):
+    worker, slow = system.patched_worker(ONE_HICCUP + shortened(RETRY_S=0.5)), system.bots(2)
+    system.crowd.hold(slow[0])
+    system.start(slow, timeout_ms=30_000, reserve_ms=60_000)
+    wait_until(lambda: len(system.crowd[slow[0]].held) == 4)
+    quick = system.start(system.bots(2, max_games=1), rounds=2, timeout_ms=999)
+    system.admin.finish(quick, PLAY_GOES_ON_WITHIN_S)
     assert "A hiccup." in worker.output
 
 
@@ -142,9 +142,9 @@ workers.play.claims.choose = choose
 """
 
 
-def test_a_heat_that_crashes_is_logged_and_another_takes_its_place(stage):
-    worker = stage.patched_worker(BUGGY_HEAT)
-    assert stage.admin.finish(stage.start(stage.bots(2), rounds=1))["games_played"] == 2
+def test_a_heat_that_crashes_is_logged_and_another_takes_its_place(system):
+    worker = system.patched_worker(BUGGY_HEAT)
+    assert system.admin.finish(system.start(system.bots(2), rounds=1))["games_played"] == 2
     assert "ZeroDivisionError" in worker.output
 
 
@@ -160,14 +160,14 @@ workers.play.game.play_game = play_game
 """
 
 
-def test_a_game_that_crashes_our_code_three_times_is_void(stage):
-    worker = stage.patched_worker(BUGGY_GAME)
-    id = stage.start(stage.bots(2), rounds=3)
-    tournament = stage.admin.finish(id)
+def test_a_game_that_crashes_our_code_three_times_is_void(system):
+    worker = system.patched_worker(BUGGY_GAME)
+    id = system.start(system.bots(2), rounds=3)
+    tournament = system.admin.finish(id)
     assert (tournament["status"], tournament["games_played"], tournament["games_void"]) == ("finished", 6, 1)
-    assert [game["id"] for game in stage.games(id) if game["void"]] == [f"{id}-3"]
-    assert [(row["games"], row["faults"]) for row in stage.admin.standings(id).values()] == [(5, 0), (5, 0)]
-    assert "void" in stage.admin.get(f"/games/{id}-3/replay", 409)["detail"]
-    assert stage.admin.http.get(f"{stage.admin.url}/api/v1/tournaments/{id}/replays").text.count("\n") == 5
+    assert [game["id"] for game in system.games(id) if game["void"]] == [f"{id}-3"]
+    assert [(row["games"], row["faults"]) for row in system.admin.standings(id).values()] == [(5, 0), (5, 0)]
+    assert "void" in system.admin.get(f"/games/{id}-3/replay", 409)["detail"]
+    assert system.admin.http.get(f"{system.admin.url}/api/v1/tournaments/{id}/replays").text.count("\n") == 5
     assert worker.output.count("ZeroDivisionError") == 3
     assert f"Game {id}-3 is void" in worker.output

@@ -16,7 +16,7 @@ _WITH_ONE_PROCESS = ("python", "-c", "import os, arena.cli; os.cpu_count = lambd
 _serials = count(1)
 
 
-class Stage:
+class System:
     def __init__(self, redis, api, commands, crowd):
         self.redis, self.api, self.crowd = redis, api, crowd
         self.admin = api.admin()
@@ -92,11 +92,11 @@ def start_redis_and_api(folder, command=("arena",)):
 
 
 @pytest.fixture
-def stage(tmp_path, tmp_path_factory):
+def system(tmp_path, tmp_path_factory):
     """A new Redis and API are up, so no test meets another's leases or games. There is no worker or bot."""
     with (
         start_redis_and_api(tmp_path_factory.mktemp("api"), _WITH_ONE_PROCESS) as (redis, api),
         Crowd() as crowd,
         Commands(tmp_path) as commands,
     ):
-        yield Stage(redis, api, commands, crowd)
+        yield System(redis, api, commands, crowd)
