@@ -29,6 +29,8 @@ from arena.server.gunicorn_app import serving
 from arena.service.context import Arena
 from tests.redis_process import RedisProcess
 
+pytestmark = pytest.mark.process
+
 KEY = "the-admin-key-of-the-gateway-tests"
 AUTHORIZED = {"Authorization": f"Bearer {KEY}"}
 LIMIT = 2_000_000
@@ -112,7 +114,6 @@ def reply_to(client):
         return reply.status, json.load(reply)
 
 
-@pytest.mark.process
 def test_a_websocket_is_handed_on_only_if_flask_admits_it(server):
     async def say_hello(**headers):
         async with aiohttp.ClientSession(headers=headers) as session:

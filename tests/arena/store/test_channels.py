@@ -12,6 +12,8 @@ from arena.service.context import Arena
 from arena.store.pubsub import PubSubLink
 from tests.redis_process import RedisProcess
 
+pytestmark = pytest.mark.process
+
 
 @pytest.fixture(scope="module")
 def server():
@@ -24,7 +26,6 @@ def url_of_a_user_with(server, *rules):
     return server.url.replace("//", "//arena:hunter2@")
 
 
-@pytest.mark.process
 @pytest.mark.parametrize(
     "rules", [["resetchannels"], ["allchannels", "-publish"], ["allchannels", "-subscribe"]]
 )

@@ -8,10 +8,11 @@ from sdk import play_match
 from tests.sdk.cli.terminal_session import games_in, panda, panda_json, write
 
 
-@pytest.mark.process
 def test_the_new_bot_wins_nine_games_in_ten_against_random():
     panda("new", "rocky")
-    mine, _ = play_match("rocky.py", "random", games=200, seed="not the seed of its own test")
+    mine, _ = play_match(
+        runpy.run_path("rocky.py")["decide"], "random", games=200, seed="not the seed of its own test"
+    )
     assert mine.wins >= 180
     assert mine.faults == 0
 

@@ -87,6 +87,7 @@ def test_an_exception_shows_its_traceback_once_and_forfeits(games):
 
 
 @pytest.mark.parametrize("decide", ["ask", "lambda decision: asyncio.run(ask(decision))"])
+@pytest.mark.process
 def test_a_bot_that_awaits_a_cancelled_task_has_a_fault_like_any_other(decide):
     result = panda("play", write("bot.py", f"{CANCELLED}decide = {decide}"), "random")
     assert "await task" in result.stderr

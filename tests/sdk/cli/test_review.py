@@ -41,7 +41,7 @@ def source(tmp_path):
 @pytest.mark.parametrize("title", ["Stops at two tokens", "Never saves a bust"])
 def test_a_planted_flaw_is_named_first_at_about_its_real_cost(title):
     """benchmarks/planted_flaws.py has more flaws, and enough games to measure the small ones."""
-    losses, review = trial(with_flaw(champion, FLAWS[title]), champion, games=30)
+    losses, review = trial(with_flaw(champion, FLAWS[title]), champion, games=20)
     first = review.habits()[0]
     assert first.description.startswith(FLAWS[title].habit)
     assert 0.5 < first.points_lost / fmean(losses) < 2

@@ -47,6 +47,7 @@ def test_a_child_with_the_final_status_is_started_again_only_after_a_stop():
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="It has no signals.")
+@pytest.mark.process
 def test_a_child_that_will_not_stop_is_killed():
     code = "import signal; signal.signal(signal.SIGTERM, signal.SIG_IGN); print(flush=True); signal.pause()"
     with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE) as child:

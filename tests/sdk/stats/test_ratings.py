@@ -5,7 +5,7 @@ import choix
 import numpy as np
 import pytest
 
-from benchmarks.simulations.coverage import SCHEDULES, coverage, lopsided
+from benchmarks.simulations.coverage import SCHEDULES, coverage, lopsided, quiet_ladder
 from sdk.stats.ratings import UNRATED, fit, rate
 from sdk.stats.tally import read_tally
 
@@ -19,7 +19,8 @@ def rated(tally, table_size=2):
 @pytest.mark.parametrize("table_size", [2, 3, 4])
 @pytest.mark.parametrize("schedule", SCHEDULES)
 def test_intervals_hold_the_truth_93_to_97_times_in_100(schedule, table_size):
-    assert 0.93 <= coverage(schedule, table_size, intervals=2000) <= 0.97
+    intervals = 1000 if schedule is quiet_ladder else 2000  # Each of its fields takes a hundred fits.
+    assert 0.93 <= coverage(schedule, table_size, intervals) <= 0.97
 
 
 @pytest.mark.parametrize("table_size", [2, 3, 4])

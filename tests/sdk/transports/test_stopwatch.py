@@ -138,6 +138,7 @@ def local_answer(folder, body, limit_ms):
 
 
 @pytest.mark.skipif(not IS_MEASURABLE, reason="This system doesn't tell how a process spends its time.")
+@pytest.mark.process
 class TestLocalPlay:
     def test_waiting_for_a_core_is_not_charged(self, tmp_path):
         waited_ms = "int(Path('/proc/thread-self/schedstat').read_text().split()[1]) / 1e6"
