@@ -6,7 +6,7 @@ from itertools import chain
 
 import click
 
-from benchmarks.markdown import print_table
+from benchmarks.markdown import print_columns
 from benchmarks.speed.audience import audience
 from benchmarks.speed.connected import connected_bots, idle_connections
 from benchmarks.speed.contest import contest
@@ -36,7 +36,7 @@ def main(sections: tuple[str, ...]) -> None:
     """Measure the arena's speed. It takes about 45 minutes, and needs an idle machine."""
     rows = chain.from_iterable(SECTIONS[name]() for name in sections or SECTIONS)
     machine = f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}"
-    print_table(machine, chain([["what", "measured", "result"]], rows))
+    print_columns(machine, chain([["what", "measured", "result"]], rows))
 
 
 if __name__ == "__main__":

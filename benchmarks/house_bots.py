@@ -9,7 +9,7 @@ from math import sqrt
 import click
 import numpy as np
 
-from benchmarks.markdown import Table, print_table
+from benchmarks.markdown import Table, print_columns
 from benchmarks.thumb_bots import THUMB_BOTS
 from sdk import Decision, play_match
 from sdk.authoring.bot import BotLike
@@ -131,7 +131,7 @@ SECTIONS = {section.__name__: section for section in (ladder, tables, speed)}
 def main(sections: tuple[str, ...], games: int, bots: tuple[str, ...]) -> None:
     """Measure the house bots' strength and speed."""
     for name in sections or SECTIONS:
-        print_table(name, SECTIONS[name](games, bots or HOUSE_BOTS))
+        print_columns(name, SECTIONS[name](games, bots or HOUSE_BOTS))
 
 
 if __name__ == "__main__":

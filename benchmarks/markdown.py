@@ -8,7 +8,7 @@ Table = Iterator[list[str]]
 """A heading, then rows."""
 
 
-def print_table(name: str, rows: Table) -> None:
+def print_columns(name: str, rows: Table) -> None:
     heading = next(rows)
     click.echo(f"\n{name}\n\n| {' | '.join(heading)} |\n{'|---' * len(heading)}|")
     for row in rows:

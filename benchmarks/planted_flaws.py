@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import click
 
-from benchmarks.markdown import Table, print_table
+from benchmarks.markdown import Table, print_columns
 from engine import Action, Card, Game, Kind, Token
 from sdk import Decision
 from sdk.bots import HOUSE_BOTS
@@ -116,7 +116,7 @@ def flaws(name: str, games: int) -> Table:
 def main(bots: tuple[str, ...], games: int) -> None:
     """Plant flaws in these house bots, or in champion and search, and see whether a review finds them."""
     for name in bots or ("champion", "search"):
-        print_table(name, flaws(name, games))
+        print_columns(name, flaws(name, games))
 
 
 if __name__ == "__main__":

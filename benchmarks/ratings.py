@@ -8,7 +8,7 @@ from functools import partial
 import click
 import numpy as np
 
-from benchmarks.markdown import Table, print_table
+from benchmarks.markdown import Table, print_columns
 from benchmarks.simulations import coverage, duplicate, history, rigging
 from benchmarks.simulations.comparisons import compare
 from benchmarks.simulations.field import Field, round_robin, spread_field
@@ -123,7 +123,7 @@ SECTIONS = {
 def main(sections: tuple[str, ...]) -> None:
     """Measure the ratings, the ladder and the sequential test with bots of known strength."""
     for name in sections or SECTIONS:
-        print_table(name, SECTIONS[name]())
+        print_columns(name, SECTIONS[name]())
 
 
 if __name__ == "__main__":

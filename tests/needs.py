@@ -20,7 +20,7 @@ _MARK_OF_FIXTURE = {
     "shared_redis": "redis",
     "browser": "browser",
     **dict.fromkeys(("arena", "commands", "course", "played", "released_code"), "process"),
-    **dict.fromkeys(("run_jobs", "running", "sandbox", "stage", "world"), "process"),
+    **dict.fromkeys(("run_jobs", "running", "sandbox", "system", "world"), "process"),
 }
 _STARTS = frozenset(("subprocess.Popen", "os.posix_spawn", "os.spawn", "os.system", "tests.fork_server"))
 

@@ -17,7 +17,7 @@ from arena.http.sharing import shared
 from arena.service import bots, games, leaderboard, uploads
 from sdk.api_replies.bots import (
     BOT_STATUSES,
-    ENTRIES,
+    WHO_MAY_ENTER,
     Check,
     FaultRecord,
     LabelledBot,
@@ -65,7 +65,7 @@ class _BotSettingsSchema(Schema):
     min_timeout_ms = WholeNumber(
         MIN_TIMEOUT_MS, MAX_TIMEOUT_MS, "No one may enter it with a lower `timeout_ms`. At first 50."
     )
-    entry = one_of(ENTRIES, "Who may enter it in a tournament, besides the admin. At first `anyone`.")
+    entry = one_of(WHO_MAY_ENTER, "Who may enter it in a tournament, besides the admin. At first `anyone`.")
     ladder = Flag(metadata={"description": "Whether the ladder may schedule it. At first true."})
 
 

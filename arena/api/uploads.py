@@ -16,7 +16,7 @@ from arena.core.errors import Invalid, NotFound
 from arena.core.names import clean_name
 from arena.http.context import arena, link
 from arena.service import bots, uploads
-from sdk.api_replies.bots import ENTRIES
+from sdk.api_replies.bots import WHO_MAY_ENTER
 from sdk.api_replies.common import Listing
 from sdk.api_replies.uploads import SandboxInfo, Upload
 from sdk.protocol.bot_archive import MAX_BOT_CHARS
@@ -46,7 +46,7 @@ class NewUploadQuery(Schema):
     description = text(500, "Shown to everyone. Like the settings below, it is set if the upload passes.")
     max_games = QueryNumber(1, MOST_GAMES_AT_ONCE, "How many games it may be in at once.")
     min_timeout_ms = QueryNumber(MIN_TIMEOUT_MS, MAX_TIMEOUT_MS, "No one may enter it with less time.")
-    entry = one_of(ENTRIES, "Who may enter it in a tournament.")
+    entry = one_of(WHO_MAY_ENTER, "Who may enter it in a tournament.")
     ladder = fields.Boolean(metadata={"description": "Whether the ladder may schedule it."})
 
 

@@ -58,7 +58,7 @@ class Roster(Struct, frozen=True):
         return dict(members)
 
 
-class StaffLogEntry(Struct, frozen=True):
+class StaffLogLine(Struct, frozen=True):
     at: float
     by: str
     action: str

@@ -36,7 +36,7 @@ MAX_KEPT_BYTES = 32_000_000
 
 _OVERDUE_S = 4  # How long past its time a reply still serves, while the next is being made.
 _PAGE_THREADS = 4  # More would draw pages no faster, and would slow every other request.
-_ENTRY_BYTES = 10_000  # For a reply's headers, and an address of the greatest length.
+_OVERHEAD_BYTES = 10_000  # For a reply's headers, and an address of the greatest length.
 _MIN_GZIP_BYTES = 1000
 _PASSED_HEADERS = ("HTTP_HOST", "HTTP_X_FORWARDED_PROTO")
 
@@ -163,7 +163,7 @@ class SharedReplies:
         gzipped, etag = (before.gzipped, before.etag) if before and before.body == body else _packed(body)
         headers = [*_with_vary(headers, "Accept-Encoding"), ("ETag", f"W/{etag}")]
         reply = _Reply(made.status, headers, body, gzipped, etag, revision, time.monotonic())
-        self._kept.put(address, reply, _ENTRY_BYTES + len(body) + len(gzipped or b""))
+        self._kept.put(address, reply, _OVERHEAD_BYTES + len(body) + len(gzipped or b""))
         return reply
 
     def _revision_now(self, route: _SharedRoute) -> Revision | None:

@@ -1,6 +1,6 @@
 """Takes uploads, has them checked, and gives their receipts and their files.
 
-An upload is stored as pending, and workers/upload_job.py checks it. Only if it passes does a bot change.
+An upload is stored as pending, and workers/jobs/upload_job.py checks it. Only if it passes does a bot change.
 """
 
 import dataclasses

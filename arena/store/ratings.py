@@ -24,7 +24,7 @@ _KEYS_AT_ONCE = 4000
 class RatedVersion(Struct):
     row: Row
     change: RatingChange | None = None
-    """None for a bot's first rated version, and in a fit of format 1."""
+    """None for a bot's first rated version, and in a fit that was migrated from format 1."""
 
 
 class FitProgress(NamedTuple):
@@ -81,24 +81,14 @@ class RatingStore:
 
     def newest_rows(self, table_size: int) -> dict[tuple[int, int], Row]:
         """Return the row of each bot's newest version that has a rated game, by bot and version."""
-        if (old := self._rows_of_format_1(table_size)) is not None:
-            return {newest: old[newest] for newest in dict(sorted(old)).items()}
         stored = self._database.redis.hget(keys.rated_rows(table_size), _NEWEST)
-        return _by_version(json.decode(stored or b"[]", type=list[Row]))
+        return {_bot_and_version(row.bot): row for row in json.decode(stored or b"[]", type=list[Row])}
 
     def versions_of(self, bot: int, table_size: int) -> dict[int, RatedVersion]:
         """Return each version of a bot that has a rated game, with its change from the one before."""
-        if (old := self._rows_of_format_1(table_size)) is not None:
-            return {version: RatedVersion(old[id, version]) for id, version in sorted(old) if id == bot}
         stored = self._database.redis.hget(keys.rated_rows(table_size), str(bot))
         versions = json.decode(stored or b"[]", type=list[RatedVersion])
         return {_bot_and_version(version.row.bot)[1]: version for version in versions}
-
-    def _rows_of_format_1(self, table_size: int) -> dict[tuple[int, int], Row] | None:
-        """Read a fit that format 1 stored, as one list of all rows. Gives None after a refit."""
-        # Unlike GET, MGET gives nothing for a hash, and no error.
-        [stored] = self._database.redis.mget(keys.rated_rows(table_size))
-        return None if stored is None else _by_version(json.decode(stored, type=list[Row]))
 
 
 def _fit_versions(
@@ -131,10 +121,6 @@ def _fit_versions(
             version.change = RatingChange(versions[before[place]][1], round(elo, 1), *interval, isolated)
         by_bot.setdefault(versions[place][0], []).append(version)
     return by_bot
-
-
-def _by_version(rows: Iterable[Row]) -> dict[tuple[int, int], Row]:
-    return {_bot_and_version(row.bot): row for row in rows}
 
 
 def _bot_and_version(label: str) -> tuple[int, int]:

@@ -9,7 +9,7 @@ from msgspec import json
 from msgspec.structs import replace
 
 from arena.core.model import Page, StoredAccount
-from arena.core.roster import Person, Roster, StaffLogEntry, Team
+from arena.core.roster import Person, Roster, StaffLogLine, Team
 from arena.store import keys
 from arena.store.accounts import put_new_account
 from arena.store.changes import write_watched
@@ -32,7 +32,7 @@ class RosterEdit:
     people: list[Person] = field(default_factory=list)
     teams: list[Team] = field(default_factory=list)
     new_accounts: list[StoredAccount] = field(default_factory=list)
-    log: list[StaffLogEntry] = field(default_factory=list)
+    log: list[StaffLogLine] = field(default_factory=list)
 
     def next_account_id(self) -> int:
         return len(self.account_names) + len(self.new_accounts) + 1
@@ -82,8 +82,8 @@ class RosterStore:
                 pipe.hset(keys.TEAMS, team.account, json.encode(team))
             for person in edit.people:
                 _put_person(pipe, person, edit.before.people.get(person.id))
-            for entry in edit.log:
-                pipe.rpush(keys.STAFF_LOG, json.encode(entry))
+            for line in edit.log:
+                pipe.rpush(keys.STAFF_LOG, json.encode(line))
             return result
 
         return self._database.transact(change, keys.PEOPLE, keys.TEAMS, keys.ACCOUNTS)
@@ -104,19 +104,19 @@ class RosterStore:
 
         self._database.transact(change)
 
-    def add_to_log(self, entry: StaffLogEntry) -> None:
+    def add_to_log(self, line: StaffLogLine) -> None:
         def change(pipe: RedisClient) -> None:
             pipe.multi()
-            pipe.rpush(keys.STAFF_LOG, json.encode(entry))
+            pipe.rpush(keys.STAFF_LOG, json.encode(line))
 
         self._database.transact(change)
 
-    def log(self, limit: int, cursor: int | None) -> Page[StaffLogEntry]:
+    def log(self, limit: int, cursor: int | None) -> Page[StaffLogLine]:
         """Give a page of the log, the oldest first."""
         start = cursor or 0
         documents = self._database.redis.lrange(keys.STAFF_LOG, start, start + limit)
-        entries = [json.decode(document, type=StaffLogEntry) for document in documents[:limit]]
-        return Page(entries, start + limit if len(documents) > limit else None)
+        lines = [json.decode(document, type=StaffLogLine) for document in documents[:limit]]
+        return Page(lines, start + limit if len(documents) > limit else None)
 
 
 def _begin_edit(redis: RedisClient) -> RosterEdit:

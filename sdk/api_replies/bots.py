@@ -11,7 +11,7 @@ from sdk.referee.check import Finding
 
 BOT_STATUSES = ("active", "down", "retired", "disabled")
 HOSTINGS = ("url", "connected", "uploaded")
-ENTRIES = ("anyone", "owner")
+WHO_MAY_ENTER = ("anyone", "owner")
 
 
 class PublicBot(Struct):
@@ -30,7 +30,7 @@ class PublicBot(Struct):
     """How many games it may be in at once, over all tournaments."""
     min_timeout_ms: int
     """No one may enter it in a tournament with a lower `timeout_ms`."""
-    entry: Annotated[str, one_of(*ENTRIES)]
+    entry: Annotated[str, one_of(*WHO_MAY_ENTER)]
     """Who may enter it in a tournament. The admin always may."""
     ladder: bool
     """Whether the ladder may schedule it."""

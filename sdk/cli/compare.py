@@ -39,13 +39,7 @@ _VERDICTS = {
 @click.option(
     "--error", default=DEFAULT_ERROR, show_default=True, help="The chance of a wrong verdict, up to 0.25."
 )
-@click.option(
-    "--games",
-    type=options.Whole(2, options.MAX_GAMES),
-    default=100_000,
-    show_default=True,
-    help="Stop after so many, even with no verdict.",
-)
+@options.games("Stop after so many, even with no verdict.", default=100_000, least=2)
 @options.seed
 @options.replay
 @options.as_json

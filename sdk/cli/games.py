@@ -8,7 +8,7 @@ import click
 from sdk.api_replies.games import GameRecord
 from sdk.cli import options, remote
 from sdk.cli.replay_source import fetch_replays
-from sdk.cli.terminal import as_argument, plain_text, print_json, print_table, progress
+from sdk.cli.terminal import as_argument, plain_text, print_columns, print_json, progress
 from sdk.cli.times import local_time
 from sdk.client import ArenaClient
 from sdk.client.api import Result
@@ -51,7 +51,7 @@ def games(
         print_json({"items": found})
     elif found:
         rows = (_row(game, name) for game in reversed(found))
-        print_table(_HEADINGS, rows, left=("game", "ended", "result", "against"))
+        print_columns(_HEADINGS, rows, left=("game", "ended", "result", "against"))
         click.echo("\n" + plain_text(f"To retell one: panda replay {client.url}/games/{found[0].id}"))
     else:
         click.echo(plain_text(f"{name} has no {'such ' if result or version or opponent else ''}games."))

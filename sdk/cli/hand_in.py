@@ -9,7 +9,7 @@ from sdk.api_replies.contest.hand_ins import Receipt, TeamStatus
 from sdk.authoring.loading import LoadError
 from sdk.cli import options, remote, uploading
 from sdk.cli.errors import plain_errors
-from sdk.cli.terminal import plain_text, print_json, print_table, spinner
+from sdk.cli.terminal import plain_text, print_columns, print_json, spinner
 from sdk.cli.times import local_time, time_left
 from sdk.client import ArenaError
 from sdk.client.stages import StageClient
@@ -114,7 +114,7 @@ def print_stages(status: TeamStatus, now: datetime) -> None:
     ]
     if rows:
         click.echo()
-        print_table(headings, rows, left=headings)
+        print_columns(headings, rows, left=headings)
     for stage in status.stages:
         if stage.note:
             click.echo(plain_text(f"{stage.stage}: {stage.note}"))

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.decorators import FC
 
 from sdk.cli.terminal import plain_text
 from sdk.local.entrants import Entrant
@@ -97,6 +98,12 @@ reserve_ms = click.option(
     show_default=True,
     help="Each seat's extra time for a whole game.",
 )
+
+
+def games(help: str, default: int | None = None, least: int = 1) -> Callable[[FC], FC]:
+    return click.option(
+        "--games", type=Whole(least, MAX_GAMES), default=default, show_default=True, help=help
+    )
 
 
 def default_jobs(entrants: Sequence[Entrant]) -> int:

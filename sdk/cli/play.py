@@ -32,11 +32,7 @@ DEFAULT_ROUNDS = 10
 
 @click.command(epilog=f"{options.BOT_HELP} `human` is you, in the terminal.")
 @click.argument("bots", nargs=-1, required=True, metavar="BOT BOT...")
-@click.option(
-    "--games",
-    type=options.Whole(1, options.MAX_GAMES),
-    help=f"In all.  [default: 1; {DEFAULT_ROUNDS} rounds of a gauntlet or a round robin]",
-)
+@options.games(f"In all.  [default: 1; {DEFAULT_ROUNDS} rounds of a gauntlet or a round robin]")
 @click.option("--round-robin", is_flag=True, help="Play every table that the bots can make.")
 @click.option("--gauntlet", is_flag=True, help="Play only the tables that have the first bot.")
 @click.option("--table-size", type=options.TABLE_SIZE, help="Players at each of those tables.  [default: 2]")

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from engine import Card, Event, Game, View
-from sdk.cli.terminal import plain_text, print_table
+from sdk.cli.terminal import plain_text, print_columns
 from sdk.protocol.wire import fault_label
 from sdk.referee.game import Move
 from sdk.referee.replay import Replay, setup_of
@@ -102,7 +102,7 @@ def _tell_points(replay: Replay, names: Sequence[str]) -> None:
         for card, points in points_by_card(stashes, setup_of(replay).rules).items()
     ]
     totals = (f"{won} ({stash.total()})" for won, stash in zip(replay.result.scores, stashes, strict=True))
-    print_table([heading, *names], [*rows, ["In all", *totals]], left=[heading])
+    print_columns([heading, *names], [*rows, ["In all", *totals]], left=[heading])
 
 
 def _cards(cards: Mapping[Card, int]) -> str:

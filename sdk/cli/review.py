@@ -12,7 +12,7 @@ from sdk.cli import options
 from sdk.cli.errors import plain_errors
 from sdk.cli.replay_source import SOURCE_HELP, GameSource
 from sdk.cli.retelling import tell_table
-from sdk.cli.terminal import plain_text, print_json, print_table, progress
+from sdk.cli.terminal import plain_text, print_columns, print_json, progress
 from sdk.protocol import wire
 from sdk.referee.replay import Replay
 from sdk.review.habits import LEAST_POINTS_A_GAME, Habit, HabitReview, MistakeInContext
@@ -26,13 +26,7 @@ FEW_GAMES = 20
 @click.command(epilog=SOURCE_HELP)
 @click.argument("source")
 @click.option("--player", metavar="NAME", help="The bot to review, unless SOURCE is its address.")
-@click.option(
-    "--games",
-    type=options.Whole(1, options.MAX_GAMES),
-    default=200,
-    show_default=True,
-    help="Review at most so many of its games.",
-)
+@options.games("Review at most so many of its games.", default=200)
 @options.as_json
 @plain_errors()
 def review(source: str, player: str | None, games: int, as_json: bool) -> None:
@@ -136,7 +130,7 @@ def _print(player: str, result: HabitReview) -> None:
         [place, habit.description, f"{habit.points_lost:.2f}", f"{habit.count / result.games:.1f}"]
         for place, habit in enumerate(habits, start=1)
     ]
-    print_table(["#", "habit", "points a game", "times a game"], rows, left=["habit"])
+    print_columns(["#", "habit", "points a game", "times a game"], rows, left=["habit"])
     if result.games < FEW_GAMES:
         click.echo("\nSo few games show single mistakes more than habits. A hundred are enough.")
     for place, habit in enumerate(habits, start=1):

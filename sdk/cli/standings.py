@@ -6,7 +6,7 @@ from typing import Any
 import click
 import msgspec
 
-from sdk.cli.terminal import print_table
+from sdk.cli.terminal import print_columns
 
 _UNINFORMATIVE = ("", "0", "active")
 _MEASURED_IN_PLAY = ("#", "rating", "95% interval", "points", "points interval", "score", "p95 ms")
@@ -21,7 +21,7 @@ def print_standings(rows: Iterable[object], *, with_ranks: bool = True) -> None:
             heading for heading in lines[0] if any(line[heading] not in _UNINFORMATIVE for line in lines)
         ]
         cells = ([line[heading] for heading in headings] for line in lines)
-        print_table(headings, cells, left=("bot", "owner", "status"))
+        print_columns(headings, cells, left=("bot", "owner", "status"))
     if any(_ISOLATED in line["status"] for line in lines):
         click.echo(
             f"\nNo chain of games links an {_ISOLATED} bot to the rest, so their ratings can't be compared."

@@ -8,7 +8,7 @@ import click
 from sdk.cli import options
 from sdk.cli.errors import plain_errors
 from sdk.cli.replay_source import SOURCE_HELP, GameSource
-from sdk.cli.terminal import plain_text, print_json, print_table, progress
+from sdk.cli.terminal import plain_text, print_columns, print_json, progress
 from sdk.referee.replay import Replay
 from sdk.stats.game_counts import MEASURES, Measure, count_seats
 from sdk.stats.play_styles import Difference, PlayStyles
@@ -24,13 +24,7 @@ _TOTALS = {"points": "Points", "drawn": "Cards drawn", "played": "Cards played",
 @click.command(epilog=SOURCE_HELP)
 @click.argument("source")
 @click.option("--player", metavar="NAME", help="Point out only this bot's differences.")
-@click.option(
-    "--games",
-    type=options.Whole(1, options.MAX_GAMES),
-    default=2000,
-    show_default=True,
-    help="Read at most so many.",
-)
+@options.games("Read at most so many.", default=2000)
 @options.as_json
 @plain_errors()
 def stats(source: str, player: str | None, games: int, as_json: bool) -> None:
@@ -85,7 +79,7 @@ class StatsReport:
 
     def print(self, player: str | None = None) -> None:
         bots = self._bots(player)
-        self._print_table(bots[:MAX_COLUMNS])
+        self._print_columns(bots[:MAX_COLUMNS])
         if len(bots) > MAX_COLUMNS:
             click.echo(f"\nThese are {MAX_COLUMNS} of {len(bots):,} bots. --json has them all.")
         differences = self._differences(player)
@@ -119,7 +113,7 @@ class StatsReport:
                 item[name] = round(mean, 3)
         return item
 
-    def _print_table(self, bots: Sequence[str]) -> None:
+    def _print_columns(self, bots: Sequence[str]) -> None:
         columns, totals = [self._styles.means(bot) for bot in bots], dict(_TOTALS)
         rows = [["Games", *(f"{self._styles.games_of[bot]:,}" for bot in bots)]]
         for name, card in MEASURES:
@@ -127,7 +121,7 @@ class StatsReport:
                 rows.append([totals.pop(name), *(f"{_total(means, name):.1f}" for means in columns)])
             label = f"  {CARD_NAMES[card]}" if card else name.replace("_", " ").capitalize()
             rows.append([label, *(f"{means[name, card]:.1f}" for means in columns)])
-        print_table(["in a game", *map(plain_text, bots)], rows, left=["in a game"])
+        print_columns(["in a game", *map(plain_text, bots)], rows, left=["in a game"])
 
 
 def _total(means: dict[Measure, float], name: str) -> float:

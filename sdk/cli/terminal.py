@@ -45,7 +45,7 @@ def prints_aside(as_json: bool) -> AbstractContextManager[object]:
     return redirect_stdout(sys.stderr) if as_json else nullcontext()
 
 
-def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], left: Collection[str]) -> None:
+def print_columns(headings: Sequence[str], rows: Iterable[Sequence[object]], left: Collection[str]) -> None:
     """Print a table. Columns are aligned to the right, except those whose headings are in `left`."""
     lines = [[plain_text(cell) for cell in row] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(headings, *lines, strict=True)]

@@ -11,7 +11,7 @@ from sdk.authoring.params import NAME, ParamError, Value, as_text, read_query, t
 from sdk.cli import options
 from sdk.cli.errors import plain_errors
 from sdk.cli.mishaps import mishaps_as_json, tell_mishaps
-from sdk.cli.terminal import as_argument, plain_text, print_json, print_table, progress
+from sdk.cli.terminal import as_argument, plain_text, print_columns, print_json, progress
 from sdk.local.entrants import Entrant, parse_entrants
 from sdk.local.pool import GamePool
 from sdk.local.results import Mishaps
@@ -49,13 +49,7 @@ _SIDES = {
     required=True,
     help="One to vary, as in draw=1:3, risk=0.1:0.9 or bold=false:true. Repeat it for each.",
 )
-@click.option(
-    "--games",
-    type=options.Whole(GAMES_IN_SMALLEST_TRIAL, options.MAX_GAMES),
-    default=4000,
-    show_default=True,
-    help="For the search. Half as many again confirm it.",
-)
+@options.games("For the search. Half as many again confirm it.", default=4000, least=GAMES_IN_SMALLEST_TRIAL)
 @options.seed
 @options.as_json
 @options.jobs
@@ -206,7 +200,7 @@ def _tell(found: dict[str, Any], ranges: Sequence[ParamRange], mishaps: Mapping[
         )
         for name, low, high, _ in ranges
     ]
-    print_table(("parameter", "range", "was", "best", "mattered"), rows, left=("parameter", "mattered"))
+    print_columns(("parameter", "range", "was", "best", "mattered"), rows, left=("parameter", "mattered"))
     if found["score"] is None and found["verdict"] == "no gain":
         click.secho("\nNo gain: the best values are those that it has already.", bold=True)
     else:

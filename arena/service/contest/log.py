@@ -7,7 +7,7 @@ from limits import RateLimitItemPerHour
 from limits.strategies import FixedWindowRateLimiter
 
 from arena.core.model import Page, StoredAccount, as_datetime
-from arena.core.roster import StaffLogEntry, Team
+from arena.core.roster import StaffLogLine, Team
 from arena.service.context import Arena
 from arena.service.views import reply_from
 from sdk.api_replies.contest.people import StaffAction
@@ -15,12 +15,12 @@ from sdk.api_replies.contest.people import StaffAction
 _ONCE_AN_HOUR = RateLimitItemPerHour(1, namespace="staff-reading")
 
 
-def entry(by: StoredAccount, action: str, team: Team | None = None, reason: str = "") -> StaffLogEntry:
-    return StaffLogEntry(time.time(), by.name, action, team.name if team else None, reason)
+def line(by: StoredAccount, action: str, team: Team | None = None, reason: str = "") -> StaffLogLine:
+    return StaffLogLine(time.time(), by.name, action, team.name if team else None, reason)
 
 
 def record(arena: Arena, by: StoredAccount, action: str, team: Team | None = None, reason: str = "") -> None:
-    arena.store.roster.add_to_log(entry(by, action, team, reason))
+    arena.store.roster.add_to_log(line(by, action, team, reason))
 
 
 def record_reading(arena: Arena, by: StoredAccount, owner_id: int, what: str) -> None:

@@ -100,7 +100,7 @@ def change_alias(
             raise Conflict.field("alias", "Another team or account has this name. Choose another.")
         edit.teams.append(replace(old, alias=alias))
         if by.is_staff:
-            edit.log.append(log.entry(by, "changed the alias", team, reason))
+            edit.log.append(log.line(by, "changed the alias", team, reason))
         return TeamAlias(team.name, alias)
 
     return arena.store.roster.edit(change)
@@ -118,7 +118,7 @@ def reset_key(arena: Arena, by: StoredAccount, id: str, reason: str) -> KeyHolde
         person, key = with_new_key(_member(edit.before, id))
         team = edit.before.teams[person.team]
         edit.people.append(person)
-        edit.log.append(log.entry(by, "reset a member's key", team, reason))
+        edit.log.append(log.line(by, "reset a member's key", team, reason))
         return KeyHolder(**asdict(view(person, team)), key=key)
 
     return arena.store.roster.edit(change)

@@ -39,7 +39,7 @@ def import_roster(
         warnings = plan.warnings + _about_hand_ins(edit.before, views, last_hand_ins)
         counts = Counter(view.change for view in views)
         summary = ", ".join(f"{counts[change]} {change}" for change in CHANGES if counts[change])
-        edit.log.append(log.entry(by, f"imported a roster: {summary}"))
+        edit.log.append(log.line(by, f"imported a roster: {summary}"))
         return RosterImport(False, plan.id_column, len(after), views, warnings)
 
     last_hand_ins = _last_hand_ins(arena)

@@ -1,4 +1,4 @@
-"""Finds the entries of a stage that are alike. workers/similarity_job.py asks each one for its choices."""
+"""Finds the entries of a stage that are alike. A job (workers/jobs) asks each one for its choices."""
 
 from collections.abc import Iterator, Mapping
 from itertools import combinations

@@ -10,7 +10,7 @@ import msgspec
 from sdk.api_replies.contest.grades import BlankGrade, Grade, Gradebook
 from sdk.cli import options, remote
 from sdk.cli.contest.files import CSV_INPUT, CSV_OUTPUT, read_csv_file, require_writable, write_privately
-from sdk.cli.terminal import plain_text, print_json, print_table
+from sdk.cli.terminal import plain_text, print_columns, print_json
 from sdk.client.contest import ContestClient
 from sdk.protocol.spreadsheet import SheetError, read_sheet
 
@@ -97,7 +97,7 @@ def _report_rows(rows: list[Grade], out: Path | None, as_json: bool) -> None:
     else:
         headings = ("id", "name", "team", "grade", "share", "95% interval", "faults", "receipt")
         graded = [_cells(row) for row in rows if row.grade is not None]
-        print_table(headings, graded, left=("id", "name", "team", "receipt"))
+        print_columns(headings, graded, left=("id", "name", "team", "receipt"))
     _print_blanks([row for row in rows if row.grade is None])
 
 
@@ -111,7 +111,7 @@ def _print_blanks(blanks: Sequence[Grade | BlankGrade]) -> None:
     if blanks:
         click.echo("\nThese people got no grade:")
         headings = ("id", "name", "why")
-        print_table(headings, [(one.id, one.name, one.reason) for one in blanks], left=headings)
+        print_columns(headings, [(one.id, one.name, one.reason) for one in blanks], left=headings)
 
 
 COMMANDS = (grades,)

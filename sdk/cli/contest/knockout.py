@@ -7,7 +7,7 @@ import click
 
 from sdk.api_replies.contest.knockout import Knockout, KnockoutMatch
 from sdk.cli import options, remote
-from sdk.cli.terminal import as_argument, plain_text, print_json, print_table, progress
+from sdk.cli.terminal import as_argument, plain_text, print_columns, print_json, progress
 from sdk.client import ArenaError
 from sdk.client.knockout import KnockoutClient
 
@@ -38,7 +38,7 @@ def knockout(stage: str, results: bool, arena: str, as_json: bool, **settings: A
         return
     if results:
         headings = ("match", "round", "winner", "score", "loser", "")
-        print_table(headings, map(_cells, played.matches), left=("winner", "loser", ""))
+        print_columns(headings, map(_cells, played.matches), left=("winner", "loser", ""))
         click.echo()
     for line in _next_steps(played, client.url):
         click.echo(plain_text(line))

@@ -8,7 +8,7 @@ from sdk.cli import options, remote
 from sdk.cli.contest.files import CSV_OUTPUT
 from sdk.cli.contest.keys_file import KeysFile
 from sdk.cli.contest.roster import roster
-from sdk.cli.terminal import plain_text, print_json, print_table
+from sdk.cli.terminal import plain_text, print_columns, print_json
 from sdk.client import ArenaError
 from sdk.client.contest import ContestClient
 
@@ -24,7 +24,9 @@ def people(arena: str, as_json: bool) -> None:
         print_json({"items": everyone})
     elif everyone:
         headings = ("id", "name", "group", "team", "alias")
-        print_table(headings, [[getattr(one, name) for name in headings] for one in everyone], left=headings)
+        print_columns(
+            headings, [[getattr(one, name) for name in headings] for one in everyone], left=headings
+        )
     else:
         click.echo("There is no roster yet. To import one: panda contest roster FILE --keys keys.csv")
 
@@ -60,7 +62,7 @@ def reset_key(ids: tuple[str, ...], reason: str, keys: Path | None, arena: str, 
                 print_json({"items": holders})
             elif holders:
                 headings = ("id", "name", "team", "key")
-                print_table(
+                print_columns(
                     headings, [(one.id, one.name, one.team, one.key) for one in holders], left=headings
                 )
     if failures:
@@ -175,7 +177,7 @@ def log(arena: str, as_json: bool) -> None:
         (f"{one.at.astimezone():%Y-%m-%d %H:%M %z}", one.by, one.action, one.team or "", one.reason)
         for one in entries
     ]
-    print_table(headings, rows, left=headings)
+    print_columns(headings, rows, left=headings)
 
 
 COMMANDS = (roster, people, reset_key, alias, staff, sign_up, log)

@@ -12,7 +12,7 @@ from sdk.api_replies.contest.people import ImportedMember, RosterImport
 from sdk.cli import options, remote
 from sdk.cli.contest.files import CSV_INPUT, CSV_OUTPUT, read_csv_file
 from sdk.cli.contest.keys_file import KeysFile
-from sdk.cli.terminal import as_argument, plain_text, print_json, print_table
+from sdk.cli.terminal import as_argument, plain_text, print_columns, print_json
 from sdk.client.contest import ContestClient
 
 
@@ -76,7 +76,7 @@ def _confirm_leavers(preview: RosterImport) -> bool:
     if not missing:
         return False
     click.echo("These people are on the roster, but not in the file:")
-    print_table(("id", "name"), [(person.id, person.name) for person in missing], left=("id", "name"))
+    print_columns(("id", "name"), [(person.id, person.name) for person in missing], left=("id", "name"))
     return click.confirm("Have they left, so that their keys should be revoked?", default=False)
 
 
@@ -99,7 +99,7 @@ def _print_changes(result: RosterImport) -> None:
     if changed := [person for person in result.people if person.change != "unchanged"]:
         headings = ("change", "id", "name", "group", "team")
         rows = [(one.change, one.id, one.name, one.group, _team_change(one)) for one in changed]
-        print_table(headings, rows, left=headings)
+        print_columns(headings, rows, left=headings)
     counts = Counter(person.change for person in result.people)
     summary = ", ".join(f"{count} {change}" for change, count in counts.items())
     teams = f"{result.teams} team{'s' * (result.teams != 1)}"

@@ -7,7 +7,7 @@ import click
 from sdk.api_replies.contest.similarity import Similarity, SimilarPair
 from sdk.cli import options, remote
 from sdk.cli.contest.teams import members_by_team
-from sdk.cli.terminal import as_argument, plain_text, print_json, print_table, progress
+from sdk.cli.terminal import as_argument, plain_text, print_columns, print_json, progress
 from sdk.client.similarity import SimilarityClient
 from sdk.client.stages import StageClient
 
@@ -62,13 +62,13 @@ def _print_pairs(found: Similarity, members: dict[str, str]) -> None:
     click.echo(f"{len(found.entries)} entries, in {found.positions} positions where the field disagrees.\n")
     if telling := [pair for pair in found.pairs if not pair.explained]:
         headings = ("team", "and team", "files", "choose alike", "both depart from")
-        print_table(headings, map(_cells, telling), left=set(headings) - {"choose alike"})
+        print_columns(headings, map(_cells, telling), left=set(headings) - {"choose alike"})
         aliases = {
             team: alias for pair in telling for team, alias in zip(pair.teams, pair.aliases, strict=True)
         }
         rows = [(alias, members.get(team, "")) for team, alias in aliases.items()]
         click.echo()
-        print_table(("team", "members"), rows, left=("team", "members"))
+        print_columns(("team", "members"), rows, left=("team", "members"))
         click.echo(plain_text(f"To read one: panda contest code --team {telling[0].teams[0]} --out code.zip"))
     else:
         click.echo("No pair stands out.")
@@ -90,7 +90,7 @@ def _print_entries(found: Similarity) -> None:
     rows = [
         (entry.alias, entry.positions, *map(_percent, entry.agreement.values())) for entry in found.entries
     ]
-    print_table(("team", "positions", *map(plain_text, found.entries[0].agreement)), rows, left=("team",))
+    print_columns(("team", "positions", *map(plain_text, found.entries[0].agreement)), rows, left=("team",))
 
 
 def _percent(share: float | None) -> str:

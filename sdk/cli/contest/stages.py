@@ -7,7 +7,7 @@ import click
 from sdk.api_replies.contest.stages import LeftOut, StagePlan, StageTable, TableScore
 from sdk.cli import hand_in, options, remote
 from sdk.cli.contest.teams import members_by_team
-from sdk.cli.terminal import as_argument, plain_text, print_json, print_table, progress, spinner
+from sdk.cli.terminal import as_argument, plain_text, print_columns, print_json, progress, spinner
 from sdk.cli.times import MOMENT, duration, local_time, with_local_times
 from sdk.client import ArenaError
 from sdk.client.stages import StageClient
@@ -219,13 +219,13 @@ def _print_plan(plan: StagePlan, members: dict[str, str]) -> None:
         )
         for one in plan.entries
     ]
-    print_table(headings, rows, left=set(headings) - {"hand-in"})
+    print_columns(headings, rows, left=set(headings) - {"hand-in"})
     notes = [(one.alias, members.get(one.team, ""), one.note) for one in plan.entries if one.note]
     left_out = [(one.alias, members.get(one.team, ""), one.reason) for one in plan.left_out]
     for title, told in (("note", notes), ("why it is left out", left_out)):
         if told:
             click.echo()
-            print_table(("team", "members", title), told, left=("team", "members", title))
+            print_columns(("team", "members", title), told, left=("team", "members", title))
     click.echo(
         f"\n{len(plan.entries)} entries would play {plan.games_each:,} games each, {plan.games:,} in all."
         f" That takes about {duration(plan.estimate_s)}, and at worst {duration(plan.worst_s)}."
@@ -241,7 +241,7 @@ def _show(table: StageTable, as_json: bool) -> None:
     rows = [(row.rank, row.band, *_cells(row)) for row in table.rows]
     marks = [("", "mark", *_cells(mark)) for mark in table.marks]
     headings = ("#", "band", "team", "share", "95% interval", "games", "W-D-L", "faults", "forfeits")
-    print_table(headings, [*rows, *marks], left=("team",))
+    print_columns(headings, [*rows, *marks], left=("team",))
     _print_left_out(table.left_out)
     click.echo("\nThe games can't tell the teams in a band from the best of them.")
     if table.reason:

@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 
 from sdk.api_replies.contest.hand_ins import TeamStatus
 from sdk.cli import hand_in, options, remote
-from sdk.cli.terminal import plain_text, print_json, print_table
+from sdk.cli.terminal import plain_text, print_columns, print_json
 from sdk.cli.times import local_time
 from sdk.cli.uploading import plain_lines
 from sdk.client.stages import StageClient
@@ -39,7 +39,7 @@ def status(team: str | None, arena: str, as_json: bool) -> None:
         click.echo("Nothing has been handed in. To do that: panda hand-in my_bot.py")
         return
     rows = [(one.number, local_time(one.arrived_at), one.status, (one.sha256 or "")[:12]) for one in receipts]
-    print_table(("hand-in", "arrived", "check", "SHA-256"), rows, left=("arrived", "check", "SHA-256"))
+    print_columns(("hand-in", "arrived", "check", "SHA-256"), rows, left=("arrived", "check", "SHA-256"))
     if receipts[0].message:
         click.echo(f"\nHand-in {receipts[0].number}: {plain_lines(receipts[0].message)}")
 
@@ -55,7 +55,7 @@ def teams(arena: str, as_json: bool) -> None:
         print_json({"items": found})
     elif found:
         headings = ("alias", "members", "last hand-in", *(stage.stage for stage in found[0].stages))
-        print_table(headings, map(_team_cells, sorted(found, key=_members)), left=headings)
+        print_columns(headings, map(_team_cells, sorted(found, key=_members)), left=headings)
     else:
         click.echo("There is no roster yet. To import one: panda contest roster FILE --keys keys.csv")
 
@@ -116,7 +116,7 @@ def games(
         )
         for game in found
     ]
-    print_table(("game", "seat 0", "seat 1", "score"), rows, left=("game", "seat 0", "seat 1"))
+    print_columns(("game", "seat 0", "seat 1", "score"), rows, left=("game", "seat 0", "seat 1"))
 
 
 @click.command()
