@@ -17,7 +17,7 @@ def nodes_in(*folders):
 def test_no_two_classes_share_a_name():
     files = defaultdict(list)
     for file, node in nodes_in("engine", "sdk", "arena", "workers"):
-        if isinstance(node, ast.ClassDef) and node.name != "Meta":  # Marshmallow chooses that name.
+        if isinstance(node, ast.ClassDef):
             files[node.name].append(file)
     assert {name: found for name, found in files.items() if len(found) > 1} == {}
 

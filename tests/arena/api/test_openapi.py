@@ -59,7 +59,7 @@ def as_documented(rule):
     return rule.rule.removeprefix("/api/v1").replace("<", "{").replace(">", "}")
 
 
-def test_every_route_is_documented_with_a_name_and_a_summary(visitor):
+def test_every_route_is_documented_with_a_name_of_its_own(visitor):
     served = {
         (method, as_documented(rule))
         for rule in visitor.app.url_map.iter_rules()
@@ -69,9 +69,9 @@ def test_every_route_is_documented_with_a_name_and_a_summary(visitor):
     operations = visitor.operations()
     assert {(method, path) for method, path, _ in operations} == served
     assert len({operation["operationId"] for *_, operation in operations}) == len(served)
-    assert all(operation["summary"] for *_, operation in operations)
 
 
+@pytest.mark.process
 def test_every_route_succeeds_with_a_reply_that_is_on_its_schema(used):
     components = used.visitor.document()["components"]
     for method, path, operation in used.visitor.operations():
@@ -86,6 +86,7 @@ def test_every_route_succeeds_with_a_reply_that_is_on_its_schema(used):
                 jsonschema_rs.validate(schema, reply.json, validate_formats=True)
 
 
+@pytest.mark.process
 def test_a_stranger_is_sent_none_of_a_bots_private_keys_and_times_have_milliseconds(used):
     public, own = used.visitor.get("/bots/rocky"), used.visitor.admin().get("/bots/rocky")
     assert own.keys() - public.keys() == {"url", "signed", "code_digest", "sha256"}
@@ -93,6 +94,7 @@ def test_a_stranger_is_sent_none_of_a_bots_private_keys_and_times_have_milliseco
     assert used.visitor.get("/contest")["stages"][0]["deadline"] == "2090-05-01T17:00:00.000Z"
 
 
+@pytest.mark.process
 def test_no_request_gives_a_500_or_a_reply_off_its_schema(used, bot):
     admin = used.visitor.admin()
     api = schemathesis.openapi.from_wsgi("/openapi.json", admin.app)

@@ -16,8 +16,9 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from arena.store.sandboxes import Runtimes, SandboxReport
+from arena.store.sandboxes import SandboxReport
 from arena.web.sdk_wheel import SdkWheel, installed_files
+from sdk.api_replies.uploads import Runtimes
 from tests.arena.api.client import open_arena
 from tests.arena_in_parts import ArenaInParts
 
