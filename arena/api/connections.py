@@ -25,7 +25,10 @@ class ConnectQuery(Schema):
     code_digest = text(128, "The code that this client runs. It must be the bot's, if that has one.")
     resume = fields.String(
         validate=validate.Regexp(r"[0-9a-f]{16}\Z", error="Must be the session of an earlier hello."),
-        metadata={"description": "On reconnecting, the `session` of your last `hello`."},
+        metadata={
+            "description": "On reconnecting, the `session` of your last `hello`.",
+            "shape": {"pattern": "^[0-9a-f]{16}$"},
+        },
     )
     draining = fields.Boolean(metadata={"description": "True on reconnecting after a `drain`."})
 

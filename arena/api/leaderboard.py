@@ -17,7 +17,6 @@ from sdk.api_replies.tournaments import Leader
 
 routes = Routes("leaderboard", "Ratings from rated games, for each table size.")
 
-
 _CSV_COLUMNS = (*FIRST_CSV_COLUMNS, "status", "latency_p50_ms", "latency_p95_ms", "isolated")
 
 

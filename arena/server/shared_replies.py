@@ -1,6 +1,7 @@
 """Answers everyone who asks for the same public page with one reply, on the event loop and with no thread.
 
 A route asks for this with `@shared`.
+
 Flask makes the reply, from a request that has only the address. So nothing in it can depend on who asked.
 A kept reply is used only if the arena's revision, read after the request came, is the one it was made at.
 So no one who has just changed something, through whichever process, is shown the page from before.
