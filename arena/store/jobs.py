@@ -6,7 +6,7 @@ a method that enqueues it. Arguments and results are JSON. A job may run twice, 
 
 import time
 from contextlib import suppress
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import convert, to_builtins
 from rq import Queue, Retry
@@ -52,50 +52,44 @@ class JobQueues:
             name: Queue(name, connection=redis, serializer=JSONSerializer) for name in (HEATS, *JOB_QUEUES)
         }
 
+    def _enqueue(self, queue: str, function: str, *arguments: object, timeout_s: int, **options: Any) -> Job:
+        """Enqueue a call. Its result is dropped, unless `options` give it a `result_ttl`."""
+        options = {"job_timeout": timeout_s, "result_ttl": 0, "failure_ttl": _FAILURES_KEPT_S} | options
+        return self._queues[queue].enqueue(function, *arguments, **options)
+
+    def _job(self, id: str) -> Job:
+        return Job(id, connection=self._redis, serializer=JSONSerializer)
+
     def enqueue_heats(self, wanted: int) -> None:
         """Enqueue heats until `wanted` of them are waiting."""
-        queue = self._queues[HEATS]
-        for _ in range(wanted - queue.count):
-            queue.enqueue("workers.play.heat.run", job_timeout=-1, result_ttl=0, failure_ttl=_FAILURES_KEPT_S)
+        for _ in range(wanted - self._queues[HEATS].count):
+            self._enqueue(HEATS, "workers.play.heat.run", timeout_s=-1)
 
     def enqueue_refit(self, table_size: int) -> Job:
-        return self._queues[REFITS].enqueue(
-            "workers.jobs.refit",
-            table_size,
-            job_timeout=3600,
-            retry=Retry(max=2),
-            result_ttl=60,
-            failure_ttl=_FAILURES_KEPT_S,
+        return self._enqueue(
+            REFITS, "workers.jobs.refit", table_size, timeout_s=3600, retry=Retry(max=2), result_ttl=60
         )
 
     def ensure_upload_check(self, upload: str, is_urgent: bool) -> None:
         """Enqueue the check of an upload, unless its job is waiting or running."""
-        queue, id = self._queues[URGENT_UPLOADS if is_urgent else UPLOADS], f"upload-{upload}"
-        job = Job(id, connection=self._redis, serializer=JSONSerializer)
+        queue, job = URGENT_UPLOADS if is_urgent else UPLOADS, self._job(f"upload-{upload}")
         status = self.status(job)
-        if status == JobStatus.STARTED or (status == JobStatus.QUEUED and job.origin == queue.name):
+        if status == JobStatus.STARTED or (status == JobStatus.QUEUED and job.origin == queue):
             return
         if status:
             job.delete()
-        queue.enqueue(
-            "workers.jobs.check_upload",
-            upload,
-            job_id=id,
-            job_timeout=_UPLOAD_JOB_S,
-            result_ttl=0,
-            failure_ttl=_FAILURES_KEPT_S,
-        )
+        self._enqueue(queue, "workers.jobs.check_upload", upload, timeout_s=_UPLOAD_JOB_S, job_id=job.id)
 
     def check_version(self, files: Uploaded, within_s: int) -> list[Finding] | None:
         """Have an uploaded version checked, and wait. Returns None if that has not been done in time."""
-        job = self._queues[UPLOADS].enqueue(
+        job = self._enqueue(
+            UPLOADS,
             "workers.jobs.check_version",
             files.built_sha256,
             files.bot,
-            job_timeout=_UPLOAD_JOB_S,
+            timeout_s=_UPLOAD_JOB_S,
             ttl=within_s,
             result_ttl=within_s,
-            failure_ttl=_FAILURES_KEPT_S,
         )
         deadline = time.monotonic() + within_s
         while self.status(job) in (JobStatus.QUEUED, JobStatus.STARTED) and time.monotonic() < deadline:
@@ -111,38 +105,32 @@ class JobQueues:
             return
         if status:
             job.delete()
-        self._queues[SIMILARITY].enqueue(
+        self._enqueue(
+            SIMILARITY,
             "workers.jobs.make_profile",
             to_builtins(subject),
             job_id=job.id,
             description=job.id,  # RQ would log the arguments, and an entry's file names are for staff only.
-            job_timeout=_PROFILE_JOB_S,
+            timeout_s=_PROFILE_JOB_S,
             retry=Retry(max=2),
-            result_ttl=0,
-            failure_ttl=_FAILURES_KEPT_S,
         )
 
     def is_profiling(self, subject: Subject) -> bool:
         return self.status(self._profile_job(subject)) in (JobStatus.QUEUED, JobStatus.STARTED)
 
     def _profile_job(self, subject: Subject) -> Job:
-        return Job(f"profile-{subject.digest[:32]}", connection=self._redis, serializer=JSONSerializer)
+        return self._job(f"profile-{subject.digest[:32]}")
 
     def enqueue_analysis(self, game: str) -> None:
         """Enqueue the analysis of a game, unless someone else just has."""
+        id = f"analysis-{game}"
         with suppress(DuplicateJobError):
-            self._queues[ANALYSES].enqueue(
-                "workers.jobs.analyse_game",
-                game,
-                job_id=f"analysis-{game}",
-                unique=True,
-                job_timeout=_ANALYSIS_JOB_S,
-                result_ttl=0,
-                failure_ttl=_FAILURES_KEPT_S,
+            self._enqueue(
+                ANALYSES, "workers.jobs.analyse_game", game, timeout_s=_ANALYSIS_JOB_S, job_id=id, unique=True
             )
 
     def analysis_state(self, game: str) -> Literal["pending", "failed"] | None:
-        status = self.status(Job(f"analysis-{game}", connection=self._redis, serializer=JSONSerializer))
+        status = self.status(self._job(f"analysis-{game}"))
         if status is None:
             return None
         return "failed" if status == JobStatus.FAILED else "pending"

@@ -43,10 +43,7 @@ _VERDICTS = {
 @options.seed
 @options.replay
 @options.as_json
-@options.jobs
-@options.timeout_ms
-@options.reserve_ms
-@options.secret
+@options.for_local_games
 @plain_errors()
 def compare(
     new: str,

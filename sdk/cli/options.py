@@ -106,6 +106,10 @@ def games(help: str, default: int | None = None, least: int = 1) -> Callable[[FC
     )
 
 
+def for_local_games(command: FC) -> FC:
+    return jobs(timeout_ms(reserve_ms(secret(command))))
+
+
 def default_jobs(entrants: Sequence[Entrant]) -> int:
     """How many games to play at once: one a core, or with a URL as many as an arena would."""
     has_url = any(entrant.kind == "url" for entrant in entrants)

@@ -42,10 +42,7 @@ DEFAULT_ROUNDS = 10
 @options.replay
 @options.html
 @options.as_json
-@options.jobs
-@options.timeout_ms
-@options.reserve_ms
-@options.secret
+@options.for_local_games
 @plain_errors()
 def play(
     bots: tuple[str, ...],

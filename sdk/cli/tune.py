@@ -52,10 +52,7 @@ _SIDES = {
 @options.games("For the search. Half as many again confirm it.", default=4000, least=GAMES_IN_SMALLEST_TRIAL)
 @options.seed
 @options.as_json
-@options.jobs
-@options.timeout_ms
-@options.reserve_ms
-@options.secret
+@options.for_local_games
 @plain_errors()
 def tune(
     bot: str,

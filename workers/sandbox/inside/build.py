@@ -30,7 +30,7 @@ _NO_PREREQUISITES = re.compile(r"target (does not exist|is \.PHONY)|unknown reas
 
 
 @dataclass
-class _Target:
+class _MakeTarget:
     has_prerequisites: bool
     is_downloaded: bool = False
 
@@ -93,7 +93,7 @@ def _may_use_make(command: list[str]) -> bool:
     return has_makefile or bool(re.search(r"\bg?make\b", " ".join(command)))
 
 
-def _targets_in(trace: str) -> dict[Path, _Target]:
+def _targets_in(trace: str) -> dict[Path, _MakeTarget]:
     """Read from a dry run each file that `make` has a recipe for."""
     folders, targets, last = [Path.cwd()], {}, None
     for line in trace.splitlines():
@@ -101,13 +101,13 @@ def _targets_in(trace: str) -> dict[Path, _Target]:
             folders = [*folders, Path(move[2])] if move[1] == "Entering" else folders[:-1] or folders
         elif target := _TARGET_LINE.fullmatch(line):
             has_prerequisites = bool(target[2]) and not _NO_PREREQUISITES.fullmatch(target[2])
-            last = targets[(folders[-1] / target[1]).resolve()] = _Target(has_prerequisites)
+            last = targets[(folders[-1] / target[1]).resolve()] = _MakeTarget(has_prerequisites)
         elif last and _DOWNLOADS.search(line):
             last.is_downloaded = True
     return targets
 
 
-def _outdate(targets: dict[Path, _Target], run: str) -> None:
+def _outdate(targets: dict[Path, _MakeTarget], run: str) -> None:
     """See that `make` makes these again.
 
     A target with no prerequisites is made only if it is missing. It may be data that took hours to make, or a
