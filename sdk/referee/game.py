@@ -1,6 +1,7 @@
 """Plays one game among players, with the faults, defaults and forfeits of the protocol."""
 
 import asyncio
+import math
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 
@@ -121,8 +122,8 @@ async def ask_seat(
         choice = judge(answer, legal, limit_ms)
         if choice or seat.gets_history or not _is_request_for_history(answer):
             return request, answer, choice
-        request, spent_ms = seat.ask_with_history(), answer.ms
-        answer = await player.call(request, max(1, round(limit_ms - spent_ms)))
+        request, spent_ms = seat.ask_with_history(), min(answer.ms, limit_ms - 1)
+        answer = await player.call(request, math.floor(limit_ms - spent_ms))
         answer.ms += spent_ms
 
 

@@ -245,6 +245,15 @@ def test_the_same_files_make_a_version_only_if_a_stale_program_was_playing(ann, 
     assert [submit(ann, files)["version"] for _ in range(2)] == [2, 2]
 
 
+def test_the_same_files_again_play_the_build_that_was_just_checked(ann, submit):
+    files = {"bot.toml": 'build = "date +%N > date"\nrun = "./bot"', "bot": SHELL_BOT}
+    builds = set()
+    for _ in range(2):
+        assert submit(ann, files)["version"] == 1
+        builds.add(ann.arena.store.bots.directory().named("rocky").hosting.built_sha256)
+    assert len(builds) == 2
+
+
 def test_a_connection_that_an_upload_has_replaced_is_told_what_to_run(ann, submit):
     ann.post("/bots", 201, name="rocky", hosting="connected")
     submit(ann, {"bot.py": FIRST})
