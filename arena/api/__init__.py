@@ -7,7 +7,6 @@ from arena.api import (
     analysis,
     bots,
     connections,
-    contest,
     docs,
     freeze,
     games,
@@ -19,6 +18,7 @@ from arena.api import (
 )
 from arena.api.openapi import make_api
 from arena.api.parsing import MAX_BODY_BYTES
+from arena.contest.api import BLUEPRINTS as CONTEST_BLUEPRINTS
 from arena.service.context import Arena
 
 PREFIX = "/api/v1"
@@ -35,7 +35,7 @@ _RESOURCES = (
     freeze,
     practice,
 )
-_BLUEPRINTS = [*(resource.routes for resource in _RESOURCES), *contest.BLUEPRINTS]
+_BLUEPRINTS = [*(resource.routes for resource in _RESOURCES), *CONTEST_BLUEPRINTS]
 
 
 def add_api(app: Flask, arena: Arena) -> None:

@@ -2,11 +2,11 @@
 
 from msgspec.structs import asdict, replace
 
+from arena.contest.service import people
 from arena.core.errors import Conflict, Forbidden, NotFound, Unauthorized
 from arena.core.model import ADMIN, StoredAccount, as_datetime
 from arena.service import bots
 from arena.service.api_keys import hashed, matches, new_key
-from arena.service.contest import people
 from arena.service.context import Arena
 from sdk.api_replies.accounts import Account, Me
 

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from msgspec.structs import asdict, replace
 
+from arena.contest.service import log
 from arena.core.errors import Conflict, Forbidden, Invalid, NotFound, Unavailable
 from arena.core.model import (
     AtUrl,
@@ -19,7 +20,6 @@ from arena.core.model import (
 )
 from arena.core.names import name_key
 from arena.service.concurrency import ConcurrencyLimit
-from arena.service.contest import log
 from arena.service.context import Arena
 from arena.service.views import reply_from
 from arena.store.bots import Quota

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from arena.contest.core.roster import Person
 from arena.core.errors import Conflict, Forbidden
 from arena.core.model import Connected, StoredAccount, StoredBot, Uploaded
-from arena.core.roster import Person
 from arena.service import bots, rate_limits
 from arena.service.context import Arena
 from sdk.protocol.socket_frames import ByeFrame, ByeReason

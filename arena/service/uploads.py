@@ -15,6 +15,7 @@ from typing import IO, Any
 from msgspec import Struct
 from msgspec.structs import replace
 
+from arena.contest.service import people
 from arena.core import upload_limits
 from arena.core.archive import BotArchive
 from arena.core.errors import Conflict, Forbidden, NotFound, Unavailable
@@ -31,7 +32,6 @@ from arena.core.model import (
 from arena.core.settings import Settings
 from arena.service import bots
 from arena.service.concurrency import ConcurrencyLimit
-from arena.service.contest import people
 from arena.service.context import Arena
 from arena.service.views import reply_from
 from arena.store.bots import Quota

@@ -1,5 +1,9 @@
 """Reads and writes everything that the arena keeps. This is the only code that knows a Redis key."""
 
+from arena.contest.store.knockouts import KnockoutStore
+from arena.contest.store.profiles import ProfileStore
+from arena.contest.store.roster import RosterStore
+from arena.contest.store.stages import StageStore
 from arena.store.accounts import AccountStore
 from arena.store.analyses import AnalysisStore
 from arena.store.bots import BotStore
@@ -8,17 +12,13 @@ from arena.store.files import FileStore
 from arena.store.freeze import FreezeStore
 from arena.store.games import GameStore
 from arena.store.health import HealthStore
-from arena.store.knockouts import KnockoutStore
 from arena.store.migrations import migrate_live_store
 from arena.store.practice import PracticeStore
-from arena.store.profiles import ProfileStore
 from arena.store.queue import GameQueue
 from arena.store.rating_policies import RatingPolicyStore
 from arena.store.ratings import RatingStore
 from arena.store.recording import GameRecorder
-from arena.store.roster import RosterStore
 from arena.store.sandboxes import SandboxStore
-from arena.store.stages import StageStore
 from arena.store.tournaments import TournamentStore
 from arena.store.uploads import UploadStore
 from arena.store.workers import WorkerStore

@@ -11,8 +11,8 @@ from enum import IntEnum
 
 from msgspec import Struct, json
 
+from arena.contest.core.roster import Person
 from arena.core.model import StoredAccount
-from arena.core.roster import Person
 from arena.store import keys
 from arena.store.database import Database
 from arena.store.pubsub import Command

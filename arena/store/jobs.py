@@ -14,8 +14,8 @@ from rq.exceptions import DuplicateJobError, NoSuchJobError
 from rq.job import Job, JobStatus
 from rq.serializers import JSONSerializer
 
+from arena.contest.core.similarity import Subject
 from arena.core.model import Uploaded
-from arena.core.similarity import Subject
 from arena.store import keys
 from arena.store.database import RedisClient
 from sdk.referee.check import Finding

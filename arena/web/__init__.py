@@ -5,12 +5,12 @@ from pathlib import Path
 from flask import Flask
 from jinja2 import FileSystemLoader, StrictUndefined
 
+from arena.contest.web import BLUEPRINTS as CONTEST_BLUEPRINTS
 from arena.web import (
     account,
     assets,
     bots,
     charts,
-    contest,
     formatting,
     games,
     leaderboard,
@@ -34,5 +34,5 @@ def add_pages(app: Flask) -> None:
     jinja.globals |= {"asset": assets.url_of, "url_with": query.url_with}
     for module in (leaderboard, play, start, tournaments, bots, games, account, assets):
         app.register_blueprint(module.routes)
-    for blueprint in contest.BLUEPRINTS:
+    for blueprint in CONTEST_BLUEPRINTS:
         app.register_blueprint(blueprint)

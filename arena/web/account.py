@@ -3,10 +3,10 @@
 from flask import Blueprint, Response
 from msgspec.structs import fields
 
+from arena.contest.service import people
 from arena.core.model import StoredBot, TournamentOptions
 from arena.http.context import arena
 from arena.service import rating_policy, uploads
-from arena.service.contest import people
 from arena.web.rendering import render
 
 routes = Blueprint("account_page", __name__)

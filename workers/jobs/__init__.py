@@ -9,8 +9,8 @@ from contextlib import suppress
 
 from msgspec import convert, to_builtins
 
+from arena.contest.core.similarity import Subject
 from arena.core.settings import Settings
-from arena.core.similarity import Subject
 from arena.service import games
 from arena.service.context import Arena
 from arena.store.redis_errors import REDIS_ERRORS

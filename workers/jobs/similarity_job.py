@@ -11,9 +11,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from arena.core.contest import PlayLimits
+from arena.contest.core.similarity import NO_ANSWER, BotProfile, Subject, code_digest
+from arena.contest.core.stages import PlayLimits
 from arena.core.model import Uploaded
-from arena.core.similarity import NO_ANSWER, BotProfile, Subject, code_digest
 from arena.service.context import Arena
 from engine import Game
 from engine.actions import ACTIONS

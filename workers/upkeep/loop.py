@@ -12,8 +12,8 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
+from arena.contest.service import knockout
 from arena.service import uploads
-from arena.service.contest import knockout
 from arena.store.redis_errors import REDIS_ERRORS, explain
 from arena.transports.connections import BotConnections
 from workers.jobs.job_worker import JobWorkers

@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from arena.core.contest import PlayLimits, TablePart
-from arena.core.knockout import MAX_TEAMS, SPARE_GAMES, PlayedRound, StoredKnockout, decide, draw
+from arena.contest.core.knockout import MAX_TEAMS, SPARE_GAMES, PlayedRound, StoredKnockout, decide, draw
+from arena.contest.core.stages import PlayLimits, TablePart
 from sdk.api_replies.contest.knockout import MatchResult
 
 

@@ -5,8 +5,8 @@ from statistics import correlation
 
 import pytest
 
+from arena.contest.core.pairings import against_all, even_pairings
 from arena.core.model import Pairing
-from arena.core.pairings import against_all, even_pairings
 from arena.core.schedule import ListedSchedule
 
 

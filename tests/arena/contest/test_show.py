@@ -8,7 +8,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from arena.core.knockout import SPARE_GAMES
+from arena.contest.core.knockout import SPARE_GAMES
 from tests.arena.contest.class_bots import (
     COPY,
     DISGUISED,

@@ -5,8 +5,7 @@ from hashlib import sha256
 
 import pytest
 
-from arena.core.contest import PlayLimits
-from arena.core.similarity import (
+from arena.contest.core.similarity import (
     NO_ANSWER,
     PROFILE_VERSION,
     BotProfile,
@@ -15,6 +14,7 @@ from arena.core.similarity import (
     code_digest,
     disputed_positions,
 )
+from arena.contest.core.stages import PlayLimits
 from sdk.referee.player import Answer
 from workers.jobs.similarity_job import choices_of, make_profile
 

@@ -12,7 +12,7 @@ from itertools import count
 import pytest
 from click.testing import CliRunner
 
-from arena.service.contest.tables import bands
+from arena.contest.service.tables import bands
 from sdk.bots import HOUSE_BOTS
 from sdk.cli import main
 from sdk.stats.standings import standings

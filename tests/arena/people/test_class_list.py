@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from arena.core.class_list import read_class_list
-from arena.core.roster import Roster
-from arena.core.roster_plan import plan_roster
+from arena.contest.core.class_list import read_class_list
+from arena.contest.core.roster import Roster
+from arena.contest.core.roster_plan import plan_roster
 from sdk.protocol.spreadsheet import SheetError, read_sheet
 from tests.arena.people.rosters import BY_HAND, CANVAS, MOODLE
 

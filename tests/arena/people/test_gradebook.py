@@ -2,8 +2,8 @@
 
 import pytest
 
-from arena.core.gradebook import Scale, fill_gradebook
-from arena.core.roster import Person
+from arena.contest.core.gradebook import Scale, fill_gradebook
+from arena.contest.core.roster import Person
 from sdk.protocol.spreadsheet import SheetError
 from tests.arena.people.rosters import CANVAS, MOODLE
 

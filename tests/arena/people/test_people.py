@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from arena.contest.service import log, people
 from arena.core.errors import NotFound
 from arena.service import accounts, connections
-from arena.service.contest import log, people
 from arena.store.connections import ConnectionStore
 from tests.arena.people.rosters import BY_HAND, CANVAS, MOODLE, groups
 from tests.redis_contents import contents

@@ -8,8 +8,8 @@ from itertools import count
 
 import pytest
 
-from arena.core.contest import PlayLimits
-from arena.core.similarity import NO_ANSWER
+from arena.contest.core.similarity import NO_ANSWER
+from arena.contest.core.stages import PlayLimits
 from engine import Game
 from sdk.authoring.responder import Responder
 from sdk.protocol.wire import Fault

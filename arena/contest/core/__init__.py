@@ -1,0 +1,1 @@
+"""The contest's records and its pure rules."""

@@ -1,0 +1,1 @@
+"""What the contest does, whoever asks: permissions, and what each viewer may see."""

@@ -1,0 +1,177 @@
+"""Finds the entries of a stage that are alike. A job (workers/jobs) asks each one for its choices."""
+
+from collections.abc import Iterator, Mapping
+from itertools import combinations
+from typing import Literal, NamedTuple
+
+from msgspec.structs import replace
+
+from arena.contest.core.roster import Team
+from arena.contest.core.similarity import FEWEST_POSITIONS, BotProfile, Choices, Subject, disputed_positions
+from arena.contest.core.stages import StoredStage
+from arena.contest.service import hand_ins, log, people, stages
+from arena.contest.service.tables import left_out_views
+from arena.core.model import StoredAccount, StoredUpload, Uploaded
+from arena.service import uploads
+from arena.service.context import Arena
+from sdk.api_replies.contest.similarity import ComparedEntry, Similarity, SimilarPair
+from sdk.api_replies.contest.stages import LeftOut
+from sdk.bots import HOUSE_BOTS
+
+REFERENCES = {name: Subject(name) for name in ("starter", *HOUSE_BOTS)}
+"""The bots that everyone was given."""
+
+ALIKE = 0.9
+"""The least agreement at which a pair is listed."""
+OWN_SHARE = 0.1
+"""A pair is merely like a reference bot unless it departs from it together in this share of positions."""
+MOST_PAIRS = 1000
+
+CAUTION = (
+    "This is a hint for a person, never a verdict. Honest bots can choose alike, and a copy can be "
+    "disguised. Read the code, and talk to its authors."
+)
+_NOT_UPLOADED = (
+    "It is a URL or a connected bot. The arena has no files to compare, and none to ask in its sandbox."
+)
+
+SameFiles = Literal["identical", "same_code"]
+
+
+class _Compared(NamedTuple):
+    team: Team
+    subject: Subject
+    profile: BotProfile
+    choices: Choices
+
+
+def start(arena: Arena, by: StoredAccount, name: str) -> None:
+    """Enqueue a job for each bot that has not been asked yet."""
+    stage = stages.find(arena, name)
+    wanted = _wanted(_subjects(arena, stage))
+    known = arena.store.profiles.get(wanted)
+    if missing := [subject for subject in wanted if subject not in known]:
+        uploads.require_sandbox(arena, for_contest=True)
+        for subject in missing:
+            arena.store.workers.jobs.ensure_profile(subject)
+    log.record(arena, by, f"compared the entries of {stage.name}")
+
+
+def view(arena: Arena, name: str) -> Similarity:
+    """Compare a stage's entries, or say how many bots have still to be asked. It is for staff only."""
+    stage, teams = stages.find(arena, name), people.all_teams(arena)
+    subjects = _subjects(arena, stage)
+    wanted = _wanted(subjects)
+    profiles = arena.store.profiles.get(wanted)
+    is_running = any(arena.store.workers.jobs.is_profiling(each) for each in wanted if each not in profiles)
+    if not is_running:
+        profiles = arena.store.profiles.get(wanted)  # The last job may have ended meanwhile.
+    not_uploaded = {team: _NOT_UPLOADED for team, subject in subjects.items() if subject is None}
+    so_far = Similarity(
+        stage=stage.name,
+        caution=CAUTION,
+        status="finished" if len(profiles) == len(wanted) else "running" if is_running else "idle",
+        bots_total=len(wanted),
+        bots_asked=len(profiles),
+        not_compared=left_out_views(teams, not_uploaded),
+    )
+    if so_far.status != "finished":
+        problem = arena.store.sandboxes.best().problem
+        return replace(so_far, waiting=[problem] if problem else [])
+    uploaded = {teams[team]: subject for team, subject in subjects.items() if subject}
+    return compare(so_far, uploaded, profiles) if uploaded else so_far
+
+
+def compare(
+    so_far: Similarity, subjects: Mapping[Team, Subject], profiles: Mapping[Subject, BotProfile]
+) -> Similarity:
+    """Fill in a view's pairs and entries, from the profiles of the entries and of the reference bots."""
+    positions = disputed_positions(each for subject, each in profiles.items() if subject.bot != "random")
+    references = {name: Choices(profiles[subject], positions) for name, subject in REFERENCES.items()}
+    entries = [
+        _Compared(team, subject, profiles[subject], Choices(profiles[subject], positions))
+        for team, subject in subjects.items()
+    ]
+    pairs = sorted(_pairs(entries, references), key=_most_telling_first)
+    silent = [
+        LeftOut(
+            entry.team.name,
+            entry.team.alias,
+            f"It answered only {entry.choices.answered} of the positions, so only its files were compared.",
+        )
+        for entry in entries
+        if entry.choices.answered < FEWEST_POSITIONS
+    ]
+    return replace(
+        so_far,
+        positions=len(positions),
+        pairs=pairs[:MOST_PAIRS],
+        pairs_left_off=len(pairs[MOST_PAIRS:]),
+        entries=[_entry_view(entry, references) for entry in entries],
+        not_compared=so_far.not_compared + silent,
+    )
+
+
+def _subjects(arena: Arena, stage: StoredStage) -> dict[int, Subject | None]:
+    """Give the entries in a stage's table, or until it has one those that would play. None is no upload."""
+    if stage.tables:
+        limits = stage.tables[-1].limits
+        files = {team: entry.upload for team, entry in stage.tables[-1].entries.items()}
+    else:
+        limits, files = stage.limits, {}
+        for team in people.teams(arena):
+            if hand_in := hand_ins.last_good(hand_ins.of_team(arena, team), stage.deadline_of(team)):
+                files[team] = _files_of(arena, hand_in)
+    return {team: Subject(upload, limits) if upload else None for team, upload in files.items()}
+
+
+def _files_of(arena: Arena, hand_in: hand_ins.HandIn) -> Uploaded | None:
+    stored = hand_in.stored
+    if isinstance(stored, StoredUpload) and stored.bot_id and stored.version:
+        return arena.store.bots.versions(stored.bot_id)[stored.version - 1].upload
+    return None
+
+
+def _wanted(subjects: Mapping[int, Subject | None]) -> list[Subject]:
+    uploaded = list(dict.fromkeys(filter(None, subjects.values())))
+    return [*REFERENCES.values(), *uploaded] if uploaded else []
+
+
+def _pairs(entries: list[_Compared], references: Mapping[str, Choices]) -> Iterator[SimilarPair]:
+    for one, other in combinations(entries, 2):
+        files, agreement = _same_files(one, other), one.choices.agreement(other.choices)
+        if not files and (agreement or 0) < ALIKE:
+            continue
+        positions = one.choices.compared_with(other.choices)
+        apart = {name: one.choices.shared_departures(other.choices, bot) for name, bot in references.items()}
+        nearest = min(apart, key=apart.__getitem__)
+        yield SimilarPair(
+            teams=[one.team.name, other.team.name],
+            aliases=[one.team.alias, other.team.alias],
+            files=files,
+            agreement=agreement,
+            positions=positions,
+            nearest=None if agreement is None else nearest,
+            departures=apart[nearest],
+            # The same files are telling as soon as there is anything in them that was not given to all.
+            explained=agreement is not None and apart[nearest] < (1 if files else OWN_SHARE * positions),
+        )
+
+
+def _same_files(one: _Compared, other: _Compared) -> SameFiles | None:
+    if one.subject == other.subject:
+        return "identical"
+    return "same_code" if one.profile.code and one.profile.code == other.profile.code else None
+
+
+def _most_telling_first(pair: SimilarPair) -> tuple[bool, bool, int, float]:
+    return pair.explained, pair.files is None, -pair.departures, -(pair.agreement or 0)
+
+
+def _entry_view(entry: _Compared, references: Mapping[str, Choices]) -> ComparedEntry:
+    return ComparedEntry(
+        team=entry.team.name,
+        alias=entry.team.alias,
+        positions=entry.choices.answered,
+        agreement={name: entry.choices.agreement(bot) for name, bot in references.items()},
+    )

@@ -1,0 +1,1 @@
+"""Reads and writes what the contest keeps."""

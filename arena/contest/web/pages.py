@@ -1,0 +1,55 @@
+"""Serves the contest's own page, each stage's, and the staff's.
+
+They hold only what anyone may know. Their scripts fetch the rest from the API, with the reader's key.
+"""
+
+from flask import Blueprint, Response
+
+from arena.contest.core.stages import DEFAULT_GAMES_EACH, PlayLimits
+from arena.contest.service import knockout_show, people, play, stages
+from arena.http.context import arena
+from arena.service import uploads
+from arena.web.rendering import render
+from sdk.api_replies.uploads import SandboxInfo
+from sdk.protocol.spreadsheet import MAX_SHEET_BYTES
+from sdk.viewer import STYLESHEETS
+
+routes = Blueprint("contest_pages", __name__)
+
+
+@routes.app_template_global()
+def has_contest() -> bool:
+    return people.has_roster(arena()) or bool(stages.listed(arena()))
+
+
+@routes.app_template_global()
+def upload_terms() -> SandboxInfo:
+    return uploads.terms(arena())
+
+
+@routes.get("/contest")
+def show_contest() -> Response:
+    return render("contest/contest.html", stages=stages.listed(arena()))
+
+
+@routes.get("/contest/stages/<name>")
+def show_stage(name: str) -> Response:
+    stage = stages.view(stages.find(arena(), name))
+    return render("contest/stage.html", stage=stage, has_show=knockout_show.exists_for(arena(), name, None))
+
+
+@routes.get("/contest/stages/<name>/games/<id>")
+def show_game(name: str, id: str) -> Response:
+    """Serve a page that is the same for every id, so that it tells no one whether the game exists."""
+    return render("contest/game.html", stage=stages.view(stages.find(arena(), name)), stylesheets=STYLESHEETS)
+
+
+@routes.get("/contest/staff")
+def show_staff_page() -> Response:
+    return render(
+        "contest/staff.html",
+        limits=PlayLimits(),
+        games_each=DEFAULT_GAMES_EACH,
+        max_sheet_bytes=MAX_SHEET_BYTES,
+        marks=play.possible_marks(arena()),
+    )

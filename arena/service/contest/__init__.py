@@ -1,1 +1,0 @@
-"""Runs the arena's one contest, from the roster to the gradebook."""
