@@ -1,5 +1,6 @@
 """What the `arena` and `arena-worker` commands share: options, errors, logging and waiting for Redis."""
 
+import gc
 import logging
 import resource
 import time
@@ -49,6 +50,7 @@ log = logging.getLogger(__name__)
 def prepare_process(name: str) -> None:
     """Set up logging under this name, and raise the limit on open files."""
     logging.basicConfig(level=logging.INFO, format=f"%(asctime)s {name} %(levelname)s %(message)s")
+    gc.freeze()  # Or the garbage collector would walk all that has been imported, also several times at exit.
     # Every game in play holds a connection to each of its bots, and the usual soft limit is 1,024 or less.
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     for wanted in (_OPEN_FILES, 10_240):  # macOS refuses more than the second, whatever its hard limit says.
