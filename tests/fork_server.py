@@ -84,6 +84,18 @@ def _become(arguments, environment, folder, log):
     os.environ.clear()
     os.environ.update(environment)
     os.chdir(folder)
+    status = 1
+    # This hook runs last, and skips freeing every object, which would first copy all the shared memory.
+    atexit.register(lambda: (sys.stdout.flush(), sys.stderr.flush(), os._exit(status)))
+    try:
+        _run(arguments)
+        status = 0
+    except SystemExit as ending:
+        status = ending.code if isinstance(ending.code, int) else int(ending.code is not None)
+        raise
+
+
+def _run(arguments):
     if arguments[0] == "-c":
         sys.argv = ["-c", *arguments[2:]]
         exec(arguments[1], {"__name__": "__main__"})

@@ -20,14 +20,14 @@ _MARK_OF_FIXTURE = {
     "shared_redis": "redis",
     "browser": "browser",
     **dict.fromkeys(("arena", "commands", "course", "played", "released_code"), "process"),
-    **dict.fromkeys(("run_jobs", "running", "sandbox", "system", "world"), "process"),
+    **dict.fromkeys(("run_jobs", "running", "sandbox", "system", "used", "world"), "process"),
 }
 _STARTS = frozenset(("subprocess.Popen", "os.posix_spawn", "os.spawn", "os.system", "tests.fork_server"))
 
 _started = []
 """How the test that is running has started processes."""
 _starting_fixtures = set()
-"""Where each is defined, and its name. A shared one starts its process for only the first of its tests."""
+"""Shared ones, which start a process for only the first of their tests: where each is, and its name."""
 
 
 def pytest_configure(config):
@@ -58,9 +58,10 @@ def pytest_fixture_setup(fixturedef):
     try:
         return (yield)
     finally:
-        if _started[before:] and fixturedef.argname not in _MARK_OF_FIXTURE:
+        if fixturedef.argname in _MARK_OF_FIXTURE:
+            del _started[before:]
+        elif _started[before:] and fixturedef.scope != "function":
             _starting_fixtures.add((fixturedef.baseid, fixturedef.argname))
-        del _started[before:]
 
 
 @pytest.hookimpl(tryfirst=True)
