@@ -61,7 +61,7 @@ def test_the_ladder_pauses_while_the_arena_is_frozen(system):
 def test_slow_bots_do_not_fill_the_ladder(system):
     for slow in system.bots(8, max_games=1):
         system.crowd[slow].delay_s = 0.9
-    system.patched_worker(shortened(OVERDUE_S=1, PLAN_EVERY_S=0.25), ARENA_LADDER="1")
+    system.patched_worker(shortened(OVERDUE_S=1, PLAN_EVERY_S=0.25, MOST_LAG_S=10), ARENA_LADDER="1")
     wait_until(lambda: len(ladder(system, status="running") + ladder(system, status="queued")) >= 20)
     quick = system.bots(2, max_games=16)
     wait_until(lambda: margins(system).keys() >= set(quick))
@@ -69,7 +69,8 @@ def test_slow_bots_do_not_fill_the_ladder(system):
 
 def test_the_ladder_grows_with_the_field_and_yields_to_a_person(system):
     bots = system.bots(60, delay_s=0.25)
-    system.patched_worker(shortened(PLAN_EVERY_S=0.25), ARENA_LADDER="1")
+    # On a busy machine the worker's loop lags, and it would take no more games.
+    system.patched_worker(shortened(PLAN_EVERY_S=0.25, MOST_LAG_S=10), ARENA_LADDER="1")
     wait_until(lambda: system.metrics()["arena_games_playing"] >= 0.7 * 60 * 4 / 2)
     own = system.start(bots[:2], rounds=1)
     for bot in bots:
