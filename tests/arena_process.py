@@ -122,7 +122,7 @@ class Command:
 
     def admin(self):
         """Waits until the API is up."""
-        return User(self.wait_for(r"is (?:up )?at (http://\S+)")[1], ADMIN_KEY)
+        return User(self.wait_for(r"is (?:up )?at (https?://\S+)")[1], ADMIN_KEY)
 
     def parts(self, word):
         """Its children whose command lines have this word."""

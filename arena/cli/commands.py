@@ -10,12 +10,14 @@ from threading import Thread
 from typing import IO, Any
 
 import click
+from click.core import ParameterSource
 
 from arena.cli.startup import Command, data_option, prepare_process, wait_for_store
 from arena.core.settings import Settings
 from arena.local import backups
 from arena.local.children import api_child
 from arena.local.demo import first_bot_lines, play_demo, separate_neighbours
+from arena.local.https import HTTPS_PORT, CertificateFiles, HttpsSite, host_name
 from arena.local.local_arena import LocalArena, address_of, open_port
 from arena.local.up import RunningArena, bring_up
 from arena.service import rating_policy
@@ -28,6 +30,7 @@ from sdk.serving.server import serve
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
 host_option = click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+pem_file = click.Path(exists=True, dir_okay=False, path_type=Path)
 fd_option = click.option("--fd", type=int, hidden=True, help="A listening socket that was handed down.")
 
 
@@ -66,9 +69,27 @@ main.command_class = Command
     is_flag=True,
     help="Have new bots rated with no one starting a tournament. The default if others can reach the arena.",
 )
-def up(**options: Any) -> None:
+@click.option(
+    "--https",
+    "name",
+    metavar="NAME",
+    type=host_name,
+    help="Serve HTTPS at this name, with a certificate that is got and renewed for you, under the "
+    "authority's terms. --host is then every address unless you give it, and --port 443.",
+)
+@click.option("--cert", type=pem_file, help="With --https: your own certificate and its chain, as PEM.")
+@click.option("--key", type=pem_file, help="The private key of --cert, as PEM.")
+def up(name: str | None, cert: Path | None, key: Path | None, **options: Any) -> None:
     """Run Redis, the API and the workers, until Ctrl-C or SIGTERM."""
+    if (cert or key) and not (name and cert and key):
+        raise click.UsageError("Your own certificate needs all of --https NAME, --cert FILE and --key FILE.")
     prepare_process("arena")
+    if name:
+        files = CertificateFiles(cert, key) if cert and key else None
+        options["https"] = HttpsSite(name, files, Settings.from_environment().acme_url)
+        for option, default in (("host", None), ("port", HTTPS_PORT)):
+            if click.get_current_context().get_parameter_source(option) is ParameterSource.DEFAULT:
+                options[option] = default
     with bring_up(**options) as running:
         _announce(running)
         running.local.stay_up()

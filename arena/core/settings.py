@@ -45,6 +45,12 @@ def _origin(text: str) -> str:
     return f"{url.scheme}://{url.netloc}"
 
 
+def _acme_url(text: str) -> str:
+    if not (text.startswith("https://") and urlsplit(text).hostname):
+        raise ValueError("it must be an ACME directory's URL, as in https://ca.example.edu/directory")
+    return text
+
+
 _REDIS_OPTIONS = {
     **dict.fromkeys(("db", "protocol", "max_connections", "health_check_interval"), r"[0-9]{1,9}"),
     **dict.fromkeys(("socket_read_size", "ssl_min_version"), r"[0-9]{1,9}"),
@@ -96,6 +102,7 @@ class Settings:
 
     redis_url: str | None = field(default=None, repr=False)
     public_url: str | None = None
+    acme_url: str | None = None
     admin_key: str | None = field(default=None, repr=False)
     invite: str | None = field(default=None, repr=False)
     allowed_networks: NetworkPolicy = field(default_factory=NetworkPolicy)
@@ -145,6 +152,7 @@ class Settings:
 _PARSERS: dict[str, Callable[[str], Any]] = {
     "redis_url": _redis_url,
     "public_url": _origin,
+    "acme_url": _acme_url,
     "admin_key": _key,
     "invite": str,
     "allowed_networks": NetworkPolicy.parse,

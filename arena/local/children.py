@@ -1,11 +1,14 @@
 """The command line of each of an arena's child processes."""
 
+import json
 import socket
 import sys
 from pathlib import Path
 
+from arena.local.caddy import caddy_config
 from arena.local.disk_watch import DiskWatch
 from arena.local.folder import DataFolder
+from arena.local.https import HttpsSite
 from arena.local.supervisor import ChildCommand
 
 # -P keeps the working folder off the path, where a user's `engine.py` would stand in for ours.
@@ -45,6 +48,23 @@ def house_bots_child(listener: socket.socket) -> ChildCommand:
     fd = listener.fileno()
     return ChildCommand(
         "house bots' server", [*_PYTHON, "arena", "house-bots", "--fd", str(fd)], files=(fd,), stop_order=1
+    )
+
+
+def caddy_child(
+    program: Path, folder: DataFolder, site: HttpsSite, listener: socket.socket, api: socket.socket
+) -> ChildCommand:
+    """Serve HTTPS. It stops after the API, which can then close its WebSockets in good order."""
+    fd, home = listener.fileno(), folder.path / "https"
+    config = caddy_config(site, fd, listener.getsockname()[:2], "{}:{}".format(*api.getsockname()))
+    home.mkdir(mode=0o700, exist_ok=True)
+    (home / "caddy.json").write_text(json.dumps(config, indent=2), encoding="utf-8")
+    return ChildCommand(
+        "HTTPS server",
+        [str(program), "run", "--config", str(home / "caddy.json")],
+        dict.fromkeys(("XDG_DATA_HOME", "XDG_CONFIG_HOME"), str(home)),  # Where it keeps its certificates.
+        files=(fd,),
+        stop_order=1,
     )
 
 

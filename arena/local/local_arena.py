@@ -70,12 +70,17 @@ class LocalArena:
         self._supervisor.stop()
         self.folder.unlock()
 
-    def start(self, child: ChildCommand) -> None:
-        self._supervisor.start(replace(child, environment=self.environment))
+    def serve_at(self, public_url: str) -> None:
+        """Set ARENA_PUBLIC_URL, here and in the children that are started from now on."""
+        self.arena = Arena(replace(self.arena.settings, public_url=public_url))
+        self.environment["ARENA_PUBLIC_URL"] = public_url
 
-    def wait_until(self, is_done: Callable[[], object]) -> None:
+    def start(self, child: ChildCommand) -> None:
+        self._supervisor.start(replace(child, environment={**self.environment, **child.environment}))
+
+    def wait_until(self, is_done: Callable[[], object], every_s: float = 0.05) -> None:
         while not is_done():
-            self._poll(0.05)
+            self._poll(every_s)
             for name, failures in self._supervisor.failures().items():
                 if failures >= _FAILED_STARTS:
                     where = self.folder.redis / "redis.log" if name == "Redis" else "the lines above"
@@ -126,15 +131,27 @@ def require_redis(arena: Arena) -> None:
         ) from None
 
 
-def open_port(host: str, port: int) -> socket.socket:
+def open_port(host: str | None, port: int) -> socket.socket:
+    """Listen at `host`, or with None at every address, both IPv4 and IPv6."""
     try:
-        return listen(host, port)
+        if host is None and socket.has_dualstack_ipv6():
+            return socket.create_server(("::", port), family=socket.AF_INET6, dualstack_ipv6=True)
+        return listen("0.0.0.0" if host is None else host, port)
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise CannotStart(
                 f"Port {port} is in use. Stop what is using it, or pass another --port."
             ) from None
-        raise CannotStart(f"Can't listen on {host}, port {port}: {error.strerror}.") from None
+        if error.errno == errno.EACCES:
+            raise CannotStart(
+                f"This user may not listen on port {port}. Pass a --port from 1024, or on Linux allow it "
+                f"with `sudo sysctl net.ipv4.ip_unprivileged_port_start={port}`. To keep that, put it "
+                "in /etc/sysctl.conf."
+            ) from None
+        raise CannotStart(
+            f"Can't listen on {host}, port {port}: {error.strerror}. "
+            "--host takes one of this machine's addresses."
+        ) from None
 
 
 def address_of(listener: socket.socket) -> str:

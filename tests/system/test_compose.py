@@ -88,7 +88,7 @@ def test_only_the_api_has_a_port_and_only_for_this_machine():
 def test_every_setting_is_passed_on():
     names = {f"ARENA_{setting.name.upper()}" for setting in fields(Settings)}
     passed = yaml.safe_load(COMPOSE)["x-arena"]["environment"]
-    assert passed.keys() == names - {"ARENA_LOCAL_ONLY"}  # Only `arena up` sets that.
+    assert passed.keys() == names - {"ARENA_LOCAL_ONLY", "ARENA_ACME_URL"}  # Those are for `arena up`.
 
 
 def test_the_override_file_turns_uploads_on_and_loosens_only_the_workers():

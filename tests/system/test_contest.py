@@ -13,6 +13,7 @@ from arena.local.conda_forge import cache_folder
 from tests.arena_process import SCRIPTS, User
 from tests.programs import require
 from tests.system.manual import ROOT, blocks, free_port, swapped
+from tests.system.test_https import NO_PROXY, certificate_files, trusting
 from tests.uploads import FIRST
 from tests.workers.sandbox.inside import real_sandbox
 
@@ -39,6 +40,7 @@ class Terminal:
         home = dict.fromkeys(("HOME", "XDG_CONFIG_HOME"), str(commands.folder / name))
         self._environment = {"PATH": f"{SCRIPTS}:{os.environ['PATH']}", "ARENA_ADMIN_KEY": ""} | home
         self._environment |= {"XDG_CACHE_HOME": str(cache_folder().parent)} | environment
+        self._environment |= {"REQUESTS_CA_BUNDLE": str(commands.folder / "root.pem")} | NO_PROXY
 
     def leave_running(self, lines):
         shell = self._commands.run(require("bash"), "-ec", self._exports + lines, **self._environment)
@@ -61,11 +63,12 @@ def handout():
 @pytest.mark.timeout(400)  # It starts some 25 commands, one after another.
 def test_the_guide_leads_from_the_roster_to_the_gradebook(commands):
     real_sandbox()
-    folder = commands.folder
+    folder, port = commands.folder, free_port()
+    certificate, key = certificate_files(folder)
     swaps = {
-        **dict.fromkeys(("0.0.0.0", "arena.example.edu", "localhost"), "127.0.0.1"),
-        "8000": free_port(),
-        "arena up": "exec arena up --workers 1",
+        "https://arena.example.edu": f"https://localhost:{port}",
+        "--https arena.example.edu": f"--https localhost --host 127.0.0.1 --port {port}",
+        "arena up": f"exec arena up --workers 1 --cert {certificate} --key {key}",
         "--mark": "--games 8 --mark",
     }
     steps = [swapped(block, swaps) for block in (handout(), *blocks("contest.md", "sh"))]
@@ -75,7 +78,8 @@ def test_the_guide_leads_from_the_roster_to_the_gradebook(commands):
     (folder / "first.py").write_text(FIRST)
 
     server = Terminal(commands, "server", ARENA_LADDER_GAMES="1")  # Too few to keep the machine busy.
-    visitor, teacher = User(server.leave_running(start).admin().url), Terminal(commands, "teacher")
+    visitor = trusting(User(server.leave_running(start).admin().url), folder / "root.pem")
+    teacher = Terminal(commands, "teacher")
     assert "At worst" in teacher.run(log_in + import_class + set_deadline)
     visitor.post("/accounts", expect=403, name="stranger")
     with (folder / "keys.csv").open(encoding="utf-8-sig") as file:
@@ -88,7 +92,7 @@ def test_the_guide_leads_from_the_roster_to_the_gradebook(commands):
     student.run("panda hand-in first.py")
     teacher.run("panda hand-in first.py --team 0070004 --reason 'Sent by email'")
     assert re.search(r"Sample Five.*no entry", teacher.run(look_after))
-    User(visitor.url, keys["0070002"]).get("/me", 401)
+    trusting(User(visitor.url, keys["0070002"]), folder / "root.pem").get("/me", 401)
     assert "An extension is open" in teacher.run(play, status=1)
 
     teacher.run("panda contest stage final --deadline now\npanda contest extend final 0070003 --until now")
