@@ -2,6 +2,7 @@
 
 import gc
 import os
+import sys
 
 import pytest
 from xdist.scheduler import LoadScopeScheduling, WorkStealingScheduling
@@ -47,10 +48,12 @@ def pytest_collection_modifyitems(items):
 
 @pytest.hookimpl(wrapper=True)
 def pytest_collection():
-    """Keep the garbage collector from walking, again and again, everything that the tests import."""
-    gc.disable()
+    """Make collection cheap, since every process does all of it."""
+    gc.disable()  # It would walk all that is imported, again and again.
+    was_off, sys.dont_write_bytecode = sys.dont_write_bytecode, False  # Rewriting asserts is half of it.
     try:
         return (yield)
     finally:
+        sys.dont_write_bytecode = was_off
         gc.freeze()
         gc.enable()

@@ -1,6 +1,7 @@
 """Rules for the code's shape that import-linter can't hold."""
 
 import ast
+import re
 from collections import defaultdict
 from pathlib import Path
 
@@ -16,9 +17,11 @@ def nodes_in(*folders):
 
 def test_no_two_classes_share_a_name():
     files = defaultdict(list)
-    for file, node in nodes_in("engine", "sdk", "arena", "workers"):
-        if isinstance(node, ast.ClassDef):
-            files[node.name].append(file)
+    for folder in ("engine", "sdk", "arena", "workers"):
+        for file in (ROOT / folder).rglob("*.py"):
+            for name in re.findall(r"^ *class (\w+)[(:\[]", file.read_text("utf-8"), re.MULTILINE):
+                files[name].append(str(file.relative_to(ROOT)))
+    assert "Game" in files
     assert {name: found for name, found in files.items() if len(found) > 1} == {}
 
 

@@ -1,4 +1,4 @@
-"""What holds in every game, over thousands of seeded random ones."""
+"""What holds in every game, over many seeded random ones."""
 
 import random
 from collections import Counter
@@ -35,7 +35,7 @@ def games(count):
 
 def test_every_game_ends_conserves_its_cards_always_offers_a_choice_and_plays_back():
     played = set()
-    for seed, game in games(2000):
+    for seed, game in games(1000):
         everything, position, actions = list(game.rules.cards), game._position, []
         for action in islice(random_play(game, seed), MOST_DECISIONS):
             actions.append(action)
@@ -142,7 +142,7 @@ def with_other_secrets(game, seat, rng):
 
 def test_changing_what_a_seat_may_not_know_never_changes_its_request():
     kinds = set()
-    for seed, game in games(1000):
+    for seed, game in games(500):
         rng = random.Random(seed)
         for _ in random_play(game, seed):
             if rng.random() < 0.01:

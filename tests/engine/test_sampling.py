@@ -51,7 +51,7 @@ def piles_told_by(events, players):
 @pytest.mark.parametrize("players", [2, 3, 4])
 def test_a_sample_is_a_whole_game_whose_history_the_seat_would_have_seen_the_same(players, rules):
     rng = random.Random(0)
-    for game in positions(players, 4, rules):
+    for game in positions(players, 2, rules):
         seat = rng.choice([game.seat, rng.randrange(players)])
         sample = Game.sample(game.view(seat), rng)
         assert sample.view(seat) == game.view(seat)

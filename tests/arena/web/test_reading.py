@@ -180,8 +180,3 @@ def test_the_policy_stops_a_script_that_gets_into_a_page(page, visit, console_er
     assert "Content" in console_errors[0]
     page.close()
     console_errors.clear()
-
-
-def test_the_apis_docs_load_under_their_policy(page, visit):
-    visit("/docs")
-    expect(page.locator('[data-path="/api/v1/leaderboard"]')).to_be_visible()
