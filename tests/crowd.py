@@ -34,6 +34,8 @@ class Member:
     checks: int = 0
     games: dict = field(default_factory=dict)
     """When each game first and last called, by its id."""
+    signed_at: set = field(default_factory=set)
+    """The times in the signatures of its calls."""
     held: list | None = None
     """While this is a list, replies wait in it."""
 
@@ -45,9 +47,9 @@ class Member:
 
 
 class Crowd:
-    def __init__(self):
+    def __init__(self, host="127.0.0.1"):
         self.members = defaultdict(Member)
-        self._listener = socket.create_server(("127.0.0.1", 0), backlog=4096)
+        self._listener = socket.create_server((host, 0), backlog=4096)
         self._loop = uvloop.new_event_loop()
         self._connections = set()
         self._server = self._loop.run_until_complete(
@@ -73,8 +75,12 @@ class Crowd:
     def calls(self):
         return sum(member.calls for member in list(self.members.values()))
 
+    @property
+    def signed_at(self):
+        return set().union(*(member.signed_at for member in list(self.members.values())))
+
     def url(self, name):
-        return f"http://127.0.0.1:{self._listener.getsockname()[1]}/{name}"
+        return "http://{}:{}/{}".format(*self._listener.getsockname(), name)
 
     def hold(self, name):
         """It answers nothing but checks until it is let go."""
@@ -140,7 +146,10 @@ class _Connection(asyncio.Protocol):
         head, _, body = self._received.partition(b"\r\n\r\n")
         if body and len(body) == int(head.lower().partition(b"content-length:")[2].split(None, 1)[0]):
             self._received = b""
-            self._answer(head.split(b" ", 2)[1][1:], _decode(body))
+            name = head.split(b" ", 2)[1][1:]
+            if signature := head.partition(b"webhook-timestamp:")[2]:
+                self._members[name.decode()].signed_at.add(int(signature.split(None, 1)[0]))
+            self._answer(name, _decode(body))
 
     def _answer(self, name, request):
         member = self._members[name.decode()]

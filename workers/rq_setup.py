@@ -16,7 +16,7 @@ from rq.job import Job
 from rq.serializers import JSONSerializer
 from rq.worker import BaseWorker
 
-from arena.store.database import RedisClient, connect
+from arena.store.database import RedisClient, connect, follow_clock
 from arena.store.jobs import JOB_HEARTBEAT_S, JobQueues
 from arena.store.redis_errors import NO_CHANNELS_MESSAGE, REDIS_ERRORS, explain
 
@@ -62,6 +62,7 @@ def run_rq_worker(
     with suppress(StopRequested):  # RQ's signal handlers raise it, between two workers too.
         while may_retry():
             try:
+                follow_clock(our_redis)
                 JobQueues(our_redis).register()
                 worker = worker_class(
                     queues,
@@ -106,7 +107,7 @@ def _work(worker: BaseWorker, redis: RedisClient) -> None:
     worker.max_connection_wait_time = 1  # Or after an outage it would sleep on for up to a minute.
     worker.register_death()  # RQ refuses a name that a killed worker still holds.
     try:
-        with repeating(lambda: _register_if_expired(worker, redis)):
+        with repeating(lambda: _register_if_expired(worker, redis)), repeating(lambda: follow_clock(redis)):
             worker.work(logging_level="WARNING")
     finally:
         if worker.pubsub_thread:  # RQ leaves it running if Redis is away.

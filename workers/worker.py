@@ -1,5 +1,6 @@
 """The `arena-worker` process: an RQ worker for heats, the upkeep in a thread, and children for other jobs."""
 
+import logging
 import os
 import signal
 import threading
@@ -12,7 +13,9 @@ from rq.exceptions import StopRequested
 from rq.worker import WorkerStatus
 
 from arena.cli.startup import wait_for_store
+from arena.core import clock
 from arena.service.context import Arena
+from arena.store.database import follow_clock
 from arena.store.jobs import HEATS
 from arena.store.redis_errors import REDIS_ERRORS
 from workers.jobs.job_worker import JobWorkers
@@ -22,11 +25,14 @@ from workers.upkeep.loop import run_upkeep
 
 STOP_WITHIN_S = 8
 
+log = logging.getLogger(__name__)
+
 
 def work(arena: Arena) -> None:
     """Play heats and run jobs until SIGTERM or SIGINT, and then hand back the games in play."""
     assert arena.settings.redis_url
     wait_for_store(arena.store)
+    _check_clock(arena)
     state = create_state(arena)
     job_workers = JobWorkers(state.name, state.sandbox)
     _stop_on_signals(state)
@@ -43,6 +49,17 @@ def work(arena: Arena) -> None:
     upkeep.join(timeout=2)
     job_workers.stop()
     state.sandbox.files.close()
+
+
+def _check_clock(arena: Arena) -> None:
+    with suppress(*REDIS_ERRORS):
+        follow_clock(arena.store.database.redis)
+    if error_s := clock.machine_error_s():
+        log.warning(
+            "This machine's clock is %s s %s Redis's, which the worker goes by. Correct the wrong one.",
+            f"{abs(error_s):,.0f}",
+            "ahead of" if error_s > 0 else "behind",
+        )
 
 
 class _HeatWorker(InProcessWorker):

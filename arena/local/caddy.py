@@ -52,7 +52,7 @@ def caddy_config(site: HttpsSite, fd: int, address: tuple[str, int], api: str) -
                 # Those two would log each request that the API's restart breaks, with its headers.
                 "default": {
                     "level": "ERROR",
-                    "encoder": {"format": "console"},
+                    "encoder": {"format": "console", "level_format": "upper"},
                     "exclude": ["http.log", "http.handlers"],
                 }
             }

@@ -1,13 +1,13 @@
 """Starts, finds, describes and cancels tournaments."""
 
 import secrets
-import time
 from collections import Counter
 from contextlib import suppress
 from itertools import combinations
 
 from msgspec.structs import asdict, replace
 
+from arena.core import clock
 from arena.core.errors import Conflict, Forbidden, Invalid, NotFound, Refusal, TooMany
 from arena.core.model import (
     ADMIN,
@@ -186,7 +186,7 @@ def _why_no_uploads(
         rule = f"the admin may give an uploaded bot a {field} over {getattr(_DEFAULTS, field)}"
         return f"only {rule}", Invalid.field(field, f"Only {rule}.")
     if not by.is_admin and (spent := _spent_quota(arena, by.id, by.name)):
-        refusal = TooMany(f"{spent} Until then, play locally with `panda play`.", DAY_S - time.time() % DAY_S)
+        refusal = TooMany(f"{spent} Until then, play locally with `panda play`.", DAY_S - clock.now() % DAY_S)
         return f"it is uploaded, and {by.name} has no CPU time left today", refusal
     return None
 
@@ -229,7 +229,7 @@ def _draft(
         name=name or f"{options.format.replace('_', ' ').capitalize()} of {len(bots)} bots",
         owner_id=by.id,
         owner=by.name,
-        created_at=time.time(),
+        created_at=clock.now(),
         options=replace(options, rules=rules.to_dict()),
         seed=seed,
         entrants={bot.id: bot.version for bot in bots},

@@ -6,7 +6,6 @@ An upload is stored as pending, and workers/jobs/upload_job.py checks it. Only i
 import dataclasses
 import re
 import secrets
-import time
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from tempfile import TemporaryFile
@@ -16,7 +15,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from arena.contest.service import people
-from arena.core import upload_limits
+from arena.core import clock, upload_limits
 from arena.core.archive import BotArchive
 from arena.core.errors import Conflict, Forbidden, NotFound, Unavailable
 from arena.core.model import (
@@ -177,7 +176,7 @@ def enqueue_due(arena: Arena, account: int | None = None) -> None:
         else:
             first = min(line, key=lambda upload: upload.attempted_at)
             is_urgent, pause_s = first.urgent, _LATE_PAUSE_S
-        if time.time() >= first.attempted_at + pause_s:
+        if clock.now() >= first.attempted_at + pause_s:
             arena.store.workers.jobs.ensure_upload_check(first.id, is_urgent)
 
 

@@ -1,12 +1,12 @@
 """Stores bots and their versions."""
 
-import time
 from dataclasses import dataclass
 from typing import Any
 
 from msgspec import json
 from msgspec.structs import replace
 
+from arena.core import clock
 from arena.core.errors import Conflict, TooMany
 from arena.core.model import FORFEITS_TO_GO_DOWN, StoredAccount, StoredBot, StoredVersion, Uploaded
 from arena.core.names import name_key
@@ -153,7 +153,7 @@ class NextVersion:
         else:
             bot = StoredBot(
                 id=self._id, name=self._name, version=self._version, owner_id=self._owner.id,
-                owner=self._owner.name, created_at=time.time(), disabled=self._owner.disabled, **fields,
+                owner=self._owner.name, created_at=clock.now(), disabled=self._owner.disabled, **fields,
             )  # fmt: skip
             write_watched(self._pipe, keys.BOT_NAMES, name_key(bot.name), bot.id)
         _add_version(self._pipe, bot, label)
@@ -211,12 +211,12 @@ def _check_versions(redis: RedisClient, owner: int, quota: Quota | None) -> None
         raise TooMany(
             f"An account may make {quota.versions_a_day} new bots and versions a day "
             "(ARENA_VERSIONS_PER_DAY). Try again after midnight UTC.",
-            DAY_S - time.time() % DAY_S,
+            DAY_S - clock.now() % DAY_S,
         )
 
 
 def _add_version(pipe: RedisClient, bot: StoredBot, label: str | None) -> None:
     upload = bot.hosting if isinstance(bot.hosting, Uploaded) else None
-    pipe.rpush(keys.bot_versions(bot.id), json.encode(StoredVersion(bot.version, label, time.time(), upload)))
+    pipe.rpush(keys.bot_versions(bot.id), json.encode(StoredVersion(bot.version, label, clock.now(), upload)))
     made = keys.account_versions(bot.owner_id, today())
     pipe.incr(made).expire(made, DAY_S)

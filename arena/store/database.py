@@ -12,6 +12,7 @@ from limits.storage import RedisStorage
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
+from arena.core import clock
 from arena.core.errors import CannotStart, Unavailable
 from arena.store import keys
 from arena.store.disk import DiskSpace, disk_space_at
@@ -56,9 +57,17 @@ def connect(url: str, timeout_s: float = _TIMEOUT_S) -> RedisClient:
     return client
 
 
+def follow_clock(redis: RedisClient) -> None:
+    """Have this process go by Redis's clock. A reply that was slow says too little of the time to be used."""
+    asked_at = time.monotonic()
+    seconds, microseconds = redis.time()
+    if (answered_at := time.monotonic()) < asked_at + 1:
+        clock.follow(seconds + microseconds / 1e6, answered_at)
+
+
 def today() -> int:
     """Give the number of the UTC day, by which daily budgets are kept."""
-    return int(time.time() // DAY_S)
+    return int(clock.now() // DAY_S)
 
 
 class Database:

@@ -1,10 +1,10 @@
 """Stores how checks and probes of bots went. Their forfeits are counted as games are recorded."""
 
-import time
 from typing import NamedTuple
 
 from msgspec import json
 
+from arena.core import clock
 from arena.store import keys
 from arena.store.database import Database
 
@@ -22,11 +22,11 @@ class HealthStore:
 
     def mark(self, bot: int, is_up: bool) -> None:
         """Mark a bot up or down. A connected bot stays down unless its connection takes new games."""
-        self._database.run("health", bot, "up" if is_up else "down", time.time())
+        self._database.run("health", bot, "up" if is_up else "down", clock.now())
 
     def follow_connection(self, bot: int) -> None:
         """Mark a connected bot up if its connection takes new games, and otherwise down."""
-        self._database.run("health", bot, "connection", time.time())
+        self._database.run("health", bot, "connection", clock.now())
 
     def probes(self) -> dict[int, Probes]:
         stored = self._database.redis.hgetall(keys.PROBES)

@@ -1,6 +1,5 @@
 """Stores uploads, from their arrival to their outcome. Their records are kept for ever, as receipts."""
 
-import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from hashlib import sha256
@@ -8,6 +7,7 @@ from hashlib import sha256
 from msgspec import json
 from msgspec.structs import replace
 
+from arena.core import clock
 from arena.core.errors import Conflict, TooMany
 from arena.core.model import Page, StoredAccount, StoredBot, StoredUpload, StoredVersion, Uploaded
 from arena.core.names import name_key
@@ -86,7 +86,7 @@ class UploadStore:
 
         def change(pipe: RedisClient, upload: StoredUpload) -> StoredUpload:
             pipe.multi()
-            return replace(upload, attempts=upload.attempts + 1, attempted_at=time.time())
+            return replace(upload, attempts=upload.attempts + 1, attempted_at=clock.now())
 
         return self._change_if_unsettled(id, change)
 
@@ -113,7 +113,7 @@ class UploadStore:
             return replace(
                 upload,
                 status="passed",
-                checked_at=time.time(),
+                checked_at=clock.now(),
                 message=message,
                 bot_id=bot.id,
                 version=bot.version,
@@ -129,7 +129,7 @@ class UploadStore:
             releasing = FilesToRelease(pipe, upload.owner_id, upload.sha256)
             pipe.multi()
             releasing.write()
-            return replace(upload, status="failed", checked_at=time.time(), message=message)
+            return replace(upload, status="failed", checked_at=clock.now(), message=message)
 
         return self._change_if_unsettled(id, change)
 
@@ -140,7 +140,7 @@ class UploadStore:
             pipe.multi()
             if is_final:
                 pipe.hdel(keys.PENDING_UPLOADS, id)
-            return replace(upload, status="error", checked_at=time.time(), message=message)
+            return replace(upload, status="error", checked_at=clock.now(), message=message)
 
         return self._change_if_unsettled(id, change)
 
@@ -262,7 +262,7 @@ def _check_counts(redis: RedisClient, upload: StoredUpload, uploads_a_day: int |
         raise TooMany(
             f"An account may upload {uploads_a_day} times a day (ARENA_VERSIONS_PER_DAY). "
             "Try again after midnight UTC.",
-            DAY_S - time.time() % DAY_S,
+            DAY_S - clock.now() % DAY_S,
         )
     pending = [each for each in _unsettled(redis, upload.owner_id) if each.status == "pending"]
     if sum(each.urgent == upload.urgent for each in pending) >= MAX_PENDING_PER_ACCOUNT:

@@ -3,6 +3,7 @@
 from contextlib import AsyncExitStack
 from typing import Self
 
+from arena.core import clock
 from arena.core.model import AtUrl, Connected, StoredBot, name_of
 from arena.core.network import NetworkPolicy
 from arena.core.queue import ChosenGame
@@ -19,7 +20,7 @@ class BotConnections:
     def __init__(self, policy: NetworkPolicy, redis_url: str | None = None) -> None:
         self._redis_url = redis_url
         self._relay: RelayClient | None = None
-        self._guarded = HttpClient(guard=policy.refusal)
+        self._guarded = HttpClient(guard=policy.refusal, time_of_day=clock.now)
         self._house: HttpClient | None = None
         self._clients = AsyncExitStack()
         self._clients.push_async_exit(self._guarded)

@@ -20,9 +20,9 @@ def signing_key(secret: str) -> bytes:
     return secret.encode()
 
 
-def sign(key: bytes, body: bytes) -> dict[str, str]:
-    """Return the signature headers for a request with this body."""
-    message_id, timestamp = f"msg_{secrets.token_hex(12)}", str(int(time.time()))
+def sign(key: bytes, body: bytes, at: float | None = None) -> dict[str, str]:
+    """Return the signature headers for a request with this body, which is sent now or at the time `at`."""
+    message_id, timestamp = f"msg_{secrets.token_hex(12)}", str(int(time.time() if at is None else at))
     return {
         "webhook-id": message_id,
         "webhook-timestamp": timestamp,

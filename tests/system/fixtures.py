@@ -17,10 +17,10 @@ _serials = count(1)
 
 
 class System:
-    def __init__(self, redis, api, commands, crowd):
+    def __init__(self, redis, api, commands, crowd, settings=None):
         self.redis, self.api, self.crowd = redis, api, crowd
         self.admin = api.admin()
-        self._commands = commands
+        self._commands, self._settings = commands, settings or _settings(redis)
 
     def worker(self, *command, **settings):
         """Starts one, and waits until it is there."""
@@ -31,7 +31,7 @@ class System:
         return worker
 
     def start_worker(self, *command, **settings):
-        return self._commands.run(*command or ["arena-worker"], **_settings(self.redis) | settings)
+        return self._commands.run(*command or ["arena-worker"], **self._settings | settings)
 
     def patched_worker(self, patch, **settings):
         """One that runs this Python first."""

@@ -13,6 +13,7 @@ from arena.store.queue import LEASE_S
 from arena.store.redis_errors import REDIS_ERRORS, explain
 from workers.play.dispatch import choose
 from workers.play.game import EndedGame, Lease
+from workers.play.link_watch import LinkWatch
 from workers.play.process_room import ProcessRoom
 
 CRASHES_TO_VOID = 3
@@ -32,6 +33,7 @@ class GameClaims:
         self._store = arena.store
         self._settings = arena.settings
         self._lease = lease
+        self.link = LinkWatch(arena.store.database.redis.ping)
         self._heat = uuid.uuid4().hex[:12]
         self._held: dict[str, ChosenGame] = {}
         self._unrecorded: deque[EndedGame] = deque()
@@ -101,6 +103,9 @@ class GameClaims:
         chosen, queue = ended.chosen, self._store.queue
         if ended.crashed and not ended.crashes:  # Recording may take many tries, as during a backup.
             ended.crashes = queue.count_crash(chosen.active.tournament.id, chosen.number)
+        if ended.outcome and ended.outcome.faults and self.link.was_cut_during(ended.doubtful_calls):
+            log.warning("Game %s will be played again. This worker was cut off during a call.", chosen.id)
+            ended.outcome = None
         is_void = ended.crashes >= CRASHES_TO_VOID
         if is_void:
             log.error("Game %s is void: our own code failed in it %d times.", chosen.id, CRASHES_TO_VOID)

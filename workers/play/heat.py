@@ -54,7 +54,7 @@ class _Heat:
 
     async def run(self) -> None:
         # GameClaims blocks on Redis, so it runs in a thread. With only one, its steps keep their order.
-        with ThreadPoolExecutor(1, "claims") as thread:
+        with ThreadPoolExecutor(1, "claims") as thread, self._claims.link.watching():
             loop = asyncio.get_running_loop()
             try:
                 while not self._state.stopping.is_set():

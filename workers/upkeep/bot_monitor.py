@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 
+from arena.core import clock
 from arena.core.model import Connected, StoredBot, Uploaded
 from arena.core.queue import ActiveTournament, QueueSnapshot, as_entered
 from arena.service import rating_policy
@@ -132,7 +133,7 @@ class BotMonitor:
                 continue  # It comes back by connecting.
             failed, last_at = probes.get(bot.id, Probes())
             delay_s = probe_delay_s(failed, bot.id in waited_for, has_ladder and bot.joins_ladder)
-            if delay_s is not None and time.time() >= last_at + delay_s:
+            if delay_s is not None and clock.now() >= last_at + delay_s:
                 self.probe(bot)
 
     async def _probe(self, bot: StoredBot) -> bool:

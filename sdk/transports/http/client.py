@@ -1,9 +1,11 @@
 """Calls bots over HTTP. It keeps no cookies, and follows no proxy or redirect."""
 
 import asyncio
+import time
 import zlib
 from base64 import b64encode
 from collections import defaultdict, deque
+from collections.abc import Callable
 from typing import Self
 from urllib.parse import unquote_to_bytes
 
@@ -39,7 +41,9 @@ _HEADERS = {
 class HttpClient:
     """Kept-alive connections to any number of bots. Make it inside a running loop, in `async with`."""
 
-    def __init__(self, guard: Guard | None = None) -> None:
+    def __init__(self, guard: Guard | None = None, time_of_day: Callable[[], float] = time.time) -> None:
+        self.time_of_day = time_of_day
+        """For signatures."""
         self.clock = BotClock()
         self._loop = asyncio.get_running_loop()
         self._dialer = Dialer(guard)
@@ -115,7 +119,7 @@ class HttpPlayer:
 
     async def call(self, request: bytes, limit_ms: float) -> Answer:
         clock = self._client.clock
-        signature = _lines(sign(self._key, request)) if self._key else b""
+        signature = _lines(sign(self._key, request, self._client.time_of_day())) if self._key else b""
         message = b"%b%bContent-Length: %d\r\n\r\n%b" % (self._head, signature, len(request), request)
         pauses, started = clock.pauses, clock.now()
         body, fault, detail, is_final = b"", None, "", False

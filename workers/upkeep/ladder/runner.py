@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 
+from arena.core import clock
 from arena.core.errors import Refusal
 from arena.core.model import ADMIN, StoredBot, StoredTournament, TournamentOptions, Uploaded
 from arena.core.queue import ActiveTournament, QueueSnapshot
@@ -101,7 +102,7 @@ class Ladder:
     async def _start(self, match: Match, table_size: int, games: Counter[int]) -> None:
         store = self._arena.store
         with suppress(Refusal, *REDIS_ERRORS):  # It will be planned again.
-            idle = [id for id in match.bots if store.health.seen_at(id) < time.time() - IDLE_S]
+            idle = [id for id in match.bots if store.health.seen_at(id) < clock.now() - IDLE_S]
             known = store.bots.directory().bots
             are_awake = await asyncio.gather(*(self._monitor.probe(known[id]) for id in idle))
             known = store.bots.directory().bots
@@ -137,7 +138,7 @@ def _tournaments(snapshot: QueueSnapshot) -> list[StoredTournament]:
 
 
 def _is_overdue(tournament: StoredTournament) -> bool:
-    return time.time() > tournament.created_at + OVERDUE_S
+    return clock.now() > tournament.created_at + OVERDUE_S
 
 
 def _can_play(bot: StoredBot) -> bool:
