@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from engine import Action, Card, Kind, Token, View
+from engine import Action, Card, Kind, Steal, Token, View
 from engine.cards import BLAMMO, NANNERS, RANKED, TOKENS
 
 _PLAIN = {
@@ -15,19 +15,11 @@ _PLAIN = {
     "resolve:draw_two": "draw two cards",
     "resolve:draw_or_stash": "draw a card",
 }
-_FOR_A_PASS = {
-    Kind.YUM_YUM: "a forced roll would hurt too little to spend a Yum Yum on",
-    Kind.BLOCK: "the block is worth more against a later steal",
-    Kind.MASK: "matching would give up the card, and give your opponent a draw",
-}
 _FOR_A_CARD = {
     Card.YUM_YUM: "a forced roll may bust, or cost a card to save",
     Card.NANNERS: "the tokens that it saves are worth more than the card",
-    Card.DOGGO: "you keep your card, and draw two more",
-    Card.KITTEH: "you keep your card, and can steal one back",
-    Card.MMM_PIE: "using that token twice is worth more than the card",
-    Card.SHINY: "one card less in their stash can turn a majority",
 }
+_DRAWING = (Token.DRAW_TWO, Token.BANDIT_MASK)
 
 
 def in_words(action: Action, names: Sequence[str] = ()) -> str:
@@ -60,14 +52,16 @@ def name_of(piece: str | None) -> str:
 
 
 def reason_for(view: View, best: Action, names: Sequence[str] = ()) -> str:
-    """Give the action, and the plainest fact in its favour. The network itself gives only numbers."""
-    order = in_words(best, names)
-    return f"{order[0].upper()}{order[1:]}: {_why(view, best)}"
+    """Give the action, and the plainest fact in its favour if there is one. The network gives only numbers.
+
+    A fact must be true of the position. Once the deck is empty, nothing can be drawn, and no turn follows.
+    """
+    order, why = in_words(best, names), _why(view, best)
+    return f"{order[0].upper()}{order[1:]}" + (f": {why}" if why else "")
 
 
-def _why(view: View, action: Action) -> str:
-    tokens = len(view.tokens)
-    risk = f"{tokens} of the die's {len(TOKENS)} faces would bust"
+def _why(view: View, action: Action) -> str | None:
+    risk = f"{len(view.tokens)} of the die's {len(TOKENS)} faces would bust"
     match action.type:
         case "roll":
             saves = [name_of(card) for card in (NANNERS, BLAMMO) if card in view.hand]
@@ -78,36 +72,60 @@ def _why(view: View, action: Action) -> str:
             )
         case "stop":
             return f"{risk}, and another token is not worth that risk"
-        case "bust":
+        case "bust" if view.deck:
             return "your cards are worth more than the tokens that they could save"
-        case "pass" if view.kind:
-            return _FOR_A_PASS[view.kind]
+        case "pass":
+            return _why_pass(view)
         case "match":
             return "it stashes a card without using a token"
-        case "end_turn":
+        case "end_turn" if view.deck:
             return "your cards will do more in a later turn"
         case "skip":
             return "no use of it would help you now"
         case "play":
             return _why_play(view, action)
-    return _why_resolve(view, action)
+        case "resolve":
+            return _why_resolve(view, action)
+    return None
 
 
-def _why_play(view: View, action: Action) -> str:
-    if action.card is BLAMMO:
-        return (
-            "a new roll can save the turn"
-            if view.kind is Kind.BUST
-            else "a new roll may bring a better token"
-        )
-    if action.card in _FOR_A_CARD:
-        return _FOR_A_CARD[action.card]
-    if view.kind is Kind.BUST and action.take in (NANNERS, BLAMMO):
-        return "that card can save you from this bust"
-    return "that card is worth more to you now than the Feesh"
+def _why_pass(view: View) -> str | None:
+    if not view.deck:
+        return None
+    if view.kind is Kind.BLOCK:
+        return "the block is worth more against a later steal"
+    if view.kind is Kind.MASK:
+        return "matching would give up the card, and give your opponent a draw"
+    return "a forced roll would hurt too little to spend a Yum Yum on"
 
 
-def _why_resolve(view: View, action: Action) -> str:
+def _why_play(view: View, action: Action) -> str | None:
+    match action.card:
+        case Card.BLAMMO if view.kind is Kind.BUST:
+            return "a new roll can save the turn"
+        case Card.BLAMMO:
+            return "a new roll may bring a better token"
+        case Card.DOGGO:
+            return "you keep your card" + {0: "", 1: ", and draw one more"}.get(
+                view.deck, ", and draw two more"
+            )
+        case Card.KITTEH:
+            can_steal = isinstance(view.pending, Steal) and view.players[view.pending.thief].hand
+            return "you keep your card" + (", and can steal one back" if can_steal else "")
+        case Card.MMM_PIE if view.deck or action.token not in _DRAWING:
+            return "using that token twice is worth more than the card"
+        case Card.SHINY if action.take is BLAMMO:
+            return "a stashed Blammo is worth a point to them"
+        case Card.SHINY:
+            return "one card less in their stash can turn a majority"
+        case Card.FEESH if view.kind is Kind.BUST and action.take in (NANNERS, BLAMMO):
+            return "that card can save you from this bust"
+        case Card.FEESH:
+            return "that card is worth more to you now than the Feesh"
+    return _FOR_A_CARD.get(action.card) if action.card else None
+
+
+def _why_resolve(view: View, action: Action) -> str | None:
     for card in RANKED:
         if card in action.stash:
             stashed = view.face_down.get(card, 0) + view.players[view.seat].face_up.get(card, 0)
@@ -117,8 +135,11 @@ def _why_resolve(view: View, action: Action) -> str:
         return "each stashed Blammo scores a point"
     if action.token is Token.RECYCLE:
         return "of the tokens that are left, that one does the most for you"
-    if action.token is Token.STEAL:
-        return "it gains you a card, and costs them one"
+    if action.target is not None:
+        return "it gains you a card, and costs them one" if view.players[action.target].hand else None
+    if not view.deck:
+        return None
     if {Token.STASH_TWO, Token.DRAW_OR_STASH} & (set(view.tokens) - {action.token}):
         return "drawing first gives you more to choose from when you stash"
-    return "more cards give you more to play and to stash"
+    is_last_draw = view.deck <= (2 if action.token is Token.DRAW_TWO else 1)
+    return None if is_last_draw else "more cards give you more to play and to stash"
