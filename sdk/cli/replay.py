@@ -57,10 +57,10 @@ def replay(
         raise click.ClickException(plain_text(error)) from None
     if seat is not None and seat >= len(record.players):
         raise click.UsageError(f"This game has seats 0 to {len(record.players) - 1}.")
+    question = None if decision is None else find_question(record, decision, seat)
     if html:
-        write_page(record, html, seat)
-    if decision is not None:
-        question = find_question(record, decision, seat)
+        write_page(record, html, seat, decision)
+    if question and decision is not None:
         choice = None if bot is None else _ask(record, question, bot, secret, as_json)
         _tell_decision(record, question, decision, choice, as_json)
     elif as_json:

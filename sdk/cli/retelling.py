@@ -76,8 +76,8 @@ def tell_winners(ranks: Sequence[int], names: Sequence[str], forfeits: Collectio
     click.secho(f"{listed(winners)} {'wins' if len(winners) == 1 else 'share first place'}.", bold=True)
 
 
-def write_page(replay: Replay, path: Path, seat: int | None = None) -> None:
-    path.write_text(standalone_html(replay, seat, analyse(replay)), encoding="utf-8")
+def write_page(replay: Replay, path: Path, seat: int | None = None, decision: int | None = None) -> None:
+    path.write_text(standalone_html(replay, seat, analyse(replay), decision), encoding="utf-8")
     click.echo(f"Wrote {plain_text(path)}: open it in a browser.", err=True)
 
 

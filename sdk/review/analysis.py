@@ -16,9 +16,11 @@ def analyse(replay: Replay) -> GameAnalysis:
             move=mistake.index,
             seat=mistake.seat,
             played=mistake.played,
+            played_text=describe_action(Action.from_id(mistake.played), names),
             better=mistake.better,
             better_text=describe_action(Action.from_id(mistake.better), names),
             points_lost=mistake.points_lost,
+            reason=mistake.reason,
         )
         for mistake in review.mistakes
     ]

@@ -9,11 +9,15 @@ class MarkedMistake(Struct, frozen=True, kw_only=True):
     seat: int
     played: str
     """The action's id."""
+    played_text: str
+    """The same in words."""
     better: str
     """The id of the action that `champion` prefers."""
     better_text: str
     """The same in words."""
     points_lost: float
+    reason: str
+    """The better action as advice to its seat, with a fact in its favour where there is one."""
 
 
 class GameAnalysis(Struct, frozen=True):

@@ -27,17 +27,20 @@ STYLESHEETS = (
 )
 
 
-def viewer_markup(replay: Replay, seat: int | None = None, analysis: GameAnalysis | None = None) -> str:
+def viewer_markup(
+    replay: Replay, seat: int | None = None, analysis: GameAnalysis | None = None, decision: int | None = None
+) -> str:
     """Render the viewer as safe HTML, for a page that links theme.css, the STYLESHEETS and viewer.js.
 
-    A page can hold one viewer. It opens on the view of `seat`, unless its address names another.
+    A page can hold one viewer. It opens on the view of `seat` and at its `decision`, unless its address
+    names others.
     A page's script can hand it the analysis later, as the `detail` of an `analysis` event.
     """
     if seat is not None and not 0 <= seat < len(replay.players):
         raise ValueError(f"This game has seats 0 to {len(replay.players) - 1}, and no seat {seat}.")
     template = _templates().get_template("viewer.html")
     return template.render(
-        data=viewer_data(replay) | {"analysis": to_builtins(analysis)},
+        data=viewer_data(replay) | {"analysis": to_builtins(analysis), "decision": decision},
         name_parts=split_names(seat_names(replay)),
         opening_seat=seat,
         deck=Rules.from_dict(replay.rules).deck,
@@ -49,7 +52,9 @@ def table_parts() -> Any:
     return _templates().get_template("table.html").make_module({"deck": STANDARD.deck})
 
 
-def standalone_html(replay: Replay, seat: int | None = None, analysis: GameAnalysis | None = None) -> str:
+def standalone_html(
+    replay: Replay, seat: int | None = None, analysis: GameAnalysis | None = None, decision: int | None = None
+) -> str:
     """Render the viewer as a page that needs no other file and can reach no host. Save it as UTF-8.
 
     It opens on the view of `seat`. The file still holds the whole game, and its reader can switch views.
@@ -60,7 +65,7 @@ def standalone_html(replay: Replay, seat: int | None = None, analysis: GameAnaly
     return template.render(
         title=" vs ".join(seat_names(replay)),
         heading=" vs ".join(short_names(seat_names(replay))),
-        viewer=viewer_markup(replay, seat, analysis),
+        viewer=viewer_markup(replay, seat, analysis, decision),
         style=style,
         style_hash=_hash(style),
         script=script,

@@ -6,6 +6,8 @@
   // Safari refuses more than a hundred changes of address in half a minute.
   const ADDRESS_DELAY_MS = 320;
   const MEASURED_CAPTIONS = 12;
+  const LISTED_MISTAKES = 10;
+  const DOT_PX = 26; // As wide as a dot's button in viewer-analysis.css.
   const PLACES = ["1st", "2nd", "3rd", "4th"];
   const KEYS = { ArrowLeft: "back", ArrowRight: "forward", " ": "play", Home: "start", End: "end" };
   const SHIFTED_KEYS = { ArrowLeft: "previous-turn", ArrowRight: "next-turn" };
@@ -49,19 +51,14 @@
 
   function decisionParts(decision) {
     if (!decision) return [];
-    const { ms, note, fault, mistake } = decision;
+    const { ms, note, fault, mistake, reason } = decision;
     return [
       element("span", "tp-time", ms === null ? "by default" : `${ms ? ms.toLocaleString("en") : "<1"} ms`),
       fault && element("span", "tp-fault", fault),
       mistake && element("span", "tp-mistake", mistake),
+      reason && element("span", "tp-reason", reason),
       note && element("q", "tp-note", note),
     ].filter(Boolean);
-  }
-
-  /** Makes a mark for the timeline, which is larger for a costlier mistake. */
-  function mistakeMark({ seat, decision }, cx) {
-    const r = Math.min(5.5, 2 + decision.lost);
-    return svgElement("circle", { class: "tp-mistake-mark", cx, cy: "50%", r, "data-seat": seat });
   }
 
   /** Draws the table: the seats, the piles, the die and the tokens. */
@@ -308,9 +305,10 @@
         const shownUntil = frames[step + 1]?.moment;
         const move = this.moves.findLastIndex((moment) => moment <= shownUntil);
         frame.chances = chances.at(shownUntil === undefined ? -1 : Math.max(0, move));
-        const { points_lost: lost, better_text: better } = mistakeAt.get(frame.moment) ?? {};
-        if (better && frame.decision)
-          frame.decision = { ...frame.decision, lost, mistake: `Cost ${lost.toFixed(1)} points. Better: ${better}.` };
+        const { points_lost: lost, played_text: played, reason } = mistakeAt.get(frame.moment) ?? {};
+        if (!played || !frame.decision) return;
+        const mistake = `“${played}” cost ${lost.toFixed(1)} points.`;
+        frame.decision = { ...frame.decision, lost, played, mistake, reason: `Better: ${reason}` };
       });
     }
 
@@ -325,7 +323,9 @@
       );
       this.rows.forEach((row, seat) => {
         const count = frames.filter((frame) => frame.seat === seat && frame.decision?.mistake).length;
-        const textContent = `${count || "No"} mistake${count === 1 ? "" : "s"}${count ? " ›" : ""}`;
+        // A default that was played after a fault is not judged, so such a seat was not free of mistakes.
+        const none = frames.at(-1).table[`status${seat}`] ?? "No mistakes";
+        const textContent = count ? `${count} mistake${count === 1 ? "" : "s"} ›` : none;
         const hidden = ![null, seat].includes(viewpoint);
         Object.assign(row.querySelector("button"), { textContent, disabled: !count, hidden });
       });
@@ -338,6 +338,56 @@
     }
   }
 
+  /** Offers a view's costliest mistakes, as a ranked list and as dots over the timeline. */
+  class WorstMistakes {
+    /** `go` is given the step of the one that is chosen. */
+    constructor(root, go) {
+      this.list = root.querySelector(".tp-worst");
+      this.title = root.querySelector(".tp-worst-title");
+      this.dots = root.querySelector(".tp-dots");
+      this.go = go;
+    }
+
+    draw(frames) {
+      const ranked = frames
+        .flatMap(({ seat, table, decision }, step) => (decision?.mistake ? [{ ...decision, seat, step, turn: table.turn }] : []))
+        .sort((a, b) => b.lost - a.lost);
+      this.title.hidden = this.list.hidden = !ranked.length;
+      this.list.replaceChildren(...ranked.slice(0, LISTED_MISTAKES).map((mistake) => this.item(mistake)));
+      // A dot is left out if it would overlap a costlier one's, so that a touch always opens the one under it.
+      const [last, width, shown] = [frames.length - 1, this.dots.offsetWidth, []];
+      for (const mistake of ranked) {
+        if (shown.every(({ step }) => (Math.abs(step - mistake.step) * width) / last >= DOT_PX)) shown.push(mistake);
+      }
+      shown.sort((a, b) => a.step - b.step);
+      this.dots.replaceChildren(...shown.map((mistake) => this.dot(mistake, mistake.step / last, ranked[0].lost)));
+    }
+
+    button(className, { seat, step }) {
+      const button = Object.assign(element("button", className), { type: "button" });
+      Object.assign(button.dataset, { seat, step });
+      button.addEventListener("click", () => this.go(step));
+      return button;
+    }
+
+    item(mistake) {
+      const [item, button] = [element("li", ""), this.button("", mistake)];
+      button.append(element("b", "", `−${mistake.lost.toFixed(1)}`), element("span", "", mistake.played));
+      button.append(element("small", "", `Turn ${mistake.turn}`));
+      item.append(button);
+      return item;
+    }
+
+    /** Makes a dot whose area shows its cost, beside the costliest's. */
+    dot(mistake, place, mostLost) {
+      const dot = this.button("tp-dot", mistake);
+      label(dot, `Turn ${mistake.turn}: ${mistake.mistake}`);
+      dot.style.left = `${100 * place}%`;
+      dot.style.setProperty("--size", `${Math.max(5, 20 * Math.sqrt(mistake.lost / mostLost))}px`);
+      return dot;
+    }
+  }
+
   /** Chooses the frame and the viewpoint to show, from the controls, the keys and the address. */
   class Playback {
     /** A viewer that `isEmbedded` leaves the keys, the address and the window to the page's own script. */
@@ -347,6 +397,7 @@
       this.data = JSON.parse(this.find(".tp-film").textContent);
       this.table = new Table(root);
       this.gameLog = new GameLog(root);
+      this.worstMistakes = new WorstMistakes(root, (step) => this.goToMistake(step));
       const opening = this.find(".tp-viewpoint [selected]");
       this.openingSeat = opening && Number(opening.value);
       this.playing = false;
@@ -410,7 +461,15 @@
         if (/^$|\b(step=|seat=|decision=|fault\b)/.test(location.hash)) this.readAddress();
         else this.writeAddress(); // A link such as "Skip to the content" has replaced the moment.
       });
-      addEventListener("resize", () => this.reserveCaptionHeight());
+      addEventListener("resize", () => {
+        this.reserveCaptionHeight();
+        this.worstMistakes.draw(this.frames);
+      });
+    }
+
+    goToMistake(step) {
+      this.go(step);
+      this.find(".tp-caption").scrollIntoView({ block: "nearest" }); // On a phone the list is far below it.
     }
 
     goToNextMistake(seat) {
@@ -441,19 +500,19 @@
       const marks = this.frames.flatMap((frame, step) => {
         const x = `${(100 * step) / this.last}%`;
         if (frame.decision?.fault) return [svgElement("circle", { cx: x, cy: 4, r: 3 })];
-        if (frame.decision?.mistake) return [mistakeMark(frame, x)];
         return frame.type === "turn"
           ? [svgElement("line", { x1: x, x2: x, y1: 25, y2: 30, "data-seat": frame.seat })]
           : [];
       });
       this.find(".tp-marks").replaceChildren(...marks);
+      this.worstMistakes.draw(this.frames);
       this.reserveCaptionHeight();
     }
 
     /** Makes the caption as tall as this view's longest texts need, so that the controls stay still. */
     reserveCaptionHeight() {
       const caption = this.find(".tp-caption");
-      const length = ({ text, decision }) => [text, decision?.note, decision?.fault, decision?.mistake].join("").length;
+      const length = ({ text, decision }) => [text, decision?.note, decision?.fault, decision?.mistake, decision?.reason].join("").length;
       const longest = [...this.frames].sort((a, b) => length(b) - length(a)).slice(0, MEASURED_CAPTIONS);
       const samples = longest.map((frame) => this.drawCaption(caption.cloneNode(true), frame));
       for (const sample of samples) sample.style.minHeight = "";
@@ -535,9 +594,10 @@
       // A seat's view leaves out the others' faults, so a link to a fault doesn't use the opening seat.
       const seat = fields.has("seat") || fields.has("fault") ? number("seat") : this.openingSeat;
       this.setViewpoint(seat < this.data.names.length ? seat : null);
+      const decision = fields.size ? number("decision") : this.data.decision;
       const isWanted = fields.has("fault")
         ? (frame) => frame.decision?.fault && [null, frame.seat].includes(number("fault"))
-        : (frame) => frame.number && frame.number === number("decision");
+        : (frame) => frame.number && frame.number === decision;
       const step = fields.get("step") === "end" ? this.last : number("step");
       this.show(step ?? this.frames.findIndex(isWanted));
     }

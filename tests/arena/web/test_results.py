@@ -110,7 +110,7 @@ def test_a_games_chances_and_mistakes_come_when_asked_for_and_stay_in_its_addres
     expect(page.locator(".tp-chances polygon")).to_have_count(4)
     page.reload()
     mistakes = world.admin.post(f"/games/{world.foursome}-1/analysis")["mistakes"]
-    expect(page.locator(".tp-mistake-mark")).to_have_count(len(mistakes))
+    expect(page.locator(".tp-worst li")).to_have_count(min(10, len(mistakes)))
     expect(page.get_by_role("slider")).to_have_value("30")
     assert mistakes
 
@@ -120,7 +120,7 @@ def test_tournaments_are_found_by_name_and_by_bot_and_their_cards_name_the_winne
     page.get_by_role("link", name="Its tournaments").click()
     expect(page.locator(".card-link")).to_have_attribute("href", f"/tournaments/{world.league}")
     first = world.admin.get(f"/tournaments/{world.league}/standings")["items"][0]["bot"]
-    expect(page.locator(".cards p b")).to_contain_text(first)
+    expect(page.locator(".cards p").first).to_contain_text(first)
     page.get_by_role("link", name="With any bot").click()
     page.wait_for_url("**/tournaments")
     page.get_by_role("searchbox").fill("class FINAL")
