@@ -1,5 +1,6 @@
 """Works out a tournament's standings, and who leads it: once, however many ask."""
 
+import math
 import time
 from collections import Counter
 from collections.abc import Collection
@@ -15,7 +16,7 @@ from arena.service.context import Arena
 from arena.service.views import reply_from
 from arena.store.redis_errors import REDIS_ERRORS
 from sdk.api_replies.tournaments import Standing
-from sdk.stats.standings import RatedRow, Record, Row, head_to_head, rank_by_share, standings
+from sdk.stats.standings import RatedRow, Record, Row, head_to_head, standings
 from sdk.stats.tally import TallyTotals, Totals, read_tally
 
 _QUICK_S = 0.05
@@ -71,7 +72,7 @@ class _Kept(NamedTuple):
 
 
 _kept: SizedCache[_Kept] = SizedCache(_MAX_KEPT_BYTES)
-_kept_winners: SizedCache[list[int]] = SizedCache(2_000_000)
+_kept_leads: SizedCache[tuple[list[int], list[int]]] = SizedCache(2_000_000)
 # Reading a large tally takes far more memory than is kept of it, so large ones are read one at a time.
 _large_turn, _small_turn = Lock(), Lock()
 
@@ -100,22 +101,32 @@ def standings_of(arena: Arena, tournament: StoredTournament) -> TournamentStandi
         return _work_out_and_keep(arena, tournament)
 
 
-def winners_of(arena: Arena, tournament: StoredTournament) -> list[str]:
-    """Name the bots that came first in a finished tournament.
+class Lead(NamedTuple):
+    """Who came first in a finished tournament, and how surely."""
+
+    first: list[str]
+    rivals: list[str]
+    """The others whose shares' intervals reach the first's. With any, it is too close to call."""
+
+    @property
+    def winner(self) -> str | None:
+        return self.first[0] if len(self.first) == 1 and not self.rivals else None
+
+
+def lead_of(arena: Arena, tournament: StoredTournament) -> Lead:
+    """Name the bots that came first in a finished tournament, and those that may be as good.
 
     A gauntlet has none, since only its challenger meets everyone. Walkovers alone make no winner.
     """
     progress = arena.store.tournaments.progress(tournament.id)
     if progress.status != "finished" or tournament.options.format == "gauntlet":
-        return []
+        return Lead([], [])
     key = arena, tournament.id, progress.finished_at
-    if (winners := _kept_winners.get(key)) is None:
-        with _turn_of(tournament):
-            if (winners := _kept_winners.get(key)) is None:
-                winners = _find_winners(arena, tournament)
-                _kept_winners.put(key, winners, 500 + 40 * len(winners))
+    if (ids := _kept_leads.get(key)) is None:
+        ids = _find_lead(standings_of(arena, tournament))
+        _kept_leads.put(key, ids, 500 + 40 * sum(map(len, ids)))
     directory = arena.store.bots.directory().bots
-    return sorted(directory[id].name for id in winners)
+    return Lead(*([directory[id].name for id in group] for group in ids))
 
 
 def named_row(view: type[RowView], row: Row, bot: StoredBot, version: int, **more: Any) -> RowView:
@@ -128,11 +139,14 @@ def _turn_of(tournament: StoredTournament) -> Lock:
     return _large_turn if len(tournament.entrants) >= _MANY_ENTRANTS or has_many_deals else _small_turn
 
 
-def _find_winners(arena: Arena, tournament: StoredTournament) -> list[int]:
-    totals = read_tally(arena.store.tournaments.tally(tournament.id))
-    ranks = rank_by_share(totals)
-    first = {label: totals[label] for label, rank in ranks.items() if rank == 1}
-    return [int(label) for label, own in first.items() if own.half_points and own.games > own.unplayed]
+def _find_lead(standings: TournamentStandings) -> tuple[list[int], list[int]]:
+    """Give a `Lead`'s bots by their ids."""
+    ids = {name: int(label) for label, name in standings._names.items()}
+    played = [row for row in standings.items if row.games > row.unplayed]
+    first = [row for row in played if row.rank == 1 and row.points]
+    low = min((row.share_low or 0 for row in first), default=math.inf)
+    rivals = [row for row in played if row.rank > 1 and (row.share_high or 0) >= low]
+    return [ids[row.bot] for row in first], [ids[row.bot] for row in rivals]
 
 
 def _renew_and_release(arena: Arena, tournament: StoredTournament, turn: Lock) -> None:

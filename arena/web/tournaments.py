@@ -9,7 +9,7 @@ from arena.core.model import StoredTournament
 from arena.http.context import arena
 from arena.http.sharing import shared
 from arena.service import games, tournaments
-from arena.service.standings import standings_of, winners_of
+from arena.service.standings import Lead, lead_of, standings_of
 from arena.web import query
 from arena.web.charts import SHARE_AXIS, head_to_head_grid, podium
 from arena.web.games import asked_bot, game_filters
@@ -29,12 +29,12 @@ class TournamentCard(NamedTuple):
     """What a list shows of one tournament."""
 
     tournament: Tournament
-    winners: list[str]
+    lead: Lead
 
 
 def cards_of(listed: Iterable[StoredTournament]) -> list[TournamentCard]:
     return [
-        TournamentCard(tournaments.view(arena(), tournament, viewer=None), winners_of(arena(), tournament))
+        TournamentCard(tournaments.view(arena(), tournament, viewer=None), lead_of(arena(), tournament))
         for tournament in listed
     ]
 
@@ -67,7 +67,7 @@ def show(id: str) -> Response:
     # The status is read before the standings, so that a page that says "finished" has the final ones.
     tournament = tournaments.view(arena(), stored, viewer=None)
     standings, asked = standings_of(arena(), stored), game_filters()
-    winners = winners_of(arena(), stored) if tournament.status == "finished" else []
+    lead = lead_of(arena(), stored) if tournament.status == "finished" else Lead([], [])
     challenger = tournament.bots[0] if tournament.format == "gauntlet" else None
     page = query.numbered_page(standings.items, STANDINGS_PER_PAGE)
     pinned = asked.bot.name if asked.bot else challenger
@@ -78,8 +78,8 @@ def show(id: str) -> Response:
         "tournament.html",
         tournament=tournament,
         has_standard_rules=Rules.from_dict(tournament.rules) == STANDARD,
-        winners=winners,
-        podium=[row for row in podium(standings.items) if row.bot in have_played] if winners else [],
+        lead=lead,
+        podium=[row for row in podium(standings.items) if row.bot in have_played] if lead.winner else [],
         challenger=next((row for row in standings.items if row.bot == challenger), None),
         page=page,
         axis=SHARE_AXIS,
