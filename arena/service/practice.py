@@ -9,6 +9,7 @@ import secrets
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from hashlib import sha256
 from typing import cast
 
 from msgspec import to_builtins
@@ -26,6 +27,7 @@ from sdk.bots import HOUSE_BOTS
 from sdk.bots.judge import judge
 from sdk.bots.reasons import reason_for
 from sdk.bots.self_play import PlainBot, SelfPlayGame, action_of
+from sdk.referee.replay import Replay, replay_of_actions
 from sdk.review.game import LEAST_POINTS, correction
 from sdk.viewer.move_menu import move_menu
 from sdk.viewer.move_words import describe_action
@@ -60,6 +62,14 @@ def seat_names_of(arena: Arena, id: str) -> list[str]:
     return _seat_names(_stored(arena, id).opponents)
 
 
+def shared_replay(arena: Arena, replay_id: str) -> Replay:
+    stored = arena.store.practice.shared(replay_id) if _ID.fullmatch(replay_id) else None
+    if stored is None:
+        raise NotFound("There is no such replay. That of a practice game is kept for a week.")
+    names = ["Visitor", *_seat_names(stored.opponents)[1:]]
+    return replay_of_actions(replay_id, stored.seed, names, stored.actions)
+
+
 def move(arena: Arena, id: str, number: int, action: str, address: str) -> PracticeGame:
     """Make the visitor's move of this number, and then the bots' until the visitor is asked again."""
     stored = _stored(arena, id)
@@ -78,7 +88,7 @@ def move(arena: Arena, id: str, number: int, action: str, address: str) -> Pract
             costliest_moves=_costliest_after(stored, decision, Action.from_id(action)),
         )
         view = view_of(id, moved, table, first_frame=latest_frame(decision.state) + 1)
-    if not arena.store.practice.replace(id, stored, moved):
+    if not arena.store.practice.replace(id, stored, moved, view.replay_id):
         raise _out_of_step(None)
     return view
 
@@ -107,6 +117,7 @@ def view_of(id: str, stored: StoredPracticeGame, table: SelfPlayGame, first_fram
         legal_actions=[action.id for action in decision.legal_actions],
         result=game.result,
         costliest_moves=stored.costliest_moves if game.result else [],
+        replay_id=sha256(id.encode()).hexdigest()[:32] if game.result else None,
         page={"first_frame": first_frame, "frames": frames, "menu": to_builtins(menu)},
     )
 

@@ -72,6 +72,16 @@ def analysis(digest: str) -> str:
     return f"arena:live:analysis:{digest}"
 
 
+def review(bot: int, version: int) -> str:
+    """The last review of a version's habits."""
+    return f"arena:live:review:{bot}:{version}"
+
+
+def review_awaited(bot: int, version: int) -> str:
+    """Set from when a review is made until someone gets it."""
+    return f"arena:live:review-awaited:{bot}:{version}"
+
+
 def job_last_seen(job: str) -> str:
     """The last sign of life that was seen of an RQ job. How far it is from expiring tells when that was."""
     return f"arena:live:job:{job}"
@@ -80,6 +90,11 @@ def job_last_seen(job: str) -> str:
 def practice_game(id: str) -> str:
     """A visitor's game against house bots."""
     return f"arena:live:practice:{id}"
+
+
+def practice_replay(id: str) -> str:
+    """A finished practice game, by the id under which it is shared."""
+    return f"arena:live:practice-replay:{id}"
 
 
 def channel(database: int, name: str) -> str:

@@ -12,6 +12,7 @@ from sdk.api_replies.games import CostlyMove
 
 KEPT_S = DAY_S
 """How long a game is kept after its last move."""
+REPLAY_KEPT_S = 7 * DAY_S
 
 
 class StoredPracticeGame(Struct, frozen=True):
@@ -33,14 +34,25 @@ class PracticeStore:
     def create(self, id: str, game: StoredPracticeGame) -> None:
         self._redis.set(keys.practice_game(id), msgpack.encode(game), ex=KEPT_S)
 
-    def replace(self, id: str, before: StoredPracticeGame, after: StoredPracticeGame) -> bool:
-        """Store a move, unless another has been stored since `before` was read. Returns whether it was."""
+    def shared(self, replay_id: str) -> StoredPracticeGame | None:
+        packed = self._redis.get(keys.practice_replay(replay_id))
+        return msgpack.decode(packed, type=StoredPracticeGame) if packed else None
+
+    def replace(
+        self, id: str, before: StoredPracticeGame, after: StoredPracticeGame, replay_id: str | None = None
+    ) -> bool:
+        """Store a move, unless another has been stored since `before` was read. Returns whether it was.
+
+        The last move comes with the id under which the game can be shared.
+        """
 
         def change(pipe: RedisClient) -> bool:
             is_unchanged = _read(pipe, id) == before
             pipe.multi()
             if is_unchanged:
                 pipe.set(keys.practice_game(id), msgpack.encode(after), ex=KEPT_S)
+                if replay_id:
+                    pipe.set(keys.practice_replay(replay_id), msgpack.encode(after), ex=REPLAY_KEPT_S)
             return is_unchanged
 
         return bool(self._redis.transaction(change, keys.practice_game(id), value_from_callable=True))

@@ -82,6 +82,8 @@ class PracticeGame(Struct):
     """The `scores` and `ranks` by seat, once it is over."""
     costliest_moves: list[CostlyMove]
     """Once it is over, up to three of your moves that cost 0.3 points or more, the worst first."""
+    replay_id: str | None
+    """Once it is over, `/play/replays/{replay_id}` shows it to anyone for a week. It does not reveal `id`."""
     page: dict[str, Any]
     """What /play draws: the `frames` from `first_frame` on, and the `menu`. It may change in any release."""
 

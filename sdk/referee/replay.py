@@ -1,7 +1,7 @@
 """The replay file: making one, and reading and checking one."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Annotated, Any
 
 import msgspec
@@ -87,6 +87,17 @@ def make_replay(
         REPLAY_FORMAT, setup.id, setup.seed, setup.rules.to_dict(), list(players), moves, events, result,
         setup.timeout_ms, setup.reserve_ms,
     )  # fmt: skip
+
+
+def replay_of_actions(id: str, seed: str, names: Sequence[str], actions: Iterable[str]) -> Replay:
+    """Make the replay of a whole game that had no referee, and so no times or faults."""
+    game, moves = Game(len(names), seed), []
+    for action in actions:
+        moves.append(Move(game.seat, action))
+        game.apply(action)
+    assert game.result
+    result = GameResult(game.result.scores, game.result.ranks)
+    return make_replay(GameSetup(id, seed), list(map(ReplayPlayer, names)), moves, result)
 
 
 def setup_of(replay: Replay) -> GameSetup:

@@ -84,6 +84,7 @@ def test_no_reply_depends_on_anything_that_the_visitors_seat_does_not_know(visit
             if pile.startswith(("hand", "face_down", "deck")) and pile[-1] != "0" and not is_scored:
                 assert set(cards) <= {"hidden"}
     assert frames[-1]["changes"]["scores"] == reply["result"]["scores"]
+    assert isinstance(frames[-1].pop("ties"), list)
     assert all(frame.keys() <= {"text", "type", "seat", "changes", "transfers"} for frame in frames)
 
 

@@ -1,6 +1,7 @@
 """A visitor plays against house bots, in a real browser."""
 
 import threading
+from datetime import datetime, timedelta
 from itertools import count
 from random import Random
 
@@ -11,6 +12,7 @@ from werkzeug.serving import make_server
 from arena.store.practice import StoredPracticeGame
 from engine import Game
 from tests.arena.api.client import open_arena
+from tests.waiting import wait_until
 
 
 @pytest.fixture
@@ -162,6 +164,53 @@ def test_the_end_shows_the_costliest_moves_on_the_table(site, page):
     expect(page.locator(".tp-turn")).to_have_text(f"Turn {worst['turn']}")
     expect(page.locator(".reason:visible")).to_have_text(worst["reason"])
 
+    expect(page.locator(".reason:visible")).to_be_in_viewport(ratio=0.9)
+
+    page.get_by_role("link", name="Share the replay").click()
+    expect(page.locator(".tp-film")).to_be_attached()
+    assert game["id"] not in page.url + page.content()
+    site.get(f"/practice-games/{game['replay_id']}", 404)
+    page.go_back()
+
     page.get_by_role("button", name="Play again").click()
     expect(page.locator("#question")).to_contain_text("1 in 6")
     expect(page.locator(".tp-seat")).to_have_count(4)
+    expect(page.locator(".choice").last).to_be_in_viewport(ratio=0.9)
+    expect(page.locator(".tp-seat[data-seat='0'] .tp-score small")).to_be_visible()
+
+    live = page.url
+    page.goto(f"{site.url}/play/{game['id']}")
+    asked(page)
+    page.goto(f"{site.url}/play")
+    page.get_by_role("link", name="Go back to it").click()
+    expect(page).to_have_url(live)
+
+
+def test_a_double_press_moves_once_even_from_the_menu_of_paces(page, sit_down):
+    page.clock.install()
+    moves = sit_down(may("roll"))
+    page.clock.pause_at(datetime.now() + timedelta(hours=1))
+    page.focus("#pace")
+    page.keyboard.press("2")
+    wait_until(moves)
+    asked(page)
+    made = moves()
+    page.clock.run_for(140)
+    page.keyboard.press("1")
+    asked(page)
+    assert moves() == made
+
+
+def test_a_move_whose_reply_is_slow_and_then_lost_leaves_no_warning(page, sit_down, console_errors):
+    page.clock.install()
+    moves, held = sit_down(may("roll")), []
+    page.route("**/moves", lambda route: held.append(route))
+    page.get_by_role("button", name="Stop").click()
+    page.clock.run_for(1600)
+    expect(page.locator("#trouble")).to_contain_text("Waiting for the arena")
+    held[0].fetch()
+    held[0].abort()
+    asked(page)
+    assert moves()[0] == "stop"
+    expect(page.locator("#trouble")).to_be_hidden()
+    console_errors.clear()

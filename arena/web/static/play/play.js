@@ -1,11 +1,12 @@
 // Plays a practice game at the viewer's table. The arena sends frames to draw and a menu of moves: this knows no rules.
 
 import { Menu, element } from "./menu.js";
-import { callGame, recall, remember, startGame } from "./practice.js";
+import { callGame, recall, remember, rememberGame, startGame } from "./practice.js";
 
 const VISITOR = 0;
-const KEPT_MS = 24 * 3600 * 1000;
 const RETRY_MS = 3000;
+const SLOW_MS = 1500;
+const DOUBLE_PRESS_MS = 300;
 const ABOUT_MISTAKES = "champion judged them by what you knew then. Choose one to see the table, and why.";
 const byId = (id) => document.getElementById(id);
 
@@ -19,6 +20,7 @@ class PracticeGame {
     this.log = root.querySelector(".tp-log");
     this.frames = [];
     this.step = -1;
+    this.movedAt = -Infinity;
     this.listen();
     this.load();
   }
@@ -44,52 +46,71 @@ class PracticeGame {
     addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
   }
 
-  press({ key, repeat, altKey, ctrlKey, metaKey, target }) {
-    if (repeat || altKey || ctrlKey || metaKey || target.matches("select")) return;
+  press({ key, repeat, altKey, ctrlKey, metaKey }) {
+    if (repeat || altKey || ctrlKey || metaKey) return;
+    // The arena may answer between the two halves of a double press.
+    const isSecondPress = performance.now() < this.movedAt + DOUBLE_PRESS_MS;
     if (key === "Escape") this.state === "showing" ? this.skip() : this.menu.back();
     else if (key.toLowerCase() === "h") this.askForHint();
-    else if (/^[1-9]$/.test(key)) byId("choices").children[Number(key) - 1]?.click();
+    else if (/^[1-9]$/.test(key) && !isSecondPress) byId("choices").children[Number(key) - 1]?.click();
   }
 
-  showTrouble(message) {
+  showTrouble(message, tone = "bad") {
+    byId("trouble").className = `notice ${tone}`;
     byId("trouble").hidden = !message;
     byId("trouble").textContent = message;
   }
 
-  /** Fetches the game and shows it as it now stands, with `news`. It keeps trying while the arena is away. */
-  async load(news = "") {
+  /** Fetches the game and shows it as it now stands, with `news()`. It keeps trying while the arena is away. */
+  async load(news = () => "") {
     this.menu.close();
     this.state = "waiting";
     try {
-      this.take(await callGame("GET", this.id));
+      this.take(await this.request("GET", this.id));
     } catch (refusal) {
-      if (refusal.status !== 404) setTimeout(() => this.load(), RETRY_MS);
+      if (refusal.status !== 404) setTimeout(() => this.load(news), RETRY_MS);
       return this.showTrouble(refusal.message);
     }
-    this.showTrouble(news);
-    this.skip();
+    this.showTrouble(news());
     this.root.scrollIntoView({ block: "nearest" });
+    this.skip();
+  }
+
+  /** Sends a request about the game, and says so if its reply is slow to come. */
+  async request(method, path, body) {
+    const timer = setTimeout(() => this.showTrouble("Waiting for the arena…", "info"), SLOW_MS);
+    try {
+      const reply = await callGame(method, path, body);
+      this.showTrouble("");
+      return reply;
+    } finally {
+      clearTimeout(timer);
+    }
   }
 
   async move(action) {
+    const { number } = this.game;
+    this.movedAt = performance.now();
     this.menu.close();
     this.state = "waiting";
     this.showTrouble("");
     try {
-      this.take(await callGame("POST", `${this.id}/moves`, { number: this.game.number, action }));
+      this.take(await this.request("POST", `${this.id}/moves`, { number, action }), true);
     } catch ({ status, message }) {
+      if (status === 409) return this.load(() => "This game had gone on in another tab. Here it is as it stands.");
       // Only the arena knows whether the move was made.
-      return this.load(status === 409 ? "This game had gone on in another tab. Here it is as it stands." : message);
+      const refused = status ? message : "That move didn't reach the arena. Make it again.";
+      return this.load(() => (this.game.number === number ? refused : ""));
     }
     this.showNext();
   }
 
-  take(game) {
+  take(game, hasMoved = false) {
     this.game = game;
     this.frames.length = game.page.first_frame;
     for (const frame of game.page.frames)
       this.frames.push({ ...frame, table: { ...this.frames.at(-1)?.table, ...frame.changes } });
-    remember("practice-game", JSON.stringify(game.result ? null : { id: this.id, keptUntil: Date.now() + KEPT_MS }));
+    rememberGame(game, hasMoved);
     this.state = "showing";
   }
 
@@ -125,13 +146,15 @@ class PracticeGame {
     if (this.game.result) return this.end();
     this.state = "asking";
     this.menu.open(this.game.page.menu);
+    // A phone has no room for a table of four as well. If the whole prompt doesn't fit, the choices come first.
+    for (const part of ["hint", "choices"]) byId(part).scrollIntoView({ block: "nearest" });
   }
 
   async askForHint() {
     if (this.state !== "asking") return;
     const { game } = this;
     try {
-      const hint = await callGame("GET", `${this.id}/hint`);
+      const hint = await this.request("GET", `${this.id}/hint`);
       if (game !== this.game || this.state !== "asking") return;
       if (hint.number === game.number) this.menu.showHint(hint);
       else this.load();
@@ -144,6 +167,8 @@ class PracticeGame {
   end() {
     const mistakes = this.game.costliest_moves;
     this.state = "over";
+    byId("ties").textContent = this.frames.at(-1).ties.join(" ");
+    byId("share").href = `/play/replays/${this.game.replay_id}`;
     byId("question").textContent = mistakes.length ? "Your costliest moves" : "champion found no fault with your play.";
     byId("mistakes").replaceChildren(...mistakes.map((mistake) => element("li", "", this.mistakeButton(mistake))));
     if (mistakes.length) this.menu.advise("", ABOUT_MISTAKES);
@@ -166,6 +191,7 @@ class PracticeGame {
       for (const each of byId("mistakes").querySelectorAll("button")) each.ariaPressed = String(isShown && each === button);
       this.show(isShown ? frame : this.frames.length - 1);
       this.table.root.scrollIntoView({ block: "nearest" });
+      button.scrollIntoView({ block: "nearest" }); // If both don't fit, the reason comes first.
     });
     return button;
   }

@@ -1,6 +1,6 @@
 // Starts a practice game with the chosen opponents, or leads back to the one under way.
 
-import { recall, startGame } from "./practice.js";
+import { gameUnderWay, startGame } from "./practice.js";
 
 const form = document.forms.namedItem("new-game");
 const [button, trouble] = ["button", "[role=alert]"].map((selector) => form.querySelector(selector));
@@ -18,8 +18,8 @@ form.addEventListener("submit", async (event) => {
 
 function reset() {
   const resume = document.getElementById("resume");
-  const game = JSON.parse(recall("practice-game"));
-  resume.hidden = !(game?.keptUntil > Date.now());
+  const game = gameUnderWay();
+  resume.hidden = !game;
   resume.querySelector("a").href = `/play/${game?.id}`;
   button.disabled = false;
 }
