@@ -22,6 +22,7 @@ class Access(Enum):
     ANYONE = "anyone"
     VISITOR = "anyone, even in a freeze: it changes nothing that counts, and its service has its own limits"
     KEY = "any account's key"
+    READER = "any account's key, even in a freeze: as for a visitor, nothing that counts is changed"
     STAFF = "the key of the admin or of a member of staff"
     ADMIN = "the admin's key"
 
@@ -34,7 +35,7 @@ def admit(access: Access) -> None:
     """Refuse a request that lacks the key that its route needs, or that writes when or more than it may."""
     if access.needs_key:
         account()
-    if request.method not in READS and access is not Access.VISITOR:
+    if request.method not in READS and access not in (Access.VISITOR, Access.READER):
         _admit_write(access)
     if access is Access.ADMIN and not account().is_admin:
         raise Forbidden("Only the admin's key may do this.")

@@ -7,7 +7,7 @@ from marshmallow import Schema, ValidationError, fields, validates_schema
 from msgspec.structs import asdict
 
 from arena.api.access import Access, account, viewer
-from arena.api.fields import Flag, Name, WholeNumber, one_of, text
+from arena.api.fields import Flag, Name, QueryNumber, WholeNumber, one_of, text
 from arena.api.paging import PageQuery, listing
 from arena.api.parsing import IDEMPOTENCY_KEY_HEADER, idempotency_key
 from arena.api.routes import LOCATION_HEADER, Routes
@@ -99,6 +99,7 @@ class NewVersionSchema(Schema):
 
 class FaultsQuery(PageQuery):
     game = text(64, "A game's id.", load_default=None, allow_none=False)
+    version = QueryNumber(1, 10**9, "Only this version's faults.", load_default=None, allow_none=False)
 
 
 @routes.post("/bots", access=Access.KEY)
@@ -213,4 +214,6 @@ def check_bot(name: str) -> Check:
 def list_faults(query: dict[str, Any], name: str) -> Listing[FaultRecord]:
     """A bot's latest faults, the newest first (its owner and staff)"""
     faults = games.faults(arena(), bots.find_readable(arena(), name, account(), "faults"), query.pop("game"))
+    if version := query.pop("version"):
+        faults = [fault for fault in faults if fault.version == version]
     return listing(page_of(faults, **query))

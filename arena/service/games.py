@@ -168,8 +168,15 @@ def _players(directory: dict[int, StoredBot], game: StoredGame) -> list[ReplayPl
     ]
 
 
+def are_replays_held_back(arena: Arena, tournament: str) -> bool:
+    tournaments = arena.store.tournaments
+    return (
+        tournaments.get(tournament).options.duplicate and tournaments.progress(tournament).finished_at is None
+    )
+
+
 def _refuse_early_replays(arena: Arena, tournament: StoredTournament) -> None:
-    if tournament.options.duplicate and arena.store.tournaments.progress(tournament.id).finished_at is None:
+    if are_replays_held_back(arena, tournament.id):
         raise Conflict(
             "This tournament plays each deal several times, so its replays wait until it has ended."
         )

@@ -10,6 +10,7 @@ from arena.core.model import StoredAccount
 from arena.service.context import Arena
 
 ANALYSES_PER_HOUR = 60
+REVIEWS_PER_HOUR = 30
 
 _ADDRESSES_AT_THEIR_LIMIT = 20
 """All visitors together may ask for this many times what one address may, which bounds Redis's memory."""
@@ -32,6 +33,11 @@ def count_practice_game(arena: Arena, address: str) -> None:
 
 def count_analysis(arena: Arena, address: str) -> None:
     _count_for_visitor(arena, ANALYSES_PER_HOUR, address, "new analyses")
+
+
+def count_review(arena: Arena, account: StoredAccount) -> None:
+    limit = RateLimitItemPerHour(REVIEWS_PER_HOUR, namespace="reviews")
+    _count(arena, limit, str(account.id), "new reviews an hour for one account")
 
 
 def _count_for_visitor(arena: Arena, each: int, address: str, things: str, setting: str = "") -> None:

@@ -26,8 +26,9 @@ UPLOADS = "uploads"
 URGENT_UPLOADS = "uploads-urgent"
 SIMILARITY = "similarity"
 ANALYSES = "analyses"
+REVIEWS = "reviews"
 
-JOB_QUEUES = (REFITS, URGENT_UPLOADS, UPLOADS, SIMILARITY, ANALYSES)
+JOB_QUEUES = (REFITS, URGENT_UPLOADS, UPLOADS, SIMILARITY, ANALYSES, REVIEWS)
 """The queues of ordinary jobs, the most urgent first. Heats have a worker of their own."""
 
 SANDBOX_QUEUES = (URGENT_UPLOADS, UPLOADS, SIMILARITY)
@@ -42,6 +43,7 @@ _FAILURES_KEPT_S = 3600
 _UPLOAD_JOB_S = 900
 _PROFILE_JOB_S = 300
 _ANALYSIS_JOB_S = 60
+_REVIEW_JOB_S = 120
 _LOOK_EVERY_S = 0.05
 
 
@@ -130,7 +132,22 @@ class JobQueues:
             )
 
     def analysis_state(self, game: str) -> Literal["pending", "failed"] | None:
-        status = self.status(self._job(f"analysis-{game}"))
+        return self._state(f"analysis-{game}")
+
+    def enqueue_review(self, bot: int, version: int) -> None:
+        """Enqueue the review of a version, unless someone else just has."""
+        id, function = f"review-{bot}-{version}", "workers.jobs.review_version"
+        with suppress(DuplicateJobError):
+            self._enqueue(REVIEWS, function, bot, version, timeout_s=_REVIEW_JOB_S, job_id=id, unique=True)
+
+    def review_state(self, bot: int, version: int) -> Literal["pending", "failed"] | None:
+        return self._state(f"review-{bot}-{version}")
+
+    def count_waiting_reviews(self) -> int:
+        return self._queues[REVIEWS].count
+
+    def _state(self, id: str) -> Literal["pending", "failed"] | None:
+        status = self.status(self._job(id))
         if status is None:
             return None
         return "failed" if status == JobStatus.FAILED else "pending"

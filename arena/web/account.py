@@ -20,7 +20,7 @@ def show() -> Response:
         needs_invite=bool(arena().settings.invite),
         takes_uploads=uploads.are_allowed(arena()),
         terms=uploads.terms(arena()),
-        rates_anyone=rating_policy.in_force(arena()).rates_anyone,
+        policy=rating_policy.in_force(arena()),
         defaults=TournamentOptions(),
         bot_defaults={field.name: field.default for field in fields(StoredBot)},
     )

@@ -6,7 +6,7 @@ from flask import Blueprint, Response
 
 from arena.http.context import arena
 from arena.http.sharing import shared
-from arena.service import bots, games
+from arena.service import bots, games, rating_policy
 from arena.service.leaderboard import history, leaderboard, profile_of
 from arena.web import query
 from arena.web.charts import latency_bands, rating_axis
@@ -62,7 +62,7 @@ def show(name: str) -> Response:
     return render(
         "bot.html",
         bot=bots.view(bot, viewer=None),
-        joins_ladder=bot.joins_ladder,
+        has_ladder=rating_policy.in_force(arena()).ladder,
         version=version,
         ratings={rating.table_size: rating for rating in ratings},
         leaderboards=_leaderboards(),

@@ -34,6 +34,8 @@ class PublicBot(Struct):
     """Who may enter it in a tournament. The admin always may."""
     ladder: bool
     """Whether the ladder may schedule it."""
+    joins_ladder: bool
+    """Whether its settings let the ladder play it: `ladder`, and also `entry` and `min_timeout_ms`."""
     created_at: datetime
 
 

@@ -85,17 +85,6 @@ def _among(bots: dict[str, None], where: str) -> str:
 
 def _to_json(player: str, result: HabitReview) -> dict[str, Any]:
     habits = result.habits()
-    items = [
-        {
-            "kind": habit.kind,
-            "played": habit.played,
-            "better": habit.better,
-            "count": habit.count,
-            "points_lost": round(habit.points_lost, 2),
-            "description": habit.description,
-        }
-        for habit in habits
-    ]
     worst = [
         {"item": place, **_example_to_json(example)}
         for place, habit in enumerate(habits)
@@ -105,7 +94,7 @@ def _to_json(player: str, result: HabitReview) -> dict[str, Any]:
         "player": player,
         "games": result.games,
         "points_lost": round(result.points_lost, 2),
-        "items": items,
+        "items": [habit.as_item() for habit in habits],
         "worst": sorted(worst, key=lambda example: -example["points_lost"]),
     }
 

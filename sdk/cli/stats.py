@@ -13,7 +13,7 @@ from sdk.referee.replay import Replay
 from sdk.stats.game_counts import MEASURES, Measure, count_seats
 from sdk.stats.play_styles import Difference, PlayStyles
 from sdk.viewer.frames import seat_names
-from sdk.viewer.narration import CARD_NAMES
+from sdk.viewer.narration import CARD_NAMES, measure_in_words
 
 MAX_COLUMNS = 6
 DIFFERENCES_TOLD = 5
@@ -90,7 +90,9 @@ class StatsReport:
         for bot, measure, mean, opponents_mean in differences[:DIFFERENCES_TOLD]:
             others = next(other for other in bots if other != bot) if len(bots) == 2 else "its opponents"
             own, theirs = _told_apart(mean, opponents_mean)
-            click.echo(plain_text(f"  {bot}: {own} {_in_words(measure)}, against {theirs} for {others}."))
+            click.echo(
+                plain_text(f"  {bot}: {own} {measure_in_words(*measure)}, against {theirs} for {others}.")
+            )
 
     def _bots(self, player: str | None) -> list[str]:
         """The player first, then those with the most games, and then in the order that they appeared."""
@@ -126,13 +128,6 @@ class StatsReport:
 
 def _total(means: dict[Measure, float], name: str) -> float:
     return sum(mean for (measured, _), mean in means.items() if measured == name)
-
-
-def _in_words(measure: Measure) -> str:
-    name, card = measure
-    if card is None:
-        return name.replace("_", " ")
-    return f"points from {CARD_NAMES[card]}" if name == "points" else f"{CARD_NAMES[card]} {name}"
 
 
 def _told_apart(first: float, second: float) -> tuple[str, str]:

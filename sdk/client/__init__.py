@@ -3,6 +3,7 @@
 from sdk.api_replies.accounts import Account, Freeze, Key, Me
 from sdk.api_replies.bots import Check, FaultRecord, RegisteredBot, Version
 from sdk.api_replies.games import Analysis, GameRecord
+from sdk.api_replies.reviews import Review
 from sdk.api_replies.tournaments import Leader, Standing, Standings, Tournament
 from sdk.api_replies.uploads import SandboxInfo, Upload
 from sdk.client.api import ArenaClient
@@ -23,6 +24,7 @@ __all__ = [
     "Me",
     "RegisteredBot",
     "Replay",
+    "Review",
     "SandboxInfo",
     "Standing",
     "Standings",

@@ -13,6 +13,7 @@ from uuid import uuid4
 from sdk.api_replies.accounts import Account, Freeze, Key, Me
 from sdk.api_replies.bots import Check, FaultRecord, RegisteredBot, Version
 from sdk.api_replies.games import Analysis, GameRecord
+from sdk.api_replies.reviews import Review
 from sdk.api_replies.tournaments import Leader, Standings, Tournament
 from sdk.api_replies.uploads import SandboxInfo, Upload
 from sdk.authoring.loading import LoadError
@@ -228,9 +229,11 @@ class ArenaClient:
         """Lists a bot's versions with their ratings, the newest first. `GET /bots/{name}/versions`"""
         return self._arena.items(Version, _path("bots", name, "versions"))
 
-    def faults(self, name: str, *, game: str | None = None) -> Iterator[FaultRecord]:
-        """Lists your bot's faults, or those of one game, the newest first. `GET /bots/{name}/faults`"""
-        return self._arena.items(FaultRecord, _path("bots", name, "faults"), game=game)
+    def faults(
+        self, name: str, *, game: str | None = None, version: int | None = None
+    ) -> Iterator[FaultRecord]:
+        """Lists your bot's faults, or a game's or a version's, the newest first. `GET /bots/{name}/faults`"""
+        return self._arena.items(FaultRecord, _path("bots", name, "faults"), game=game, version=version)
 
     # Uploads
 
@@ -417,6 +420,22 @@ class ArenaClient:
             raise TimeoutError(f"The game {game} is still waiting for its analysis.")
         return analysis
 
+    def review(self, name: str, version: int | None = None, *, timeout_s: float | None = None) -> Review:
+        """Has the arena review the habits of your bot's version, and waits for that as `wait` does.
+
+        `POST /bots/{name}/review`
+        """
+        path, body = _path("bots", name, "review"), _given(version=version)
+        review = follow(
+            lambda: self._arena.write(Review, "POST", path, body, is_repeatable=True),
+            lambda seen: seen.status != "pending",
+            timeout_s,
+            None,
+        )
+        if review.status == "pending":
+            raise TimeoutError(f"{name} is still waiting for its review.")
+        return review
+
     def replays(self, id: str) -> Iterator[Replay]:
         """Yields a tournament's replays as they arrive, the oldest first. `GET /tournaments/{id}/replays`"""
         return map(_replay, self._arena.lines(_path("tournaments", id, "replays")))
@@ -502,6 +521,12 @@ def follow(
 
 
 def _path(*segments: str) -> str:
+    for segment in segments:
+        if "/" in segment or not segment.strip("."):  # A server would take it for another route.
+            raise ArenaError(
+                f"{segment!r} can't be a name. A name has only letters, digits, '-', '_' and '.', and starts"
+                " with a letter or a digit."
+            )
     return "".join(f"/{quote(segment, safe='', errors='replace')}" for segment in segments)
 
 

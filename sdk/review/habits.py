@@ -1,11 +1,13 @@
 """A bot's mistakes over many games, gathered into habits and ranked by the points that they lose."""
 
+import math
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from engine import Action, Kind, Token, View
+from sdk.api_replies.reviews import HabitItem
 from sdk.bots.reasons import name_of
 from sdk.referee.replay import Replay
 from sdk.review.game import Mistake, mistakes_in
@@ -44,12 +46,31 @@ class Habit:
     """In an average game."""
     worst: list[MistakeInContext]
 
+    def as_item(self) -> HabitItem:
+        return HabitItem(
+            kind=self.kind,
+            played=self.played,
+            better=self.better,
+            count=self.count,
+            points_lost=round(self.points_lost, 2),
+            description=self.description,
+        )
+
+
+class Cost(NamedTuple):
+    """The points that a habit loses in an average game, and the standard error of that."""
+
+    mean: float
+    error: float
+
 
 @dataclass(slots=True)
 class _HabitSums:
     count: int = 0
     points: Counter[tuple[str, str]] = field(default_factory=Counter)
     """In hundredths, by what was played and what was better."""
+    by_game: Counter[int] = field(default_factory=Counter)
+    """The same hundredths, by the game's number."""
     worst: list[MistakeInContext] = field(default_factory=list)
 
 
@@ -67,6 +88,7 @@ class HabitReview:
             sums = self._sums.setdefault((mistake.kind, describe(mistake.kind, played, better)), _HabitSums())
             sums.count += 1
             sums.points[_id_start(played), _id_start(better)] += round(100 * mistake.points_lost)
+            sums.by_game[self.games] += round(100 * mistake.points_lost)
             sums.worst.append(MistakeInContext(mistake, view, seat_names(replay), where))
             sums.worst.sort(key=lambda example: -example.mistake.points_lost)
             del sums.worst[EXAMPLES_KEPT:]
@@ -84,6 +106,18 @@ class HabitReview:
             if (points := self._points_a_game(sums)) >= LEAST_POINTS_A_GAME
         ]
         return sorted(habits, key=lambda habit: -habit.points_lost)[:MOST_HABITS]
+
+    def costs(self) -> dict[str, Cost]:
+        """Give every habit's cost, however small, by its description."""
+        costs = {}
+        for (_, description), sums in self._sums.items():
+            mean, squares = (
+                self._points_a_game(sums),
+                sum((each / 100) ** 2 for each in sums.by_game.values()),
+            )
+            # Games count from 0 and not from their mean, which errs on the safe side when they are few.
+            costs[description] = Cost(mean, math.sqrt(squares) / self.games)
+        return costs
 
     def _points_a_game(self, sums: _HabitSums) -> float:
         return sums.points.total() / 100 / self.games

@@ -136,3 +136,10 @@ _PHRASES: dict[str, Callable[[Event, _Target], str]] = {
     "stash": lambda event, _: f"stashes {_cards(event)} face {'up' if event.face_up else 'down'}",
     "steal": _steal,
 }
+
+
+def measure_in_words(name: str, card: Card | None) -> str:
+    """Say what is counted, so that it can follow a number, as in "Feesh played"."""
+    if card is None:
+        return name.replace("_", " ")
+    return f"points from {CARD_NAMES[card]}" if name == "points" else f"{CARD_NAMES[card]} {name}"

@@ -17,7 +17,7 @@ PUBLIC = {
     "sdk.bots": "cautious champion counting random search",
     "sdk.client": """
         Account Analysis ArenaClient ArenaError Check FaultRecord Freeze GameRecord Key Leader Me
-        RegisteredBot Replay SandboxInfo Standing Standings Tournament Upload Version""",
+        RegisteredBot Replay Review SandboxInfo Standing Standings Tournament Upload Version""",
     "sdk.learning": "ACTIONS Example action_mask decisions env observation",
 }
 """Each of these must be kept for ever."""

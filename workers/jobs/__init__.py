@@ -11,7 +11,7 @@ from msgspec import convert, to_builtins
 
 from arena.contest.core.similarity import Subject
 from arena.core.settings import Settings
-from arena.service import games
+from arena.service import games, reviews
 from arena.service.context import Arena
 from arena.store.redis_errors import REDIS_ERRORS
 from sdk.review.analysis import analyse
@@ -56,6 +56,12 @@ def analyse_game(id: str) -> None:
         replay = games.replay(arena, id)
         if arena.store.analyses.get(replay) is None:
             arena.store.analyses.put(replay, analyse(replay))
+
+
+def review_version(bot: int, version: int) -> None:
+    """Review the habits of a bot's version. If Redis is away, whoever still waits enqueues this again."""
+    with suppress(*REDIS_ERRORS):
+        reviews.make(Arena(Settings.from_environment()), bot, version)
 
 
 def make_profile(subject: object) -> None:

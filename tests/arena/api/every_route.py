@@ -51,6 +51,7 @@ def _bots_and_games(ann, steady_url, cheating_url):
     ann.with_key(None).get("/bots")
     ann.delete("/bots/Zoë")
     wait_until(lambda: ann.post(f"/games/{id}-1/analysis")["status"] == "done")
+    wait_until(lambda: ann.post("/bots/rocky/review")["status"] == "done")
     wait_until(lambda: ann.get("/bots/rocky/versions")["items"][0]["ratings"])
     _read(ann, "", "/me", "/leaderboard", "/tournaments", f"/games/{id}-1", f"/games/{id}-1/replay")
     _read(ann, "/bots/cheat", "", "/faults", "/games")

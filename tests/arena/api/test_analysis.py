@@ -7,10 +7,11 @@ from msgspec import to_builtins
 from rq import SimpleWorker
 from rq.serializers import JSONSerializer
 
-from arena.service import analysis, rate_limits
-from arena.store.jobs import ANALYSES
+from arena.service import analysis, games, rate_limits, reviews
+from arena.store.jobs import ANALYSES, REVIEWS
 from sdk.referee.replay import Replay
 from sdk.review.analysis import analyse
+from sdk.review.habits import HabitReview
 from tests.arena.api.client import variables
 from workers import jobs
 
@@ -21,11 +22,14 @@ def asker(played, monkeypatch):
     played.worker.stop()
     visitor = played.visitor
     redis = visitor.arena.store.database.redis
-    redis.delete("none", *(key for kind in ("rq:*", "*:analysis:*", "*:limits*") for key in redis.keys(kind)))
+    redis.delete(
+        "none",
+        *(key for kind in ("rq:*", "*:analysis:*", "*:review*", "*:limits*") for key in redis.keys(kind)),
+    )
     for name, value in variables(visitor.arena.settings.redis_url).items():
         monkeypatch.setenv(name, value)
     monkeypatch.setattr(visitor.arena.store.workers, "alive", lambda: ["the test"])
-    worker = SimpleWorker([ANALYSES], connection=redis, serializer=JSONSerializer)
+    worker = SimpleWorker([ANALYSES, REVIEWS], connection=redis, serializer=JSONSerializer)
     worker._install_signal_handlers = worker.subscribe = lambda: None
     visitor.work = lambda: worker.work(burst=True, logging_level="CRITICAL")
     visitor.waiting = visitor.arena.store.workers.jobs.count_waiting_analyses
@@ -76,3 +80,48 @@ def test_a_failed_analysis_and_a_missing_worker_are_named(asker, monkeypatch):
     monkeypatch.setattr(asker.arena.store.workers, "alive", list)
     assert "No worker" in asker.post(f"{asker.games[1]}/analysis", 503)["detail"]
     assert asker.waiting() == 0
+
+
+def test_a_review_is_its_owners_and_has_the_items_of_panda_review(asker, played):
+    ann, path = played.ann, "/bots/rocky/review"
+    asker.post(path, 401)
+    asker.sign_up("stranger").post(path, 403)
+    ann.post(path, 404, version=2)
+    assert ann.post(path, 202)["status"] == "pending"
+    asker.work()
+    asker.admin().post("/freeze")
+    done = ann.post(path, 200, version=1)
+    asker.admin().delete("/freeze")
+
+    expected = HabitReview()
+    for game in ann.get("/bots/rocky/games")["items"]:
+        seat = [player["bot"] for player in game["players"]].index("rocky")
+        expected.add(Replay.from_json(asker.send("GET", f"/games/{game['id']}/replay").data), [seat])
+    assert done["items"] == to_builtins([habit.as_item() for habit in expected.habits()]) != []
+    assert (done["games"], done["table_size"]) == (expected.games, 2)
+    assert ann.post(path, 200) == done
+
+
+def test_a_review_is_made_again_only_for_new_games_and_within_a_limit(asker, played, monkeypatch):
+    ann, path, held_back = played.ann, "/bots/rocky/review", {played.pairs["id"], played.trios["id"]}
+    monkeypatch.setattr(games, "are_replays_held_back", lambda _, tournament: tournament in held_back)
+    monkeypatch.setattr(rate_limits, "REVIEWS_PER_HOUR", 2)
+    monkeypatch.setattr(reviews, "MOST_GAMES", 3)
+    assert (ann.post(path, 200)["games"], ann.post(path, 200)["status"]) == (0, "done")
+
+    held_back.remove(played.pairs["id"])
+    ann.post(path, 202)
+    asker.work()
+    held_back.clear()
+    assert ann.post(path, 200)["table_size"] == 2  # Whoever waited gets it, though there are newer games.
+    ann.post(path, 202)
+    asker.work()
+    assert [(done["games"], done["table_size"]) for done in (ann.post(path, 200), ann.post(path, 200))] == [
+        (3, 3)
+    ] * 2
+    assert "2 new reviews an hour" in ann.post("/bots/cheat/review", 429)["detail"]
+
+
+def test_faults_can_be_had_for_one_version(played):
+    assert played.ann.get("/bots/cheat/faults?version=1")["items"]
+    assert played.ann.get("/bots/cheat/faults?version=2")["items"] == []

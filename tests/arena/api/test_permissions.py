@@ -91,6 +91,7 @@ def test_no_write_anywhere_in_the_app_lacks_a_declaration_of_who_may_use_it(visi
     assert unkeyed == {
         "accounts.sign_up": Access.ANYONE,
         "analysis.analyse_game": Access.VISITOR,
+        "analysis.review_bot": Access.READER,
         "practice.start_practice_game": Access.VISITOR,
         "practice.make_practice_move": Access.VISITOR,
     }

@@ -379,8 +379,12 @@ def test_an_owner_uploads_a_file_and_a_zip_and_downloads_either_version(page, vi
     upload(form, "мой бот.py", f"raise ValueError({MARKUP!r})".encode())
     expect(form.get_by_role("alert")).to_contain_text("did not pass")
     expect(page.locator(".upload pre")).to_contain_text(f"ValueError: {MARKUP}")
+    form.get_by_text("More about it").click()
+    form.get_by_label("What changed").fill("The first")
     upload(form, "мой бот.py", FIRST.encode())
     expect(form.get_by_role("alert")).to_contain_text("is now version 1")
+    expect(form.get_by_label("What changed")).to_have_value("")
+    expect(form.get_by_role("button", name="Play 100 games")).to_be_visible()
     expect(page.locator(".upload").first).to_contain_text(user.get(f"/bots/{user.name}")["sha256"])
 
     card = page.get_by_role("article", name=user.name)

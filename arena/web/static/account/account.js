@@ -2,7 +2,7 @@
 
 import { Refusal, call, forgetAccount, rememberAccount, signedIn, unsavedKeys } from "../site/api.js";
 import { attempt, fillText, onSubmit, showOutcome } from "../forms/forms.js";
-import { isMine, showBot, showBots } from "./my-bots.js";
+import { isMine, showBot, showBots, showStatuses } from "./my-bots.js";
 import { setUpMyTeam } from "../contest/my-team.js";
 import { restoreTournamentForm, showEntrants } from "./new-tournament.js";
 import { openPane } from "../forms/panes.js";
@@ -12,6 +12,8 @@ import { setUpUploads } from "../forms/uploads.js";
 const SIGN_OUT_QUESTION =
   "Sign out? This browser forgets your key, and you need it to sign in again. " +
   "If you have no other copy, cancel and choose “Show my key”.";
+
+const LOOK_EVERY_MS = 5000;
 
 const byId = (id) => document.getElementById(id);
 const readUploads = setUpUploads(byId("upload"), "/uploads");
@@ -142,6 +144,15 @@ document.addEventListener("uploadpassed", async ({ detail: upload }) => {
   if (isMine(bot)) showBot(bot);
   showEntrants();
 });
+
+/** A connected bot comes and goes by itself. A look that fails is only tried again. */
+async function followStatuses() {
+  if (signedIn() && !document.hidden && !byId("workspace").hidden) {
+    showStatuses((await call("GET", "/me").catch(() => null))?.bots ?? []);
+  }
+  setTimeout(followStatuses, LOOK_EVERY_MS);
+}
+setTimeout(followStatuses, LOOK_EVERY_MS);
 
 addEventListener("hashchange", followLink);
 // The Back button may bring the page back as it was left, with bots that have changed since.

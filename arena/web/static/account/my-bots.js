@@ -8,7 +8,7 @@ import { setUpPanes, showOnlyPane } from "../forms/panes.js";
 import { setUpUploads } from "../forms/uploads.js";
 
 const WHERE_IT_RUNS = {
-  connected: "Connected: it plays while “panda connect” is running.",
+  connected: "It plays from your computer, while “panda connect” is running.",
   uploaded: "Uploaded: it runs on the arena.",
 };
 const list = document.getElementById("my-bots");
@@ -30,12 +30,21 @@ export function showBots(bots) {
   noBots.hidden = bots.length > 0;
 }
 
+/** Updates the statuses alone, so that a reply which is a moment old can't undo what its owner has just changed. */
+export function showStatuses(bots) {
+  for (const { name, status } of bots) {
+    const badge = cardOf(name)?.querySelector("header .badge");
+    if (badge && badge.textContent !== status) badge.textContent = badge.dataset.kind = status;
+  }
+}
+
 /** Updates a bot's card, or makes one, and gives it. */
 export function showBot(bot) {
   const card = cardOf(bot.name) ?? addCard(bot.name);
   fillText(card.querySelector("header"), { ...bot, where: bot.url ?? WHERE_IT_RUNS[bot.hosting] });
   showPartsFor(card, bot.hosting);
   card.querySelector(".badge").dataset.kind = bot.status;
+  card.dataset.version = bot.version;
   card.dispatchEvent(new CustomEvent("botchange", { detail: bot }));
   return card;
 }
@@ -91,9 +100,15 @@ function findingRow({ name, ok, latency_ms, detail }) {
   return row;
 }
 
-function setUpBotsFaults(_card, pane, path) {
-  const showFaults = setUpFaults(pane);
-  pane.addEventListener("open", () => showFaults(`${path}/faults`, (game) => `/games/${game}`));
+function setUpBotsFaults(card, pane, path) {
+  const nameVersion = (version) => `v${version}${version < Number(card.dataset.version) ? ", an earlier one:" : ":"}`;
+  const showFaults = setUpFaults(pane, nameVersion);
+  pane.addEventListener("open", () => {
+    // A version's page links here, for its own faults alone.
+    const link = new URLSearchParams(location.hash.slice(1));
+    const version = link.get("faults") === card.dataset.bot && link.get("version");
+    showFaults(`${path}/faults`, (game) => `/games/${game}`, version ? { version } : {});
+  });
 }
 
 function setUpNewVersion(card, form, path) {

@@ -32,7 +32,7 @@ export function setUpHandIn(form, forTeam, onChange) {
       throw refusal;
     });
     // A browser won't read a chosen file again once it has been edited, and a second Enter must send nothing.
-    form.elements.file.value = form.elements.address.value = "";
+    for (const field of ["file", "bot", "address", "secret"]) form.elements[field].value = "";
     newest = receipt.id;
     if (receipt.status === "pending") {
       showOutcome(form, ...outcomeOf(receipt));

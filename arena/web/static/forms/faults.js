@@ -6,14 +6,15 @@ import { attempt, fromTemplate, showOutcome, withCode } from "./forms.js";
 const FAULTS_AT_ONCE = 10;
 const LABELS = { bad_status: "crash or error" }; // As `fault_label` in sdk/protocol/wire.py.
 
-/** Runs the list in `part`, and gives a function that fills it from a route. `gamePath` gives a game's page. */
-export function setUpFaults(part) {
+/** Runs the list in `part`, and gives a function that fills it from a route. `gamePath` gives a game's page.
+ * `nameVersion` says whose fault it is. */
+export function setUpFaults(part, nameVersion = (_version) => "") {
   const older = part.querySelector("button");
   let readOlder;
 
   async function readPage(path, query, gamePath) {
     const page = await call("GET", path + query);
-    const rows = page.items.map((fault) => faultRow(fault, gamePath));
+    const rows = page.items.map((fault) => faultRow(fault, gamePath, nameVersion(fault.version)));
     older.before(...rows);
     if (!older.hidden) rows[0]?.querySelector("summary").focus();
     if (!part.querySelector(".fault")) showOutcome(part, "It has no faults on record.");
@@ -30,12 +31,12 @@ export function setUpFaults(part) {
     });
 }
 
-function faultRow({ game, version, seat, decision, fault, detail, request, reply, at }, gamePath) {
+function faultRow({ game, seat, decision, fault, detail, request, reply, at }, gamePath, of) {
   const row = fromTemplate("fault", {
     fault: LABELS[fault] ?? fault.replaceAll("_", " "),
     decision,
     game,
-    version,
+    of,
     at: new Date(at).toLocaleString(),
     request: JSON.stringify(request, null, 2),
     reply: reply || "(nothing)",

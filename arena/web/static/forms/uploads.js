@@ -1,12 +1,14 @@
 // Sends a bot's files, and lists uploads with their receipts, failures and downloads.
 
 import { Refusal, call, download } from "../site/api.js";
+import { offerFirstGames } from "./first-games.js";
 import { attempt, fillText, fromTemplate, onSubmit, showOutcome } from "./forms.js";
-import { counted } from "./listings.js";
+import { counted, element } from "./listings.js";
 import { zipOne } from "./zip.js";
 
 const UPLOADS_AT_ONCE = 5;
 const LOOK_EVERY_MS = 700;
+const NO_NAME = "A name has only letters, digits, '-', '_' and '.', and starts with a letter or a digit.";
 
 const inUnits = (bytes) => (bytes >= 1e6 ? `${(bytes / 1e6).toFixed(1)} MB` : counted(bytes, "byte"));
 const aboutFile = (message) => new Refusal({ errors: { file: [message] } });
@@ -34,13 +36,16 @@ export function setUpUploads(part, listPath, botName = null) {
   const readNewest = () => attempt(list, () => readPage(`?limit=${UPLOADS_AT_ONCE}`, false));
 
   async function send({ name = botName, file: _, ...query }) {
+    if (/\/|^\.*$/.test(name.trim())) throw new Refusal({ errors: { name: [NO_NAME] } }); // No address can hold it.
     const file = await zipFrom(form.elements.file);
     const path = `/bots/${encodeURIComponent(name.trim())}/uploads?${new URLSearchParams(query)}`;
     const upload = await call("POST", path, { file }).catch((refusal) => {
       if (!refusal.status) readNewest(); // It may have arrived, though the reply was lost.
       throw refusal;
     });
-    form.elements.file.value = ""; // A browser won't read a chosen file again once it has been edited.
+    // The others describe these files alone, and a browser won't read a chosen file again once it has been edited.
+    for (const field of ["file", "label", "bot"]) form.elements[field].value = "";
+    form.querySelector(".next-step").replaceChildren();
     const row = uploadRow(upload, list);
     list.querySelector(":scope > .outcome").after(row);
     row.open = true;
@@ -54,8 +59,16 @@ export function setUpUploads(part, listPath, botName = null) {
 }
 
 function showResult(form, { status, name, version, message }) {
+  if (status === "passed") showNextStep(form.querySelector(".next-step"), name, Boolean(message));
   if (status === "passed") showOutcome(form, message ? `${name} passed its check. ${message}` : `${name} passed its check, and is now version ${version}.`);
   else showOutcome(form, `It ${status === "error" ? "has not been checked" : "did not pass"}, so nothing has changed. The reason is below.`, "bad");
+}
+
+/** Leads to the bot's page, and for a version with no games yet, says how to get some. */
+function showNextStep(part, name, hasPlayed) {
+  const page = element("a", { href: `/bots/${encodeURIComponent(name)}#habits` }, "Its page");
+  part.replaceChildren(element("p", {}, page, " shows why it loses, from its games."));
+  if (!hasPlayed) offerFirstGames(part, name);
 }
 
 /** Gives the chosen file as a zip. The arena unpacks a tar that is all that a zip holds. */

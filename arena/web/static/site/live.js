@@ -19,6 +19,8 @@ export function keepCurrent({ isPaused, prepare, onStale }) {
     if (tag && tag === shownTag) return;
     const page = new DOMParser().parseFromString(text, "text/html");
     if (scriptsOf(page) !== scriptsOf(document)) return location.reload();
+    // What another script has drawn stays as it is.
+    for (const part of main.querySelectorAll("[data-scripted]")) page.getElementById(part.id)?.replaceWith(part.cloneNode(true));
     prepare(page);
     const isLast = !page.getElementById("main").dataset.refreshS;
     if (isLast) for (const list of main.querySelectorAll("[data-still-while-used]")) delete list.dataset.stillWhileUsed;
