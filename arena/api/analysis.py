@@ -32,12 +32,12 @@ def analyse_game(id: str) -> tuple[Analysis, int]:
     return found, 202 if found.status == "pending" else 200
 
 
-class ReviewSchema(Schema):
+class ReviewedVersionSchema(Schema):
     version = WholeNumber(1, 10**9, "By default, the current one.", load_default=None)
 
 
 @routes.post("/bots/<name>/review", access=Access.READER)
-@routes.arguments(ReviewSchema)
+@routes.arguments(ReviewedVersionSchema)
 @routes.response(200, Review)
 @routes.response(202, Review, description="It is pending. Ask again.")
 @routes.alt_response(409, "CONFLICT")

@@ -66,6 +66,6 @@ def test_the_account_follows_a_bots_status_and_marks_an_earlier_versions_faults(
     sign_in(page, user)
     visit(f"/account#faults={bot}")
     expect(page.locator(".fault summary").first).to_contain_text("v1, an earlier one")
-    user.call("PATCH", f"/bots/{bot}", hosting="connected")
+    user.call("PATCH", f"/bots/{bot}", {"hosting": "connected"})
     page.clock.run_for(5000)
     expect(page.get_by_role("article", name=bot).locator("header .badge")).to_have_text("down")
