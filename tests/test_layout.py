@@ -26,5 +26,5 @@ def test_no_two_classes_share_a_name():
 
 
 def test_the_api_and_the_pages_never_reach_into_the_store():
-    nodes = nodes_in("arena/api", "arena/http", "arena/web")
+    nodes = nodes_in("arena/api", "arena/http", "arena/web", "arena/contest/api", "arena/contest/web")
     assert [file for file, node in nodes if isinstance(node, ast.Attribute) and node.attr == "store"] == []

@@ -34,7 +34,7 @@ class UploadPermit(NamedTuple):
 
 
 class Routes(flask_smorest.Blueprint):  # type: ignore[misc]
-    """A flask-smorest blueprint, which is used in the usual way but for four things.
+    """A flask-smorest blueprint, which is used in the usual way but for five things.
 
     `response` takes a struct from sdk/api_replies, which the route returns, in place of a marshmallow schema.
 
@@ -46,6 +46,9 @@ class Routes(flask_smorest.Blueprint):  # type: ignore[misc]
     A route that takes a file in place of JSON gives its limit in bytes, as in
     `raw_body=lambda settings: 20_000_000`, and gets the file from `parsing.raw_body()`. It must need a key.
     The file is documented as a zip, unless `raw_type` gives another media type.
+
+    A route that has a deadline says `notes_arrival=True`. Its requests are then among the store's `arrivals`
+    from their last byte until they are answered.
     """
 
     ARGUMENTS_PARSER = StrictParser(unknown=RAISE)
@@ -73,6 +76,7 @@ class Routes(flask_smorest.Blueprint):  # type: ignore[misc]
         access: Access | None = None,
         raw_body: Callable[[Settings], int] | None = None,
         raw_type: str = "application/zip",
+        notes_arrival: bool = False,
         **options: Any,
     ) -> None:
         is_write = not READS.issuperset(options.get("methods", ()))
@@ -80,6 +84,8 @@ class Routes(flask_smorest.Blueprint):  # type: ignore[misc]
             raise TypeError(f"{view.__name__} writes, so its route must say who may use it, with `access`.")
         access = view.__dict__["access"] = access or Access.ANYONE
         needs_key = access.needs_key
+        if notes_arrival:
+            view.__dict__["notes_arrival"] = True
         if raw_body:
             if not (is_write and needs_key):
                 raise TypeError(f"{view.__name__} takes a raw body, so it must be a write that needs a key.")
@@ -141,14 +147,14 @@ def text_reply(content_type: str, description: str) -> dict[str, Any]:
     }
 
 
-def takes_raw_body(app: Flask, environ: WSGIEnvironment) -> bool:
-    """Say whether a request is for a route that declares a `raw_body`."""
+def write_route_of(app: Flask, environ: WSGIEnvironment) -> ViewFunction | None:
+    """Find the route that a request is for, if it is a write. What it declares are its attributes."""
     path = environ["PATH_INFO"].encode("latin-1").decode(errors="replace")
     try:
         endpoint, _ = app.url_map.bind("").match(path, environ["REQUEST_METHOD"])
     except HTTPException:
-        return False
-    return environ["REQUEST_METHOD"] not in READS and hasattr(app.view_functions[endpoint], "raw_body")
+        return None
+    return None if environ["REQUEST_METHOD"] in READS else app.view_functions[endpoint]
 
 
 def _check_request() -> Response | None:

@@ -11,8 +11,9 @@ from msgspec import Struct
 
 from engine import Rules
 from sdk.api_replies.tournaments import SkippedBot, Status
+from sdk.api_replies.uploads import UploadStatus
 from sdk.protocol.tournament_options import TournamentOptions as TournamentOptions
-from sdk.protocol.wire import DEFAULT_MAX_GAMES, DEFAULT_RESERVE_MS, DEFAULT_TIMEOUT_MS, MIN_TIMEOUT_MS
+from sdk.protocol.wire import DEFAULT_MAX_GAMES, DEFAULT_TIMEOUT_MS, MIN_TIMEOUT_MS
 from sdk.referee.seat import GameSetup
 
 FORFEITS_TO_GO_DOWN = 3
@@ -26,8 +27,14 @@ class StoredAccount(Struct, frozen=True):
     disabled: bool = False
     staff: bool = False
     """It helps to run the contest."""
-    person: str | None = None
-    """The roster's id of the member whose key made this request. It is never stored."""
+    alias: str | None = None
+    """What a team is shown as. A team is an account that has no key of its own, but members who do."""
+    member: int | None = None
+    """The id of the member whose key made this request. It is never stored."""
+
+    @property
+    def is_team(self) -> bool:
+        return self.alias is not None
 
     @property
     def is_staff(self) -> bool:
@@ -42,6 +49,28 @@ class StoredAccount(Struct, frozen=True):
 
 
 ADMIN = StoredAccount(0, "admin", 0)
+
+
+class StoredMember(Struct, frozen=True):
+    """Someone whose own key acts as a team. The arena knows them only by a number."""
+
+    id: int
+    account: int
+    key_hash: str
+    """Empty once they have left."""
+
+
+class StaffLogLine(Struct, frozen=True):
+    """One thing that staff did. It holds no real name."""
+
+    at: float
+    by: str
+    action: str
+    team: str | None = None
+    """The name of its account."""
+    reason: str = ""
+    person: int | None = None
+    """The id of the member whom it was about."""
 
 
 class AtUrl(Struct, frozen=True, tag="url"):
@@ -98,11 +127,6 @@ class StoredBot(Struct, frozen=True, kw_only=True):
     min_timeout_ms: int = MIN_TIMEOUT_MS
     entry: Literal["anyone", "owner"] = "anyone"
     ladder: bool = True
-    is_entry: bool = False
-    """Its versions are a team's hand-ins. It is in no list, and only the contest can play it.
-
-    This has nothing to do with `entry`, which says who may enter the bot in a tournament.
-    """
     retired: bool = False
     disabled: bool = False
     down: bool = False
@@ -135,23 +159,26 @@ class StoredVersion(Struct, frozen=True):
     """Its files, if it was uploaded."""
 
 
-class CheckTerms(Struct, frozen=True):
-    """The conditions under which an upload is checked. They should be those of the games that it is for."""
-
-    timeout_ms: int = DEFAULT_TIMEOUT_MS
-    reserve_ms: int = DEFAULT_RESERVE_MS
-    hides_house_bots: bool = False
-
-
-class StoredUpload(Struct, frozen=True, kw_only=True):
-    """Files that were sent for a bot, and what came of them. It is the sender's receipt."""
+class CheckedRecord(Struct, frozen=True, kw_only=True):
+    """Something that was sent to be checked in the sandbox, and how far that has got."""
 
     id: str
+    arrived_at: float
+    status: UploadStatus = "pending"
+    """`failed` is the bot's fault or its owner's, and `error` the arena's."""
+    attempts: int = 0
+    attempted_at: float = 0
+    checked_at: float | None = None
+    message: str | None = None
+
+
+class StoredUpload(CheckedRecord, frozen=True, kw_only=True):
+    """Files that were sent for a bot, and what came of them. It is the sender's receipt."""
+
     owner_id: int
     owner: str
     name: str
     """The bot's. There is no such bot until an upload under this name has passed."""
-    arrived_at: float
     sha256: str
     size: int
     files: int
@@ -160,18 +187,6 @@ class StoredUpload(Struct, frozen=True, kw_only=True):
     label: str | None = None
     settings: dict[str, Any] = {}
     """Fields of the StoredBot, which are set if this passes."""
-    check: CheckTerms = CheckTerms()
-    urgent: bool = False
-    for_appeal: bool = False
-    """Staff handed it in to correct one stage, so it is the entry in no other."""
-    status: Literal["pending", "passed", "failed", "error"] = "pending"
-    """`failed` is the bot's fault or its owner's, and `error` the arena's."""
-    attempts: int = 0
-    attempted_at: float = 0
-    checked_at: float | None = None
-    message: str | None = None
-    decision_ms: float = 0
-    """The median time of its check's decisions."""
     bot_id: int | None = None
     version: int | None = None
     """The one that it made, whose `upload` names the files to run."""
@@ -185,6 +200,25 @@ class Pairing(NamedTuple):
     games: int
 
 
+class StoredEntrant(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Who plays under one id in a tournament. It is fixed when the tournament starts."""
+
+    version: int
+    hosting: Hosting | None = None
+    """How it is reached to the end. With None, that is however its registered bot is reached at the time."""
+    label: str | None = None
+    """What it is called, if not by its registered bot's name."""
+    is_registered: bool = True
+    """Its id is a registered bot's, whose seats it shares. If not, the two fields below say the rest."""
+    owner_id: int = ADMIN.id
+    max_games: int = DEFAULT_MAX_GAMES
+
+    @classmethod
+    def of(cls, bot: StoredBot) -> "StoredEntrant":
+        """Enter a registered bot. An uploaded one plays as this version to the end."""
+        return cls(version=bot.version, hosting=bot.hosting if isinstance(bot.hosting, Uploaded) else None)
+
+
 class StoredTournament(Struct, frozen=True, kw_only=True):
     """A tournament as it was started. This never changes: how it is going is in its Progress."""
 
@@ -196,22 +230,27 @@ class StoredTournament(Struct, frozen=True, kw_only=True):
     options: TournamentOptions
     seed: int | str
     """The chosen one, or else a random one."""
-    entrants: dict[int, int]
-    """Each bot's id, in the schedule's order, with the version that it entered as."""
+    entrants: dict[int, StoredEntrant]
+    """By id, in the schedule's order."""
     skipped: list[SkippedBot]
     games_total: int
     rated: bool
     rates_teammates: bool
     """Whether a game between two bots of one owner is rated."""
     ladder: bool = False
-    pinned: dict[int, Uploaded] = {}
-    """The files of each bot that entered as an upload. It plays as that version to the end."""
     pairings: list[Pairing] = []
     """If there are any, they take the place of the format and the rounds."""
-    is_contest: bool = False
-    """Only the contest's routes show it. Its games go before others', and use no one's CPU quota."""
+    is_private: bool = False
+    """The store's ordinary reads give neither it nor its games, and they are in no bot's record."""
+    goes_first: bool = False
+    """Its games go before others', and its uploaded bots have processes that others' games can't disturb."""
     hides_house_bots: bool = False
     """Uploaded bots can't import `sdk.bots` in its games."""
+
+    @property
+    def uploaded(self) -> list[int]:
+        """The ids of those that entered as uploads."""
+        return [id for id, entrant in self.entrants.items() if isinstance(entrant.hosting, Uploaded)]
 
     def setup(self, game: str, seed: str) -> GameSetup:
         options = self.options

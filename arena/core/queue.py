@@ -9,7 +9,16 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from arena.core.model import ADMIN, StoredBot, StoredTournament, TournamentOptions, Uploaded, game_id
+from arena.core.model import (
+    ADMIN,
+    FORFEITS_TO_GO_DOWN,
+    Connected,
+    StoredBot,
+    StoredTournament,
+    TournamentOptions,
+    Uploaded,
+    game_id,
+)
 from arena.core.schedule import ListedSchedule, Schedule
 from sdk.protocol.wire import DEFAULT_RESERVE_MS, DEFAULT_TIMEOUT_MS
 from sdk.referee.game import Outcome
@@ -19,16 +28,42 @@ Limits = dict[str, int]
 
 
 def as_entered(tournament: StoredTournament, bot: StoredBot) -> StoredBot:
-    """Give a bot as this tournament plays it. One that entered as an upload stays that version, and is up."""
-    if files := tournament.pinned.get(bot.id):
-        if tournament.is_contest:  # What was handed in can't be taken back. Only an appeal drops it.
-            bot = replace(bot, retired=False, disabled=False)
-        return replace(bot, hosting=files, version=tournament.entrants[bot.id], down=False)
+    """Give a registered bot as this tournament plays it.
+
+    One that entered as an upload stays that version, and is up. One that entered as a connection leaves if it
+    stops being one.
+    """
+    entrant = tournament.entrants[bot.id]
+    if entrant.label:
+        bot = replace(bot, name=entrant.label)
+    if isinstance(entrant.hosting, Uploaded):
+        return replace(bot, hosting=entrant.hosting, version=entrant.version, down=False)
+    if isinstance(entrant.hosting, Connected) and not isinstance(bot.hosting, Connected):
+        return replace(bot, retired=True)
     if isinstance(bot.hosting, Uploaded):
         # It has been uploaded since the start. If it could not have entered like that, it leaves.
         is_barred = not may_give_uploads_these_limits(tournament.owner_id, tournament.options)
         return replace(bot, down=False, retired=bot.retired or is_barred)
     return bot
+
+
+def unregistered_bots(tournament: StoredTournament) -> dict[int, StoredBot]:
+    """Give a tournament's entrants that are no registered bots, in the form in which bots are played."""
+    return {
+        id: StoredBot(
+            id=id,
+            name=entrant.label or "",
+            owner_id=entrant.owner_id,
+            owner="",
+            created_at=tournament.created_at,
+            hosting=entrant.hosting,
+            version=entrant.version,
+            max_games=entrant.max_games,
+            ladder=False,
+        )
+        for id, entrant in tournament.entrants.items()
+        if entrant.hosting and not entrant.is_registered
+    }
 
 
 def may_give_uploads_these_limits(account: int, options: TournamentOptions) -> bool:
@@ -42,22 +77,22 @@ def cpu_payer(tournament: StoredTournament) -> int | None:
 
     It is whoever started the tournament, so no one can spend another's quota by entering their bot.
     """
-    return None if tournament.is_contest or tournament.owner_id == ADMIN.id else tournament.owner_id
+    return None if tournament.owner_id == ADMIN.id else tournament.owner_id
 
 
 class ProcessKey(NamedTuple):
-    """Names an uploaded bot's process on a worker. A contest has its own, which practice can't disturb."""
+    """Names an uploaded bot's process on a worker."""
 
     bot: int
     files: Uploaded
     hides_house_bots: bool
-    is_contest: bool
+    goes_first: bool
 
     @classmethod
     def of(cls, tournament: StoredTournament, bot: StoredBot) -> "ProcessKey | None":
         if not isinstance(bot.hosting, Uploaded):
             return None
-        return cls(bot.id, bot.hosting, tournament.hides_house_bots, tournament.is_contest)
+        return cls(bot.id, bot.hosting, tournament.hides_house_bots, tournament.goes_first)
 
 
 def bits_of(bots: Iterable[int]) -> int:
@@ -77,11 +112,13 @@ class ActiveTournament(Struct):
     wanted: int | None = None
     withdrawn: frozenset[int] = frozenset()
     entrant_bits: int = 0
-    pinned_bits: int = 0
+    uploaded_bits: int = 0
+    unregistered: dict[int, StoredBot] = {}
 
     def __post_init__(self) -> None:
         self.entrant_bits = bits_of(self.tournament.entrants)
-        self.pinned_bits = bits_of(self.tournament.pinned)
+        self.uploaded_bits = bits_of(self.tournament.uploaded)
+        self.unregistered = unregistered_bots(self.tournament)
 
 
 @dataclass
@@ -90,6 +127,7 @@ class QueueSnapshot:
 
     tournaments: list[ActiveTournament]
     bots: Mapping[int, StoredBot]
+    """The registered ones."""
     in_play: Counter[str] = field(default_factory=Counter)
     streaks: Mapping[int, int] = field(default_factory=dict)
     """Forfeits in a row, for bots that have any."""
@@ -100,8 +138,24 @@ class QueueSnapshot:
     down_bits: int = 0
     """The bots whose streaks have put them down."""
 
-    def entrants_of(self, tournament: StoredTournament) -> dict[int, StoredBot]:
-        return {id: as_entered(tournament, self.bots[id]) for id in tournament.entrants}
+    def find_bot(self, id: int) -> StoredBot | None:
+        """Find a registered bot, or an unfinished tournament's entrant that is none."""
+        if bot := self.bots.get(id):
+            return bot
+        return next(
+            (self.entrant(active, id) for active in self.tournaments if id in active.unregistered), None
+        )
+
+    def entrant(self, active: ActiveTournament, id: int) -> StoredBot:
+        """Give a bot as this tournament plays it."""
+        bot = active.unregistered.get(id)
+        if bot is None:
+            return as_entered(active.tournament, self.bots[id])
+        is_down = self.streaks.get(id, 0) >= FORFEITS_TO_GO_DOWN and not isinstance(bot.hosting, Uploaded)
+        return replace(bot, down=True) if is_down else bot
+
+    def entrants_of(self, active: ActiveTournament) -> dict[int, StoredBot]:
+        return {id: self.entrant(active, id) for id in active.tournament.entrants}
 
 
 @dataclass(frozen=True)

@@ -25,8 +25,6 @@ def why_tournament_is_unrated(tournament: StoredTournament) -> str | None:
     """Say why a tournament doesn't count for the leaderboard, or give None if it does."""
     if tournament.rated:
         return None
-    if tournament.is_contest:
-        return "It is part of the contest."
     return why_unfair(tournament.options) or (
         "Only the admin's tournaments and the ladder's are rated here, "
         "so that no one can choose opponents that throw their games."

@@ -10,6 +10,8 @@ from werkzeug.middleware.proxy_fix import ProxyFix
 
 from arena.api import add_api
 from arena.api.parsing import refuse_unreceived_body
+from arena.contest import api as contest_api
+from arena.contest import web as contest_web
 from arena.core.errors import Forbidden
 from arena.core.network import is_loopback
 from arena.service.context import Arena
@@ -37,8 +39,8 @@ def create_app(arena: Arena) -> Flask:
     app.before_request(refuse_unreceived_body)
     app.after_request(_add_headers)
     app.register_error_handler(Exception, show_error)
-    add_api(app, arena)
-    add_pages(app)
+    add_api(app, arena, contest_api.BLUEPRINTS)
+    add_pages(app, contest_web.BLUEPRINTS)
     return app
 
 

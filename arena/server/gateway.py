@@ -12,7 +12,7 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from http import HTTPStatus
 from io import BytesIO
 from tempfile import TemporaryFile
@@ -23,8 +23,9 @@ from aiohttp import web
 from flask import Flask
 
 from arena.api.parsing import ARRIVED_AT, BODY_REFUSAL
-from arena.api.routes import UPLOAD_PERMIT, takes_raw_body
+from arena.api.routes import UPLOAD_PERMIT, write_route_of
 from arena.core.errors import Refusal
+from arena.server.arrivals import Arrivals
 from arena.server.bodies import JSON_LIMITS, BodyLimits, receive_body
 from arena.server.shared_replies import SharedReplies
 from arena.server.wsgi import WsgiReply, environ_of
@@ -58,22 +59,27 @@ class _Gateway:
         self._flask_app, self._serve_socket = flask_app, serve_socket
         self._threads = ThreadPoolExecutor(THREADS, thread_name_prefix="flask")
         self._shared = SharedReplies(flask_app, self._threads)
+        self._arrivals = Arrivals(flask_app.extensions["arena"].store.arrivals)
 
     async def answer(self, request: web.Request) -> web.StreamResponse:
         if (shared := await self._shared.answer(request)) is not None:
             return shared
         environ = environ_of(request)
-        if not request.body_exists:
-            reply = await self._ask_flask(environ)
-        elif takes_raw_body(self._flask_app, environ):
-            reply = await self._ask_about_upload(request, environ)
-        else:
-            await _attach_body(request, environ, BytesIO(), JSON_LIMITS)
-            reply = await self._ask_flask(environ)
+        reply = await (
+            self._ask_with_body(request, environ) if request.body_exists else self._ask_flask(environ)
+        )
         if reply.status == HTTPStatus.SWITCHING_PROTOCOLS and self._serve_socket:
             return await self._serve_socket(request, self._flask_app.extensions["arena"], environ)
         is_body_unread = BODY_REFUSAL in environ or not request.content.at_eof()
         return await self._send(request, reply, then_close=is_body_unread)
+
+    async def _ask_with_body(self, request: web.Request, environ: WSGIEnvironment) -> WsgiReply:
+        route = write_route_of(self._flask_app, environ)
+        with self._arrivals.noting(request) if hasattr(route, "notes_arrival") else nullcontext():
+            if hasattr(route, "raw_body"):
+                return await self._ask_about_upload(request, environ)
+            await _attach_body(request, environ, BytesIO(), JSON_LIMITS)
+            return await self._ask_flask(environ)
 
     async def _ask_about_upload(self, request: web.Request, environ: WSGIEnvironment) -> WsgiReply:
         """Ask Flask whether it wants the body, and then again with it. A small one arrives meanwhile."""

@@ -234,13 +234,15 @@ class SocketHub:
             return []
         stored = self._store.of([socket.connection.bot for socket in sockets])
         accounts = self._store.accounts({socket.admission.account.id for socket in sockets})
-        people = self._store.people({*filter(None, (socket.admission.account.person for socket in sockets))})
+        members = self._store.members(
+            {*filter(None, (socket.admission.account.member for socket in sockets))}
+        )
         bots = self._arena.store.bots.directory().bots
         byes = []
         for socket in sockets:
             admission, id = socket.admission, socket.connection.bot
-            account, person = accounts.get(admission.account.id), people.get(admission.account.person or "")
-            bye = revocation(admission, account, person, bots.get(id))
+            account, member = accounts.get(admission.account.id), members.get(admission.account.member or 0)
+            bye = revocation(admission, account, member, bots.get(id))
             if bye := bye or self._bye_for(socket, stored.get(id), bots[id]):
                 byes.append((socket, bye))
         return byes

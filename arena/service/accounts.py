@@ -2,10 +2,9 @@
 
 from msgspec.structs import asdict, replace
 
-from arena.contest.service import people
 from arena.core.errors import Conflict, Forbidden, NotFound, Unauthorized
 from arena.core.model import ADMIN, StoredAccount, as_datetime
-from arena.service import bots
+from arena.service import bots, staff_log
 from arena.service.api_keys import hashed, matches, new_key
 from arena.service.context import Arena
 from sdk.api_replies.accounts import Account, Me
@@ -16,7 +15,7 @@ def sign_up(
 ) -> tuple[StoredAccount, str]:
     """Make an account, and give it with its key, which is never seen again."""
     needed, is_admin = arena.settings.invite, bool(by and by.is_admin)
-    if not is_admin and not people.is_sign_up_open(arena):
+    if not is_admin and not is_sign_up_open(arena):
         raise Forbidden(
             "Sign-up is closed here. If you are in this arena's contest, its staff have a key for you: "
             "sign in with that."
@@ -27,6 +26,19 @@ def sign_up(
         )
     key = new_key()
     return arena.store.accounts.create(name, hashed(key)), key
+
+
+def is_sign_up_open(arena: Arena) -> bool:
+    return arena.store.accounts.is_sign_up_open()
+
+
+def set_sign_up(arena: Arena, by: StoredAccount, is_open: bool) -> None:
+    arena.store.accounts.set_sign_up(is_open)
+    staff_log.record(arena, by, "opened sign-up" if is_open else "closed sign-up")
+
+
+def has_teams(arena: Arena) -> bool:
+    return arena.store.accounts.has_teams()
 
 
 def authenticate(arena: Arena, key: str) -> StoredAccount:
@@ -59,20 +71,21 @@ def view(account: StoredAccount) -> Account:
 
 def own_view(arena: Arena, account: StoredAccount) -> Me:
     own_bots = [bots.own_view(bot) for bot in bots.listed(arena, owner=account.name)]
-    return Me(**asdict(view(account)), alias=people.alias_of(arena, account), bots=own_bots)
+    return Me(**asdict(view(account)), alias=account.alias, bots=own_bots)
 
 
 def replace_key(arena: Arena, account: StoredAccount) -> str:
     """Replace an account's key. For a team, that is the key of the member who asks, and no other."""
     if account.is_admin:
         raise Forbidden("The admin's key is a setting: change ARENA_ADMIN_KEY, and restart the arena.")
-    if account.person is not None:
-        return people.replace_own_key(arena, account.person)
-    if arena.store.roster.team(account.id):
+    key = new_key()
+    if account.member is not None:
+        arena.store.accounts.replace_member_key(account.member, account.key_hash, hashed(key))
+        return key
+    if account.is_team:
         raise Conflict(
             f"{account.name} is a team, whose members each have a key. Reset that person's key instead."
         )
-    key = new_key()
     arena.store.accounts.update(account.id, key_hash=hashed(key))
     return key
 
@@ -87,8 +100,8 @@ def set_disabled(arena: Arena, account: StoredAccount, disabled: bool) -> Stored
 
 
 def _team_with_key(arena: Arena, key_hash: str) -> StoredAccount | None:
-    """Give the team that a person's key acts as, with their id as its `person`, and their key's hash."""
-    person = arena.store.roster.person_with_key(key_hash)
-    if person is None:
+    """Give the team that a member's key acts as, with their id as its `member`, and their key's hash."""
+    member = arena.store.accounts.member_with_key(key_hash)
+    if member is None:
         return None
-    return replace(arena.store.accounts.get(person.team), person=person.id, key_hash=key_hash)
+    return replace(arena.store.accounts.get(member.account), member=member.id, key_hash=key_hash)

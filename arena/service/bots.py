@@ -6,7 +6,6 @@ from typing import Any, TypeVar
 
 from msgspec.structs import asdict, replace
 
-from arena.contest.service import log
 from arena.core.errors import Conflict, Forbidden, Invalid, NotFound, Unavailable
 from arena.core.model import (
     AtUrl,
@@ -19,6 +18,7 @@ from arena.core.model import (
     name_of,
 )
 from arena.core.names import name_key
+from arena.service import staff_log
 from arena.service.concurrency import ConcurrencyLimit
 from arena.service.context import Arena
 from arena.service.views import reply_from
@@ -53,7 +53,7 @@ def find_own(arena: Arena, name: str, account: StoredAccount) -> StoredBot:
 def find_readable(arena: Arena, name: str, account: StoredAccount, what: str) -> StoredBot:
     """Find a bot in order to read its faults or code. Staff may read anyone's, and that is logged."""
     bot = find(arena, name) if account.is_staff else find_own(arena, name, account)
-    log.record_reading(arena, account, bot.owner_id, what)
+    staff_log.record_reading(arena, account, bot.owner_id, what)
     return bot
 
 
@@ -71,7 +71,6 @@ def listed(arena: Arena, owner: str | None = None, status: str | None = None) ->
         bot
         for bot in arena.store.bots.directory().bots.values()
         if (bot.status == status if status else not bot.retired)
-        and not bot.is_entry
         and (wanted_owner is None or name_key(bot.owner) == wanted_owner)
     ]
 

@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 
-from arena.contest.core.roster import Person
 from arena.core.errors import Conflict, Forbidden
-from arena.core.model import Connected, StoredAccount, StoredBot, Uploaded
+from arena.core.model import Connected, StoredAccount, StoredBot, StoredMember, Uploaded
 from arena.service import bots, rate_limits
 from arena.service.context import Arena
 from sdk.protocol.socket_frames import ByeFrame, ByeReason
@@ -60,19 +59,19 @@ def change_since(admission: Admission, bot: StoredBot) -> str | None:
 
 
 def revocation(
-    admission: Admission, account: StoredAccount | None, person: Person | None, bot: StoredBot | None
+    admission: Admission, account: StoredAccount | None, member: StoredMember | None, bot: StoredBot | None
 ) -> ByeFrame | None:
     """Give the reason to end a connection at once, if the key or the bot is no longer as admitted.
 
-    `person` is the member of a team whose key connected, as they are now.
+    `member` is the one in a team whose key connected, as they are now.
     """
     if not admission.account.is_admin:  # The admin's key is a setting, which only a restart changes.
-        holder = account if admission.account.person is None else person
+        holder = account if admission.account.member is None else member
         if account is None or holder is None or holder.key_hash != admission.account.key_hash:
             return ByeFrame(
                 ByeReason.REVOKED, "The account's key has been replaced. Connect with the new one."
             )
-        if person and person.team != account.id:
+        if member and member.account != account.id:
             return ByeFrame(ByeReason.REVOKED, "You have moved to another team. This bot is your old team's.")
         if account.disabled:
             return ByeFrame(ByeReason.REVOKED, "This account has been disabled. Ask the arena's admin.")

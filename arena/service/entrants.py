@@ -15,7 +15,7 @@ def choose_entrants(
     bots = (
         _named(directory, names)
         if names is not None
-        else [b for b in directory.bots.values() if not (b.has_left or b.is_entry)]
+        else [b for b in directory.bots.values() if not b.has_left]
     )
     reasons = {bot.id: reason for bot in bots if (reason := _barred(bot, by, options))}
     if names is not None and reasons:

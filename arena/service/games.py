@@ -1,7 +1,7 @@
 """Lists finished games, and gives their replays and faults."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import json
 from msgspec.structs import asdict
@@ -28,7 +28,7 @@ _BATCH = 100
 
 
 def find(arena: Arena, id: str) -> GameRecord:
-    return views_of(arena, {id: _public_game(arena, id)})[0]
+    return views_of(arena, {id: _stored_game(arena, id)})[0]
 
 
 def of_tournament(
@@ -76,14 +76,9 @@ def of_bot(
 
 
 def replay(arena: Arena, id: str) -> Replay:
-    return replay_of(arena, id, _public_game(arena, id))
-
-
-def replay_of(arena: Arena, id: str, game: StoredGame) -> Replay:
+    game = _stored_game(arena, id)
     tournament = arena.store.tournaments.get(split_game_id(id)[0])
     _refuse_early_replays(arena, tournament)
-    if game.result is None:
-        raise Conflict("This game is void: the arena's own code failed in it, so it has no replay.")
     return _replay(arena, tournament, id, game)
 
 
@@ -102,13 +97,11 @@ def replays(arena: Arena, tournament: StoredTournament) -> Iterator[Replay]:
 
 def faults(arena: Arena, bot: StoredBot, game: str | None) -> list[FaultRecord]:
     """List a bot's faults that are still kept, or those of one game, the newest first."""
-    return fault_views(
-        arena, [fault for fault in arena.store.games.faults(bot.id) if game in (None, fault.game)]
-    )
+    found = [fault for fault in arena.store.games.faults(bot.id) if game in (None, fault.game)]
+    return fault_views(found, arena.store.games.get(list({fault.game for fault in found})))
 
 
-def fault_views(arena: Arena, found: list[StoredFault]) -> list[FaultRecord]:
-    games = arena.store.games.get(list({fault.game for fault in found}))
+def fault_views(found: list[StoredFault], games: Mapping[str, StoredGame]) -> list[FaultRecord]:
     return [
         FaultRecord(
             **asdict(fault.report) | {"request": json.decode(fault.report.request)},
@@ -120,17 +113,13 @@ def fault_views(arena: Arena, found: list[StoredFault]) -> list[FaultRecord]:
     ]
 
 
-def stored_game(arena: Arena, id: str) -> StoredGame:
-    """Find any finished game, even a contest's."""
-    game = arena.store.games.get([id]).get(id) if _GAME_ID.fullmatch(id) else None
+def is_game_id(text: str) -> bool:
+    return bool(_GAME_ID.fullmatch(text))
+
+
+def _stored_game(arena: Arena, id: str) -> StoredGame:
+    game = arena.store.games.get([id]).get(id) if is_game_id(id) else None
     if game is None:
-        raise NotFound(_UNKNOWN)
-    return game
-
-
-def _public_game(arena: Arena, id: str) -> StoredGame:
-    game = stored_game(arena, id)
-    if arena.store.tournaments.get(split_game_id(id)[0]).is_contest:
         raise NotFound(_UNKNOWN)
     return game
 
@@ -138,27 +127,49 @@ def _public_game(arena: Arena, id: str) -> StoredGame:
 def views_of(arena: Arena, games: dict[str, StoredGame]) -> list[GameRecord]:
     directory = arena.store.bots.directory().bots
     return [
-        GameRecord(
-            id=id,
-            tournament=(tournament := split_game_id(id)[0]),
-            players=_players(directory, game),
-            result=game.result,
-            faults=[game.faults_of(seat) for seat in range(len(game.bots))],
-            void=game.result is None,
-            unplayed=game.is_unplayed,
-            rated=game.rated,
-            unrated_reason=None
-            if game.rated
-            else why_game_is_unrated(
-                arena.store.tournaments.get(tournament),
-                is_void=game.result is None,
-                has_withdrawn_bot=bool(game.withdrawn_seats),
-            ),
-            started_at=as_datetime(game.started_ms / 1000),
-            finished_at=as_datetime((game.started_ms + game.took_ms) / 1000),
-        )
-        for id, game in games.items()
+        view(id, game, _players(directory, game), _why_unrated(arena, id, game)) for id, game in games.items()
     ]
+
+
+def view(id: str, game: StoredGame, players: list[ReplayPlayer], unrated_reason: str | None) -> GameRecord:
+    return GameRecord(
+        id=id,
+        tournament=split_game_id(id)[0],
+        players=players,
+        result=game.result,
+        faults=[game.faults_of(seat) for seat in range(len(game.bots))],
+        void=game.result is None,
+        unplayed=game.is_unplayed,
+        rated=game.rated,
+        unrated_reason=unrated_reason,
+        started_at=as_datetime(game.started_ms / 1000),
+        finished_at=as_datetime((game.started_ms + game.took_ms) / 1000),
+    )
+
+
+def replay_of(
+    arena: Arena,
+    tournament: StoredTournament,
+    id: str,
+    game: StoredGame,
+    players: list[ReplayPlayer],
+    notes_of: Sequence[int],
+) -> Replay:
+    """Make a game's replay, with the notes of only some of its bots."""
+    if game.result is None:
+        raise Conflict("This game is void: the arena's own code failed in it, so it has no replay.")
+    setup = tournament.setup(id, game.seed.hex())
+    moves = unpack_moves(game, setup, arena.store.games.notes(id, notes_of))
+    return make_replay(setup, players, moves, game.result)
+
+
+def _why_unrated(arena: Arena, id: str, game: StoredGame) -> str | None:
+    if game.rated:
+        return None
+    tournament = arena.store.tournaments.get(split_game_id(id)[0])
+    return why_game_is_unrated(
+        tournament, is_void=game.result is None, has_withdrawn_bot=bool(game.withdrawn_seats)
+    )
 
 
 def _players(directory: dict[int, StoredBot], game: StoredGame) -> list[ReplayPlayer]:
@@ -183,7 +194,6 @@ def _refuse_early_replays(arena: Arena, tournament: StoredTournament) -> None:
 
 
 def _replay(arena: Arena, tournament: StoredTournament, id: str, game: StoredGame) -> Replay:
-    assert game.result
-    setup = tournament.setup(id, game.seed.hex())
-    moves = unpack_moves(game, setup, arena.store.games.notes(id, game.bots))
-    return make_replay(setup, _players(arena.store.bots.directory().bots, game), moves, game.result)
+    return replay_of(
+        arena, tournament, id, game, _players(arena.store.bots.directory().bots, game), game.bots
+    )

@@ -193,7 +193,7 @@ def _work_out(
     for row in rows:
         bot = bots[row.bot]
         versions = sorted(totals[row.bot].versions) if row.games else []
-        version = row.version if versions else tournament.entrants[bot.id]
+        version = row.version if versions else tournament.entrants[bot.id].version
         unplayed = totals[row.bot].unplayed if row.games else 0
         absence = {"withdrawn": bot.id in progress.withdrawn, "unplayed": unplayed}
         items.append(named_row(Standing, row, bot, version, versions=versions, **absence))

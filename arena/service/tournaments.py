@@ -8,7 +8,7 @@ from itertools import combinations
 from msgspec.structs import asdict, replace
 
 from arena.core import clock
-from arena.core.errors import Conflict, Forbidden, Invalid, NotFound, Refusal, TooMany
+from arena.core.errors import Conflict, Forbidden, Invalid, Refusal, TooMany
 from arena.core.model import (
     ADMIN,
     Page,
@@ -16,6 +16,7 @@ from arena.core.model import (
     Progress,
     StoredAccount,
     StoredBot,
+    StoredEntrant,
     StoredTournament,
     TournamentOptions,
     Uploaded,
@@ -32,7 +33,6 @@ from arena.service.status import why_nothing_was_stored_lately
 from arena.store.database import DAY_S
 from arena.store.idempotency import IdempotentRequest
 from arena.store.redis_errors import REDIS_ERRORS
-from arena.store.tournaments import UNKNOWN_TOURNAMENT
 from engine import Rules, RulesError
 from sdk.api_replies.tournaments import SkippedBot, Status, Tournament
 
@@ -94,10 +94,8 @@ def cancel(arena: Arena, tournament: StoredTournament, by: StoredAccount) -> Non
 
 
 def find(arena: Arena, id: str) -> StoredTournament:
-    """Find a tournament by its id. A contest's are as if they did not exist."""
+    """Find a tournament by its id."""
     tournament = arena.store.tournaments.get(id)
-    if tournament.is_contest:
-        raise NotFound(UNKNOWN_TOURNAMENT)
     arena.store.tournaments.progress(id)  # It raises NotFound for one that a restore has erased since.
     return tournament
 
@@ -159,6 +157,15 @@ def view(arena: Arena, tournament: StoredTournament, viewer: StoredAccount | Non
         games_unplayed=progress.games_unplayed,
         games_rated=progress.games_rated,
         finished_at=as_datetime(progress.finished_at),
+    )
+
+
+def why_waiting(arena: Arena, tournament: StoredTournament) -> list[str]:
+    """Say what holds up any tournament, even one whose entrants are not registered bots."""
+    snapshot, progress = arena.store.queue.read(), arena.store.tournaments.progress(tournament.id)
+    active = next((each for each in snapshot.tournaments if each.tournament.id == tournament.id), None)
+    return (
+        _why_waiting(arena, tournament, progress, [*snapshot.entrants_of(active).values()]) if active else []
     )
 
 
@@ -232,12 +239,11 @@ def _draft(
         created_at=clock.now(),
         options=replace(options, rules=rules.to_dict()),
         seed=seed,
-        entrants={bot.id: bot.version for bot in bots},
+        entrants={bot.id: StoredEntrant.of(bot) for bot in bots},
         skipped=skipped,
         games_total=games_total,
         rated=(rates_anyone or by.is_admin) and why_unfair(options) is None,
         rates_teammates=rates_anyone,
-        pinned={bot.id: bot.hosting for bot in bots if isinstance(bot.hosting, Uploaded)},
     )
 
 

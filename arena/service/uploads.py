@@ -14,13 +14,12 @@ from typing import IO, Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from arena.contest.service import people
-from arena.core import clock, upload_limits
+from arena.core import upload_limits
 from arena.core.archive import BotArchive
+from arena.core.check_attempts import giving_up, next_to_check, shortened
 from arena.core.errors import Conflict, Forbidden, NotFound, Unavailable
 from arena.core.model import (
     ADMIN,
-    CheckTerms,
     Page,
     StoredAccount,
     StoredBot,
@@ -43,15 +42,6 @@ from sdk.api_replies.uploads import SandboxInfo, Upload
 from sdk.protocol.bot_archive import MAX_UPLOAD_FILES, write_zip
 from sdk.referee.check import Finding
 
-MAX_MESSAGE_CHARS = 6000
-MAX_ATTEMPTS = 12
-"""With the pauses between them, the arena's own trouble may last about half an hour."""
-MAX_LATE_ATTEMPTS = 72
-"""After those the upload is in `error`, so that nothing waits for it. It is then tried once an hour."""
-
-_HAND_IN_ROOM = 2  # Times the usual limits, so that practice uploads never take the room for a hand-in.
-_LONGEST_PAUSE_S = 300
-_LATE_PAUSE_S = 3600
 _SANDBOX_START_S = 30
 _RECHECK_WITHIN_S = 50
 _UPLOAD_ID = re.compile("[0-9a-f]{16}")
@@ -72,20 +62,21 @@ class UploadSizes(Struct, frozen=True):
         return cls(*(times * settings.upload_mb * 10**6 for times in (1, 5, 10, 100)))
 
 
-def are_allowed(arena: Arena, for_contest: bool = False) -> bool:
+def are_allowed(arena: Arena, for_members: bool = False) -> bool:
     """Whether uploads are on. Unless the operator has said, closing sign-up turns them on.
 
-    A contest's need only a roster, even with sign-up open, because no stranger can hand in.
+    With `for_members` it asks about what only teams' members can send, which needs no closed sign-up.
     """
     settings = arena.settings
     if settings.takes_uploads or settings.uploads is False:
         return settings.takes_uploads
-    return not people.is_sign_up_open(arena) or (for_contest and people.has_roster(arena))
+    accounts = arena.store.accounts
+    return not accounts.is_sign_up_open() or (for_members and accounts.has_teams())
 
 
-def terms(arena: Arena, for_contest: bool = False) -> SandboxInfo:
+def terms(arena: Arena, for_members: bool = False) -> SandboxInfo:
     settings, sizes = arena.settings, UploadSizes.of(arena.settings)
-    sandbox = arena.store.sandboxes.best() if are_allowed(arena, for_contest) else None
+    sandbox = arena.store.sandboxes.best() if are_allowed(arena, for_members) else None
     runtimes = sandbox.runtimes if sandbox else None
     return SandboxInfo(
         available=bool(runtimes),
@@ -104,19 +95,24 @@ def terms(arena: Arena, for_contest: bool = False) -> SandboxInfo:
     )
 
 
-def require_sandbox(arena: Arena, may_be_away: bool = False, for_contest: bool = False) -> None:
-    """Refuse, with the reason and the cure, unless some worker can run uploaded code.
-
-    `may_be_away` lets it pass while no worker is running, or one is starting.
-    """
-    if not are_allowed(arena, for_contest):
+def require_sandbox(arena: Arena, for_members: bool = False) -> None:
+    """Refuse, with the reason and the cure, unless some worker can run uploaded code."""
+    if not are_allowed(arena, for_members):
         raise Forbidden(_TURNED_OFF)
-    sandbox = arena.store.sandboxes.best(0 if may_be_away else _SANDBOX_START_S)
+    sandbox = arena.store.sandboxes.best(_SANDBOX_START_S)
     is_away = sandbox.is_starting or sandbox == NO_WORKER
-    if not sandbox.runtimes and not (may_be_away and sandbox.may_come):
+    if not sandbox.runtimes:
         raise (Unavailable if is_away else Conflict)(
             f"This arena can't run uploaded bots now. {sandbox.problem}"
         )
+
+
+def read_archive(arena: Arena, zip_file: IO[bytes], bot: str | None) -> tuple[FileSet, str]:
+    """Give an archive's files, and the bot among them: the named one, or else the only one."""
+    archive = BotArchive(zip_file.read(), UploadSizes.of(arena.settings).unpacked)
+    bot = archive.find_bot(bot)
+    with archive.files() as contents:
+        return FileSet.of(contents), bot
 
 
 def receive(
@@ -129,26 +125,18 @@ def receive(
     bot: str | None = None,
     label: str | None = None,
     settings: Mapping[str, Any] | None = None,
-    check: CheckTerms = CheckTerms(),  # noqa: B008 - It is frozen.
-    urgent: bool = False,
-    for_appeal: bool = False,
     idempotency_key: str | None = None,
 ) -> StoredUpload:
     """Store a zip as a pending upload for the owner's bot of this name, which need not exist yet.
 
-    `bot` says which of the files is the bot, and `settings` are given to it if the upload passes. An `urgent`
-    upload is checked before all other jobs, is taken even while the workers are being restarted, and isn't
-    held to the account's number of bots or versions. It may use room that other uploads can't.
+    `bot` says which of the files is the bot, and `settings` are given to it if the upload passes.
     """
-    require_sandbox(arena, may_be_away=urgent, for_contest=urgent)
-    archive = BotArchive(zip_file.read(), UploadSizes.of(arena.settings).unpacked)
-    bot = archive.find_bot(bot)
-    with archive.files() as contents:
-        files = FileSet.of(contents)
+    require_sandbox(arena)
+    files, bot = read_archive(arena, zip_file, bot)
     upload = StoredUpload(
         id=secrets.token_hex(8), owner_id=owner.id, owner=owner.name, name=name, arrived_at=arrived_at,
         sha256=files.sha256, size=files.size, files=len(files.listing), bot=bot, label=label,
-        settings=dict(settings or {}), check=check, urgent=urgent, for_appeal=for_appeal,
+        settings=dict(settings or {}),
     )  # fmt: skip
     request = IdempotentRequest.of(
         owner.id, idempotency_key, (name, files.sha256, bot, label, upload.settings)
@@ -162,58 +150,34 @@ def receive(
 def enqueue_due(arena: Arena, account: int | None = None) -> None:
     """Make sure that the first pending upload of each account, or of one, has a job.
 
-    An account's uploads are checked one at a time, so that its versions come in the order of their arrival
-    and it can't crowd others out. The upkeep calls this too, to replace the jobs that failed or were lost.
-    Uploads in `error` take turns, while the account has none that is pending.
+    The upkeep calls this too, to replace the jobs that failed or were lost.
     """
-    lines: dict[int, list[StoredUpload]] = {}
-    for upload in arena.store.uploads.unsettled(account):
-        lines.setdefault(upload.owner_id, []).append(upload)
-    for line in lines.values():
-        if pending := [upload for upload in line if upload.status == "pending"]:
-            first, is_urgent = pending[0], any(upload.urgent for upload in pending)
-            pause_s = min(2**first.attempts, _LONGEST_PAUSE_S)
-        else:
-            first = min(line, key=lambda upload: upload.attempted_at)
-            is_urgent, pause_s = first.urgent, _LATE_PAUSE_S
-        if clock.now() >= first.attempted_at + pause_s:
-            arena.store.workers.jobs.ensure_upload_check(first.id, is_urgent)
+    for upload in next_to_check(arena.store.uploads.unsettled(account), owner_of=lambda each: each.owner_id):
+        arena.store.workers.jobs.ensure_upload_check(upload.id)
 
 
 def begin_check(arena: Arena, id: str) -> StoredUpload | None:
     """Give the upload to check, or None if it has its outcome, or has had too many attempts for now."""
     upload = arena.store.uploads.begin_attempt(id)
-    if upload is None:
+    if upload and (error := giving_up(upload, "upload")):
+        arena.store.uploads.note_error(id, error.message, error.is_final)
         return None
-    is_final = upload.attempts > MAX_ATTEMPTS + 1 + MAX_LATE_ATTEMPTS  # One went to noting the error.
-    if not is_final and (upload.status == "error" or upload.attempts <= MAX_ATTEMPTS):
-        return upload
-    next_step = (
-        "It has given up. Tell its admin, and send it again."
-        if is_final
-        else f"Tell its admin. It will try again once an hour, {MAX_LATE_ATTEMPTS} times."
-    )
-    message = f"The arena could not check this upload, by no fault of the bot. {next_step}"
-    arena.store.uploads.note_error(id, message, is_final)
-    return None
+    return upload
 
 
-def accept(arena: Arena, upload: StoredUpload, built: FileSet | None, decision_ms: float) -> None:
+def accept(arena: Arena, upload: StoredUpload, built: FileSet | None) -> None:
     """Make an upload that passed its check a version. It fails if its name, or its room, has been taken."""
     quota = _quota(arena, upload)
     # The day's versions were counted on arrival, and a refusal now could not be retried.
     quota = dataclasses.replace(quota, bots=quota.bots and Quota(quota.bots.bots, None))
     try:
-        arena.store.uploads.accept(upload.id, built, quota, decision_ms)
+        arena.store.uploads.accept(upload.id, built, quota)
     except Conflict as refusal:
         reject(arena, upload, str(refusal))
 
 
 def reject(arena: Arena, upload: StoredUpload, message: str) -> None:
-    """Record why an upload failed. A long message loses its middle, since errors come first or last."""
-    if len(message) > MAX_MESSAGE_CHARS:
-        message = f"{message[: MAX_MESSAGE_CHARS // 2]}\n[...]\n{message[-MAX_MESSAGE_CHARS // 2 :]}"
-    arena.store.uploads.reject(upload.id, message.encode(errors="replace").decode())
+    arena.store.uploads.reject(upload.id, shortened(message))
 
 
 def view(upload: StoredUpload) -> Upload:
@@ -229,7 +193,7 @@ def find_own(arena: Arena, id: str, account: StoredAccount) -> StoredUpload:
     if not (account.is_staff or account.id == upload.owner_id):
         raise Forbidden("This upload is another account's. Only its owner and the admin may see it.")
     if upload.status == "pending":
-        return replace(upload, message=terms(arena, for_contest=upload.urgent).problem)
+        return replace(upload, message=terms(arena).problem)
     return upload
 
 
@@ -277,8 +241,5 @@ def _quota(arena: Arena, upload: StoredUpload) -> UploadQuota:
     settings, sizes = arena.settings, UploadSizes.of(arena.settings)
     if upload.owner_id == ADMIN.id:
         return UploadQuota(StorageLimits(None, sizes.arena), None, None)
-    bots = None if upload.urgent else Quota(settings.bots_per_account, settings.versions_per_day)
-    room = _HAND_IN_ROOM if upload.urgent else 1
-    return UploadQuota(
-        StorageLimits(room * sizes.account, room * sizes.arena), settings.versions_per_day, bots
-    )
+    bots = Quota(settings.bots_per_account, settings.versions_per_day)
+    return UploadQuota(StorageLimits(sizes.account, sizes.arena), settings.versions_per_day, bots)

@@ -1,11 +1,8 @@
 """Reads and writes everything that the arena keeps. This is the only code that knows a Redis key."""
 
-from arena.contest.store.knockouts import KnockoutStore
-from arena.contest.store.profiles import ProfileStore
-from arena.contest.store.roster import RosterStore
-from arena.contest.store.stages import StageStore
 from arena.store.accounts import AccountStore
 from arena.store.analyses import AnalysisStore
+from arena.store.arrivals import ArrivalStore
 from arena.store.bots import BotStore
 from arena.store.database import Database
 from arena.store.files import FileStore
@@ -19,6 +16,7 @@ from arena.store.rating_policies import RatingPolicyStore
 from arena.store.ratings import RatingStore
 from arena.store.recording import GameRecorder
 from arena.store.sandboxes import SandboxStore
+from arena.store.staff_log import StaffLog
 from arena.store.tournaments import TournamentStore
 from arena.store.uploads import UploadStore
 from arena.store.workers import WorkerStore
@@ -42,10 +40,8 @@ class Store:
         self.rating_policies = RatingPolicyStore(database)
         self.workers = WorkerStore(database)
         self.sandboxes = SandboxStore(database)
-        self.roster = RosterStore(database)
-        self.stages = StageStore(database)
-        self.knockouts = KnockoutStore(database)
-        self.profiles = ProfileStore(database)
+        self.staff_log = StaffLog(database)
+        self.arrivals = ArrivalStore(database)
         self.analyses = AnalysisStore(database)
         self.practice = PracticeStore(database)
         self.freeze = FreezeStore(database)

@@ -1,4 +1,4 @@
-"""Stores accounts, and the hashes of their keys."""
+"""Stores accounts, teams' members, the hashes of their keys, and whether sign-up is open."""
 
 import time
 from typing import Any
@@ -7,7 +7,7 @@ from msgspec import json
 from msgspec.structs import replace
 
 from arena.core.errors import Conflict
-from arena.core.model import ADMIN, StoredAccount
+from arena.core.model import ADMIN, StoredAccount, StoredMember
 from arena.core.names import name_key
 from arena.store import keys
 from arena.store.bots import put_bot, read_bot
@@ -65,6 +65,37 @@ class AccountStore:
         ]
         return sorted(accounts, key=lambda account: account.id)
 
+    def member_with_key(self, key_hash: str) -> StoredMember | None:
+        id = self._database.redis.hget(keys.MEMBER_KEYS, key_hash)
+        return json.decode(self._database.redis.hget(keys.MEMBERS, id), type=StoredMember) if id else None
+
+    def replace_member_key(self, id: int, old_hash: str, new_hash: str) -> None:
+        """Replace a member's key. Raises Conflict if it is no longer the old one."""
+
+        def change(pipe: RedisClient) -> None:
+            member = json.decode(pipe.hget(keys.MEMBERS, id), type=StoredMember)
+            if member.key_hash != old_hash:
+                raise Conflict("This key has just been replaced or revoked.")
+            pipe.multi()
+            put_member(pipe, replace(member, key_hash=new_hash), old_hash)
+
+        self._database.transact(change, keys.MEMBERS)
+
+    def has_teams(self) -> bool:
+        return bool(self._database.redis.exists(keys.MEMBERS))
+
+    def is_sign_up_open(self) -> bool:
+        """Say whether strangers may sign up. Unless the admin has chosen, they may until there are teams."""
+        choice = self._database.redis.get(keys.SIGN_UP)
+        return json.decode(choice, type=bool) if choice else not self.has_teams()
+
+    def set_sign_up(self, is_open: bool) -> None:
+        def change(pipe: RedisClient) -> None:
+            pipe.multi()
+            pipe.set(keys.SIGN_UP, json.encode(is_open))
+
+        self._database.transact(change)
+
     def _found_in(self, index: str, field: str) -> StoredAccount | None:
         id = self._database.redis.hget(index, field)
         return self.get(int(id)) if id else None
@@ -73,6 +104,12 @@ class AccountStore:
 def put_new_account(pipe: RedisClient, account: StoredAccount) -> None:
     pipe.hset(keys.ACCOUNT_NAMES, name_key(account.name), account.id)
     _put(pipe, account)
+
+
+def put_member(pipe: RedisClient, member: StoredMember, old_key_hash: str) -> None:
+    pipe.hdel(keys.MEMBER_KEYS, old_key_hash).hset(keys.MEMBERS, member.id, json.encode(member))
+    if member.key_hash:
+        pipe.hset(keys.MEMBER_KEYS, member.key_hash, member.id)
 
 
 def _put(pipe: RedisClient, account: StoredAccount) -> None:

@@ -103,6 +103,16 @@ class BotStore:
 
         return self._database.transact(change, *([request.stored_at] if request else []))
 
+    def reserve_ids(self, count: int) -> list[int]:
+        """Take ids that no bot will ever have, for entrants that are not registered."""
+
+        def change(pipe: RedisClient) -> list[int]:
+            pipe.multi()
+            [last] = pipe.hincrby(keys.LAST_NUMBERS, keys.BOTS, count).execute()
+            return list(range(last - count + 1, last + 1))
+
+        return self._database.transact(change)
+
     def versions(self, id: int) -> list[StoredVersion]:
         """List a bot's versions, the oldest first."""
         documents = self._database.redis.lrange(keys.bot_versions(id), 0, -1)
@@ -118,7 +128,7 @@ class BotStore:
         in_order = sorted(bots)
         if list(bots) != in_order:  # Registrations may end in another order than they began.
             bots = {id: bots[id] for id in in_order}
-        names = names | {name_key(bot.name): bot for bot in changed.values() if not bot.is_entry}
+        names = names | {name_key(bot.name): bot for bot in changed.values()}
         return BotDirectory(serial, bots, names, mark)
 
 

@@ -11,8 +11,7 @@ from enum import IntEnum
 
 from msgspec import Struct, json
 
-from arena.contest.core.roster import Person
-from arena.core.model import StoredAccount
+from arena.core.model import StoredAccount, StoredMember
 from arena.store import keys
 from arena.store.database import Database
 from arena.store.pubsub import Command
@@ -105,11 +104,11 @@ class ConnectionStore:
         accounts = (json.decode(document, type=StoredAccount) for document in documents if document)
         return {account.id: account for account in accounts}
 
-    def people(self, ids: Collection[str]) -> dict[str, Person]:
+    def members(self, ids: Collection[int]) -> dict[int, StoredMember]:
         """Read the members of teams who have bots connected, for the same reason."""
-        documents = self._database.redis.hmget(keys.PEOPLE, list(ids)) if ids else ()
-        people = (json.decode(document, type=Person) for document in documents if document)
-        return {person.id: person for person in people}
+        documents = self._database.redis.hmget(keys.MEMBERS, list(ids)) if ids else ()
+        members = (json.decode(document, type=StoredMember) for document in documents if document)
+        return {member.id: member for member in members}
 
 
 def _by_bot(documents: Iterable[bytes]) -> dict[int, StoredConnection]:

@@ -35,7 +35,13 @@ class GameStore:
         self._database = database
 
     def get(self, ids: Sequence[str]) -> dict[str, StoredGame]:
-        """Read those of the games that have been recorded, in the same order."""
+        """Read those of the games that have been recorded and are public, in the same order."""
+        tournaments = [split_game_id(id)[0] for id in ids]
+        private = self._database.redis.zmscore(keys.private_list(None), tournaments) if ids else []
+        return self.get_any([id for id, place in zip(ids, private, strict=True) if place is None])
+
+    def get_any(self, ids: Sequence[str]) -> dict[str, StoredGame]:
+        """Read games as `get` does, but private ones too."""
         pipe = self._database.redis.pipeline(transaction=False)
         for tournament, number in map(split_game_id, ids):
             pipe.hget(keys.games(tournament), number)
@@ -75,9 +81,9 @@ class GameStore:
             notes |= msgpack.decode(decompress(compressed))
         return notes
 
-    def faults(self, bot: int, contest_tournament: str | None = None) -> list[StoredFault]:
+    def faults(self, bot: int, private_tournament: str | None = None) -> list[StoredFault]:
         """Read a bot's faults that are still kept, the newest first."""
-        stored = self._database.redis.lrange(keys.bot_faults(bot, contest_tournament), 0, -1)
+        stored = self._database.redis.lrange(keys.bot_faults(bot, private_tournament), 0, -1)
         return [msgpack.decode(decompress(compressed), type=StoredFault) for compressed in stored]
 
     def tally_of(self, bot: int, version: int) -> dict[str, int]:

@@ -8,13 +8,12 @@ import time
 from contextlib import suppress
 from typing import Any, Literal
 
-from msgspec import convert, to_builtins
+from msgspec import convert
 from rq import Queue, Retry
 from rq.exceptions import DuplicateJobError, NoSuchJobError
 from rq.job import Job, JobStatus
 from rq.serializers import JSONSerializer
 
-from arena.contest.core.similarity import Subject
 from arena.core.model import Uploaded
 from arena.store import keys
 from arena.store.database import RedisClient
@@ -23,28 +22,32 @@ from sdk.referee.check import Finding
 HEATS = "heats"
 REFITS = "refits"
 UPLOADS = "uploads"
-URGENT_UPLOADS = "uploads-urgent"
+HAND_INS = "hand-ins"
+RECHECKS = "rechecks"
+SCORES = "scores"
 SIMILARITY = "similarity"
 ANALYSES = "analyses"
 REVIEWS = "reviews"
 
-JOB_QUEUES = (REFITS, URGENT_UPLOADS, UPLOADS, SIMILARITY, ANALYSES, REVIEWS)
+JOB_QUEUES = (REFITS, SCORES, HAND_INS, UPLOADS, RECHECKS, SIMILARITY, ANALYSES, REVIEWS)
 """The queues of ordinary jobs, the most urgent first. Heats have a worker of their own."""
 
-SANDBOX_QUEUES = (URGENT_UPLOADS, UPLOADS, SIMILARITY)
+SANDBOX_QUEUES = (HAND_INS, UPLOADS, RECHECKS, SIMILARITY)
 """Those whose jobs run uploaded code, and so need a worker with a sandbox."""
 
 JOB_HEARTBEAT_S = 2
 """How often an RQ worker notes that its job is still running."""
 
+CHECK_JOB_S = 900
+"""The longest that a build and a check may take."""
+
 _LOST_AFTER_S = 3 * JOB_HEARTBEAT_S
 _LAST_SEEN_KEPT_S = 3600
 _FAILURES_KEPT_S = 3600
-_UPLOAD_JOB_S = 900
-_PROFILE_JOB_S = 300
 _ANALYSIS_JOB_S = 60
 _REVIEW_JOB_S = 120
 _LOOK_EVERY_S = 0.05
+_UNDER_WAY = (JobStatus.QUEUED, JobStatus.STARTED)
 
 
 class JobQueues:
@@ -72,15 +75,34 @@ class JobQueues:
             REFITS, "workers.jobs.refit", table_size, timeout_s=3600, retry=Retry(max=2), result_ttl=60
         )
 
-    def ensure_upload_check(self, upload: str, is_urgent: bool) -> None:
-        """Enqueue the check of an upload, unless its job is waiting or running."""
-        queue, job = URGENT_UPLOADS if is_urgent else UPLOADS, self._job(f"upload-{upload}")
+    def ensure(
+        self,
+        id: str,
+        queue: str,
+        function: str,
+        *arguments: object,
+        timeout_s: int,
+        rests_after_failure: bool = False,
+        **options: Any,
+    ) -> None:
+        """Enqueue a call, unless the job with this id is waiting or running.
+
+        With `rests_after_failure`, one that has failed is not enqueued again for an hour.
+        """
+        job = self._job(id)
         status = self.status(job)
-        if status == JobStatus.STARTED or (status == JobStatus.QUEUED and job.origin == queue):
+        if status in _UNDER_WAY or (rests_after_failure and status == JobStatus.FAILED):
             return
         if status:
             job.delete()
-        self._enqueue(queue, "workers.jobs.check_upload", upload, timeout_s=_UPLOAD_JOB_S, job_id=job.id)
+        # Without a description RQ would log the arguments, which may be for staff only.
+        self._enqueue(queue, function, *arguments, timeout_s=timeout_s, job_id=id, description=id, **options)
+
+    def is_under_way(self, id: str) -> bool:
+        return self.status(self._job(id)) in _UNDER_WAY
+
+    def ensure_upload_check(self, upload: str) -> None:
+        self.ensure(f"upload-{upload}", UPLOADS, "workers.jobs.check_upload", upload, timeout_s=CHECK_JOB_S)
 
     def check_version(self, files: Uploaded, within_s: int) -> list[Finding] | None:
         """Have an uploaded version checked, and wait. Returns None if that has not been done in time."""
@@ -89,39 +111,15 @@ class JobQueues:
             "workers.jobs.check_version",
             files.built_sha256,
             files.bot,
-            timeout_s=_UPLOAD_JOB_S,
+            timeout_s=CHECK_JOB_S,
             ttl=within_s,
             result_ttl=within_s,
         )
         deadline = time.monotonic() + within_s
-        while self.status(job) in (JobStatus.QUEUED, JobStatus.STARTED) and time.monotonic() < deadline:
+        while self.status(job) in _UNDER_WAY and time.monotonic() < deadline:
             time.sleep(_LOOK_EVERY_S)
         findings = job.return_value()
         return None if findings is None else convert(findings, list[Finding])
-
-    def ensure_profile(self, subject: Subject) -> None:
-        """Enqueue the making of a bot's profile, unless its job is waiting or running."""
-        job = self._profile_job(subject)
-        status = self.status(job)
-        if status in (JobStatus.QUEUED, JobStatus.STARTED):
-            return
-        if status:
-            job.delete()
-        self._enqueue(
-            SIMILARITY,
-            "workers.jobs.make_profile",
-            to_builtins(subject),
-            job_id=job.id,
-            description=job.id,  # RQ would log the arguments, and an entry's file names are for staff only.
-            timeout_s=_PROFILE_JOB_S,
-            retry=Retry(max=2),
-        )
-
-    def is_profiling(self, subject: Subject) -> bool:
-        return self.status(self._profile_job(subject)) in (JobStatus.QUEUED, JobStatus.STARTED)
-
-    def _profile_job(self, subject: Subject) -> Job:
-        return self._job(f"profile-{subject.digest[:32]}")
 
     def enqueue_analysis(self, game: str) -> None:
         """Enqueue the analysis of a game, unless someone else just has."""

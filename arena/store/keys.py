@@ -17,6 +17,10 @@ FREEZE = "arena:freeze"  # JSON.
 ACCOUNTS = "arena:accounts"  # Hash: id -> JSON.
 ACCOUNT_NAMES = "arena:account-names"  # Hash: folded name -> id.
 ACCOUNT_KEYS = "arena:account-keys"  # Hash: SHA-256 of a key -> id.
+MEMBERS = "arena:members"  # Hash: the id of a team's member -> JSON.
+MEMBER_KEYS = "arena:member-keys"  # Hash: SHA-256 of a key -> the member's id.
+SIGN_UP = "arena:sign-up"  # JSON: whether it is open, if the admin has chosen.
+STAFF_LOG = "arena:staff-log"  # List of JSON.
 
 BOTS = "arena:bots"  # Hash: id -> JSON.
 BOT_NAMES = "arena:bot-names"  # Hash: folded name -> id.
@@ -28,13 +32,12 @@ PENDING_UPLOADS = "arena:uploads:pending"  # Hash: the id of an upload that is n
 BLOB_USES = "arena:files:uses"  # Hash: the key of a piece or a listing -> how many uploads use it.
 STORED_BYTES = "arena:files:bytes"  # Hash: account, or `all` -> what its files count as.
 
-CONTEST_SETTINGS = "arena:contest:settings"  # Hash.
 PEOPLE = "arena:contest:people"  # Hash: the roster's id -> JSON.
-PERSON_KEYS = "arena:contest:person-keys"  # Hash: SHA-256 of a key -> the roster's id.
 TEAMS = "arena:contest:teams"  # Hash: account -> JSON.
-STAFF_LOG = "arena:contest:log"  # List of JSON.
-STAGES = "arena:contest:stages"  # Hash: folded name -> JSON, with its tables.
+STAGES = "arena:contest:stages"  # Hash: folded name -> JSON.
 KNOCKOUTS = "arena:contest:knockouts"  # Hash: a stage's folded name -> JSON.
+UNCHECKED_HAND_INS = "arena:contest:unchecked"  # Hash: a hand-in that awaits its first check -> its team.
+TEAMS_TO_RECHECK = "arena:contest:recheck"  # Set of teams whose entries may need a check under other limits.
 
 QUEUE = "arena:board"  # Hash: unfinished tournament -> JSON of how far it has got.
 IN_PLAY = "arena:in-play"  # Hash: a counter of workers/play/dispatch.py -> games.
@@ -48,6 +51,7 @@ HELD = "arena:live:held"  # Set while a backup, a restore or a migration holds o
 DRAFTS = "arena:live:staged:"  # Before a token and each key that the holder has written so far.
 OBSOLETE = "obsolete"  # Among draft keys: the set of those that a migration removes.
 CONNECTIONS = "arena:live:connections"  # Hash: who has bots connected.
+ARRIVALS = "arena:live:arrivals"  # Sorted set: requests that have arrived and are being stored, by expiry.
 LADDER_PAUSED = "arena:live:ladder-paused"
 RATING_POLICIES = "arena:live:rating-policies"  # Hash: an API server that others can reach -> JSON.
 RATE_LIMITS = "arena:live:limits"
@@ -128,8 +132,8 @@ def account_uploads(account: int, name_digest: str = "all") -> str:
 
 
 def account_uploads_today(account: int, day: int) -> str:
-    """Hash: how many uploads it sent that day, `urgent` and `ordinary`."""
-    return f"arena:account:{account}:uploaded:{day}"
+    """How many uploads it sent that day."""
+    return f"arena:account:{account}:uploads-sent:{day}"
 
 
 def account_blob_uses(account: int) -> str:
@@ -157,9 +161,14 @@ def idempotency(account: int, digest: str) -> str:
     return f"arena:account:{account}:request:{digest}"
 
 
-def team_addresses(team: int) -> str:
-    """List of JSON: the URLs and connected bots that it has handed in."""
-    return f"arena:account:{team}:addresses"
+def hand_ins(team: int) -> str:
+    """Hash: id -> JSON."""
+    return f"arena:contest:hand-ins:{team}"
+
+
+def result(id: str) -> str:
+    """Hash: a stage's result as `json`, and for quick reading its `entries` and each `member:{number}`."""
+    return f"arena:contest:result:{id}"
 
 
 def bot_versions(bot: int) -> str:
@@ -182,9 +191,9 @@ def bot_tournaments(bot: int, ladder: bool) -> str:
     return f"arena:bot:{bot}:tournaments:{'ladder' if ladder else 'people'}"
 
 
-def bot_faults(bot: int, contest_tournament: str | None = None) -> str:
-    """List of compressed reports, the newest first. Those from a contest's games are kept apart."""
-    return f"arena:t:{contest_tournament}:faults:{bot}" if contest_tournament else f"arena:bot:{bot}:faults"
+def bot_faults(bot: int, private_tournament: str | None = None) -> str:
+    """List of compressed reports, the newest first. A private tournament keeps its own."""
+    return f"arena:t:{private_tournament}:faults:{bot}" if private_tournament else f"arena:bot:{bot}:faults"
 
 
 def bot_notes(bot: int) -> str:
@@ -207,8 +216,8 @@ def tournament_list(ladder: bool, status: str | None) -> str:
     return f"arena:tournaments:{'ladder' if ladder else 'people'}:{status or 'all'}"
 
 
-def contest_list(status: str | None) -> str:
-    """Like `tournament_list`, for the contest's, which no route lists."""
+def private_list(status: str | None) -> str:
+    """Like `tournament_list`, for private tournaments."""
     return f"arena:tournaments:contest:{status or 'all'}"
 
 

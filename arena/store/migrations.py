@@ -11,10 +11,11 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from itertools import islice
 
-from msgspec import json
+from msgspec import convert, json
 
 from arena.core.model import StoredTournament, game_id, split_game_id
 from arena.store import keys
+from arena.store.contest_migration import ContestMigration, with_entrants
 from arena.store.database import FORMAT, Database
 from arena.store.hold import AlreadyHeld, Hold, holding
 from arena.store.packing import StoredGame, decode_game, unpack_moves
@@ -128,7 +129,9 @@ def _keep_versions_apart(migration: Migration) -> None:
 def _recount_tournament(migration: Migration, id: str, place: float) -> None:
     redis = migration.redis
     stored = migration.copy(keys.tournament(id))
-    tournament = json.decode(redis.hget(stored, "json"), type=StoredTournament)
+    tournament = convert(
+        with_entrants(json.decode(redis.hget(stored, "json"))), StoredTournament, str_keys=True
+    )
     pipe = redis.pipeline(transaction=False)
     for bot in tournament.entrants:
         pipe.zadd(migration.new(keys.bot_tournaments(bot, tournament.ladder)), {id: place})
@@ -167,7 +170,9 @@ def _relist_games_of(migration: Migration, bot: int) -> None:
 
 def _make_format_3(migration: Migration) -> None:
     _split_fits_by_bot(migration)
-    _sum_up_tournaments(migration)
+    contest = ContestMigration(migration)
+    _upgrade_tournaments(migration, contest)
+    contest.run()
 
 
 def _split_fits_by_bot(migration: Migration) -> None:
@@ -183,20 +188,23 @@ def _split_fits_by_bot(migration: Migration) -> None:
         migration.redis.hset(migration.new(key), mapping={name: json.encode(fields[name]) for name in fields})
 
 
-def _sum_up_tournaments(migration: Migration) -> None:
-    """Count each tournament's rated and unplayed games, its walkovers and its deals, from its games."""
+def _upgrade_tournaments(migration: Migration, contest: ContestMigration) -> None:
+    """Give each tournament its entrants, and count its rated and unplayed games, walkovers and deals."""
     for listed in (
         keys.tournament_list(False, None),
         keys.tournament_list(True, None),
-        keys.contest_list(None),
+        keys.private_list(None),
     ):
         for id in migration.redis.zrange(migration.old(listed), 0, -1):
-            _sum_up_tournament(migration, id.decode())
+            stored = migration.copy(keys.tournament(id.decode()))
+            upgraded = contest.upgraded_tournament(json.decode(migration.redis.hget(stored, "json")))
+            tournament = convert(upgraded, StoredTournament, str_keys=True)
+            migration.redis.hset(stored, "json", json.encode(tournament))
+            _sum_up_tournament(migration, tournament)
 
 
-def _sum_up_tournament(migration: Migration, id: str) -> None:
-    redis = migration.redis
-    tournament = json.decode(redis.hget(migration.copy(keys.tournament(id)), "json"), type=StoredTournament)
+def _sum_up_tournament(migration: Migration, tournament: StoredTournament) -> None:
+    redis, id = migration.redis, tournament.id
     numbers = redis.lrange(migration.old(keys.tournament_index(id, None, None)), 0, -1)
     sums: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for games in _games_in_batches(migration, [game_id(id, int(number)) for number in numbers]):

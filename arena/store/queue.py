@@ -190,5 +190,5 @@ class GameQueue:
         return _Known(mark, tournaments, streaks, down_bits)
 
     def _unstarted(self, id: str) -> ActiveTournament:
-        tournament = self._tournaments.get(id)
+        tournament = self._tournaments.get_any(id)
         return ActiveTournament(tournament, schedule_of(tournament), tournament.games_total)

@@ -88,16 +88,16 @@ class _Writes:
         self._chosen = chosen = played.chosen
         tournament, game, outcome = chosen.active.tournament.id, self._stored_game(), played.outcome
         lists = dict.fromkeys(tournament_indexes(tournament, game), str(chosen.number))
-        # A contest's results are secret until staff show them, so they stay out of the bots' own records.
-        self._contest = tournament if chosen.active.tournament.is_contest else None
-        for seat in () if self._contest else range(len(game.bots)):
+        # A private tournament's results stay out of the bots' own records.
+        self._private = tournament if chosen.active.tournament.is_private else None
+        for seat in () if self._private else range(len(game.bots)):
             lists |= dict.fromkeys(bot_indexes(game, seat), chosen.id)
         self.blobs = [msgpack.encode(game)]
         self.plan: dict[str, Any] = {
             "at": int(played.finished_at),
             "sums": {
                 **tournament_sums(chosen.active.tournament, game),
-                keys.METRICS: _metrics(outcome, is_secret=bool(self._contest)),
+                keys.METRICS: _metrics(outcome, is_secret=bool(self._private)),
             },
             "lists": lists,
             "forfeited": {},
@@ -107,7 +107,7 @@ class _Writes:
             "faults_kept": FAULTS_PER_BOT,
         }
         if outcome:
-            self.plan["sums"] |= {} if self._contest else tallies_of(tournament, game, outcome.moves)
+            self.plan["sums"] |= {} if self._private else tallies_of(tournament, game, outcome.moves)
             self.plan["forfeited"] = {
                 bot: game.bots.index(bot) in game.forfeits for bot in chosen.may_go_down
             }
@@ -147,7 +147,7 @@ class _Writes:
         for report in outcome.faults:
             blob = self._blob(StoredFault(self._chosen.id, self._played.finished_at, report))
             self.plan["faults"].append(
-                {"key": keys.bot_faults(bots[report.seat].id, self._contest), "blob": blob}
+                {"key": keys.bot_faults(bots[report.seat].id, self._private), "blob": blob}
             )
 
     def _blob(self, value: object) -> int:

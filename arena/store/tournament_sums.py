@@ -25,7 +25,7 @@ def tournament_sums(tournament: StoredTournament, game: StoredGame) -> dict[str,
     sums: dict[str, Mapping[str, int]] = {
         keys.tournament(tournament.id): {name: 1 for name, holds in counts.items() if holds}
     }
-    if is_void or tournament.is_contest:  # A contest's tables are made from the games themselves.
+    if is_void or tournament.is_private:  # Those have no standings.
         return sums
     if game.withdrawn_seats:
         sums[keys.walkovers(tournament.id)] = _walkovers(game)

@@ -13,6 +13,7 @@ from arena.store import keys
 from arena.store.changes import note_change
 from arena.store.database import DAY_S, Database, RedisClient, today
 from arena.store.idempotency import IdempotentRequest
+from arena.store.scripts import source_of
 from arena.store.tournament_sums import read_deals
 from sdk.api_replies.tournaments import Status
 from sdk.stats.deals import Deals
@@ -25,7 +26,15 @@ _TALLY_KEYS_AT_ONCE = 16_000
 class TournamentStore:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self.get = lru_cache(maxsize=4096)(self._read)
+        self.get_any = lru_cache(maxsize=4096)(self._read)
+        """Read a tournament, even a private one. Raises NotFound."""
+
+    def get(self, id: str) -> StoredTournament:
+        """Read a public tournament. Raises NotFound."""
+        tournament = self.get_any(id)
+        if tournament.is_private:
+            raise NotFound(UNKNOWN_TOURNAMENT)
+        return tournament
 
     def create(
         self,
@@ -46,34 +55,15 @@ class TournamentStore:
                     "(ARENA_TOURNAMENTS_PER_ACCOUNT). Wait for one, or cancel it.",
                     retry_after_s=10,
                 )
-            place = pipe.hincrby(keys.LAST_NUMBERS, everything)  # A retry leaves a gap, which is harmless.
+            new = NewTournament(pipe, tournament)
             pipe.multi()
-            pipe.hset(
-                keys.tournament(id),
-                mapping={
-                    "json": json.encode(tournament),
-                    "status": "queued",
-                    "place": place,
-                    "list": everything.removesuffix("all"),
-                    "owner": tournament.owner_id,
-                },
-            )
-            pipe.zadd(everything, {id: place}).zadd(_list_for(tournament, "queued"), {id: place})
-            for bot in () if tournament.is_contest else tournament.entrants:
-                pipe.zadd(keys.bot_tournaments(bot, tournament.ladder), {id: place})
-            pipe.sadd(unfinished, id)
-            pipe.setbit(keys.begun(id), tournament.games_total, 0)
-            pipe.hset(
-                keys.QUEUE, id, json.encode({"left": tournament.games_total, "playing": 0, "cursor": 0})
-            )
-            note_change(pipe, keys.QUEUE_CHANGES, id)
+            new.write()
             if request:
                 request.remember(pipe, id)
             for bot, games in (ladder_games or {}).items():
                 pipe.hincrby(keys.ladder_games(today()), bot, games).expire(keys.ladder_games(today()), DAY_S)
             return tournament
 
-        everything = _list_for(tournament, None)
         watched = ([unfinished] if most_unfinished else []) + ([request.stored_at] if request else [])
         return self._database.transact(change, *watched)
 
@@ -85,7 +75,7 @@ class TournamentStore:
     def progress(self, id: str) -> Progress:
         stored = self._database.redis.hgetall(keys.tournament(id))
         fields = {name.decode(): value for name, value in stored.items()}
-        if "status" not in fields:  # A restore has taken it away, though `get` remembers it.
+        if "status" not in fields:  # A restore has taken it away, though `get_any` remembers it.
             raise NotFound(UNKNOWN_TOURNAMENT)
 
         def by_bot(kind: str) -> dict[int, float]:
@@ -184,9 +174,44 @@ class TournamentStore:
         return json.decode(document, type=StoredTournament)
 
 
+class NewTournament:
+    """Stores and queues a tournament within a transaction. Make it before `multi()`, and `write` after."""
+
+    def __init__(self, pipe: RedisClient, tournament: StoredTournament) -> None:
+        self._pipe, self._tournament = pipe, tournament
+        # A retry leaves a gap, which is harmless.
+        self._place = pipe.hincrby(keys.LAST_NUMBERS, _list_for(tournament, None))
+
+    def write(self) -> None:
+        pipe, tournament, place = self._pipe, self._tournament, self._place
+        id, everything = tournament.id, _list_for(tournament, None)
+        pipe.hset(
+            keys.tournament(id),
+            mapping={
+                "json": json.encode(tournament),
+                "status": "queued",
+                "place": place,
+                "list": everything.removesuffix("all"),
+                "owner": tournament.owner_id,
+            },
+        )
+        pipe.zadd(everything, {id: place}).zadd(_list_for(tournament, "queued"), {id: place})
+        for bot in () if tournament.is_private else tournament.entrants:
+            pipe.zadd(keys.bot_tournaments(bot, tournament.ladder), {id: place})
+        pipe.sadd(keys.account_tournaments(tournament.owner_id), id)
+        pipe.setbit(keys.begun(id), tournament.games_total, 0)
+        pipe.hset(keys.QUEUE, id, json.encode({"left": tournament.games_total, "playing": 0, "cursor": 0}))
+        note_change(pipe, keys.QUEUE_CHANGES, id)
+
+
+def put_cancellation(pipe: RedisClient, id: str) -> None:
+    """Cancel a tournament as part of a transaction, after `multi()`."""
+    pipe.eval(source_of("cancel"), 0, id)
+
+
 def _list_for(tournament: StoredTournament, status: Status | None) -> str:
     return (
-        keys.contest_list(status)
-        if tournament.is_contest
+        keys.private_list(status)
+        if tournament.is_private
         else keys.tournament_list(tournament.ladder, status)
     )

@@ -55,7 +55,7 @@ class UploadStore:
             _put(pipe, upload)
             for index in (keys.account_uploads(account), _index_of(account, upload.name)):
                 pipe.zadd(index, {upload.id: upload.arrived_at})
-            pipe.hincrby(sent_today, _kind_of(upload), 1).expire(sent_today, DAY_S)
+            pipe.incr(sent_today).expire(sent_today, DAY_S)
             if request:
                 request.remember(pipe, upload.id)
             return upload
@@ -90,20 +90,17 @@ class UploadStore:
 
         return self._change_if_unsettled(id, change)
 
-    def accept(
-        self, id: str, built: FileSet | None, quota: UploadQuota, decision_ms: float
-    ) -> StoredUpload | None:
+    def accept(self, id: str, built: FileSet | None, quota: UploadQuota) -> StoredUpload | None:
         """Make the upload its bot's next version, or a new bot. Raises Conflict if that can't be done now.
 
-        If it is the code that the bot runs already, the version stays, and only the settings change. A
-        hand-in always has a version of its own, since the terms of its build may differ.
+        If it is the code that the bot runs already, the version stays, and only the settings change.
         """
 
         def change(pipe: RedisClient, upload: StoredUpload) -> StoredUpload:
             before = check_next_version(pipe, upload.owner_id, upload.name, quota.bots)
-            if upload.status == "error" and before and not upload.urgent:
+            if upload.status == "error" and before:
                 _refuse_if_overtaken(pipe, upload, before)
-            if before and not upload.urgent and _runs_the_same_code(pipe, before, upload, built):
+            if before and _runs_the_same_code(pipe, before, upload, built):
                 bot = _keep_version(pipe, before, upload, built, quota)
                 message = f"These are the files of version {bot.version}, which stays, with its rating."
             else:
@@ -117,7 +114,6 @@ class UploadStore:
                 message=message,
                 bot_id=bot.id,
                 version=bot.version,
-                decision_ms=decision_ms,
             )
 
         return self._change_if_unsettled(id, change)
@@ -251,13 +247,8 @@ def _index_of(account: int, name: str) -> str:
     return keys.account_uploads(account, sha256(name_key(name).encode()).hexdigest()[:32])
 
 
-def _kind_of(upload: StoredUpload) -> str:
-    return "urgent" if upload.urgent else "ordinary"
-
-
 def _check_counts(redis: RedisClient, upload: StoredUpload, uploads_a_day: int | None) -> None:
-    """Urgent uploads are counted apart, so that practice never stands in their way."""
-    sent = redis.hget(keys.account_uploads_today(upload.owner_id, today()), _kind_of(upload))
+    sent = redis.get(keys.account_uploads_today(upload.owner_id, today()))
     if uploads_a_day and int(sent or 0) >= uploads_a_day:
         raise TooMany(
             f"An account may upload {uploads_a_day} times a day (ARENA_VERSIONS_PER_DAY). "
@@ -265,7 +256,7 @@ def _check_counts(redis: RedisClient, upload: StoredUpload, uploads_a_day: int |
             DAY_S - clock.now() % DAY_S,
         )
     pending = [each for each in _unsettled(redis, upload.owner_id) if each.status == "pending"]
-    if sum(each.urgent == upload.urgent for each in pending) >= MAX_PENDING_PER_ACCOUNT:
+    if len(pending) >= MAX_PENDING_PER_ACCOUNT:
         raise TooMany(f"You have {MAX_PENDING_PER_ACCOUNT} uploads waiting for their check. Let one end.", 5)
-    if not upload.urgent and redis.hlen(keys.PENDING_UPLOADS) >= MAX_PENDING:
+    if redis.hlen(keys.PENDING_UPLOADS) >= MAX_PENDING:
         raise TooMany(f"{MAX_PENDING:,} uploads are waiting for their check. Try again in a minute.", 60)

@@ -1,11 +1,11 @@
 """The arena's web pages. They read through the services, and their scripts write through the REST API."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
-from flask import Flask
+from flask import Blueprint, Flask
 from jinja2 import FileSystemLoader, StrictUndefined
 
-from arena.contest.web import BLUEPRINTS as CONTEST_BLUEPRINTS
 from arena.web import (
     account,
     assets,
@@ -24,8 +24,8 @@ from arena.web.rendering import show_error
 __all__ = ["add_pages", "show_error"]
 
 
-def add_pages(app: Flask) -> None:
-    """Give the app the pages' routes, and their templates the functions that they call."""
+def add_pages(app: Flask, more: Sequence[Blueprint]) -> None:
+    """Give the app the pages' routes and `more`, and their templates the functions that they call."""
     jinja = app.jinja_env
     jinja.loader = FileSystemLoader(Path(__file__).with_name("templates"))
     jinja.undefined = StrictUndefined
@@ -34,5 +34,5 @@ def add_pages(app: Flask) -> None:
     jinja.globals |= {"asset": assets.url_of, "url_with": query.url_with}
     for module in (leaderboard, play, start, tournaments, bots, games, account, assets):
         app.register_blueprint(module.routes)
-    for blueprint in CONTEST_BLUEPRINTS:
+    for blueprint in more:
         app.register_blueprint(blueprint)

@@ -3,10 +3,9 @@
 from flask import Blueprint, Response
 from msgspec.structs import fields
 
-from arena.contest.service import people
 from arena.core.model import StoredBot, TournamentOptions
 from arena.http.context import arena
-from arena.service import rating_policy, uploads
+from arena.service import accounts, rating_policy, uploads
 from arena.web.rendering import render
 
 routes = Blueprint("account_page", __name__)
@@ -16,7 +15,7 @@ routes = Blueprint("account_page", __name__)
 def show() -> Response:
     return render(
         "account.html",
-        is_sign_up_open=people.is_sign_up_open(arena()),
+        is_sign_up_open=accounts.is_sign_up_open(arena()),
         needs_invite=bool(arena().settings.invite),
         takes_uploads=uploads.are_allowed(arena()),
         terms=uploads.terms(arena()),

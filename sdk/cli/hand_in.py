@@ -1,6 +1,7 @@
 """`panda hand-in`: sends a team's entry for the contest, and says what will play."""
 
 from datetime import datetime
+from pathlib import Path
 
 import click
 from msgspec.structs import asdict
@@ -49,6 +50,8 @@ def hand_in(
         if receipt.sha256:
             click.echo(f"  SHA-256  {plain_text(receipt.sha256)}")
         click.echo(f"  arrived  {local_time(receipt.arrived_at)}, by the arena's clock")
+        if receipt.faults:
+            click.echo(uploading.plain_lines(receipt.message))
         click.secho(plain_text(_what_it_counts_for(receipt, status)), bold=True)
         print_stages(status, now)
 
@@ -72,7 +75,7 @@ def send(
         )
     files = uploading.packed(entrant)
     with spinner("Uploading"):
-        receipt = stages.hand_in(files, **by_staff)
+        receipt = stages.hand_in(files, file_name=Path(entrant.where).resolve().name, **by_staff)
     try:
         with spinner("It has arrived. The arena is checking it"):
             return stages.wait_for_check(receipt.id, team, uploading.saying_what_it_waits_for())

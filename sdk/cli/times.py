@@ -6,12 +6,14 @@ from typing import Any
 
 import click
 
+from sdk.protocol.deadlines import REST_OF_MINUTE, names_a_minute
+
 _UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60), ("second", 1))
 _RFC_3339 = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+Z")
 
 
 class MomentType(click.types.StringParamType):
-    """A date and a time, given on as RFC 3339. With no zone, it is this machine's."""
+    """A deadline, given on as RFC 3339. By default it is in this machine's zone, at its minute's end."""
 
     name = "time"
 
@@ -30,7 +32,7 @@ class MomentType(click.types.StringParamType):
             self.fail(f'Give the time of day too, as in "{text} 23:59".', param, ctx)
         if moment.tzinfo is None and moment.replace(fold=1).astimezone() != local:
             self.fail("The clocks change at that time. Give its zone too, as in +02:00.", param, ctx)
-        return local.isoformat()
+        return (local + REST_OF_MINUTE if names_a_minute(text) else local).isoformat()
 
 
 MOMENT = MomentType()

@@ -7,6 +7,7 @@ from uuid import uuid4
 
 from sdk.api_replies.bots import FaultRecord
 from sdk.api_replies.contest.hand_ins import Receipt, TeamStatus
+from sdk.api_replies.contest.people import RosterMember
 from sdk.api_replies.contest.stages import Contest, Stage, StageCost, StagePlan, StageTable
 from sdk.api_replies.games import GameRecord
 from sdk.client.api import ArenaClient, follow
@@ -29,21 +30,31 @@ class StageClient:
             StageCost, "POST", "/contest/stages", {"name": name, **settings}, is_repeatable=True
         )
 
+    def remove_stage(self, stage: str) -> Stage:
+        return self._arena.write(Stage, "DELETE", stage_path(stage, "").removesuffix("/"))
+
     def extend(self, stage: str, team: str, until: str, reason: str) -> TeamStatus:
         body = {"team": team, "until": until, "reason": reason}
         return self._arena.write(
             TeamStatus, "POST", stage_path(stage, "extensions"), body, is_repeatable=True
         )
 
-    def teams(self) -> Iterator[TeamStatus]:
-        return self._arena.items(TeamStatus, "/contest/teams")
+    def teams(self, stage: str | None = None) -> Iterator[TeamStatus]:
+        """List today's teams, or those of one stage, with the members that they have in it."""
+        members = None if stage is None else "stage"
+        return self._arena.items(TeamStatus, "/contest/teams", stage=stage, members=members)
 
-    def team_named(self, text: str | None) -> str | None:
-        """Turn a member's id into the team's name, which unlike the id may go in a URL and so in a log."""
+    def team_named(self, text: str | None, stage: str | None = None) -> str | None:
+        """Turn a member's id into the team's name, which unlike the id may go in a URL and so in a log.
+
+        With a `stage`, it is the team that they have in that stage, if they have any.
+        """
         if text is None:
             return None
-        teams = list(self.teams())
+        teams = list(self.teams(stage))
         member = find_by_id(text, [member for team in teams for member in team.members])
+        if member is None and stage is not None:
+            return self.team_named(text)
         return next((team.team for team in teams if member in team.members), text)
 
     def status(self, team: str | None = None) -> TeamStatus:
@@ -81,7 +92,20 @@ class StageClient:
         )
 
     def wait_for_checks(self, stage: str) -> None:
-        follow(lambda: self.play(stage, dry_run=True), lambda plan: not plan.checks_under_way, None, None)
+        """Wait for the checks under way, except those that are tried again only once an hour."""
+        follow(
+            lambda: self.play(stage, dry_run=True),
+            lambda plan: plan.checks_under_way == plan.checks_in_error,
+            None,
+            None,
+        )
+
+    def cancel(self, stage: str) -> Stage:
+        return self._arena.write(Stage, "POST", stage_path(stage, "cancel"))
+
+    def assign(self, stage: str, id: str, team: str, reason: str) -> RosterMember:
+        body = {"id": id, "team": team, "reason": reason}
+        return self._arena.write(RosterMember, "POST", stage_path(stage, "members"), body)
 
     def table(self, stage: str, number: int | None = None) -> StageTable:
         return self._arena.get(StageTable, stage_path(stage, "table"), number=number)

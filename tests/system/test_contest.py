@@ -110,4 +110,4 @@ def test_the_guide_leads_from_the_roster_to_the_gradebook(commands):
 
     told = teacher.run(extras)
     assert "identical" in told and "/contest/stages/final/knockout" in told
-    assert visitor.get("/contest/stages/final/table")["number"] == 2
+    assert visitor.get("/contest/stages/final/table")["number"] == 3

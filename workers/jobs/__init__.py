@@ -7,15 +7,14 @@ import gc
 import time
 from contextlib import suppress
 
-from msgspec import convert, to_builtins
+from msgspec import to_builtins
 
-from arena.contest.core.similarity import Subject
 from arena.core.settings import Settings
 from arena.service import games, reviews
 from arena.service.context import Arena
 from arena.store.redis_errors import REDIS_ERRORS
 from sdk.review.analysis import analyse
-from workers.jobs import similarity_job, upload_job
+from workers.jobs import upload_job
 
 PRELOADED = ("sdk.stats.ratings",)
 """Slow imports, which the job worker makes before its first job so that each fork has them already."""
@@ -62,9 +61,3 @@ def review_version(bot: int, version: int) -> None:
     """Review the habits of a bot's version. If Redis is away, whoever still waits enqueues this again."""
     with suppress(*REDIS_ERRORS):
         reviews.make(Arena(Settings.from_environment()), bot, version)
-
-
-def make_profile(subject: object) -> None:
-    """Ask one bot what it would choose in the positions by which entries are compared, and store that."""
-    arena, asked = Arena(Settings.from_environment()), convert(subject, Subject)
-    arena.store.profiles.put(asked, similarity_job.make_profile(arena, asked))

@@ -1,4 +1,4 @@
-"""Asks one bot what it would do in a fixed set of positions, for the job in `workers.jobs`.
+"""Asks one bot what it would do in a fixed set of positions, for the job in contest.py.
 
 The positions are those of one seat in a few whole games. The bot is asked them in order, so it has each
 game's history and its own memory, but the game goes on as recorded whatever it chooses.

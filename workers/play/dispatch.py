@@ -29,9 +29,9 @@ LOOKAHEAD = 2048
 """How many games are compared, to find those that start the fewest processes."""
 SANDBOX_GAMES = 16
 """Uploaded bots decide one at a time, so more of their games would only take longer to free their room."""
-CONTEST_SANDBOX_GAMES = 3
-"""While only a contest plays. With so few, a bot is asked again before it is paused, which saves a third of
-the time. Beside other tournaments, a contest takes all that it may, since it goes first."""
+UNDISTURBED_SANDBOX_GAMES = 3
+"""While only tournaments that go first are played. With so few, a bot is asked again before it is paused,
+which saves a third of the time. Beside other tournaments, they take all that they may."""
 
 
 @lru_cache(maxsize=16 * LOOKAHEAD)
@@ -97,7 +97,7 @@ class _TournamentChooser:
         self.active = active
         self._snapshot = snapshot
         self._tournament = tournament = active.tournament
-        self._bots = snapshot.entrants_of(tournament)
+        self._bots = snapshot.entrants_of(active)
         self._processes = None if cpu_payer(tournament) in snapshot.out_of_cpu else processes
         self._uploads = {id: key for id, bot in self._bots.items() if (key := ProcessKey.of(tournament, bot))}
         self._uploads_wait = False
@@ -108,8 +108,8 @@ class _TournamentChooser:
         owner, share = tournament.owner_id, capacity - capacity // 8
         self._worker_share = {} if owner == ADMIN.id else {f"{heat}/a{owner}": share}
         if len(self._uploads) == len(self._bots):
-            only_contests = all(each.tournament.is_contest for each in snapshot.tournaments)
-            most = CONTEST_SANDBOX_GAMES if only_contests else SANDBOX_GAMES
+            is_undisturbed = all(each.tournament.goes_first for each in snapshot.tournaments)
+            most = UNDISTURBED_SANDBOX_GAMES if is_undisturbed else SANDBOX_GAMES
             self._worker_share[f"{heat}/t{'' if tournament.ladder else tournament.id}"] = most
 
     def next_game(self, reserved: Counter[str]) -> ChosenGame | None:

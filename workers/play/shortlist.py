@@ -58,26 +58,26 @@ class Shortlist:
                         promised |= 1 << bot
                     if self._is_full(bot, reserved[str(bot)]):
                         free &= ~(1 << bot)
-                    elif reserved[str(bot)] >= max(1, self._snapshot.bots[bot].max_games - 1):
+                    elif reserved[str(bot)] >= max(1, self._max_games(bot) - 1):
                         contested &= ~(1 << bot)  # No more of its seats can be reserved.
 
     def _priority(self, active: ActiveTournament) -> tuple[bool, int, int, int]:
-        """Sort contests first, then by fewest games in play, then by size. The ladder's count as one."""
+        """Sort by `goes_first`, then by fewest games in play, then by size. The ladder's count as one."""
         playing, tournament = active.playing, active.tournament
         served = self._on_ladder if tournament.ladder else playing
-        return not tournament.is_contest, served, playing, tournament.games_total
+        return not tournament.goes_first, served, playing, tournament.games_total
 
     def _may_begin(self, active: ActiveTournament, free: int, reserved: Counter[str]) -> bool:
         """Tell whether enough of its bots have a seat, and can play here, for it to be worth a search."""
         tournament = active.tournament
         ready = active.entrant_bits & free & ~self._snapshot.down_bits
-        if active.pinned_bits:  # These play as they were uploaded, so they are never down.
+        if active.uploaded_bits:  # These play as they were uploaded, so they are never down.
             must_wait = (
                 not self._has_sandbox
                 or reserved[PROCESSES]
                 or cpu_payer(tournament) in self._snapshot.out_of_cpu
             )
-            ready = ready & ~active.pinned_bits if must_wait else ready | active.pinned_bits & free
+            ready = ready & ~active.uploaded_bits if must_wait else ready | active.uploaded_bits & free
         if tournament.id in self._resting:
             ready |= bits_of(active.withdrawn)
             return active.wanted is not None and not _table_bits(active.schedule, active.wanted) & ~ready
@@ -95,7 +95,11 @@ class Shortlist:
         return 0 if active.tournament.id in self._resting else active.entrant_bits
 
     def _is_full(self, bot: int, reserved: int = 0) -> bool:
-        return self._snapshot.in_play[str(bot)] + reserved >= self._snapshot.bots[bot].max_games
+        return self._snapshot.in_play[str(bot)] + reserved >= self._max_games(bot)
+
+    def _max_games(self, id: int) -> int:
+        bot = self._snapshot.find_bot(id)
+        return bot.max_games if bot else 0
 
 
 @lru_cache(maxsize=8192)

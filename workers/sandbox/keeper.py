@@ -69,7 +69,7 @@ class SandboxKeeper:
         """Importing a roster, or closing sign-up, turns uploads on while the workers run."""
         while True:
             with suppress(*REDIS_ERRORS):
-                if uploads.are_allowed(self._arena, for_contest=True):
+                if uploads.are_allowed(self._arena, for_members=True):
                     self.report = STARTING
                     return
             time.sleep(_LOOK_EVERY_S)

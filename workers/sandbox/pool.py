@@ -87,7 +87,7 @@ class SandboxPool:
             if not (key := ProcessKey.of(chosen.active.tournament, entrant)):
                 continue
             if key not in self._bots:
-                share = self._turns.share_of(key.is_contest, entrant.owner_id, entrant.id)
+                share = self._turns.share_of(key.goes_first, entrant.owner_id, entrant.id)
                 self._bots[key] = _PooledBot(key, entrant.owner_id, share)
             bots.append(bot := self._bots[key])
             bot.games += 1

@@ -6,8 +6,8 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-CONTEST_WEIGHT = 9
-"""How many seconds contests get for each that other games do, while both are waiting."""
+FIRST_WEIGHT = 9
+"""How many seconds the games that go first get for each that other games do, while both are waiting."""
 
 _SLOW_S = 0.01
 _EXPECTED_FOR_S = 0.25
@@ -16,7 +16,7 @@ _LOOK_AGAIN_S = 0.02
 
 @dataclass(eq=False)
 class TimeShare:
-    """A node whose children share its time: first contests and other games, then accounts, then bots."""
+    """A node whose children share its time: games that go first and others, then accounts, then bots."""
 
     parent: Self | None = None
     weight: float = 1
@@ -64,8 +64,8 @@ class Turns:
         self._since = 0.0
         self._timer: asyncio.TimerHandle | None = None
 
-    def share_of(self, is_contest: bool, account: int, bot: int) -> TimeShare:
-        return self._root.child(is_contest, CONTEST_WEIGHT if is_contest else 1).child(account).child(bot)
+    def share_of(self, goes_first: bool, account: int, bot: int) -> TimeShare:
+        return self._root.child(goes_first, FIRST_WEIGHT if goes_first else 1).child(account).child(bot)
 
     def stop_expecting(self, game: Hashable) -> None:
         """Note that a game has its next request for an uploaded bot."""

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from arena.core import clock
 from arena.core.model import Connected, StoredBot, Uploaded
-from arena.core.queue import ActiveTournament, QueueSnapshot, as_entered
+from arena.core.queue import ActiveTournament, QueueSnapshot
 from arena.service import rating_policy
 from arena.service.context import Arena
 from arena.store.health import Probes
@@ -103,19 +103,17 @@ class BotMonitor:
 
     def _absent_bots(self, snapshot: QueueSnapshot) -> list[tuple[ActiveTournament, list[StoredBot]]]:
         """Return the tournaments with bots that have games left but can't play, each with those bots."""
-        # A bot that has been uploaded since a tournament's start may have to leave it, active or not.
-        suspects = {
-            id
-            for id, bot in snapshot.bots.items()
-            if bot.status != "active" or isinstance(bot.hosting, Uploaded)
-        }
+        # A bot whose hosting has changed since a tournament's start may have to leave it, active or not.
+        inactive = {id for id, bot in snapshot.bots.items() if bot.status != "active"}.union(snapshot.streaks)
+        uploaded = {id for id, bot in snapshot.bots.items() if isinstance(bot.hosting, Uploaded)}
         absent = [
             (active, bot)
             for active in snapshot.tournaments
             if active.left
-            for id in suspects.intersection(active.tournament.entrants) - active.withdrawn
-            if snapshot.bots[id].status != "active" or id not in active.tournament.pinned
-            if (bot := as_entered(active.tournament, snapshot.bots[id])).status != "active"
+            for id, entrant in active.tournament.entrants.items()
+            if id in inactive
+            or (isinstance(entrant.hosting, Connected) if entrant.hosting else id in uploaded)
+            if id not in active.withdrawn and (bot := snapshot.entrant(active, id)).status != "active"
         ]
         played = self._store.queue.games_played([(active.tournament.id, bot.id) for active, bot in absent])
         found: dict[str, tuple[ActiveTournament, list[StoredBot]]] = {}
@@ -125,7 +123,7 @@ class BotMonitor:
         return list(found.values())
 
     def _probe_down_bots(self, snapshot: QueueSnapshot, probes: Mapping[int, Probes]) -> None:
-        down = [snapshot.bots[id] for id in snapshot.streaks if snapshot.bots[id].status == "down"]
+        down = [bot for bot in map(snapshot.find_bot, snapshot.streaks) if bot and bot.status == "down"]
         waited_for = {bot for _, bot in self._uncharged_s}
         has_ladder = bool(down) and rating_policy.in_force(self._arena).ladder
         for bot in down:
@@ -142,7 +140,7 @@ class BotMonitor:
                 # An upload is never away. It can be down only from when it had another hosting.
                 is_up = isinstance(bot.hosting, Uploaded) or (await probe(self._connections.player(bot))).ok
                 # Its owner may have moved it meanwhile, and then this says nothing of it.
-                if self._store.bots.directory().bots[bot.id].hosting == bot.hosting:
+                if self._store.bots.directory().bots.get(bot.id, bot).hosting == bot.hosting:
                     self._store.health.mark(bot.id, is_up)
                     return is_up
             return False

@@ -2,8 +2,8 @@
 
 Every worker sends heartbeats, puts back the games of lapsed leases, looks for games to play, and keeps its
 job workers running. The one that holds a short lock also probes and withdraws bots, runs the ladder, asks for
-refits and lost checks of uploads, ends tournaments, and starts knockouts' next rounds. All of it is safe to
-do twice.
+refits and lost checks of uploads, ends tournaments, and keeps the contest going. All of it is safe to do
+twice.
 """
 
 import asyncio
@@ -12,10 +12,10 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from arena.contest.service import knockout
 from arena.service import uploads
 from arena.store.redis_errors import REDIS_ERRORS, explain
 from arena.transports.connections import BotConnections
+from workers.jobs import contest
 from workers.jobs.job_worker import JobWorkers
 from workers.state import WorkerState
 from workers.upkeep.bot_monitor import BotMonitor
@@ -85,7 +85,7 @@ class _Upkeep:
             store.workers.jobs.enqueue_heats(1)
         if self._holds_lock:
             uploads.enqueue_due(state.arena)
-            knockout.advance_all(state.arena)
+            contest.keep_up(state.arena)
 
     def _announce_sandbox(self) -> None:
         self._announced = self._state.sandbox.report

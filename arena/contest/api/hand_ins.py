@@ -7,15 +7,15 @@ from marshmallow import Schema
 
 from arena.api.access import Access, account
 from arena.api.bots import Url
-from arena.api.fields import text
+from arena.api.fields import one_of, text
 from arena.api.paging import PageQuery, listing
 from arena.api.parsing import IDEMPOTENCY_KEY_HEADER, arrived_at, idempotency_key, raw_body
 from arena.api.routes import Routes
 from arena.api.uploads import ZIP_REPLY
 from arena.contest.core.roster import Team
-from arena.contest.service import hand_ins, people
+from arena.contest.service import hand_ins, receipts
 from arena.core.errors import Invalid
-from arena.core.model import AtUrl, Page, page_of
+from arena.core.model import AtUrl, page_of
 from arena.http.context import arena
 from arena.service import uploads
 from sdk.api_replies.common import Listing
@@ -37,6 +37,20 @@ class TeamPageQuery(TeamQuery, PageQuery):
     pass
 
 
+class TeamListQuery(PageQuery):
+    stage = text(
+        200,
+        "Give only this one in each team's `stages`. With many stages, that is far quicker.",
+        load_default=None,
+        allow_none=False,
+    )
+    members = one_of(
+        ("now", "stage"),
+        "`stage` lists the teams as they are in that stage: with those who were in each at its deadline.",
+        load_default="now",
+    )
+
+
 class _ForTeamSchema(TeamQuery):
     reason = text(MAX_REASON_CHARS, "Why staff hand in for the team. It goes in their log.", load_default="")
     appeal_in = text(
@@ -52,6 +66,7 @@ class NewHandInQuery(_ForTeamSchema):
         MAX_BOT_CHARS,
         "Which of the files is the bot, with any parameters, as for an upload.",
     )
+    file_name = text(255, "The name of the file or folder, for the receipt. Else the bot's file's.")
 
 
 class AddressHandInSchema(_ForTeamSchema):
@@ -60,18 +75,21 @@ class AddressHandInSchema(_ForTeamSchema):
     bot = text(200, "In place of `url`: the name of one of the team's connected bots.")
 
 
-def team_in(query: dict[str, Any]) -> Team:
+def team_in(query: dict[str, Any], stage: str | None = None) -> Team:
     """Take `team` out of a request's fields, and give the team that the request is about."""
-    return hand_ins.acting_for(arena(), account(), query.pop("team"))
+    return hand_ins.acting_for(arena(), account(), query.pop("team"), stage)
 
 
 @routes.get("/contest/teams", access=Access.STAFF)
-@routes.arguments(PageQuery, location="query")
+@routes.arguments(TeamListQuery, location="query")
 @routes.response(200, Listing[TeamStatus])
+@routes.alt_response(404, "NOT_FOUND")
 def list_teams(query: dict[str, Any]) -> Listing[TeamStatus]:
     """Every team, with its members, its entries and its last hand-in (staff)"""
-    page = page_of(list(people.teams(arena()).values()), **query)
-    return listing(Page(hand_ins.statuses(arena(), page.items, account()), page.cursor))
+    has_stages_members = query.pop("members") == "stage"
+    if has_stages_members and query["stage"] is None:
+        raise Invalid.field("stage", "Say which stage's members to list.")
+    return listing(receipts.statuses(arena(), has_stages_members=has_stages_members, **query))
 
 
 @routes.get("/contest/status", access=Access.KEY)
@@ -80,11 +98,14 @@ def list_teams(query: dict[str, Any]) -> Listing[TeamStatus]:
 @routes.alt_response(404, "NOT_FOUND")
 def get_team_status(query: dict[str, Any]) -> TeamStatus:
     """What will play for your team in each stage, and its deadlines"""
-    return hand_ins.statuses(arena(), [team_in(query)], account())[0]
+    return receipts.status(arena(), team_in(query), account())
 
 
 @routes.post(
-    "/contest/hand-ins", access=Access.KEY, raw_body=lambda settings: uploads.UploadSizes.of(settings).zip
+    "/contest/hand-ins",
+    access=Access.KEY,
+    raw_body=lambda settings: uploads.UploadSizes.of(settings).zip,
+    notes_arrival=True,
 )
 @routes.arguments(NewHandInQuery, location="query")
 @routes.response(202, Receipt)
@@ -96,13 +117,13 @@ def hand_in(query: dict[str, Any]) -> Receipt:
 
     It is on time if its last byte is. Ask for its receipt until the `status` is no longer `pending`.
     """
+    team = team_in(query, query["appeal_in"])
     return hand_ins.upload(
-        arena(), account(), team_in(query), raw_body(), arrived_at(), query.get("bot"), query["reason"],
-        idempotency_key(), query["appeal_in"],
-    )  # fmt: skip
+        arena(), account(), team, raw_body(), arrived_at(), idempotency_key=idempotency_key(), **query
+    )
 
 
-@routes.post("/contest/address-hand-ins", access=Access.KEY)
+@routes.post("/contest/address-hand-ins", access=Access.KEY, notes_arrival=True)
 @routes.arguments(AddressHandInSchema)
 @routes.response(201, Receipt)
 @routes.alt_response(404, "NOT_FOUND")
@@ -115,8 +136,9 @@ def hand_in_address(body: dict[str, Any]) -> Receipt:
     if ("url" in body) == ("bot" in body):
         raise Invalid.field("url", "Give either a URL or a connected bot's name.")
     address = body["bot"] if "bot" in body else AtUrl(body["url"], body.get("secret"))
+    team = team_in(body, body["appeal_in"])
     return hand_ins.hand_in_address(
-        arena(), account(), team_in(body), address, arrived_at(), body["reason"], body["appeal_in"]
+        arena(), account(), team, address, arrived_at(), body["reason"], body["appeal_in"]
     )
 
 
@@ -126,7 +148,7 @@ def hand_in_address(body: dict[str, Any]) -> Receipt:
 @routes.alt_response(404, "NOT_FOUND")
 def list_hand_ins(query: dict[str, Any]) -> Listing[Receipt]:
     """Your team's hand-ins, the last first"""
-    return listing(page_of(hand_ins.receipts(arena(), team_in(query)), **query))
+    return listing(page_of(receipts.listed(arena(), team_in(query)), **query))
 
 
 @routes.get("/contest/hand-ins/<id>", access=Access.KEY)
@@ -134,7 +156,7 @@ def list_hand_ins(query: dict[str, Any]) -> Listing[Receipt]:
 @routes.response(200, Receipt)
 def get_hand_in(query: dict[str, Any], id: str) -> Receipt:
     """A hand-in's outcome and receipt"""
-    return hand_ins.receipt(arena(), team_in(query), id)
+    return receipts.one(arena(), team_in(query), id)
 
 
 @routes.get("/contest/hand-ins/<id>/files", access=Access.KEY)

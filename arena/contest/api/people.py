@@ -175,7 +175,7 @@ def remove_staff(name: str) -> Account:
 @routes.response(200, SignUpState)
 def get_sign_up() -> SignUpState:
     """Whether anyone may make an account"""
-    return SignUpState(people.is_sign_up_open(arena()))
+    return SignUpState(accounts.is_sign_up_open(arena()))
 
 
 @routes.post("/contest/sign-up", access=Access.ADMIN)
@@ -186,7 +186,7 @@ def set_sign_up(body: dict[str, Any]) -> SignUpState:
 
     Until you choose, it is open only while there is no roster. Strangers can't hand in.
     """
-    people.set_sign_up(arena(), account(), body["open"])
+    accounts.set_sign_up(arena(), account(), body["open"])
     return SignUpState(body["open"])
 
 

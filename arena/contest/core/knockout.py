@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from arena.contest.core.stages import Entry, PlayLimits, TablePart
+from arena.contest.core.results import Entry, ResultPart
+from arena.contest.core.stages import PlayLimits
 from sdk.api_replies.contest.knockout import MatchResult, Settlement
 
 DEFAULT_TEAMS = 8
@@ -22,7 +23,7 @@ They are always played, so that the arena's public count of games says nothing o
 
 
 class PlayedRound(Struct, frozen=True):
-    part: TablePart
+    part: ResultPart
     results: list[MatchResult]
     """From the top of the bracket down, without the byes."""
 
@@ -46,8 +47,8 @@ class BracketMatch(NamedTuple):
 class StoredKnockout(Struct, frozen=True, kw_only=True):
     id: str
     stage: str
-    table: int
-    """The number of the stage's table that seeded it."""
+    result: int
+    """The number of the stage's result that seeded it."""
     games: int
     """In a match, without the spare ones."""
     limits: PlayLimits
@@ -56,7 +57,7 @@ class StoredKnockout(Struct, frozen=True, kw_only=True):
     slots: list[int | None]
     """The first round's teams, from the top down. None gives its neighbour a bye."""
     rounds: list[PlayedRound] = []
-    playing: TablePart | None = None
+    playing: ResultPart | None = None
     shown: int | None = None
     """How many matches staff have shown. It is None until they have shown the draw."""
 

@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -21,18 +22,31 @@ class Team(Struct, frozen=True):
     """What the roster calls it. It is for staff only, since groups are often named after their members."""
 
 
+class TeamMove(NamedTuple):
+    at: float
+    team: int | None
+    """The team that someone was in from then on. None means that they left the class."""
+
+
 class Person(Struct, frozen=True):
     id: str
     name: str
     team: int
     """The team's account. For one who has left, it is their last."""
     key_hash: str = ""
-    """Empty once they have left."""
+    """Empty once they have left. It is filled in on reading, from their `StoredMember`."""
     key_fingerprints: tuple[str, ...] = ()
     """Of every key that staff were given for them. By these their row is found in a file of keys."""
     ids: dict[str, str] = {}
     """All that files have known them by, such as an email address. Another export may lack their `id`."""
     former_teams: tuple[int, ...] = ()
+    number: int = 0
+    """Stands for them in every other record, so that this one alone says who they are. It is random."""
+    moves: tuple[TeamMove, ...] = ()
+    """Each time that they joined a team, or left the class."""
+
+    def team_at(self, time: float) -> int | None:
+        return next((move.team for move in reversed(self.moves) if move.at <= time), None)
 
     @property
     def has_left(self) -> bool:
@@ -49,22 +63,15 @@ class Roster(Struct, frozen=True):
     teams: dict[int, Team]
     """By account, with those that have no member now."""
 
-    def members(self) -> dict[int, list[Person]]:
-        """Give the members of each team that has any."""
+    def members(self, teams: Mapping[int, int] | None = None) -> dict[int, list[Person]]:
+        """Give the members of each team that has any: today's, or by each number's team in `teams`."""
         members = defaultdict(list)
         for person in self.people.values():
-            if not person.has_left:
+            if teams is None and not person.has_left:
                 members[person.team].append(person)
+            elif teams and person.number in teams:
+                members[teams[person.number]].append(person)
         return dict(members)
-
-
-class StaffLogLine(Struct, frozen=True):
-    at: float
-    by: str
-    action: str
-    team: str | None = None
-    """The name of its account."""
-    reason: str = ""
 
 
 def match_people(listed: ClassList, people: Collection[Person]) -> dict[int, Person]:

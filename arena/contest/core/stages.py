@@ -1,48 +1,16 @@
-"""The records of a contest's stages, and of the tables that come of playing them."""
+"""The record of a contest's stage, and who belongs to which team in it."""
+
+from collections.abc import Iterable
 
 from msgspec import Struct
 
-from arena.core.model import AtUrl, Uploaded
+from arena.contest.core.roster import Person
 from sdk.api_replies.contest.stages import Audience
 
 STAGE_TIMEOUT_MS = 50
 STAGE_RESERVE_MS = 2000
 DEFAULT_GAMES_EACH = 1000
 MAX_STAGES = 100
-
-
-class AddressHandIn(Struct, frozen=True, kw_only=True):
-    """A hand-in on an arena that has no sandbox. It is either a URL or one of the team's connected bots."""
-
-    id: str
-    arrived_at: float
-    url: AtUrl | None = None
-    connected_bot: int | None = None
-    for_appeal: bool = False
-
-
-class Entry(Struct, frozen=True, kw_only=True):
-    """What plays for a team in a table: a copy of one hand-in, which nothing done later can change."""
-
-    id: str
-    """The hand-in's."""
-    number: int
-    """The hand-in's place among the team's, from 1."""
-    arrived_at: float
-    bot: int
-    version: int
-    upload: Uploaded | None
-    """None for a URL or a connected bot."""
-    first_part: int = 0
-    """The first of the table's `parts` in which it played. Earlier ones have the entry that it replaced."""
-
-
-class TablePart(Struct, frozen=True):
-    """One tournament whose games a table counts."""
-
-    tournament: str
-    teams: dict[int, int]
-    """Each entry's team, by its bot. A house bot is not in it."""
 
 
 class PlayLimits(Struct, frozen=True):
@@ -53,41 +21,37 @@ class PlayLimits(Struct, frozen=True):
     hides_house_bots: bool = False
 
 
-class StoredTable(Struct, frozen=True, kw_only=True):
-    """A stage's results. It never changes: an appeal makes a new table, which shares most of its games."""
-
-    number: int
-    created_at: float
-    reason: str
-    """Why it was made, if it corrects an earlier one."""
-    games_each: int
-    limits: PlayLimits
-    entries: dict[int, Entry]
-    """By team."""
-    left_out: dict[int, str]
-    """The reason, by team."""
-    parts: list[TablePart]
-    """The stage's own games, and then those that each appeal played again."""
-    marks: TablePart | None = None
-    """Games against house bots, which count for no team."""
-    appeals: dict[int, str | None] = {}
-    """By team: the id of the hand-in that an appeal chose, or None if it was excluded."""
-
-
 class StoredStage(Struct, frozen=True, kw_only=True):
     name: str
     deadline: float
     limits: PlayLimits = PlayLimits()
     extensions: dict[int, float] = {}
     """Later deadlines, by team."""
+    corrections: dict[int, int] = {}
+    """The teams that staff have put people in for this stage, by each person's number."""
     audience: Audience = "staff"
-    tables: list[StoredTable] = []
-    """The last is the one that counts."""
-
-    @property
-    def appeals(self) -> dict[int, str | None]:
-        """What appeals have decided so far, as in `StoredTable`."""
-        return self.tables[-1].appeals if self.tables else {}
+    audience_before_play: Audience | None = None
+    """Who saw the results until the stage was played again. Cancelling that play shows them again."""
+    results: list[str] = []
+    """Their ids. The last is the one that counts, once its games have ended."""
+    played_at: float | None = None
+    """When its first result was started."""
+    playing: list[str] = []
+    """The tournaments that the last result waits for. It is empty once that has its scores."""
 
     def deadline_of(self, team: int) -> float:
         return max(self.deadline, self.extensions.get(team, 0))
+
+    def members_among(self, people: Iterable[Person]) -> dict[int, int]:
+        """Give by number the team that each person was in at that team's deadline, or was put in by staff.
+
+        Extensions can make that two teams, or none. It is then the one whose deadline came first, or the one
+        that they were in at the stage's own deadline.
+        """
+        members = {}
+        for person in people:
+            teams = {move.team for move in person.moves if move.team}
+            in_time = [team for team in teams if person.team_at(self.deadline_of(team)) == team]
+            if team := min(in_time, key=self.deadline_of, default=person.team_at(self.deadline)):
+                members[person.number] = team
+        return members | self.corrections

@@ -2,90 +2,108 @@
 
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
-from arena.contest.core.roster import Team
-from arena.contest.core.stages import StoredTable, TablePart
-from arena.contest.service import log, people, stages, tables
+from arena.contest.core.results import ResultPart, StoredResult
+from arena.contest.service import hand_ins, people, results, stages
 from arena.core.errors import NotFound
 from arena.core.model import Page, StoredAccount, page_of
-from arena.service import games
+from arena.service import games, staff_log
 from arena.service.context import Arena
 from arena.store.games import GameIndex
+from arena.store.packing import StoredGame
 from sdk.api_replies.bots import FaultRecord
 from sdk.api_replies.games import GameRecord
 from sdk.referee.replay import Replay, ReplayPlayer
 
 
 class _Appearance(NamedTuple):
-    """A part of a table, and the bot that a team's entry was in it."""
+    """A part of a result, and the id that a team's entry had in it."""
 
     place: int
-    part: TablePart
-    bot: int
+    part: ResultPart
+    entrant: int
 
 
 def games_of(
     arena: Arena,
     viewer: StoredAccount,
     name: str,
-    team: Team,
+    team: str | None,
     result: str | None,
     limit: int,
     cursor: int | None,
 ) -> Page[GameRecord]:
     """List the games that count for a team, the oldest first. A page may be short and still have a next."""
-    table, store = _table_for(arena, viewer, name, team), arena.store.games
+    (seen, account), store = _result_and_team(arena, viewer, name, team), arena.store.games
     listed = [
-        (appearance, id)
-        for appearance in _appearances(table, team)
-        for id in store.every_id(GameIndex.of_tournament(appearance.part.tournament, appearance.bot, result))
+        (each, id)
+        for each in _appearances(seen, account)
+        for id in store.every_id(GameIndex.of_tournament(each.part.tournament, each.entrant, result))
     ]
     page, teams = page_of(listed, limit, cursor), people.all_teams(arena)
-    stored = store.get([id for _, id in page.items])
+    stored = store.get_any([id for _, id in page.items])
     views = []
-    for (appearance, id), view in zip(page.items, games.views_of(arena, stored), strict=True):
-        seated = [appearance.part.teams[bot] for bot in stored[id].bots]
-        if tables.counts(table, appearance.place, seated):
-            views.append(replace(view, players=[ReplayPlayer(teams[each].alias) for each in seated]))
+    for (place, part, _), id in page.items:
+        seated = [part.teams[bot] for bot in stored[id].bots]
+        if seen.counts(place, seated):
+            players = [ReplayPlayer(teams[each].alias) for each in seated]
+            views.append(games.view(id, stored[id], players, "It is part of the contest."))
     return Page(views, page.cursor)
 
 
-def replay(arena: Arena, viewer: StoredAccount, name: str, team: Team, id: str) -> Replay:
-    """Give the replay of one of a team's games in a stage."""
-    for _, part, bot in _appearances(_table_for(arena, viewer, name, team), team):
-        if id.startswith(f"{part.tournament}-") and bot in games.stored_game(arena, id).bots:
-            return replay_with_aliases(arena, part, id)
+def replay(arena: Arena, viewer: StoredAccount, name: str, team: str | None, id: str) -> Replay:
+    """Give the replay of one of a team's games in a stage. Only staff get its opponent's notes."""
+    for _, part, entrant in _appearances(*_result_and_team(arena, viewer, name, team)):
+        game = _game_in(arena, part, id)
+        if game and entrant in game.bots:
+            return replay_with_aliases(arena, part, id, notes_of=game.bots if viewer.is_staff else (entrant,))
     raise NotFound("This team has no game with this id in this stage.")
 
 
-def replay_with_aliases(arena: Arena, part: TablePart, id: str) -> Replay:
+def replay_with_aliases(arena: Arena, part: ResultPart, id: str, notes_of: tuple[int, ...]) -> Replay:
     """Give the replay of a game between two entries. The caller has made sure that its viewer may see it."""
-    game, teams = games.stored_game(arena, id), people.all_teams(arena)
-    found = games.replay_of(arena, id, game)
-    found.players = [ReplayPlayer(teams[part.teams[bot]].alias) for bot in game.bots]
-    return found
+    game, teams = _game_in(arena, part, id), people.all_teams(arena)
+    assert game
+    players = [ReplayPlayer(teams[part.teams[bot]].alias) for bot in game.bots]
+    return games.replay_of(
+        arena, arena.store.tournaments.get_any(part.tournament), id, game, players, notes_of
+    )
 
 
-def faults_of(arena: Arena, viewer: StoredAccount, name: str, team: Team) -> list[FaultRecord]:
+def faults_of(arena: Arena, viewer: StoredAccount, name: str, team: str | None) -> list[FaultRecord]:
     """List the faults of a team's entry in a stage that are still kept, the newest first."""
-    appearances = _appearances(_table_for(arena, viewer, name, team), team)
-    log.record_reading(arena, viewer, team.account, "faults")
+    (result, account), store = _result_and_team(arena, viewer, name, team), arena.store.games
+    if account:
+        staff_log.record_reading(arena, viewer, account, "faults")
     stored = [
-        fault for _, part, bot in appearances for fault in arena.store.games.faults(bot, part.tournament)
+        fault
+        for _, part, entrant in _appearances(result, account)
+        for fault in store.faults(entrant, part.tournament)
     ]
-    return games.fault_views(arena, sorted(stored, key=lambda fault: -fault.at))
+    stored.sort(key=lambda fault: -fault.at)
+    return games.fault_views(stored, store.get_any(list({fault.game for fault in stored})))
 
 
-def _table_for(arena: Arena, viewer: StoredAccount, name: str, team: Team) -> StoredTable:
-    stage = stages.find(arena, name)
-    return tables.numbered(stage, None) if viewer.is_staff else tables.published_table(arena, stage, team)
+def _result_and_team(
+    arena: Arena, viewer: StoredAccount, name: str, named: str | None
+) -> tuple[StoredResult, int | None]:
+    """Give the result that the viewer may see, and the team that they name or were in for that stage."""
+    team, stage = hand_ins.acting_for(arena, viewer, named, name), stages.find(arena, name)
+    if viewer.is_staff:
+        return results.numbered(arena, stage), team.account
+    result = results.published(arena, stage, viewer)
+    return result, results.own_team(result, viewer)
 
 
-def _appearances(table: StoredTable, team: Team) -> list[_Appearance]:
-    entry = table.entries.get(team.account)
+def _appearances(result: StoredResult, team: int | None) -> list[_Appearance]:
+    entry = result.entries.get(team) if team else None
     return [
-        _Appearance(place, part, entry.bot)
-        for place, part in enumerate(table.parts)
-        if entry and place >= entry.first_part and entry.bot in part.teams
+        _Appearance(place, part, entrant)
+        for place, part in enumerate(result.parts)
+        for entrant, its_team in part.teams.items()
+        if entry and place >= entry.first_part and its_team == team
     ]
+
+
+def _game_in(arena: Arena, part: ResultPart, id: str) -> StoredGame | None:
+    is_in_part = games.is_game_id(id) and id.startswith(f"{part.tournament}-")
+    return arena.store.games.get_any([id]).get(id) if is_in_part else None

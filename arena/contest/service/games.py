@@ -1,51 +1,74 @@
-"""Starts the tournaments in which entries meet.
-
-They are in no list, and their games are in no bot's record. Only the contest's own routes show them.
-"""
+"""Drafts the private tournaments in which entries meet. The stage or the knockout stores them with itself."""
 
 import secrets
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from arena.contest.core.pairings import bots_in
-from arena.contest.core.stages import Entry, PlayLimits, TablePart
-from arena.core.model import ADMIN, Pairing, StoredTournament, TournamentOptions
+from arena.contest.core.results import Entry, ResultPart
+from arena.contest.core.stages import PlayLimits
+from arena.contest.service import people
+from arena.core.model import ADMIN, Pairing, StoredBot, StoredEntrant, StoredTournament, TournamentOptions
 from arena.service import tournaments
 from arena.service.context import Arena
 from engine.rules import STANDARD
+from sdk.protocol.wire import DEFAULT_MAX_GAMES
+
+_UPLOADED_MAX_GAMES = 16
 
 
-def start(
-    arena: Arena, name: str, entries: Mapping[int, Entry], pairings: Sequence[Pairing], limits: PlayLimits
-) -> TablePart:
-    """Start games among entries, given by team, on a new secret seed. Other bots in them play as they are."""
-    by_bot, directory = {entry.bot: entry for entry in entries.values()}, arena.store.bots.directory().bots
-    bots = bots_in(pairings)
-    tournament = StoredTournament(
-        id=tournaments.new_id(),
-        name=name,
-        owner_id=ADMIN.id,
-        owner=ADMIN.name,
-        created_at=time.time(),
-        options=TournamentOptions(
-            rounds=1, timeout_ms=limits.timeout_ms, reserve_ms=limits.reserve_ms, rules=STANDARD.to_dict()
-        ),
-        seed=secrets.token_hex(16),
-        entrants={bot: (by_bot.get(bot) or directory[bot]).version for bot in bots},
-        skipped=[],
-        games_total=sum(pairing.games for pairing in pairings),
-        rated=False,
-        rates_teammates=False,
-        pinned={bot: entry.upload for bot in bots if (entry := by_bot.get(bot)) and entry.upload},
-        pairings=list(pairings),
-        is_contest=True,
-        hides_house_bots=limits.hides_house_bots,
-    )
-    arena.store.tournaments.create(tournament)
-    tournaments.call_workers(arena)
-    return TablePart(tournament.id, {entry.bot: team for team, entry in entries.items() if entry.bot in bots})
+class Entrants:
+    """Entries as the entrants of the tournaments that are about to start.
 
+    Each gets a new id, so that no other tournament's trouble touches it. A connected one has its bot's.
+    """
 
-def cancel(arena: Arena, parts: Iterable[TablePart]) -> None:
-    for part in parts:
-        arena.store.tournaments.cancel(part.tournament)
+    def __init__(self, arena: Arena, entries: Mapping[int, Entry]) -> None:
+        teams, new_ids = people.all_teams(arena), arena.store.bots.reserve_ids(len(entries))
+        secrets.SystemRandom().shuffle(new_ids)  # The entries' order may be a secret.
+        self.id_of = {team: entry.connected_bot or new_ids.pop() for team, entry in entries.items()}
+        """By team."""
+        self._by_id = {
+            self.id_of[team]: StoredEntrant(
+                label=teams[team].alias,
+                version=entry.number,
+                hosting=entry.hosting,
+                is_registered=entry.connected_bot is not None,
+                owner_id=team,
+                max_games=_UPLOADED_MAX_GAMES if entry.files else DEFAULT_MAX_GAMES,
+            )
+            for team, entry in entries.items()
+        }
+        self.tournaments: list[StoredTournament] = []
+        """Those that have been drafted."""
+
+    def add_house_bot(self, bot: StoredBot) -> int:
+        """Let a house bot be paired too, and give its id."""
+        self._by_id[bot.id] = StoredEntrant(label=bot.name, version=bot.version)
+        return bot.id
+
+    def draft(self, name: str, pairings: Sequence[Pairing], limits: PlayLimits) -> ResultPart:
+        """Add a tournament of these pairings, on a new secret seed."""
+        entrants = {id: self._by_id[id] for id in bots_in(pairings)}
+        tournament = StoredTournament(
+            id=tournaments.new_id(),
+            name=name,
+            owner_id=ADMIN.id,
+            owner=ADMIN.name,
+            created_at=time.time(),
+            options=TournamentOptions(
+                rounds=1, timeout_ms=limits.timeout_ms, reserve_ms=limits.reserve_ms, rules=STANDARD.to_dict()
+            ),
+            seed=secrets.token_hex(16),
+            entrants=entrants,
+            skipped=[],
+            games_total=sum(pairing.games for pairing in pairings),
+            rated=False,
+            rates_teammates=False,
+            pairings=list(pairings),
+            is_private=True,
+            goes_first=True,
+            hides_house_bots=limits.hides_house_bots,
+        )
+        self.tournaments.append(tournament)
+        return ResultPart(tournament.id, {id: team for team, id in self.id_of.items() if id in entrants})

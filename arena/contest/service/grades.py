@@ -1,29 +1,31 @@
-"""Gives each person the grade of their team in a stage, as rows or in the gradebook's own export."""
+"""Gives each person the grade of the team that they had in a stage, as rows or in a gradebook's export."""
 
 from msgspec.structs import replace
 
 from arena.contest.core.gradebook import Scale, fill_gradebook
+from arena.contest.core.results import ResultScores, StoredResult
 from arena.contest.core.roster import Person, Roster
-from arena.contest.service.tables import final_table
+from arena.contest.service import results, stages
+from arena.contest.service.context import store_of
 from arena.core.errors import Invalid
+from arena.core.model import as_datetime
 from arena.service.context import Arena
 from sdk.api_replies.contest.grades import Grade, Gradebook
-from sdk.api_replies.contest.stages import StageTable
 from sdk.protocol.spreadsheet import SheetError
 
 
 def listed(arena: Arena, stage: str, scale: Scale) -> list[Grade]:
     """Give a row for everyone on the roster, by name. It is for staff only."""
-    return _grades(final_table(arena, stage), arena.store.roster.get(), scale)
+    return _grades(arena, stage, store_of(arena).roster.get(), scale)
 
 
 def fill(
     arena: Arena, stage: str, scale: Scale, file: bytes, column: str, id_column: str | None
 ) -> Gradebook:
     """Fill one column of a gradebook's export. The file is not kept."""
-    roster = arena.store.roster.get()
+    roster = store_of(arena).roster.get()
     grades: dict[str, float | str] = dict.fromkeys(roster.people, "They have been removed from the roster.")
-    for row in _grades(final_table(arena, stage), roster, scale):
+    for row in _grades(arena, stage, roster, scale):
         grades[row.id] = str(row.reason) if row.grade is None else row.grade
     try:
         return fill_gradebook(file, column, roster.people.values(), grades, scale, id_column)
@@ -31,32 +33,43 @@ def fill(
         raise Invalid(str(error)) from None
 
 
-def _grades(table: StageTable, roster: Roster, scale: Scale) -> list[Grade]:
-    rows = {row.team: row for row in table.rows}
-    reasons = {team.team: f"Their team was left out. {team.reason}" for team in table.left_out}
+def _grades(arena: Arena, stage: str, roster: Roster, scale: Scale) -> list[Grade]:
+    result, scores = results.final(arena, stages.find(arena, stage))
+    people = [person for person in roster.people.values() if not person.has_left]
+    return [_grade_of(person, roster, result, scores, scale) for person in people]
 
-    def grade_of(person: Person) -> Grade:
-        team = roster.teams[person.team]
-        blank, row = Grade(person.id, person.name, team.name, team.alias), rows.get(team.name)
-        if row is None or row.entry is None:
-            reason = reasons.get(team.name, "Their team had no members when the stage was played.")
-            former = [name for account in person.former_teams if (name := roster.teams[account].name) in rows]
-            return replace(blank, reason=reason + (f" They used to be in {former[-1]}." if former else ""))
-        return replace(
-            blank,
-            grade=None if row.share is None else scale.grade(row.share),
-            share=row.share,
-            share_low=row.share_low,
-            share_high=row.share_high,
-            rank=row.rank,
-            band=row.band,
-            games=row.games,
-            faults=row.faults,
-            forfeits=row.forfeits,
-            hand_in=row.entry.number,
-            sha256=row.entry.sha256,
-            arrived_at=row.entry.arrived_at,
-            reason="Their team's entry played no game." if row.share is None else None,
+
+def _grade_of(
+    person: Person, roster: Roster, result: StoredResult, scores: ResultScores, scale: Scale
+) -> Grade:
+    account = result.members.get(person.number)
+    team = roster.teams[account or person.team]
+    blank = Grade(person.id, person.name, team.name, team.alias)
+    if account is None:
+        return replace(blank, reason="They were in no team at the deadline. Staff can assign them to one.")
+    if account not in scores.teams:
+        why = result.left_out.get(account)
+        reason = (
+            f"Their team was left out. {why}"
+            if why
+            else "Their team had no members when the stage was played."
         )
-
-    return [grade_of(person) for person in roster.people.values() if not person.has_left]
+        former = [roster.teams[other].name for other in person.former_teams if other in scores.teams]
+        return replace(blank, reason=reason + (f" They used to be in {former[-1]}." if former else ""))
+    score, entry = scores.teams[account], result.entries[account]
+    return replace(
+        blank,
+        grade=None if score.share is None else scale.grade(score.share),
+        share=score.share,
+        share_low=score.share_low,
+        share_high=score.share_high,
+        rank=score.rank,
+        band=score.band,
+        games=score.games,
+        faults=score.faults,
+        forfeits=score.forfeits,
+        hand_in=entry.number,
+        sha256=entry.files.sha256 if entry.files else None,
+        arrived_at=as_datetime(entry.arrived_at),
+        reason="Their team's entry played no game." if score.share is None else None,
+    )

@@ -16,12 +16,14 @@ from arena.contest.core.knockout import (
     decide,
     draw,
 )
-from arena.contest.core.stages import TablePart
-from arena.contest.service import games, log, stages, tables
-from arena.contest.service.entries import addresses_among, restore_addresses
+from arena.contest.core.results import ResultPart
+from arena.contest.service import results, stages
+from arena.contest.service.context import store_of
+from arena.contest.service.games import Entrants
+from arena.contest.store.effects import Effects
 from arena.core.errors import Conflict
-from arena.core.model import Pairing, StoredAccount, game_id
-from arena.service import tournaments
+from arena.core.model import Pairing, StaffLogLine, StoredAccount, game_id
+from arena.service import staff_log, tournaments
 from arena.service.context import Arena
 from arena.store.packing import StoredGame
 from sdk.api_replies.contest.knockout import MatchResult
@@ -33,44 +35,38 @@ def start(
 ) -> None:
     """Draw a knockout among a stage's best teams, and start it. Asking for the one it has changes nothing."""
     stage = stages.find(arena, name)
-    tables.final_table(arena, name)
-    table, old = tables.numbered(stage, None), arena.store.knockouts.of(name)
-    teams = list(tables.shares_of(arena, table))[: top or DEFAULT_TEAMS]
+    (result, scores), old = results.final(arena, stage), store_of(arena).knockouts.of(name)
+    teams = list(scores.teams)[: top or DEFAULT_TEAMS]
     games_each = games_each and games_each + games_each % 2
     if old and not again:
         if (top and len(teams) != len(old.entries)) or games_each not in (None, old.games):
             has = f"a knockout of {len(old.entries)} teams, with {old.games} games a match"
             raise Conflict.field("again", f"{stage.name} already has {has}.")
         return
-    if len(teams) < 2:
-        raise Conflict(f"{stage.name} is being played again. Wait for its table.")
     drawn = StoredKnockout(
         id=tournaments.new_id(),
         stage=stage.name,
-        table=table.number,
+        result=result.number,
         games=games_each or DEFAULT_GAMES,
-        limits=table.limits,
-        entries={team: table.entries[team] for team in teams},
+        limits=result.limits,
+        entries={team: result.entries[team] for team in teams},
         slots=draw(teams, secrets.SystemRandom()),
     )
-    restore_addresses(arena, addresses_among(arena, drawn.entries))
-    _play_on(arena, old, drawn)
-    if old and old.playing:
-        games.cancel(arena, [old.playing])
-    log.record(arena, by, f"drew {'a new' if old else 'the'} knockout of {stage.name}, {len(teams)} teams")
+    action = f"drew {'a new' if old else 'the'} knockout of {stage.name}, {len(teams)} teams"
+    _play_on(arena, old, drawn, staff_log.line(by, action))
 
 
 def advance_all(arena: Arena) -> None:
     """Settle each round whose games have ended, and start the next. The workers' upkeep calls this."""
-    for knockout in arena.store.knockouts.all():
+    for knockout in store_of(arena).knockouts.all():
         if (part := knockout.playing) and arena.store.tournaments.progress(part.tournament).finished_at:
-            results = [_result(arena, knockout, part, match) for match in _next_matches(knockout)]
-            settled = replace(knockout, rounds=[*knockout.rounds, PlayedRound(part, results)], playing=None)
+            decided = [_result(arena, knockout, part, match) for match in _next_matches(knockout)]
+            settled = replace(knockout, rounds=[*knockout.rounds, PlayedRound(part, decided)], playing=None)
             with suppress(Conflict):
                 _play_on(arena, knockout, settled)
 
 
-def game_ids(knockout: StoredKnockout, part: TablePart, match: BracketMatch) -> list[str]:
+def game_ids(knockout: StoredKnockout, part: ResultPart, match: BracketMatch) -> list[str]:
     """List the ids of a match's games, the spare ones included, given the tournament of its round."""
     before = sum(other.round == match.round for other in knockout.matches()[: match.number - 1])
     each = knockout.games + SPARE_GAMES
@@ -87,31 +83,36 @@ def _teams(match: BracketMatch) -> tuple[int, int]:
     return upper, lower
 
 
-def _play_on(arena: Arena, old: StoredKnockout | None, new: StoredKnockout) -> None:
-    """Start the next round of `new`, if it has one, and store it. Raises Conflict unless `old` is stored."""
+def _play_on(
+    arena: Arena, old: StoredKnockout | None, new: StoredKnockout, line: StaffLogLine | None = None
+) -> None:
+    """Store `new` in one write with its next round, if it has one. Raises Conflict unless `old` is stored."""
+    starts = []
     if not new.is_finished:
+        pairs = list(map(_teams, _next_matches(new)))
+        entrants = Entrants(arena, {team: new.entries[team] for pair in pairs for team in pair})
         pairings = [
-            Pairing(new.entries[upper].bot, new.entries[lower].bot, new.games + SPARE_GAMES)
-            for upper, lower in map(_teams, _next_matches(new))
+            Pairing(entrants.id_of[upper], entrants.id_of[lower], new.games + SPARE_GAMES)
+            for upper, lower in pairs
         ]
-        new = replace(new, playing=games.start(arena, new.stage, new.entries, pairings, new.limits))
+        new = replace(new, playing=entrants.draft(new.stage, pairings, new.limits))
+        starts = entrants.tournaments
 
     def changed(now: StoredKnockout | None) -> StoredKnockout:
         if now != old:
             raise Conflict(f"The knockout of {new.stage} has just changed. Try again.")
         return new
 
-    try:
-        arena.store.knockouts.update(new.stage, changed)
-    except Conflict:
-        games.cancel(arena, [new.playing] if new.playing else [])
-        raise
+    cancels = [old.playing.tournament] if old and old.playing else []
+    store_of(arena).knockouts.update(new.stage, changed, Effects(line, starts, cancels))
+    tournaments.call_workers(arena)
 
 
-def _result(arena: Arena, knockout: StoredKnockout, part: TablePart, match: BracketMatch) -> MatchResult:
+def _result(arena: Arena, knockout: StoredKnockout, part: ResultPart, match: BracketMatch) -> MatchResult:
     ids, teams = game_ids(knockout, part, match), _teams(match)
-    played = {id: game for id, game in arena.store.games.get(ids).items() if game.result}
-    bots = [knockout.entries[team].bot for team in teams]
+    played = {id: game for id, game in arena.store.games.get_any(ids).items() if game.result}
+    id_of = {team: id for id, team in part.teams.items()}
+    bots = [id_of[team] for team in teams]
     return decide(
         winners=[_winning_side(played[id], bots) if id in played else None for id in ids],
         games=knockout.games,

@@ -5,11 +5,15 @@ from collections.abc import Mapping
 from msgspec.structs import replace
 
 from arena.contest.core.knockout import SPARE_GAMES, BracketMatch, StoredKnockout
-from arena.contest.service import entry_games, log, people, stages, tables
+from arena.contest.core.results import ResultScores
+from arena.contest.core.stages import StoredStage
+from arena.contest.service import entry_games, people, results, stages
+from arena.contest.service.context import store_of
 from arena.contest.service.knockout import game_ids
+from arena.contest.store.effects import Effects
 from arena.core.errors import Conflict, Invalid, NotFound
 from arena.core.model import StoredAccount
-from arena.service import tournaments
+from arena.service import staff_log, tournaments
 from arena.service.context import Arena
 from sdk.api_replies.contest.knockout import Contender, Knockout, KnockoutMatch, KnockoutProgress
 from sdk.referee.replay import Replay
@@ -17,14 +21,14 @@ from sdk.referee.replay import Replay
 
 def exists_for(arena: Arena, name: str, viewer: StoredAccount | None) -> bool:
     """Say whether a stage has a knockout that this viewer may know of."""
-    return _is_known(arena.store.knockouts.of(name), viewer)
+    return _is_known(store_of(arena).knockouts.of(name), viewer)
 
 
 def view_for(arena: Arena, name: str, viewer: StoredAccount | None) -> Knockout:
     """Give what this viewer may know of a stage's knockout."""
     stage, knockout = stages.find(arena, name), _find(arena, name, viewer)
     is_staff, teams = bool(viewer and viewer.is_staff), people.all_teams(arena)
-    is_outdated = knockout.table != len(stage.tables)
+    is_outdated = _scores(arena, stage, knockout.result) != _scores(arena, stage, None)
     seeds_public = stage.audience == "all" and not is_outdated
     contenders = {
         team: Contender(teams[team].alias, seed if is_staff or seeds_public else None)
@@ -59,10 +63,9 @@ def show(arena: Arena, by: StoredAccount, name: str, shown: int | None, id: str 
         return replace(now, shown=shown)
 
     before = _find(arena, name, by)
-    arena.store.knockouts.update(name, changed)
-    if shown != before.shown:
-        what = "nothing" if shown is None else f"up to match {shown}" if shown else "the draw"
-        log.record(arena, by, f"showed {what} of the knockout of {before.stage}")
+    what = "nothing" if shown is None else f"up to match {shown}" if shown else "the draw"
+    line = staff_log.line(by, f"showed {what} of the knockout of {before.stage}")
+    store_of(arena).knockouts.update(name, changed, Effects(line if shown != before.shown else None))
 
 
 def deciding_game(arena: Arena, name: str, number: int, viewer: StoredAccount | None) -> Replay:
@@ -75,10 +78,11 @@ def deciding_game(arena: Arena, name: str, number: int, viewer: StoredAccount | 
         raise Conflict("This match has no replay: the arena's own code failed in all its games.")
     part = knockout.rounds[match.round].part
     id = game_ids(knockout, part, match)[match.result.deciding_game]
-    replay = entry_games.replay_with_aliases(arena, part, id)
-    for move in replay.actions:
-        move.note = None
-    return replay
+    return entry_games.replay_with_aliases(arena, part, id, notes_of=())
+
+
+def _scores(arena: Arena, stage: StoredStage, number: int | None) -> ResultScores | None:
+    return results.numbered(arena, stage, number).scores
 
 
 def _is_known(knockout: StoredKnockout | None, viewer: StoredAccount | None) -> bool:
@@ -86,7 +90,7 @@ def _is_known(knockout: StoredKnockout | None, viewer: StoredAccount | None) -> 
 
 
 def _find(arena: Arena, name: str, viewer: StoredAccount | None) -> StoredKnockout:
-    stage, knockout = stages.find(arena, name), arena.store.knockouts.of(name)
+    stage, knockout = stages.find(arena, name), store_of(arena).knockouts.of(name)
     if not (knockout and _is_known(knockout, viewer)):
         raise NotFound(f"{stage.name} has no knockout to show yet.")
     return knockout
@@ -110,9 +114,9 @@ def _progress(arena: Arena, knockout: StoredKnockout, is_outdated: bool) -> Knoc
     each, waiting = knockout.games + SPARE_GAMES, []
     played = each * sum(len(round.results) for round in knockout.rounds)
     if knockout.playing:
-        now = tournaments.view(arena, arena.store.tournaments.get(knockout.playing.tournament), None)
-        played += now.games_played
-        waiting = [tables._with_aliases(reason, people.all_teams(arena)) for reason in now.waiting]
+        id = knockout.playing.tournament
+        played += arena.store.tournaments.progress(id).games_played
+        waiting = tournaments.why_waiting(arena, arena.store.tournaments.get_any(id))
     return KnockoutProgress(
         finished=knockout.is_finished,
         games_total=each * len(knockout.matches()),

@@ -1,39 +1,43 @@
-"""Finds a contest's teams and people, changes an alias, resets a key, and opens or closes sign-up."""
+"""Finds a contest's teams and people, changes an alias, and resets a key."""
+
+from collections.abc import Mapping
 
 from msgspec.structs import asdict, replace
 
 from arena.contest.core.aliases import alias_key
 from arena.contest.core.roster import Person, Roster, Team
-from arena.contest.service import log
+from arena.contest.service.context import store_of
 from arena.contest.store.roster import RosterEdit
 from arena.core.errors import Conflict, Forbidden, NotFound
 from arena.core.model import ADMIN, StoredAccount
+from arena.service import staff_log
 from arena.service.api_keys import hashed, new_key
 from arena.service.context import Arena
 from sdk.api_replies.contest.people import KeyHolder, RosterMember, TeamAlias
+from sdk.bots import HOUSE_BOTS
 from sdk.protocol.key_fingerprints import fingerprint
 from sdk.protocol.person_ids import find_by_id
 
 
 def teams(arena: Arena) -> dict[int, Team]:
     """Give the teams that have a member, by account."""
-    roster = arena.store.roster.get()
+    roster = store_of(arena).roster.get()
     return {account: roster.teams[account] for account in sorted(roster.members())}
 
 
 def all_teams(arena: Arena) -> dict[int, Team]:
-    """Give every team by account, with those that have been emptied, which old tables may name."""
-    return arena.store.roster.get().teams
+    """Give every team by account, with those that have been emptied, which old results may name."""
+    return store_of(arena).roster.get().teams
 
 
 def members(arena: Arena) -> dict[int, list[Person]]:
     """Give each team's members, by its account."""
-    return arena.store.roster.get().members()
+    return store_of(arena).roster.get().members()
 
 
 def listed(arena: Arena) -> list[RosterMember]:
     """List the people who have not left, by name. It is for staff only."""
-    roster = arena.store.roster.get()
+    roster = store_of(arena).roster.get()
     return [
         view(person, roster.teams[person.team]) for person in roster.people.values() if not person.has_left
     ]
@@ -51,13 +55,18 @@ def view(person: Person, team: Team) -> RosterMember:
 
 
 def find_team(arena: Arena, text: str) -> Team:
-    """Find a team by a member's id, its account's name or its alias. It is for staff only.
+    """Find a team by a member's id, its account's name or its alias. It is for staff only."""
+    return team_in(store_of(arena).roster.get(), text, {})
+
+
+def team_in(roster: Roster, text: str, teams: Mapping[int, int]) -> Team:
+    """Find a team. A person's id means the one that `teams` has for their number, or else today's.
 
     An id comes first, or a team could take another's extension by choosing its member's id as an alias.
     """
-    roster = arena.store.roster.get()
     if find_by_id(text, roster.people.values()):
-        return roster.teams[_member(roster, text).team]
+        person = member_with_id(roster, text)
+        return roster.teams[teams.get(person.number, person.team)]
     for team in roster.teams.values():
         if alias_key(text) in (team.name, alias_key(team.alias)):
             return team
@@ -65,18 +74,12 @@ def find_team(arena: Arena, text: str) -> Team:
 
 
 def team_of(arena: Arena, account: StoredAccount) -> Team:
-    team = arena.store.roster.team(account.id)
+    team = store_of(arena).roster.team(account.id)
     if team is None:
         raise Forbidden(
             f"{account.name} is not one of the contest's teams. Use the key that its staff sent you."
         )
     return team
-
-
-def alias_of(arena: Arena, account: StoredAccount) -> str | None:
-    """Give an account's alias, if it is a team."""
-    team = arena.store.roster.team(account.id)
-    return team.alias if team else None
 
 
 def aliases(arena: Arena) -> list[TeamAlias]:
@@ -93,6 +96,10 @@ def change_alias(
     if of is not None and not by.is_staff:
         raise Forbidden("Only staff may name a team. Leave it out to change your own team's alias.")
     team = team_of(arena, by) if of is None else find_team(arena, of)
+    if alias_key(alias) in (*HOUSE_BOTS, "starter"):
+        raise Conflict.field(
+            "alias", "This is a house bot's name, which a table may show too. Choose another."
+        )
 
     def change(edit: RosterEdit) -> TeamAlias:
         old = edit.before.teams[team.account]
@@ -100,10 +107,10 @@ def change_alias(
             raise Conflict.field("alias", "Another team or account has this name. Choose another.")
         edit.teams.append(replace(old, alias=alias))
         if by.is_staff:
-            edit.log.append(log.line(by, "changed the alias", team, reason))
+            edit.log.append(staff_log.line(by, "changed the alias", team.name, reason))
         return TeamAlias(team.name, alias)
 
-    return arena.store.roster.edit(change)
+    return store_of(arena).roster.edit(change)
 
 
 def names_in_use(edit: RosterEdit) -> set[str]:
@@ -115,22 +122,13 @@ def reset_key(arena: Arena, by: StoredAccount, id: str, reason: str) -> KeyHolde
     """Give someone a new key, which ends their old one. Their team's other keys go on working."""
 
     def change(edit: RosterEdit) -> KeyHolder:
-        person, key = with_new_key(_member(edit.before, id))
+        person, key = with_new_key(member_with_id(edit.before, id))
         team = edit.before.teams[person.team]
         edit.people.append(person)
-        edit.log.append(log.line(by, "reset a member's key", team, reason))
+        edit.log.append(staff_log.line(by, "reset a member's key", team.name, reason, person.number))
         return KeyHolder(**asdict(view(person, team)), key=key)
 
-    return arena.store.roster.edit(change)
-
-
-def replace_own_key(arena: Arena, id: str) -> str:
-    """Give someone a new key at their own request. Staff never see it."""
-    key = new_key()
-    arena.store.roster.edit(
-        lambda edit: edit.people.append(replace(_member(edit.before, id), key_hash=hashed(key)))
-    )
-    return key
+    return store_of(arena).roster.edit(change)
 
 
 def with_new_key(person: Person) -> tuple[Person, str]:
@@ -140,22 +138,7 @@ def with_new_key(person: Person) -> tuple[Person, str]:
     return replace(person, key_hash=hashed(key), key_fingerprints=fingerprints), key
 
 
-def has_roster(arena: Arena) -> bool:
-    return arena.store.roster.exists()
-
-
-def is_sign_up_open(arena: Arena) -> bool:
-    """Say whether strangers may sign up. Unless the admin has chosen, they may until there is a roster."""
-    choice = arena.store.roster.sign_up_choice()
-    return not has_roster(arena) if choice is None else choice
-
-
-def set_sign_up(arena: Arena, by: StoredAccount, is_open: bool) -> None:
-    arena.store.roster.choose_sign_up(is_open)
-    log.record(arena, by, "opened sign-up" if is_open else "closed sign-up")
-
-
-def _member(roster: Roster, id: str) -> Person:
+def member_with_id(roster: Roster, id: str) -> Person:
     person = find_by_id(id, roster.people.values())
     if person is None:
         raise NotFound("No one on the roster has this id. Give all of it, with any leading zeros.")

@@ -2,6 +2,7 @@
 
 import math
 import random
+import secrets
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -10,15 +11,20 @@ from msgspec.structs import asdict, replace
 
 from arena.contest.core.aliases import made_up_name
 from arena.contest.core.class_list import read_class_list
+from arena.contest.core.hand_ins import last_good
 from arena.contest.core.roster import Person, Roster, Team
 from arena.contest.core.roster_plan import NO_TEAM, PlannedTeam, RosterPlan, plan_roster
-from arena.contest.service import hand_ins, log, people
+from arena.contest.service import people
+from arena.contest.service.context import store_of
 from arena.contest.store.roster import RosterEdit
 from arena.core.errors import Invalid
 from arena.core.model import StoredAccount
+from arena.service import staff_log
 from arena.service.context import Arena
 from sdk.api_replies.contest.people import CHANGES, ImportedMember, RosterImport
 from sdk.protocol.spreadsheet import SheetError
+
+_MOST_NUMBERS = 10**15
 
 
 def import_roster(
@@ -39,15 +45,15 @@ def import_roster(
         warnings = plan.warnings + _about_hand_ins(edit.before, views, last_hand_ins)
         counts = Counter(view.change for view in views)
         summary = ", ".join(f"{counts[change]} {change}" for change in CHANGES if counts[change])
-        edit.log.append(log.line(by, f"imported a roster: {summary}"))
+        edit.log.append(staff_log.line(by, f"imported a roster: {summary}"))
         return RosterImport(False, plan.id_column, len(after), views, warnings)
 
     last_hand_ins = _last_hand_ins(arena)
     try:
         listed = read_class_list(file, id_column, team_column)
         if not dry_run:
-            return arena.store.roster.edit(change)
-        edit = arena.store.roster.draft()
+            return store_of(arena).roster.edit(change)
+        edit = store_of(arena).roster.draft()
         return _as_dry_run(change(edit), edit)
     except SheetError as error:
         raise Invalid(str(error)) from None
@@ -64,7 +70,8 @@ def _carry_out(plan: RosterPlan, edit: RosterEdit, remove_leavers: bool) -> Iter
             person, key = people.with_new_key(old) if old.has_left else (old, None)
             has_moved = old.team not in (NO_TEAM, team.account)
             former_teams = (*old.former_teams, old.team) if has_moved else old.former_teams
-            edit.people.append(replace(person, team=team.account, former_teams=former_teams))
+            number = old.number or 1 + secrets.randbelow(_MOST_NUMBERS)
+            edit.people.append(replace(person, team=team.account, former_teams=former_teams, number=number))
             yield ImportedMember(
                 **asdict(people.view(person, team)),
                 key=key,
@@ -88,7 +95,8 @@ def _new_teams(count: int, edit: RosterEdit) -> list[Team]:
     """Make accounts for new teams. They are shuffled, or their order would be that of the class list."""
     chance, taken, teams = random.SystemRandom(), people.names_in_use(edit), []
     for _ in range(count):
-        account = StoredAccount(edit.next_account_id(), made_up_name(taken, chance), time.time())
+        name = made_up_name(taken, chance)
+        account = StoredAccount(edit.next_account_id(), name, time.time(), alias=name)
         taken.add(account.name)
         edit.new_accounts.append(account)
         teams.append(Team(account.id, account.name, account.name))
@@ -127,8 +135,6 @@ def _about_hand_ins(
 
 def _last_hand_ins(arena: Arena) -> dict[int, float]:
     """Give the time of each team's last good hand-in, if it has any."""
-    last = {}
-    for team in people.all_teams(arena):
-        if entry := hand_ins.last_good(hand_ins.of_team(arena, team), deadline=math.inf):
-            last[team] = entry.stored.arrived_at
-    return last
+    hand_ins = store_of(arena).hand_ins.of_teams(people.all_teams(arena))
+    last = {team: last_good(every, deadline=math.inf) for team, every in hand_ins.items()}
+    return {team: hand_in.arrived_at for team, hand_in in last.items() if hand_in}

@@ -6,13 +6,15 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
+from arena.contest.core.hand_ins import last_good
 from arena.contest.core.roster import Team
 from arena.contest.core.similarity import FEWEST_POSITIONS, BotProfile, Choices, Subject, disputed_positions
 from arena.contest.core.stages import StoredStage
-from arena.contest.service import hand_ins, log, people, stages
-from arena.contest.service.tables import left_out_views
-from arena.core.model import StoredAccount, StoredUpload, Uploaded
-from arena.service import uploads
+from arena.contest.service import people, results, stages
+from arena.contest.service.context import store_of
+from arena.contest.service.results import left_out_views
+from arena.core.model import StoredAccount
+from arena.service import staff_log, uploads
 from arena.service.context import Arena
 from sdk.api_replies.contest.similarity import ComparedEntry, Similarity, SimilarPair
 from sdk.api_replies.contest.stages import LeftOut
@@ -49,12 +51,12 @@ def start(arena: Arena, by: StoredAccount, name: str) -> None:
     """Enqueue a job for each bot that has not been asked yet."""
     stage = stages.find(arena, name)
     wanted = _wanted(_subjects(arena, stage))
-    known = arena.store.profiles.get(wanted)
+    known = store_of(arena).profiles.get(wanted)
     if missing := [subject for subject in wanted if subject not in known]:
-        uploads.require_sandbox(arena, for_contest=True)
+        uploads.require_sandbox(arena, for_members=True)
         for subject in missing:
-            arena.store.workers.jobs.ensure_profile(subject)
-    log.record(arena, by, f"compared the entries of {stage.name}")
+            store_of(arena).jobs.ensure_profile(subject)
+    staff_log.record(arena, by, f"compared the entries of {stage.name}")
 
 
 def view(arena: Arena, name: str) -> Similarity:
@@ -62,10 +64,10 @@ def view(arena: Arena, name: str) -> Similarity:
     stage, teams = stages.find(arena, name), people.all_teams(arena)
     subjects = _subjects(arena, stage)
     wanted = _wanted(subjects)
-    profiles = arena.store.profiles.get(wanted)
-    is_running = any(arena.store.workers.jobs.is_profiling(each) for each in wanted if each not in profiles)
+    profiles = store_of(arena).profiles.get(wanted)
+    is_running = any(store_of(arena).jobs.is_profiling(each) for each in wanted if each not in profiles)
     if not is_running:
-        profiles = arena.store.profiles.get(wanted)  # The last job may have ended meanwhile.
+        profiles = store_of(arena).profiles.get(wanted)  # The last job may have ended meanwhile.
     not_uploaded = {team: _NOT_UPLOADED for team, subject in subjects.items() if subject is None}
     so_far = Similarity(
         stage=stage.name,
@@ -113,23 +115,17 @@ def compare(
 
 
 def _subjects(arena: Arena, stage: StoredStage) -> dict[int, Subject | None]:
-    """Give the entries in a stage's table, or until it has one those that would play. None is no upload."""
-    if stage.tables:
-        limits = stage.tables[-1].limits
-        files = {team: entry.upload for team, entry in stage.tables[-1].entries.items()}
+    """Give the entries in a stage's result, or until it has one those that would play. None is no upload."""
+    if stage.results:
+        result = results.numbered(arena, stage)
+        limits, files = result.limits, {team: entry.files for team, entry in result.entries.items()}
     else:
-        limits, files = stage.limits, {}
-        for team in people.teams(arena):
-            if hand_in := hand_ins.last_good(hand_ins.of_team(arena, team), stage.deadline_of(team)):
-                files[team] = _files_of(arena, hand_in)
+        store, limits, files = store_of(arena), stage.limits, {}
+        teams = sorted(set(stages.members_of(arena, stage, store.roster.get()).values()))
+        for team, hand_ins in store.hand_ins.of_teams(teams).items():
+            if entry := last_good(hand_ins, stage.deadline_of(team)):
+                files[team] = entry.files
     return {team: Subject(upload, limits) if upload else None for team, upload in files.items()}
-
-
-def _files_of(arena: Arena, hand_in: hand_ins.HandIn) -> Uploaded | None:
-    stored = hand_in.stored
-    if isinstance(stored, StoredUpload) and stored.bot_id and stored.version:
-        return arena.store.bots.versions(stored.bot_id)[stored.version - 1].upload
-    return None
 
 
 def _wanted(subjects: Mapping[int, Subject | None]) -> list[Subject]:

@@ -1,8 +1,8 @@
 """Adds and removes the contest's staff. Each is an account with a key of its own."""
 
-from arena.contest.service import log
 from arena.core.errors import NotFound
 from arena.core.model import StoredAccount
+from arena.service import staff_log
 from arena.service.api_keys import hashed, new_key
 from arena.service.context import Arena
 
@@ -17,11 +17,11 @@ def add(arena: Arena, by: StoredAccount, name: str) -> tuple[StoredAccount, str]
     No other account is ever promoted, since anyone might have signed up under an assistant's name.
     """
     key, old = new_key(), arena.store.accounts.named(name)
-    if old and not old.key_hash and not arena.store.roster.team(old.id):
+    if old and not old.key_hash and not old.is_team:
         account = arena.store.accounts.update(old.id, key_hash=hashed(key), staff=True)
     else:
         account = arena.store.accounts.create(name, hashed(key), staff=True)
-    log.record(arena, by, f"added {account.name} to the staff")
+    staff_log.record(arena, by, f"added {account.name} to the staff")
     return account, key
 
 
@@ -31,5 +31,5 @@ def remove(arena: Arena, by: StoredAccount, name: str) -> StoredAccount:
     if not (account and account.staff):
         raise NotFound("No one on the staff has this name.")
     account = arena.store.accounts.update(account.id, key_hash="", staff=False)
-    log.record(arena, by, f"removed {account.name} from the staff")
+    staff_log.record(arena, by, f"removed {account.name} from the staff")
     return account

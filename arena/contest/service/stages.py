@@ -1,39 +1,49 @@
-"""Makes a contest's stages, and moves their deadlines."""
+"""Makes and removes a contest's stages, moves their deadlines, and says who is in which team in each."""
 
 from collections.abc import Callable
 from typing import Any
 
 from msgspec.structs import asdict, replace
 
-from arena.contest.core.roster import Team
+from arena.contest.core.roster import Roster, Team
 from arena.contest.core.stages import DEFAULT_GAMES_EACH, MAX_STAGES, PlayLimits, StoredStage
-from arena.contest.service import log, people
+from arena.contest.service import people
+from arena.contest.service.context import store_of
+from arena.contest.store.effects import Effects
+from arena.contest.store.stages import StageChange
 from arena.core.errors import Conflict, Invalid, NotFound
-from arena.core.model import StoredAccount, as_datetime, rfc3339
+from arena.core.model import StaffLogLine, StoredAccount, as_datetime, rfc3339
+from arena.service import staff_log
 from arena.service.context import Arena
 from sdk.api_replies.contest.stages import Stage, StageCost
 
 DECISIONS_IN_A_GAME = 150
 """About how many two bots are asked between them."""
 
+_SAME_TIME_S = 0.001
+"""A page gives a deadline back in whole milliseconds."""
+
 
 def find(arena: Arena, name: str) -> StoredStage:
-    stage = arena.store.stages.named(name)
+    stage = store_of(arena).stages.named(name)
     if stage is None:
-        names = ", ".join(known.name for known in arena.store.stages.all()) or "none yet"
+        names = ", ".join(known.name for known in store_of(arena).stages.all()) or "none yet"
         raise NotFound(f"There is no stage of this name. The stages are: {names}.")
     return stage
 
 
-def listed(arena: Arena) -> list[Stage]:
-    return [view(stage) for stage in arena.store.stages.all()]
+def listed(arena: Arena, viewer: StoredAccount | None = None) -> list[Stage]:
+    return [view(stage, viewer) for stage in store_of(arena).stages.all()]
 
 
-def view(stage: StoredStage) -> Stage:
+def view(stage: StoredStage, viewer: StoredAccount | None = None) -> Stage:
+    last_deadline = max([stage.deadline, *stage.extensions.values()])
     return Stage(
         name=stage.name,
         deadline=as_datetime(stage.deadline),
-        played=bool(stage.tables),
+        last_deadline=as_datetime(last_deadline) if viewer and viewer.is_staff else None,
+        played=bool(stage.results),
+        playing=bool(stage.playing),
         published=stage.audience,
         **asdict(stage.limits),
     )
@@ -44,34 +54,86 @@ def save(
 ) -> StageCost:
     """Make a stage, or change what is given of the one with this name."""
 
-    def changed(stage: StoredStage | None) -> StoredStage:
+    def plan(stage: StoredStage | None) -> StageChange:
         if stage is None:
             if deadline is None:
                 raise Invalid.field("deadline", "A new stage needs a deadline.")
-            if len(arena.store.stages.all()) >= MAX_STAGES:
+            if len(store_of(arena).stages.all()) >= MAX_STAGES:
                 raise Conflict(f"A contest may have {MAX_STAGES} stages.")
             stage = StoredStage(name=name, deadline=deadline)
-        return replace(stage, deadline=deadline or stage.deadline, limits=replace(stage.limits, **limits))
+        stage = replace(stage, deadline=deadline or stage.deadline, limits=replace(stage.limits, **limits))
+        line = staff_log.line(by, f"set the stage {stage.name}, due {rfc3339(stage.deadline)}")
+        return StageChange(stage, Effects(line))
 
-    stage = arena.store.stages.update(name, changed)
-    log.record(arena, by, f"set the stage {stage.name}, due {rfc3339(stage.deadline)}")
+    stage = store_of(arena).stages.update(name, plan)
+    assert stage
     games = len(people.teams(arena)) * DEFAULT_GAMES_EACH // 2
     seconds = worst_s(games, stage.limits, count_sandboxes(arena))
-    return StageCost(**asdict(view(stage)), games=games, worst_s=seconds)
+    return StageCost(**asdict(view(stage, by)), games=games, worst_s=seconds)
+
+
+def remove(arena: Arena, by: StoredAccount, name: str) -> Stage:
+    """Remove a stage that has not been played. No hand-in goes with it."""
+    removed = find(arena, name)
+
+    def plan(stage: StoredStage | None) -> StageChange:
+        if stage and stage.results:
+            raise Conflict(
+                f"{stage.name} has been played, and its results stay on record. You can hide them."
+            )
+        return StageChange(None, Effects(staff_log.line(by, f"removed the stage {removed.name}")))
+
+    store_of(arena).stages.update(name, plan)
+    return view(removed, by)
 
 
 def extend(arena: Arena, by: StoredAccount, name: str, team: Team, until: float, reason: str) -> None:
     """Give a team another deadline. The stage's own takes the extension away."""
-    stage = find(arena, name)
-    if until < stage.deadline:
-        raise Invalid.field("until", f"That is before the stage's own deadline, {rfc3339(stage.deadline)}.")
-    change(arena, name, lambda now: replace(now, extensions=now.extensions | {team.account: until}))
-    log.record(arena, by, f"extended {stage.name} until {rfc3339(until)}", team, reason)
+
+    def plan(now: StoredStage | None) -> StageChange:
+        stage = now or find(arena, name)
+        extensions = {other: time for other, time in stage.extensions.items() if other != team.account}
+        if abs(until - stage.deadline) < _SAME_TIME_S:
+            action = f"took away the extension of {stage.name}"
+        elif until < stage.deadline:
+            raise Invalid.field(
+                "until", f"That is before the stage's own deadline, {rfc3339(stage.deadline)}."
+            )
+        else:
+            action, extensions[team.account] = f"extended {stage.name} until {rfc3339(until)}", until
+        line = staff_log.line(by, action, team.name, reason)
+        return StageChange(replace(stage, extensions=extensions), Effects(line))
+
+    store_of(arena).stages.update(name, plan)
 
 
-def change(arena: Arena, name: str, changed: Callable[[StoredStage], StoredStage]) -> StoredStage:
-    """Store what `changed` makes of a stage that exists."""
-    return arena.store.stages.update(name, lambda stage: changed(stage or find(arena, name)))
+def change(
+    arena: Arena, name: str, changed: Callable[[StoredStage], StoredStage], line: StaffLogLine
+) -> StoredStage:
+    """Store what `changed` makes of a stage that exists, with a line of the log."""
+    stage = store_of(arena).stages.update(
+        name, lambda now: StageChange(changed(now or find(arena, name)), Effects(line))
+    )
+    assert stage
+    return stage
+
+
+def require_same_results(seen: StoredStage, now: StoredStage) -> None:
+    if now.results != seen.results:
+        raise Conflict(f"Someone else has just played or corrected {seen.name}. Look at its table.")
+
+
+def members_of(arena: Arena, stage: StoredStage, roster: Roster) -> dict[int, int]:
+    """Give each person's team in a stage, by their number. Once it is played, its result says."""
+    if stage.results:
+        return store_of(arena).stages.result(stage.results[-1]).members
+    return stage.members_among(roster.people.values())
+
+
+def find_team(arena: Arena, name: str, text: str) -> Team:
+    """Find a team as `people.find_team` does. A person's id means the team that they have in this stage."""
+    roster = store_of(arena).roster.get()
+    return people.team_in(roster, text, members_of(arena, find(arena, name), roster))
 
 
 def worst_s(games: int, limits: PlayLimits, at_once: int) -> float:

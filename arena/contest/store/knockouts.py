@@ -5,6 +5,7 @@ from collections.abc import Callable
 from msgspec import json
 
 from arena.contest.core.knockout import StoredKnockout
+from arena.contest.store.effects import Effects
 from arena.core.names import name_key
 from arena.store import keys
 from arena.store.database import Database, RedisClient
@@ -23,13 +24,13 @@ class KnockoutStore:
         return _read(self._database.redis, stage)
 
     def update(
-        self, stage: str, changed: Callable[[StoredKnockout | None], StoredKnockout]
+        self, stage: str, changed: Callable[[StoredKnockout | None], StoredKnockout], effects: Effects
     ) -> StoredKnockout:
         """Store what `changed` makes of a stage's knockout as it is now, or of None if it has none."""
 
         def change(pipe: RedisClient) -> StoredKnockout:
             knockout = changed(_read(pipe, stage))
-            pipe.multi()
+            effects.begin_writing(pipe)
             pipe.hset(keys.KNOCKOUTS, name_key(stage), json.encode(knockout))
             return knockout
 

@@ -1,15 +1,29 @@
-"""Stores a contest's stages, and the hand-ins that are not uploads."""
+"""Stores a contest's stages and their results."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 
 from msgspec import json
+from msgspec.structs import replace
 
-from arena.contest.core.stages import AddressHandIn, StoredStage
+from arena.contest.core.results import ResultScores, StoredResult
+from arena.contest.core.stages import StoredStage
+from arena.contest.store.effects import Effects
+from arena.core.errors import Conflict
 from arena.core.names import name_key
 from arena.store import keys
 from arena.store.database import Database, RedisClient
 
 _decode_stage = json.Decoder(StoredStage).decode
+_decode_result = json.Decoder(StoredResult).decode
+
+
+@dataclass(frozen=True)
+class StageChange:
+    stage: StoredStage | None
+    """As it is to be. None removes it. A result that it no longer lists is removed too."""
+    effects: Effects = field(default_factory=Effects)
+    new_result: StoredResult | None = None
 
 
 class StageStore:
@@ -24,29 +38,71 @@ class StageStore:
     def named(self, name: str) -> StoredStage | None:
         return _read(self._database.redis, name)
 
-    def update(self, name: str, changed: Callable[[StoredStage | None], StoredStage]) -> StoredStage:
-        """Store what `changed` makes of the stage as it is now, or of None if there is none of that name."""
+    def update(self, name: str, plan: Callable[[StoredStage | None], StageChange]) -> StoredStage | None:
+        """Make in one write the change that `plan` gives for the stage as it is now, if there is one."""
 
-        def change(pipe: RedisClient) -> StoredStage:
-            stage = changed(_read(pipe, name))
+        def write(pipe: RedisClient) -> StoredStage | None:
+            before = _read(pipe, name)
+            change = plan(before)
+            after = change.stage
+            change.effects.begin_writing(pipe)
+            for id in set(before.results if before else ()).difference(after.results if after else ()):
+                pipe.unlink(keys.result(id))
+            if change.new_result:
+                _put_result(pipe, change.new_result)
+            if after is None:
+                pipe.hdel(keys.STAGES, name_key(name))
+                return None
+            pipe.hset(keys.STAGES, name_key(name), json.encode(after))
+            if not after.results and (teams := self._database.redis.hkeys(keys.TEAMS)):
+                pipe.sadd(keys.TEAMS_TO_RECHECK, *teams)  # Its limits, or its entries, may be new.
+            return after
+
+        return self._database.transact(write, keys.STAGES)
+
+    def result(self, id: str) -> StoredResult:
+        document = self._database.redis.hget(keys.result(id), "json")
+        if document is None:
+            raise Conflict("This stage's play has just been cancelled.")
+        return _decode_result(document)
+
+    def add_scores(self, name: str, id: str, scores: ResultScores) -> None:
+        """Make a result final, unless it is already, or has been cancelled."""
+
+        def write(pipe: RedisClient) -> None:
+            stage = _read(pipe, name)
+            if not stage or id not in stage.results or (result := self.result(id)).scores:
+                return
             pipe.multi()
-            pipe.hset(keys.STAGES, name_key(name), json.encode(stage))
-            return stage
+            _put_result(pipe, replace(result, scores=scores))
+            if id == stage.results[-1]:
+                stage = replace(stage, playing=[], audience_before_play=None)
+                pipe.hset(keys.STAGES, name_key(name), json.encode(stage))
 
-        return self._database.transact(change, keys.STAGES)
+        self._database.transact(write, keys.STAGES, keys.result(id))
 
-    def add_address(self, team: int, hand_in: AddressHandIn) -> None:
-        def change(pipe: RedisClient) -> None:
-            pipe.multi()
-            pipe.rpush(keys.team_addresses(team), json.encode(hand_in))
+    def played_hand_ins(self, results: Sequence[str]) -> list[dict[int, str]]:
+        """Give for each result the id of each team's entry, without reading the results whole."""
+        pipe = self._database.redis.pipeline(transaction=False)
+        for id in results:
+            pipe.hget(keys.result(id), "entries")
+        return [json.decode(document or b"{}", type=dict[int, str]) for document in pipe.execute()]
 
-        self._database.transact(change)
-
-    def addresses(self, team: int) -> list[AddressHandIn]:
-        stored = self._database.redis.lrange(keys.team_addresses(team), 0, -1)
-        return [json.decode(document, type=AddressHandIn) for document in stored]
+    def teams_of_person(self, results: Sequence[str], person: int) -> list[int | None]:
+        """Give a person's team in each result, without reading the results whole."""
+        pipe = self._database.redis.pipeline(transaction=False)
+        for id in results:
+            pipe.hget(keys.result(id), f"member:{person}")
+        return [int(team) if team else None for team in pipe.execute()]
 
 
 def _read(redis: RedisClient, name: str) -> StoredStage | None:
     document = redis.hget(keys.STAGES, name_key(name))
     return _decode_stage(document) if document else None
+
+
+def _put_result(pipe: RedisClient, result: StoredResult) -> None:
+    entries = {team: entry.id for team, entry in result.entries.items()}
+    members = {f"member:{person}": team for person, team in result.members.items()}
+    fields = {"json": json.encode(result), "entries": json.encode(entries)}
+    pipe.hset(keys.result(result.id), mapping={**fields, **members})

@@ -6,9 +6,9 @@ They hold only what anyone may know. Their scripts fetch the rest from the API, 
 from flask import Blueprint, Response
 
 from arena.contest.core.stages import DEFAULT_GAMES_EACH, PlayLimits
-from arena.contest.service import knockout_show, people, play, stages
+from arena.contest.service import knockout_show, play, stages
 from arena.http.context import arena
-from arena.service import uploads
+from arena.service import accounts, uploads
 from arena.web.rendering import render
 from sdk.api_replies.uploads import SandboxInfo
 from sdk.protocol.spreadsheet import MAX_SHEET_BYTES
@@ -19,7 +19,7 @@ routes = Blueprint("contest_pages", __name__)
 
 @routes.app_template_global()
 def has_contest() -> bool:
-    return people.has_roster(arena()) or bool(stages.listed(arena()))
+    return accounts.has_teams(arena()) or bool(stages.listed(arena()))
 
 
 @routes.app_template_global()

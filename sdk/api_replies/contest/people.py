@@ -61,8 +61,13 @@ class SignUpState(Struct):
     """Whether anyone may make an account."""
 
 
+class LoggedPerson(Struct):
+    id: str
+    name: str
+
+
 class StaffAction(Struct):
-    """A line of the staff's log. It holds no roster id and no real name."""
+    """A line of the staff's log."""
 
     at: datetime
     by: str
@@ -70,4 +75,6 @@ class StaffAction(Struct):
     action: str
     """What was done. A reading of a team's faults or code is logged once an hour for each reader."""
     team: str | None
+    person: LoggedPerson | None
+    """Whose key was reset, or who was put in the team. The log itself stores only a number."""
     reason: str

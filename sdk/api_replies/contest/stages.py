@@ -14,6 +14,8 @@ class Stage(Struct):
     name: str
     deadline: datetime
     """Without any team's extension."""
+    last_deadline: datetime | None
+    """For staff: when the last extension ends, or with none the deadline."""
     timeout_ms: int
     """The time for each decision."""
     reserve_ms: int
@@ -22,6 +24,8 @@ class Stage(Struct):
     """Entries can't import `sdk.bots`."""
     played: bool
     """It has a table, whose games may still be going on."""
+    playing: bool
+    """The games of a play or an appeal are going on."""
     published: Annotated[str, one_of(*get_args(Audience))]
     """Who sees the results: `staff` alone, each team its `own`, or `all`."""
 
@@ -68,6 +72,13 @@ class PlannedEntry(_HandedIn):
     """What staff should know before it plays, such as that a later hand-in failed."""
 
 
+class OpenExtension(Struct):
+    team: str
+    alias: str
+    until: datetime
+    """The team's deadline."""
+
+
 class StagePlan(Struct):
     """What playing a stage does, or would do now."""
 
@@ -80,8 +91,12 @@ class StagePlan(Struct):
     """The teams that don't play, and why."""
     checks_under_way: int
     """How many hand-ins arrived in time, and have not been checked yet."""
+    checks_in_error: int
+    """Those of them that the arena could not check, and tries again once an hour."""
     deadline_open: bool
     """The deadline, or a team's extension, is still to come."""
+    open_extensions: list[OpenExtension]
+    """The teams whose extensions are still to end, the last to end first."""
     obstacles: list[str]
     """Why it is refused without `force`."""
     games_each: int

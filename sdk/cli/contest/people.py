@@ -172,9 +172,16 @@ def log(arena: str, as_json: bool) -> None:
     if as_json:
         print_json({"items": entries})
         return
-    headings = ("when", "who", "what", "team", "why")
+    headings = ("when", "who", "what", "team", "person", "why")
     rows = [
-        (f"{one.at.astimezone():%Y-%m-%d %H:%M %z}", one.by, one.action, one.team or "", one.reason)
+        (
+            f"{one.at.astimezone():%Y-%m-%d %H:%M %z}",
+            one.by,
+            one.action,
+            one.team or "",
+            f"{one.person.name} ({one.person.id})".strip() if one.person else "",
+            one.reason,
+        )
         for one in entries
     ]
     print_columns(headings, rows, left=headings)

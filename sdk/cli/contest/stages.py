@@ -23,11 +23,21 @@ _AUDIENCES = {"staff": "staff alone", "own": "each team, which sees only its own
 @click.option("--timeout-ms", type=options.TIMEOUT_MS, help="The time for each decision.  [at first: 50]")
 @click.option("--reserve-ms", type=options.RESERVE_MS, help="Extra time for a whole game.  [at first: 2000]")
 @click.option("--house-bots/--no-house-bots", default=None, help="Whether entries may import sdk.bots.")
+@click.option("--remove", is_flag=True, help="Remove a stage that has not been played. Hand-ins stay.")
 @remote.arena
 @options.as_json
-def stage(name: str, house_bots: bool | None, arena: str, as_json: bool, **settings: Any) -> None:
-    """Make a stage, such as week1 or final, or change one (staff)."""
+def stage(
+    name: str, house_bots: bool | None, remove: bool, arena: str, as_json: bool, **settings: Any
+) -> None:
+    """Make a stage, such as week1 or final, or change or remove one (staff)."""
     settings["hides_house_bots"] = None if house_bots is None else not house_bots
+    if remove:
+        if remote.given(settings):
+            raise click.UsageError("A stage that is removed takes no settings.")
+        with remote.connected(arena) as client:
+            removed = StageClient(client).remove_stage(name)
+        print_json(removed) if as_json else click.echo(plain_text(f"{removed.name} has been removed."))
+        return
     with remote.connected(arena) as client:
         saved = StageClient(client).save_stage(name, **remote.given(settings))
     if as_json:
@@ -92,7 +102,7 @@ def play(stage: str, dry_run: bool, arena: str, as_json: bool, **settings: Any) 
         stages = StageClient(client)
         plan = stages.play(stage, dry_run=True, **settings)
         if dry_run:
-            print_json(plan) if as_json else _print_plan(plan, members_by_team(stages))
+            print_json(plan) if as_json else _print_plan(plan, members_by_team(stages, stage))
             return
         if plan.checks_under_way and (settings["force"] or not plan.deadline_open):
             with spinner("Waiting for the hand-ins that are still being checked"):
@@ -169,7 +179,7 @@ def appeal(
         raise click.UsageError("Give one of --replace BOT, --hand-in N and --exclude.")
     with remote.connected(arena) as client:
         stages = StageClient(client)
-        team, chosen = stages.team_named(id), None
+        team, chosen = stages.team_named(id, stage), None
         if bot is not None:
             stages.table(stage)  # A mistyped stage must not leave a hand-in behind.
             chosen = hand_in.send(stages, bot, team, reason, secret=None, appeal_in=stage)
@@ -180,6 +190,35 @@ def appeal(
         action = {"action": "replace", "hand_in": chosen.id} if chosen else {"action": "exclude"}
         stages.appeal(stage, team=team, reason=reason, **action)
         _show(_follow(stages, stage), as_json)
+
+
+@click.command()
+@click.argument("stage")
+@remote.arena
+@options.as_json
+def cancel(stage: str, arena: str, as_json: bool) -> None:
+    """Stop a play or an appeal, and leave the stage's last table as it was (staff)."""
+    with remote.connected(arena) as client:
+        left = StageClient(client).cancel(stage)
+    outcome = "Its last table stands." if left.played else "It has not been played."
+    print_json(left) if as_json else click.echo(
+        plain_text(f"The games of {left.name} have stopped. {outcome}")
+    )
+
+
+@click.command()
+@click.argument("stage")
+@click.argument("id")
+@click.option("--team", metavar="ID", required=True, help="A member's id, or the team's alias.")
+@click.option("--reason", required=True, help="Why, for the log.")
+@remote.arena
+@options.as_json
+def assign(stage: str, id: str, team: str, reason: str, arena: str, as_json: bool) -> None:
+    """Put a person in a team for one stage, where the roster was wrong (staff)."""
+    with remote.connected(arena) as client:
+        person = StageClient(client).assign(stage, id, team, reason)
+    told = f"In {stage}, {person.name or person.id} is in {person.alias}, and gets its grade."
+    print_json(person) if as_json else click.echo(plain_text(told))
 
 
 def _with_the_flag(refusal: ArenaError, plan: StagePlan) -> Exception:
@@ -196,10 +235,14 @@ def _with_the_flag(refusal: ArenaError, plan: StagePlan) -> Exception:
 
 def _follow(stages: StageClient, stage: str) -> StageTable:
     try:
-        with progress("Games", stages.table(stage).games_total) as report:
-            return stages.wait_for_table(
+        first = stages.table(stage)
+        with progress("Games", first.games_total) as report:
+            last = stages.wait_for_table(
                 stage, lambda now: report(now.games_played, " ".join(now.waiting[:1]))
             )
+        if last.number < first.number:
+            raise click.ClickException("Its games were cancelled, and the table before them stands.")
+        return last
     except KeyboardInterrupt:
         click.echo(
             plain_text(f"It goes on. To follow it: panda contest table {as_argument(stage)}"), err=True
@@ -266,4 +309,4 @@ def _print_left_out(teams: list[LeftOut]) -> None:
         click.echo(plain_text(f"  {team.alias}: {team.reason}"))
 
 
-COMMANDS = (stage, extend, play, table, publish, appeal)
+COMMANDS = (stage, extend, play, table, publish, appeal, cancel, assign)

@@ -100,7 +100,7 @@ def games(
     """List your team's last games in a stage, once it is published."""
     with remote.connected(arena) as client:
         stages = StageClient(client)
-        team = stages.team_named(team)
+        team = stages.team_named(team, stage)
         found = list(stages.games(stage, team, result))[-last:]
         if replay:
             replays = [stages.replay(stage, game.id, team).to_json() + b"\n" for game in found if game.result]
@@ -129,7 +129,7 @@ def faults(stage: str, team: str | None, last: int, arena: str, as_json: bool) -
     """Show your team's last faults in a stage, once it is published."""
     with remote.connected(arena) as client:
         stages = StageClient(client)
-        found = list(islice(stages.faults(stage, stages.team_named(team)), last))
+        found = list(islice(stages.faults(stage, stages.team_named(team, stage)), last))
     if as_json:
         print_json({"items": found})
         return
@@ -142,9 +142,9 @@ def faults(stage: str, team: str | None, last: int, arena: str, as_json: bool) -
         click.echo("It has no faults on record in this stage.")
 
 
-def members_by_team(stages: StageClient) -> dict[str, str]:
+def members_by_team(stages: StageClient, stage: str | None = None) -> dict[str, str]:
     """Name each team's members, by its account's name, since staff know people and not aliases."""
-    return {team.team: _members(team) for team in stages.teams()}
+    return {team.team: _members(team) for team in stages.teams(stage)}
 
 
 def _members(team: TeamStatus) -> str:

@@ -75,10 +75,15 @@ def _people(admin):
 def _stage(admin, teams, urls):
     """The last team hands nothing in."""
     admin.post("/contest/stages", name="final", deadline="2090-05-01T17:00:00Z")
+    admin.post("/contest/stages", name="slip", deadline="2090-05-01T17:00:00Z")
+    admin.delete("/contest/stages/slip")
     admin.post(f"{FINAL}/extensions", team="s1", until="2090-05-02T17:00:00Z")
     for team, url in zip(teams, urls, strict=False):
         receipt = team.post("/contest/address-hand-ins", url=url)
         _read(team, "/contest", "/status", "/hand-ins", f"/hand-ins/{receipt['id']}")
+    admin.post(f"{FINAL}/members", id="s4", team="s1", reason="They worked together.")
+    admin.post(f"{FINAL}/play", games=10_000, force=True)
+    admin.post(f"{FINAL}/cancel")
     admin.post(f"{FINAL}/play", games=2, force=True)
     wait_until(lambda: admin.get(f"{FINAL}/table")["finished"])
     admin.post(f"{FINAL}/publish")
@@ -100,7 +105,7 @@ def _uploads(ann, team):
     arena.store.database.run("heartbeat", "test", 600, 0, "")
     arena.store.sandboxes.announce("test", SandboxReport(Runtimes("3.12", {"numpy": "2"}, {})))
     id = ann.send("POST", "/bots/zipped/uploads", data=files).json["id"]
-    uploads.accept(arena, uploads.begin_check(arena, id), built=None, decision_ms=1)
+    uploads.accept(arena, uploads.begin_check(arena, id), built=None)
     _read(ann, "", "/sandbox", "/uploads", f"/uploads/{id}")
     _read(ann, "/bots/zipped", "/uploads", "/versions/1/files")
     receipt = team.send("POST", "/contest/hand-ins", data=files).json

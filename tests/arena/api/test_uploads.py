@@ -11,7 +11,7 @@ import pytest
 from rq import Queue, SimpleWorker
 from rq.serializers import JSONSerializer
 
-from arena.core.model import CheckTerms
+from arena.core import check_attempts
 from arena.service import accounts, uploads
 from arena.store import keys
 from arena.store.jobs import JOB_QUEUES, UPLOADS
@@ -161,24 +161,11 @@ def test_what_a_build_makes_is_stored_to_be_run_and_the_source_is_what_is_downlo
     assert unzipped(ann.send("GET", "/bots/rocky/versions/1/files").data) == files
 
 
-def test_versions_come_in_the_order_of_arrival_and_urgent_uploads_go_first(ann, bob, run_jobs):
+def test_versions_come_in_the_order_of_arrival(ann, run_jobs):
     first, second = (send(ann, {"bot.py": f"{FIRST}#{label}"}, label=label)["id"] for label in "12")
-    urgent = receive(bob, {"bot.py": FIRST}, "bandit", arrived_at=1e9, urgent=True)
-    run_jobs(most=1)
-    assert bob.get(f"/uploads/{urgent.id}")["arrived_at"] == "2001-09-09T01:46:40.000Z"
-    assert ann.names("/bots") == ["bandit"]
     run_jobs()
     pages = list(ann.pages("/bots/rocky/uploads", limit=1))
     assert [(upload["id"], upload["version"]) for [upload] in pages] == [(second, 2), (first, 1)]
-
-
-def test_the_check_has_the_terms_that_the_upload_came_with(ann, run_jobs):
-    terms = CheckTerms(timeout_ms=50, reserve_ms=50, hides_house_bots=True)
-    slow = receive(ann, {"bot.py": "import time\ndef decide(decision): time.sleep(5)"}, check=terms)
-    copy = receive(ann, {"bot.py": "from sdk.bots import search as decide"}, check=terms)
-    run_jobs()
-    assert "timeout" in (said := ann.get(f"/uploads/{slow.id}")["message"]) and "100" in said
-    assert "sdk.bots" in ann.get(f"/uploads/{copy.id}")["message"]
 
 
 def test_a_job_that_runs_twice_or_a_request_that_is_sent_twice_makes_one_version(ann, run_jobs):
@@ -186,7 +173,7 @@ def test_a_job_that_runs_twice_or_a_request_that_is_sent_twice_makes_one_version
     send(ann, {"bot.py": FIRST + "#"}, expect=422, headers={"Idempotency-Key": "a"})
     overtaken = uploads.begin_check(ann.arena, sent[0])
     run_jobs()
-    uploads.accept(ann.arena, overtaken, None, decision_ms=1)
+    uploads.accept(ann.arena, overtaken, None)
     uploads.reject(ann.arena, overtaken, "Too late.")
     assert [(each["id"], each["version"]) for each in ann.get("/uploads")["items"]] == [(sent[1], 1)]
     assert ann.get("/bots/rocky")["version"] == 1 and stored_files(ann)
@@ -210,12 +197,12 @@ def test_an_upload_whose_job_is_lost_gets_one_other(ann, run_jobs):
     assert ann.get(f"/uploads/{upload['id']}")["status"] == "passed"
 
 
-@pytest.mark.parametrize(("failures", "status"), [(2, "passed"), (uploads.MAX_ATTEMPTS, "error")])
+@pytest.mark.parametrize(("failures", "status"), [(2, "passed"), (check_attempts.MAX_ATTEMPTS, "error")])
 def test_the_arenas_own_trouble_is_tried_again_and_never_blamed_on_the_bot(
     ann, run_jobs, monkeypatch, failures, status
 ):
     broken = replace(real_sandbox(), bwrap=Path(shutil.which("false")))
-    monkeypatch.setattr(uploads, "_LONGEST_PAUSE_S", 0)
+    monkeypatch.setattr(check_attempts, "_LONGEST_PAUSE_S", 0)
     path = f"/uploads/{send(ann, {'bot.py': FIRST})['id']}"
     with monkeypatch.context() as trouble:
         trouble.setattr(upload_job, "open_sandbox", lambda _: broken)
@@ -241,7 +228,7 @@ def test_the_same_files_again_keep_their_version_and_change_only_the_settings(an
 def test_the_same_files_make_a_version_only_if_a_stale_program_was_playing(ann, submit):
     manifest = 'build = "cp main.sh bot; date +%N > date"\nrun = "./bot"'
     files = {"bot.toml": manifest, "main.sh": SHELL_BOT, "bot": SHELL_BOT + "# Old."}
-    uploads.accept(ann.arena, receive(ann, files), None, decision_ms=1)  # As by a build that did nothing.
+    uploads.accept(ann.arena, receive(ann, files), None)  # As by a build that did nothing.
     assert [submit(ann, files)["version"] for _ in range(2)] == [2, 2]
 
 
@@ -270,7 +257,7 @@ def fail_to_check(user, id, times):
 def an_hour_later(visitor, run_jobs, monkeypatch):
     def an_hour_later():
         with monkeypatch.context() as later:
-            later.setattr(uploads, "_LATE_PAUSE_S", 0)
+            later.setattr(check_attempts, "_LATE_PAUSE_S", 0)
             uploads.enqueue_due(visitor.arena)
             run_jobs()
 
@@ -279,7 +266,7 @@ def an_hour_later(visitor, run_jobs, monkeypatch):
 
 def in_error(user, files, **options):
     id = receive(user, files, **options).id
-    fail_to_check(user, id, uploads.MAX_ATTEMPTS + 1)
+    fail_to_check(user, id, check_attempts.MAX_ATTEMPTS + 1)
     redis = user.arena.store.database.redis
     redis.delete(*redis.keys("rq:*"))
     assert user.get(f"/uploads/{id}")["status"] == "error"
@@ -298,7 +285,7 @@ def test_uploads_in_error_are_tried_again_after_a_pause_and_pass_in_order(ann, r
 
 def test_the_tries_of_an_upload_in_error_come_to_an_end(ann, an_hour_later):
     id = in_error(ann, {"bot.py": FIRST})
-    assert fail_to_check(ann, id, 2 * uploads.MAX_LATE_ATTEMPTS) == uploads.MAX_LATE_ATTEMPTS
+    assert fail_to_check(ann, id, 2 * check_attempts.MAX_LATE_ATTEMPTS) == check_attempts.MAX_LATE_ATTEMPTS
     an_hour_later()
     receipt = ann.get(f"/uploads/{id}")
     assert receipt["status"] == "error" and "send it again" in receipt["message"] and stored_files(ann)
@@ -315,14 +302,6 @@ def test_a_late_check_never_replaces_a_newer_version(ann, submit, an_hour_later,
     assert "newer version" in ann.get(f"/uploads/{id}")["message"] and ann.get("/bots/rocky")["version"] == 1
 
 
-def test_a_hand_in_passes_late_though_another_came_after_it(ann, run_jobs, an_hour_later):
-    id = in_error(ann, {"bot.py": FIRST}, urgent=True)
-    receive(ann, {"bot.py": FIRST}, urgent=True)
-    run_jobs()
-    an_hour_later()
-    assert ann.get(f"/uploads/{id}")["status"] == "passed"
-
-
 def test_without_a_sandbox_uploads_are_refused_with_the_reason(ann, visitor, announce):
     waiting = send(ann, {"bot.py": FIRST})
     assert visitor.get("/sandbox").items() >= {"available": True, "problem": None, "zip_bytes": 20e6}.items()
@@ -332,7 +311,6 @@ def test_without_a_sandbox_uploads_are_refused_with_the_reason(ann, visitor, ann
 
     ann.arena.store.workers.leave("test")
     assert "arena-worker" in send(ann, {"bot.py": FIRST}, expect=503)["detail"]
-    assert receive(ann, {"bot.py": FIRST}, urgent=True).status == "pending"
 
 
 @with_settings()
@@ -355,16 +333,14 @@ def test_sizes_are_limited_and_pending_uploads_count(ann, bob):
     before = stored_files(ann)
     assert "10 MB" in send(ann, big(2), expect=409)["detail"]
     assert stored_files(ann) == before
-    assert receive(ann, big(2), "entry", urgent=True).status == "pending"  # A hand-in still has room.
     send(ann, big(1))
     send(bob, big(2), "bandit")
 
 
-def test_an_account_may_have_only_a_few_uploads_waiting_apart_from_urgent_ones(ann):
+def test_an_account_may_have_only_a_few_uploads_waiting(ann):
     for _ in range(MAX_PENDING_PER_ACCOUNT):
         send(ann, {"bot.py": FIRST})
     assert "waiting" in send(ann, {"bot.py": FIRST}, expect=429)["detail"]
-    receive(ann, {"bot.py": FIRST}, urgent=True)
 
 
 @with_settings(uploads=1, versions_per_day=3, bots_per_account=1)

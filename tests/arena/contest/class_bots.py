@@ -66,7 +66,7 @@ class Raccoon(Bot):
 
 FORFEITER = """
 def decide(decision):
-    return decision.legal_actions[0] if decision.game.id == "check" else "nonsense"
+    return decision.legal_actions[0] if decision.game.id.startswith("check") else "nonsense"
 """
 
 

@@ -5,7 +5,8 @@ import random
 import pytest
 
 from arena.contest.core.knockout import MAX_TEAMS, SPARE_GAMES, PlayedRound, StoredKnockout, decide, draw
-from arena.contest.core.stages import PlayLimits, TablePart
+from arena.contest.core.results import ResultPart
+from arena.contest.core.stages import PlayLimits
 from sdk.api_replies.contest.knockout import MatchResult
 
 
@@ -15,7 +16,7 @@ def played_out(teams, chance, upsets):
     knockout = StoredKnockout(
         id="",
         stage="",
-        table=1,
+        result=1,
         games=2,
         limits=PlayLimits(),
         entries=dict.fromkeys(seeds),
@@ -25,7 +26,7 @@ def played_out(teams, chance, upsets):
         pairs = [match.teams for match in knockout.matches() if match.round == len(knockout.rounds)]
         winners = [chance.randrange(2) if upsets else pair.index(min(pair)) for pair in pairs]
         knockout.rounds.append(
-            PlayedRound(TablePart("", {}), [MatchResult(side, [], "games", 0) for side in winners])
+            PlayedRound(ResultPart("", {}), [MatchResult(side, [], "games", 0) for side in winners])
         )
     return knockout
 

@@ -12,7 +12,7 @@ from itertools import count
 import pytest
 from click.testing import CliRunner
 
-from arena.contest.service.tables import bands
+from arena.contest.core.results import bands
 from sdk.bots import HOUSE_BOTS
 from sdk.cli import main
 from sdk.stats.standings import standings
@@ -32,6 +32,7 @@ def decide(decision):
     return decision.legal_actions[0]
 """
 PEOPLE = {"s001": "Strong", "s002": "Strong", "s003": "", "s004": "", "s005": "", "s006": ""}
+SIX_FAULTS = "It had 6 faults in the 6 games of its check. 3 in one game would forfeit it."
 _serials = count(1)
 
 
@@ -127,7 +128,7 @@ def test_play_refuses_an_open_deadline_and_a_dry_run_accounts_for_every_team(cou
     assert {entry["team"]: entry["note"] for entry in course.plan["entries"]} == {
         course.team("s002"): "Hand-in 3 failed its check.",
         course.team("s003"): None,
-        course.team("s004"): None,
+        course.team("s004"): f"Hand-in 1 passed. {SIX_FAULTS}",
     }
     assert {team["team"]: team["reason"] for team in course.plan["left_out"]} == {
         course.team("s005"): "It handed in after the deadline.",
@@ -177,13 +178,26 @@ def test_no_public_route_or_log_tells_of_an_entry_or_its_games(course):
     assert not any(secret in course.arena.output for secret in ("s00", "Person", "secret_name"))
 
 
-def test_a_team_cannot_retire_change_or_enter_its_entry(course):
-    user, name = course.user("s003"), course.user("s003").everything("/uploads")[0]["name"]
-    assert user.get("/me")["bots"] == []
-    user.call("DELETE", f"/bots/{name}", expect=404)
-    user.call("PATCH", f"/bots/{name}", {"max_games": 1}, expect=404)
-    user.call("POST", f"/bots/{name}/uploads", expect=422, data=zip_of({"bot.py": FIRST}))
-    user.post("/tournaments", 422, bots=[name, "random"])
+def test_a_receipt_names_the_file_and_tells_of_lateness_and_of_faults(course):
+    receipts = course.receipts
+    assert re.fullmatch(r"secret_name_\d+\.py", receipts["s003"]["file_name"])
+    assert [receipts[name]["late_for"] for name in ("s003", "late")] == [None, "week1"]
+    assert (receipts["s003"]["faults"], receipts["s004"]["faults"]) == (0, 6)
+    assert receipts["s004"]["message"].startswith(SIX_FAULTS) and "nonsense" in receipts["s004"]["message"]
+
+
+def test_a_hand_in_is_no_bot_and_no_upload(course):
+    user = course.user("s003")
+    assert user.get("/me")["bots"] == user.everything("/uploads") == []
+
+
+def test_a_bot_that_would_forfeit_fails_and_the_earlier_entry_stays(course):
+    slow = "import time\ndef decide(decision):\n    time.sleep(0.3)\n    return decision.legal_actions[0]"
+    assert "forfeited a game" in course.hand_in("s004", slow, status=1)["message"]
+    [final] = [
+        each for each in course.user("s004").get("/contest/status")["stages"] if each["stage"] == "final"
+    ]
+    assert final["entry"]["id"] == course.receipts["s004"]["id"]
 
 
 def test_results_are_published_to_each_team_its_own_or_to_all(course):
@@ -285,18 +299,31 @@ def test_an_appeal_touches_no_other_stage_outlasts_playing_again_and_meets_a_dis
     )
 
 
-def test_a_stricter_stage_refuses_what_breaks_its_limits_and_warns_of_older_entries(course):
+def test_a_stricter_stage_refuses_what_breaks_its_limits_and_checks_older_entries_again(course):
     course.staff("stage", "unaided", "--deadline", in_days(0.01), "--no-house-bots")
     try:
         assert "sdk.bots" in course.hand_in("s006", STRONG, status=1)["message"]
-        caution = "Hand-in 2 was checked with sdk.bots allowed."
-        assert f"unaided: {caution}" in course.panda("s001", "contest", "status")
-        assert f"failed its check. {caution}" in course.staff("play", "unaided", "--dry-run")
-        course.staff("stage", "unaided", "--house-bots", "--reserve-ms", 100)
+        warning = "Hand-in 2 is the entry, but failed a check under this stage's limits."
+        wait_until(lambda: f"unaided: {warning}" in course.panda("s001", "contest", "status"))
+        plan = course.staff("play", "unaided", "--dry-run", "--json")
+        [note] = [each["note"] for each in plan["entries"] if each["team"] == course.team("s001")]
+        assert warning in note and "sdk.bots" in note
         notes = {each["stage"]: each["note"] for each in course.user("s001").get("/contest/status")["stages"]}
-        assert (notes["final"], "with more time" in notes["unaided"]) == (None, True)
+        assert notes["final"] is None
     finally:
         course.staff("stage", "unaided", "--deadline", "2001-01-01 12:00")
+
+
+def test_staff_cancel_a_play_assign_a_person_and_remove_a_stage(course):
+    course.staff("stage", "slip", "--deadline", "now")
+    course.admin.post("/contest/stages/slip/play", games=10_000)
+    assert "It has not been played" in course.staff("cancel", "slip")
+    assert "nothing to cancel" in course.staff("cancel", "slip", status=1)
+    moved = course.staff("assign", "slip", "s006", "--team", "s003", "--reason", "A pair.", "--json")
+    assert moved["team"] == course.team("s003")
+    assert "Person Numbers006 (s006)" in course.staff("log")
+    assert "has been removed" in course.staff("stage", "slip", "--remove")
+    assert "has been played" in course.staff("stage", "week1", "--remove", status=1)
 
 
 def test_opening_sign_up_stops_strangers_uploads_and_not_the_hand_ins(course):
@@ -330,7 +357,7 @@ def test_with_no_sandbox_teams_hand_in_urls_which_are_checked_before_play(comman
     with Crowd() as crowd:
         for id in ("s001", "s003", "s004"):
             assert course.panda(id, "hand-in", crowd.url(id), "--json")["counts_for"] == ["final"]
-        wait_until(lambda: course.admin.everything("/bots", status="active"))
+        wait_until(lambda: "is connected" in connected.output)
         course.panda("s005", "hand-in", "dialler")
         course.staff("stage", "final", "--deadline", "now")
         crowd["s004"].is_dead = True

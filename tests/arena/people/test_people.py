@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from arena.contest.service import log, people
+from arena.contest.service import people
 from arena.core.errors import NotFound
-from arena.service import accounts, connections
+from arena.service import accounts, connections, staff_log
 from arena.store.connections import ConnectionStore
 from tests.arena.people.rosters import BY_HAND, CANVAS, MOODLE, groups
 from tests.redis_contents import contents
@@ -224,7 +224,7 @@ def test_the_log_says_who_did_what_to_which_team_and_why(admin, lab, assistant):
     assistant.post("/contest/people/key", id="0073", reason="Left on a train.")
     team = people.find_team(admin.arena, "0073")
     for reader in (assistant, assistant, admin.with_key(lab["0071"]["key"]), admin):
-        log.record_reading(
+        staff_log.record_reading(
             admin.arena, accounts.authenticate(admin.arena, reader.key), team.account, "faults"
         )
     entries = [entry for page in admin.pages("/contest/log", limit=2) for entry in page]
@@ -247,8 +247,13 @@ def test_what_the_roster_says_is_in_no_public_reply_key_name_or_log(visitor, adm
     student.register("rocky", bot.url)
     seen = [student.get(path) for path in ("/me", "/contest/aliases", "/bots", "/bots/rocky")]
     seen += [visitor.http.get(page).text for page in ("/bots", "/bots/rocky")]
-    seen += [admin.get("/contest/log"), redis.keys(), caplog.text, redis.hgetall("arena:accounts")]
-    assert person["team"] in str(seen)
+    seen += [
+        redis.lrange("arena:staff-log", 0, -1),
+        redis.keys(),
+        caplog.text,
+        redis.hgetall("arena:accounts"),
+    ]
+    assert person["team"] in str(seen) and "reset a member" in str(seen)
     assert not [text for text in ("secret-id", "secret name", "secret group") if text in str(seen).lower()]
     assert key not in str(contents(redis))
 
@@ -269,7 +274,8 @@ def test_a_change_to_one_member_ends_only_their_own_connections(admin, change):
     else:
         regrouped(admin, a="1", b="1", c="2", d="1")
 
-    members = ConnectionStore(arena.store.database).people(["a", "b"])
+    stored = ConnectionStore(arena.store.database).members([its.account.member for its in admitted.values()])
+    members = {id: stored[its.account.member] for id, its in admitted.items()}
     team = arena.store.accounts.get(admitted["a"].account.id)
     ended = [id for id, its in admitted.items() if connections.revocation(its, team, members[id], its.bot)]
     assert ended == ([] if change == "newcomer" else ["a"])

@@ -207,8 +207,18 @@ def test_staff_extend_hand_in_for_a_team_and_reset_a_key(page, open_as, course, 
     form = pane(team, "Hand in for them")
     form.get_by_label("File or zip").set_input_files(python_file(FIRST))
     fill(form, Reason="By email")
+    expect(form.locator("select:invalid")).to_have_count(1)
+    form.get_by_label("It is for").select_option("")
     press(form, "Hand in")
     expect(form.get_by_role("alert")).to_contain_text("It counts for: final.")
+    expect(team.locator(".entry")).to_have_text("Hand-in 1")
+    form.get_by_label("File or zip").set_input_files(python_file(FIRST))
+    fill(form, Reason="Mended")
+    form.get_by_label("It is for").select_option("week1")
+    press(form, "Hand in")
+    expect(form.get_by_role("alert")).to_contain_text(
+        "Hand-in 2 passed its check, and is for an appeal in week1."
+    )
     expect(team.locator(".entry")).to_have_text("Hand-in 1")
 
     form = pane(team, "Extend")

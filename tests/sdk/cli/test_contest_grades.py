@@ -104,13 +104,13 @@ def test_grades_are_for_staff_alone(course):
     course.users["0071"].post("/contest/stages/week1/gradebook?column=Bots", 403)
 
 
-def test_regrouping_keeps_the_team_that_handed_in_and_warns_of_hand_ins_left_behind(course):
+def test_regrouping_warns_of_hand_ins_left_behind_and_moves_no_grade(course):
+    before = course.contest("grades", "week1", "--json")
     try:
         result = course.regroup({"0074": "y", "0073": "y", "0072": "x", "0071": ""}, "--json")
         [warning] = result["warnings"]
         assert warning.startswith("Pupil 0071 leaves behind") and warning.endswith("must hand in again.")
-        grades = {row["id"]: row for row in course.contest("grades", "week1", "--json")["items"]}
-        assert grades["0074"]["share"] == course.results["0073"]["share"]
-        assert f"used to be in {course.results['0071']['team']}" in grades["0071"]["reason"]
+        assert course.contest("grades", "week1", "--json") == before
+        assert course.users["0074"].get("/me")["name"] == course.results["0073"]["team"]
     finally:
         course.regroup(CLASS)

@@ -4,7 +4,15 @@ import heapq
 import random
 from collections import Counter
 
-from arena.core.model import ADMIN, AtUrl, StoredBot, StoredTournament, TournamentOptions, Uploaded
+from arena.core.model import (
+    ADMIN,
+    AtUrl,
+    StoredBot,
+    StoredEntrant,
+    StoredTournament,
+    TournamentOptions,
+    Uploaded,
+)
 from arena.core.queue import ActiveTournament, QueueSnapshot
 from arena.core.schedule import Schedule
 from workers.play.dispatch import choose
@@ -37,14 +45,14 @@ class SimulatedArena:
             self.slowness[id] = slowness
         return ids
 
-    def start(self, bots, owner=ADMIN.id, ladder=False, is_contest=False, **settings):
+    def start(self, bots, owner=ADMIN.id, ladder=False, goes_first=False, **settings):
         options = TournamentOptions(**settings)
         schedule = Schedule(bots, options, 1)
+        entrants = {id: StoredEntrant.of(self.snapshot.bots[id]) for id in bots}
         tournament = StoredTournament(
             id=f"t{len(self._begun)}", name="", owner_id=owner, owner="", created_at=0, options=options,
-            seed=1, entrants=dict.fromkeys(bots, 1), skipped=[], games_total=schedule.games_total,
-            rated=True, rates_teammates=True, ladder=ladder, is_contest=is_contest,
-            pinned={id: self.snapshot.bots[id].hosting for id in bots if self._is_uploaded(id)},
+            seed=1, entrants=entrants, skipped=[], games_total=schedule.games_total,
+            rated=True, rates_teammates=True, ladder=ladder, goes_first=goes_first,
         )  # fmt: skip
         self._begun[tournament.id] = set()
         self.snapshot.tournaments.append(ActiveTournament(tournament, schedule, schedule.games_total))

@@ -49,14 +49,14 @@ def test_a_contest_goes_before_practice_and_the_ladder():
     bots = arena.add_bots(2, hosting=FILES)
     arena.start(bots, owner=1, rounds=10)
     arena.start(bots, ladder=True, rounds=10)
-    contest = arena.start(bots, is_contest=True, rounds=100)
+    contest = arena.start(bots, goes_first=True, rounds=100)
     arena.finish(contest)
     assert sum(chosen.active is not contest for chosen in arena.played) < 8
 
 
 def test_a_contest_that_has_the_arena_to_itself_plays_few_games_at_once():
     arena = SimulatedArena(processes=40)
-    contest = arena.start(arena.add_bots(10, hosting=FILES), is_contest=True)
+    contest = arena.start(arena.add_bots(10, hosting=FILES), goes_first=True)
     arena.run(1)
     assert contest.playing == 3
 

@@ -27,7 +27,7 @@ def random_arena(rng):
     arena.snapshot.down_bits = bits_of(id for id, bot in arena.snapshot.bots.items() if bot.down)
     for _ in range(rng.randint(1, 12)):
         bots = rng.sample(list(arena.snapshot.bots), rng.randint(2, 5))
-        kind = rng.choice([{}, {"owner": 1}, {"owner": 2}, {"ladder": True}, {"is_contest": True}])
+        kind = rng.choice([{}, {"owner": 1}, {"owner": 2}, {"ladder": True}, {"goes_first": True}])
         size, format = rng.randint(2, min(4, len(bots))), rng.choice(["round_robin", "gauntlet"])
         active = arena.start(bots, table_size=size, format=format, rounds=2, **kind)
         active.withdrawn = frozenset(bots[: rng.random() < 0.1])

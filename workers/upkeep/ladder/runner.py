@@ -68,7 +68,7 @@ class Ladder:
             tournament = active.tournament
             if tournament.ladder and not (_is_overdue(tournament) and _waits_for_a_bot(active, snapshot)):
                 unfinished += 1
-                games_in_play += active.playing * (1 - len(tournament.pinned) / len(tournament.entrants))
+                games_in_play += active.playing * (1 - len(tournament.uploaded) / len(tournament.entrants))
         sandboxes = sum(bool(report.runtimes) for report in self._arena.store.sandboxes.reports())
         return room_for(unfinished, games_in_play, sandboxes)
 
@@ -77,7 +77,7 @@ class Ladder:
         sandbox = self._arena.store.sandboxes.best()
         self._has_sandbox = bool(sandbox.runtimes)
         for active in () if sandbox.runtimes or sandbox.is_starting else snapshot.tournaments:
-            if active.tournament.ladder and active.tournament.pinned and active.left:
+            if active.tournament.ladder and active.tournament.uploaded and active.left:
                 self._monitor.drop(active)
 
     def _candidates(self, snapshot: QueueSnapshot, table_size: int) -> list[Candidate]:
@@ -114,7 +114,7 @@ class Ladder:
 
 def _kept_busy(tournament: StoredTournament, fit: Mapping[tuple[int, int], Row]) -> list[int]:
     def slowness(bot: int) -> float:
-        row = fit.get((bot, tournament.entrants[bot]))
+        row = fit.get((bot, tournament.entrants[bot].version))
         return row.latency_ms.p95 if row else math.inf
 
     if not _is_overdue(tournament):
@@ -129,7 +129,7 @@ def _kept_busy(tournament: StoredTournament, fit: Mapping[tuple[int, int], Row])
 
 def _waits_for_a_bot(active: ActiveTournament, snapshot: QueueSnapshot) -> bool:
     """Tell whether one of its bots is full or away. If none is, it waits only for room on the workers."""
-    bots = snapshot.entrants_of(active.tournament).values()
+    bots = snapshot.entrants_of(active).values()
     return any(bot.status != "active" or snapshot.in_play[str(bot.id)] >= bot.max_games for bot in bots)
 
 

@@ -41,7 +41,8 @@ export function toLocalInput(moment) {
   return new Date(date.getTime() - 60_000 * date.getTimezoneOffset()).toISOString().slice(0, 16);
 }
 
-export const fromLocalInput = (text) => new Date(text).toISOString();
+/** Gives the end of the minute that was typed, since a deadline of "23:59" takes in that whole minute. */
+export const fromLocalInput = (text) => new Date(new Date(text).getTime() + 59_999).toISOString();
 
 /** Writes a length of time in its two largest units, as in "2 days 3 hours". */
 export function duration(seconds) {

@@ -48,14 +48,18 @@ export function showWayToHandIn(form, way) {
 }
 
 async function send(form, { file, address, ...fields }) {
-  if (file) return call("POST", `/contest/hand-ins?${new URLSearchParams(fields)}`, { file: await zipFrom(form.elements.file) });
+  if (file) {
+    const query = new URLSearchParams({ ...fields, file_name: form.elements.file.files[0].name });
+    return call("POST", `/contest/hand-ins?${query}`, { file: await zipFrom(form.elements.file) });
+  }
   const body = { [address.includes("://") ? "url" : "bot"]: address.trim(), ...fields };
   return call("POST", "/contest/address-hand-ins", { body });
 }
 
-function outcomeOf({ number, status, message, arrived_at, counts_for: stages }) {
+function outcomeOf({ number, status, message, arrived_at, appeal_in, counts_for: stages }) {
   if (status === "pending") return [`Hand-in ${number} arrived at ${exactTime(arrived_at)}, and waits for its check. ${message ?? ""}`, "info"];
   if (status !== "passed") return [`Hand-in ${number} ${status === "error" ? "has not been checked" : "did not pass"}, so the entry is what it was before.\n${message}`, "bad"];
+  if (appeal_in) return [`Hand-in ${number} passed its check, and is for an appeal in ${appeal_in}. It plays once you make that appeal.`, "good"];
   if (!stages.length) return [`Hand-in ${number} passed its check, but counts for no stage now.`, "warn"];
   return [`Hand-in ${number} passed its check. It counts for: ${stages.join(", ")}.`, "good"];
 }

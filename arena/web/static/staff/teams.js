@@ -121,7 +121,15 @@ function setUpExtend(form, team) {
 }
 
 function setUpHandInForTeam(form, team) {
-  form.addEventListener("open", () => showWayToHandIn(form, state.contest.hand_in));
+  const purpose = form.elements.appeal_in;
+  form.addEventListener("open", () => {
+    showWayToHandIn(form, state.contest.hand_in);
+    const appeals = stageOptions((stage) => stage.played).map(([name]) => [name, `An appeal in ${name}, and no other stage`]);
+    setOptions(purpose, [...appeals, ["", "The stages to come, as their own would"]]);
+    // With a played stage it could be either, and the wrong one would replace their next entry. So they must choose.
+    purpose.required = appeals.length > 0;
+    purpose.selectedIndex = purpose.required ? -1 : 0;
+  });
   setUpHandIn(form, { team }, refresh);
 }
 

@@ -1,0 +1,128 @@
+"""The record of a stage's result: what played for each team, who was in it, and how it scored."""
+
+import math
+from collections.abc import Sequence
+from typing import Self
+
+from msgspec import Struct
+
+from arena.contest.core.hand_ins import StoredHandIn
+from arena.contest.core.stages import PlayLimits
+from arena.core.model import Hosting, Uploaded
+from sdk.stats.standings import Row
+
+
+class Entry(Struct, frozen=True, kw_only=True):
+    """What plays for a team in a result: a copy of one hand-in, which nothing done later can change."""
+
+    id: str
+    """The hand-in's."""
+    number: int
+    """The hand-in's place among the team's, from 1."""
+    arrived_at: float
+    hosting: Hosting
+    connected_bot: int | None = None
+    first_part: int = 0
+    """The first of the result's `parts` in which it played. Earlier ones have the entry that it replaced."""
+
+    @classmethod
+    def of(cls, hand_in: StoredHandIn, first_part: int = 0) -> Self:
+        return cls(
+            id=hand_in.id,
+            number=hand_in.number,
+            arrived_at=hand_in.arrived_at,
+            hosting=hand_in.hosting,
+            connected_bot=hand_in.connected_bot,
+            first_part=first_part,
+        )
+
+    @property
+    def files(self) -> Uploaded | None:
+        return self.hosting if isinstance(self.hosting, Uploaded) else None
+
+
+class ResultPart(Struct, frozen=True):
+    """One private tournament whose games count."""
+
+    tournament: str
+    teams: dict[int, int]
+    """Each entry's team, by its id in the tournament. A house bot is not in it."""
+
+
+class StoredScore(Struct, frozen=True, kw_only=True):
+    """How a team or a house bot did."""
+
+    rank: int
+    band: int
+    share: float | None
+    share_low: float | None
+    share_high: float | None
+    games: int
+    wins: int
+    draws: int
+    losses: int
+    faults: int
+    forfeits: int
+
+
+class ResultScores(Struct, frozen=True):
+    teams: dict[int, StoredScore]
+    """The best first."""
+    marks: dict[str, StoredScore]
+    """By the house bot's name."""
+    games: int
+    """How many were played for the result, with those that no longer count."""
+
+
+class StoredResult(Struct, frozen=True, kw_only=True):
+    """A stage's result. It gets its scores when its games have ended, and is never edited.
+
+    An appeal adds another, which shares most of its games.
+    """
+
+    id: str
+    number: int
+    created_at: float
+    reason: str
+    """Why it was made, if it corrects an earlier one."""
+    games_each: int
+    limits: PlayLimits
+    members: dict[int, int]
+    """Each person's team in this stage, by their number."""
+    entries: dict[int, Entry]
+    """By team."""
+    left_out: dict[int, str]
+    """The reason, by team."""
+    parts: list[ResultPart]
+    """The stage's own games, and then those that each appeal played again."""
+    marks: ResultPart | None = None
+    """Games against house bots, which count for no team."""
+    appeals: dict[int, str | None] = {}
+    """By team: the id of the hand-in that an appeal chose, or None if it was excluded."""
+    scores: ResultScores | None = None
+
+    @property
+    def tournaments(self) -> list[str]:
+        return [part.tournament for part in (*self.parts, self.marks) if part]
+
+    def counts(self, part: int, teams: Sequence[int]) -> bool:
+        """Whether the games between these teams in this part count: both played in it with these entries."""
+        entries = [self.entries.get(team) for team in teams]
+        return all(entries) and part == max(entry.first_part for entry in entries if entry)
+
+
+def bands(rows: Sequence[Row]) -> list[int]:
+    """Give each row's band, from 1. A band ends at the first row that its best is surely better than."""
+    numbers: list[int] = []
+    best = None
+    for row in rows:
+        starts_a_band = best is None or _is_surely_better(best, row)
+        best = row if starts_a_band else best
+        numbers.append(max(numbers, default=0) + starts_a_band)
+    return numbers
+
+
+def _is_surely_better(one: Row, other: Row) -> bool:
+    """Test a difference at 95%, by Newcombe's method, which combines the two shares' intervals."""
+    better, worse = one.share or 0, other.share or 0
+    return better - worse > math.hypot(better - (one.share_low or 0), (other.share_high or 0) - worse)

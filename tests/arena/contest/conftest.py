@@ -1,0 +1,1 @@
+from tests.arena.api.conftest import admin, visitor  # noqa: F401
