@@ -96,7 +96,9 @@ class JobQueues:
         if status:
             job.delete()
         # Without a description RQ would log the arguments, which may be for staff only.
-        self._enqueue(queue, function, *arguments, timeout_s=timeout_s, job_id=id, description=id, **options)
+        options |= {"job_id": id, "description": id, "unique": True}
+        with suppress(DuplicateJobError):  # The upkeep and an API process may both have found none.
+            self._enqueue(queue, function, *arguments, timeout_s=timeout_s, **options)
 
     def is_under_way(self, id: str) -> bool:
         return self.status(self._job(id)) in _UNDER_WAY

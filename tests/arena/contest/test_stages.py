@@ -384,6 +384,29 @@ def test_with_no_sandbox_teams_hand_in_urls_which_are_checked_before_play(comman
     assert course.admin.everything("/bots/dialler/games") == [], connected.output
 
 
+def test_a_running_stage_keeps_its_url_whatever_starts_beside_it_and_waits_for_it_by_its_alias(commands):
+    hasty = {"MAX_OUTAGE_MS": 0, "FIRST_PROBES_S": (), "PROBE_EVERY_S": 0.2}
+    course = Course(commands, ArenaInParts(commands, constants=hasty, ARENA_UPLOADS="0"))
+    with Crowd() as crowd:
+        for stage, url in (("final", "old"), ("later", "new")):
+            course.staff("stage", stage, "--deadline", in_days(1))
+            course.panda("s001", "hand-in", crowd.url("rival"))
+            course.panda("s003", "hand-in", crowd.url(url))
+            course.staff("stage", stage, "--deadline", "now")
+        course.admin.post("/contest/stages/final/play", games=10_000)
+        crowd["old"].is_dead = True
+        waits = f"{course.team('s003')} is down."
+        wait_until(lambda: waits in str(course.admin.get("/contest/stages/final/table")["waiting"]))
+        assert [row["forfeits"] for row in course.staff("play", "later", "--games", 2, "--json")["rows"]] == [
+            0,
+            0,
+        ]
+        new_calls, old_calls, crowd["old"].is_dead = crowd["new"].calls, crowd["old"].calls, False
+        wait_until(lambda: crowd["old"].calls > old_calls + 100)
+        course.staff("cancel", "final")
+        assert crowd["new"].calls == new_calls
+
+
 def test_a_band_ends_where_the_games_show_that_its_best_is_better():
     wins = {"a": 700, "b": 680, "c": 650, "d": 640, "e": 400}
     tally = {f"{bot}|beat|rest": won for bot, won in wins.items()}
