@@ -13,6 +13,7 @@ from arena.api import (
     freeze,
     games,
     leaderboard,
+    moderation,
     practice,
     status,
     tournaments,
@@ -35,6 +36,7 @@ _RESOURCES = (
     analysis,
     leaderboard,
     freeze,
+    moderation,
     practice,
 )
 

@@ -10,7 +10,7 @@ from arena.api.paging import PageQuery, listing
 from arena.api.routes import Routes
 from arena.core.model import page_of
 from arena.http.context import arena
-from arena.service import accounts
+from arena.service import accounts, moderation
 from sdk.api_replies.accounts import Account, Key, Me
 from sdk.api_replies.common import Listing
 
@@ -23,9 +23,12 @@ class SignUpSchema(Schema):
 
 
 class AccountChangeSchema(Schema):
+    name = Name("alley-cats")
     disabled = Flag(
-        required=True,
-        metadata={"description": "True shuts out its key and its bots, and cancels its tournaments."},
+        metadata={
+            "description": "True shuts out its key and its bots, cancels its tournaments, and takes its "
+            "bots' games out of the ratings. False puts those back."
+        },
     )
 
 
@@ -76,6 +79,7 @@ def replace_key(name: str) -> Key:
 @routes.patch("/accounts/<name>", access=Access.ADMIN)
 @routes.arguments(AccountChangeSchema)
 @routes.response(200, Account)
+@routes.alt_response(409, "CONFLICT")
 def change_account(body: dict[str, Any], name: str) -> Account:
-    """Shut an account and its bots out, or let them back in (admin)"""
-    return accounts.view(accounts.set_disabled(arena(), accounts.find(arena(), name), body["disabled"]))
+    """Rename an account, shut it and its bots out, or let them back in (admin)"""
+    return accounts.view(moderation.change_account(arena(), accounts.find(arena(), name), **body))

@@ -10,11 +10,11 @@ from arena.api.access import Access, account, viewer
 from arena.api.fields import Flag, Name, QueryNumber, WholeNumber, one_of, text
 from arena.api.paging import PageQuery, listing
 from arena.api.parsing import IDEMPOTENCY_KEY_HEADER, idempotency_key
-from arena.api.routes import LOCATION_HEADER, Routes
+from arena.api.routes import LOCATION_HEADER, Routes, no_content
 from arena.core.model import Uploaded, page_of
 from arena.http.context import arena, link
 from arena.http.sharing import shared
-from arena.service import bots, games, leaderboard, uploads
+from arena.service import bots, games, leaderboard, moderation, uploads
 from sdk.api_replies.bots import (
     BOT_STATUSES,
     WHO_MAY_ENTER,
@@ -81,6 +81,7 @@ class NewBotSchema(_BotSettingsSchema):
 
 
 class BotChangeSchema(_BotSettingsSchema):
+    name = Name("rocky")
     url = Url(metadata=_URL)
     label = text(MAX_LABEL_CHARS, "For the new version, if this starts one.", load_default=None)
     keep_version = Flag(
@@ -150,9 +151,16 @@ def change_bot(body: dict[str, Any], name: str) -> PublicBot:
 
     `entry` and `min_timeout_ms` apply when a tournament starts. To get a bot out of one that has started,
     retire it.
+
+    Only the admin may send a new `name`, and it must come alone.
     """
     bot = bots.find_own(arena(), name, account())
     keep_version, label = body.pop("keep_version"), body.pop("label")
+    if "name" in body:
+        renamed = moderation.rename_bot(
+            arena(), bot, body.pop("name"), account(), has_other_changes=bool(body)
+        )
+        return bots.view(renamed, account())
     return bots.view(bots.change(arena(), bot, account(), body, keep_version, label), account())
 
 
@@ -165,9 +173,7 @@ def retire_bot(name: str) -> Response:
     its next version.
     """
     bots.retire(arena(), bots.find_own(arena(), name, account()))
-    response = Response(status=204)
-    del response.content_type  # Clients would try to parse the empty body.
-    return response
+    return no_content()
 
 
 @routes.post("/bots/<name>/versions", access=Access.KEY)

@@ -97,4 +97,4 @@ def stream_replays(id: str) -> Response:
 
 
 def _bot(name: str | None) -> StoredBot | None:
-    return None if name is None else bots.find(arena(), name)
+    return None if name is None else bots.find(arena(), name, or_deleted=True)

@@ -137,6 +137,12 @@ class Routes(flask_smorest.Blueprint):  # type: ignore[misc]
         return encode_replies
 
 
+def no_content() -> Response:
+    response = Response(status=HTTPStatus.NO_CONTENT)
+    del response.content_type  # Clients would try to parse the empty body.
+    return response
+
+
 def text_reply(content_type: str, description: str) -> dict[str, Any]:
     """Give the arguments of `alt_response` for a reply that is not JSON."""
     return {

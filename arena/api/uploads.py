@@ -119,7 +119,11 @@ def get_upload(id: str) -> Upload:
 def download_files(name: str, version: str) -> Response:
     """An uploaded version's files, as a zip (its owner and the admin)"""
     bot = bots.find_readable(arena(), name, account(), "code")
-    if not re.fullmatch("[0-9]{1,9}", version):
-        raise NotFound("A version is a number, as in /versions/1/files.")
-    file = uploads.zip_of(arena(), bot, int(version))
+    file = uploads.zip_of(arena(), bot, version_number(version))
     return send_file(file, "application/zip", as_attachment=True, download_name=f"{bot.name}-v{version}.zip")
+
+
+def version_number(in_path: str) -> int:
+    if not re.fullmatch("[0-9]{1,9}", in_path):
+        raise NotFound("A version is a number, as in /versions/1/files.")
+    return int(in_path)

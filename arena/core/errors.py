@@ -40,6 +40,14 @@ class Conflict(Refusal):
     status = 409
 
 
+class NoRoom(Conflict):
+    """An account has no room for more uploaded files."""
+
+
+class ArenaHasNoRoom(NoRoom):
+    """Nor has the whole arena."""
+
+
 class TooLarge(Refusal):
     status = 413
 

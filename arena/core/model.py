@@ -27,6 +27,8 @@ class StoredAccount(Struct, frozen=True):
     disabled: bool = False
     staff: bool = False
     """It helps to run the contest."""
+    is_deleted: bool = False
+    """Only its id is left, so that no other account gets it."""
     alias: str | None = None
     """What a team is shown as. A team is an account that has no key of its own, but members who do."""
     member: int | None = None
@@ -129,6 +131,9 @@ class StoredBot(Struct, frozen=True, kw_only=True):
     ladder: bool = True
     retired: bool = False
     disabled: bool = False
+    """Its owner is. Its games are then out of the ratings."""
+    is_deleted: bool = False
+    """So is its owner. Only its id is left, for its opponents' games."""
     down: bool = False
     """Filled in on reading, from the bot's run of forfeits."""
 
@@ -157,6 +162,7 @@ class StoredVersion(Struct, frozen=True):
     created_at: float
     upload: Uploaded | None = None
     """Its files, if it was uploaded."""
+    are_files_deleted: bool = False
 
 
 class CheckedRecord(Struct, frozen=True, kw_only=True):
@@ -190,6 +196,8 @@ class StoredUpload(CheckedRecord, frozen=True, kw_only=True):
     bot_id: int | None = None
     version: int | None = None
     """The one that it made, whose `upload` names the files to run."""
+    rebuilt_sha256: str | None = None
+    """The files that its build made, if it made no version and they took the place of that version's."""
 
 
 class Pairing(NamedTuple):
@@ -220,7 +228,7 @@ class StoredEntrant(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 class StoredTournament(Struct, frozen=True, kw_only=True):
-    """A tournament as it was started. This never changes: how it is going is in its Progress."""
+    """A tournament as it was started. Only moderation changes it: how it is going is in its Progress."""
 
     id: str
     name: str
@@ -246,6 +254,10 @@ class StoredTournament(Struct, frozen=True, kw_only=True):
     """Its games go before others', and its uploaded bots have processes that others' games can't disturb."""
     hides_house_bots: bool = False
     """Uploaded bots can't import `sdk.bots` in its games."""
+    is_taken_out: bool = False
+    """The admin has taken it out of the ratings."""
+    is_deleted: bool = False
+    """No read gives it, and what is left of it is being removed."""
 
     @property
     def uploaded(self) -> list[int]:
@@ -264,6 +276,9 @@ class Progress(Struct, frozen=True):
     games_unplayed: int
     """No bot was called in these, because all but one had been withdrawn. They count as played too."""
     games_rated: int
+    """As they were recorded."""
+    games_left_out: int
+    """Those of them that have since been taken out of the ratings."""
     finished_at: float | None
     withdrawn: frozenset[int]
     waited_s: dict[int, float]

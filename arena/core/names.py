@@ -5,6 +5,9 @@ import unicodedata
 
 MAX_NAME_CHARS = 40
 
+LADDER_NAME = "Ladder games for"
+"""With its first bot's name, what one of the ladder's tournaments is called."""
+
 # Unicode files these under letters and marks, but they show as nothing, so one name could pass for another.
 _INVISIBLE = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\ufe00-\ufe0f\U000e0100-\U000e01ef]")
 
@@ -23,6 +26,11 @@ def clean_name(typed: str) -> str:
         if not is_allowed or _INVISIBLE.match(char):
             raise ValueError(f"A name has only letters, digits, '-', '_' and '.', not {_shown(char)}.")
     return name
+
+
+def deleted_name(id: int) -> str:
+    """Give what stands for a deleted account or bot. No one can choose it, since it starts with a bracket."""
+    return f"(deleted {id})"
 
 
 def name_key(typed: str) -> str:

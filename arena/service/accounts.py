@@ -4,6 +4,7 @@ from msgspec.structs import asdict, replace
 
 from arena.core.errors import Conflict, Forbidden, NotFound, Unauthorized
 from arena.core.model import ADMIN, StoredAccount, as_datetime
+from arena.core.names import name_key
 from arena.service import bots, staff_log
 from arena.service.api_keys import hashed, matches, new_key
 from arena.service.context import Arena
@@ -63,6 +64,15 @@ def find(arena: Arena, name: str) -> StoredAccount:
     return account
 
 
+def find_own(arena: Arena, name: str, by: StoredAccount) -> StoredAccount:
+    """Find an account for itself or for the admin."""
+    if name_key(name) == name_key(by.name):
+        return by
+    if not by.is_admin:
+        raise Forbidden("Only that account and the admin may do this.")
+    return find(arena, name)
+
+
 def view(account: StoredAccount) -> Account:
     return Account(
         account.name, account.is_admin, account.is_staff, account.disabled, as_datetime(account.created_at)
@@ -88,15 +98,6 @@ def replace_key(arena: Arena, account: StoredAccount) -> str:
         )
     arena.store.accounts.update(account.id, key_hash=hashed(key))
     return key
-
-
-def set_disabled(arena: Arena, account: StoredAccount, disabled: bool) -> StoredAccount:
-    """Shut an account out, which also withdraws its bots and cancels its tournaments, or let it back in."""
-    account = arena.store.accounts.update(account.id, disabled=disabled)
-    if disabled:
-        for id in arena.store.tournaments.unfinished_of(account.id):
-            arena.store.tournaments.cancel(id)
-    return account
 
 
 def _team_with_key(arena: Arena, key_hash: str) -> StoredAccount | None:

@@ -36,9 +36,10 @@ _HOSTING_FIELDS = {"hosting": None, "url": "url", "secret": "url", "code_digest"
 T = TypeVar("T")
 
 
-def find(arena: Arena, name: str) -> StoredBot:
+def find(arena: Arena, name: str, or_deleted: bool = False) -> StoredBot:
+    """Find a bot by its name. What stands for a deleted one is good only for narrowing a list of games."""
     bot = arena.store.bots.directory().named(name)
-    if bot is None:
+    if bot is None or (bot.is_deleted and not or_deleted):
         raise NotFound("There is no bot of this name.")
     return bot
 
@@ -71,6 +72,7 @@ def listed(arena: Arena, owner: str | None = None, status: str | None = None) ->
         bot
         for bot in arena.store.bots.directory().bots.values()
         if (bot.status == status if status else not bot.retired)
+        and not bot.is_deleted
         and (wanted_owner is None or name_key(bot.owner) == wanted_owner)
     ]
 

@@ -65,6 +65,8 @@ def revocation(
 
     `member` is the one in a team whose key connected, as they are now.
     """
+    if account and account.is_deleted:
+        return ByeFrame(ByeReason.REVOKED, "This account has been deleted.")
     if not admission.account.is_admin:  # The admin's key is a setting, which only a restart changes.
         holder = account if admission.account.member is None else member
         if account is None or holder is None or holder.key_hash != admission.account.key_hash:
@@ -75,6 +77,8 @@ def revocation(
             return ByeFrame(ByeReason.REVOKED, "You have moved to another team. This bot is your old team's.")
         if account.disabled:
             return ByeFrame(ByeReason.REVOKED, "This account has been disabled. Ask the arena's admin.")
+    if bot and bot.created_at == admission.bot.created_at and bot.name.lower() != admission.bot.name.lower():
+        return ByeFrame(ByeReason.CHANGED, f"The admin has renamed this bot. Connect it as {bot.name}.")
     if bot is None or (bot.owner_id, bot.name.lower()) != (admission.account.id, admission.bot.name.lower()):
         return ByeFrame(ByeReason.CHANGED, "The arena has been restored from a backup without this bot.")
     return None

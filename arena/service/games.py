@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 
 from msgspec import json
 from msgspec.structs import asdict
 
 from arena.core.errors import Conflict, Invalid, NotFound
 from arena.core.model import Page, StoredBot, StoredTournament, as_datetime, split_game_id
-from arena.core.rated import why_game_is_unrated
+from arena.core.rated import why_game_is_left_out, why_game_is_unrated
 from arena.service.bots import require_version
 from arena.service.context import Arena
 from arena.store.games import GameIndex
@@ -64,10 +65,11 @@ def of_bot(
     found: dict[str, StoredGame] = {}
     for _ in range(_MOST_SEARCHED // _BATCH):
         ids = arena.store.games.newest(index, _BATCH if opponent else limit, cursor)
-        for place, (id, game) in enumerate(arena.store.games.get(ids.items).items()):
+        games = arena.store.games.get(ids.items)  # It lacks those of a tournament that is being deleted.
+        for place, id in enumerate(ids.items):
             if len(found) == limit:
                 return Page(views_of(arena, found), (ids.cursor or 0) + len(ids.items) - place)
-            if opponent is None or opponent.id in game.bots:
+            if (game := games.get(id)) and (opponent is None or opponent.id in game.bots):
                 found[id] = game
         cursor = ids.cursor
         if cursor is None or len(found) == limit:
@@ -98,7 +100,8 @@ def replays(arena: Arena, tournament: StoredTournament) -> Iterator[Replay]:
 def faults(arena: Arena, bot: StoredBot, game: str | None) -> list[FaultRecord]:
     """List a bot's faults that are still kept, or those of one game, the newest first."""
     found = [fault for fault in arena.store.games.faults(bot.id) if game in (None, fault.game)]
-    return fault_views(found, arena.store.games.get(list({fault.game for fault in found})))
+    games = arena.store.games.get(list({fault.game for fault in found}))
+    return fault_views([fault for fault in found if fault.game in games], games)
 
 
 def fault_views(found: list[StoredFault], games: Mapping[str, StoredGame]) -> list[FaultRecord]:
@@ -126,8 +129,15 @@ def _stored_game(arena: Arena, id: str) -> StoredGame:
 
 def views_of(arena: Arena, games: dict[str, StoredGame]) -> list[GameRecord]:
     directory = arena.store.bots.directory().bots
+    tournament_of = cache(arena.store.tournaments.get)
     return [
-        view(id, game, _players(directory, game), _why_unrated(arena, id, game)) for id, game in games.items()
+        view(
+            id,
+            game,
+            _players(directory, game),
+            _why_unrated(tournament_of(split_game_id(id)[0]), game, directory),
+        )
+        for id, game in games.items()
     ]
 
 
@@ -140,7 +150,7 @@ def view(id: str, game: StoredGame, players: list[ReplayPlayer], unrated_reason:
         faults=[game.faults_of(seat) for seat in range(len(game.bots))],
         void=game.result is None,
         unplayed=game.is_unplayed,
-        rated=game.rated,
+        rated=game.rated and unrated_reason is None,
         unrated_reason=unrated_reason,
         started_at=as_datetime(game.started_ms / 1000),
         finished_at=as_datetime((game.started_ms + game.took_ms) / 1000),
@@ -163,10 +173,11 @@ def replay_of(
     return make_replay(setup, players, moves, game.result)
 
 
-def _why_unrated(arena: Arena, id: str, game: StoredGame) -> str | None:
+def _why_unrated(
+    tournament: StoredTournament, game: StoredGame, directory: dict[int, StoredBot]
+) -> str | None:
     if game.rated:
-        return None
-    tournament = arena.store.tournaments.get(split_game_id(id)[0])
+        return why_game_is_left_out(tournament, [directory[bot] for bot in game.bots])
     return why_game_is_unrated(
         tournament, is_void=game.result is None, has_withdrawn_bot=bool(game.withdrawn_seats)
     )

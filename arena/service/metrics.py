@@ -8,6 +8,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.registry import Collector
 
 from arena.service.context import Arena
+from arena.service.uploads import UploadSizes
 from arena.store.recording import LATENCY_BOUNDS_MS
 from sdk.protocol.wire import Fault
 
@@ -18,7 +19,7 @@ def metrics_text(arena: Arena) -> bytes:
 
 class _ArenaCollector(Collector):
     def __init__(self, arena: Arena) -> None:
-        self._store = arena.store
+        self._store, self._settings = arena.store, arena.settings
 
     def collect(self) -> Iterator[Metric]:
         sums = self._store.games.metrics()
@@ -48,6 +49,17 @@ class _ArenaCollector(Collector):
         yield GaugeMetricFamily("arena_games_playing", "Games in play.", sum(e.playing for e in tournaments))
         yield GaugeMetricFamily("arena_workers", "Workers that are there.", len(workers))
         yield GaugeMetricFamily("arena_loop_lag_seconds", "How late the busiest worker's loop runs.", lag_s)
+
+        used, most = self._store.files.used_bytes(), UploadSizes.of(self._settings).arena
+        yield GaugeMetricFamily("arena_files_bytes", "Room that uploads and hand-ins take.", used)
+        yield GaugeMetricFamily(
+            "arena_files_max_bytes", "The limit for uploads. Hand-ins have twice that.", most
+        )
+        yield GaugeMetricFamily(
+            "arena_recounting",
+            "1 until the ratings follow the last moderation.",
+            self._store.recount.is_due(),
+        )
 
         memory = self._store.database.memory()
         yield GaugeMetricFamily("arena_redis_memory_bytes", "Memory that Redis uses.", memory.used_bytes)

@@ -82,7 +82,7 @@ def standings_of(arena: Arena, tournament: StoredTournament) -> TournamentStandi
 
     While people keep asking for those, the next are worked out in the background, so that no one waits.
     """
-    key, asked_at = (arena, tournament.id), time.monotonic()
+    key, asked_at = _key_of(arena, tournament), time.monotonic()
     progress, serial = arena.store.tournaments.progress(tournament.id), arena.store.bots.directory().serial
     kept, turn = _kept.get(key), _turn_of(tournament)
     if kept and kept.is_exact(progress, serial):
@@ -134,6 +134,11 @@ def named_row(view: type[RowView], row: Row, bot: StoredBot, version: int, **mor
     return reply_from(view, row, bot=bot.name, version=version, owner=bot.owner, **more)
 
 
+def _key_of(arena: Arena, tournament: StoredTournament) -> tuple[object, ...]:
+    """Standings hold names, which the admin can change even after the tournament has ended."""
+    return arena, tournament.id, arena.store.tournaments.last_edit()
+
+
 def _turn_of(tournament: StoredTournament) -> Lock:
     has_many_deals = tournament.options.duplicate and tournament.games_total >= _MANY_DUPLICATE_GAMES
     return _large_turn if len(tournament.entrants) >= _MANY_ENTRANTS or has_many_deals else _small_turn
@@ -160,6 +165,7 @@ def _renew_and_release(arena: Arena, tournament: StoredTournament, turn: Lock) -
 def _work_out_and_keep(arena: Arena, tournament: StoredTournament) -> TournamentStandings:
     import sdk.stats.ratings  # noqa: F401  Loading numpy must not count as the time that these standings take.
 
+    key = _key_of(arena, tournament)
     begun_at, started = time.monotonic(), time.thread_time()
     progress, serial = arena.store.tournaments.progress(tournament.id), arena.store.bots.directory().serial
     totals, rows = _read_rows(arena, tournament)
@@ -168,7 +174,7 @@ def _work_out_and_keep(arena: Arena, tournament: StoredTournament) -> Tournament
     rest_s = _REST_PER_WORK * took if took > _QUICK_S else 0
     pairs = sum(len(own.beat) + len(own.tied) for own in totals.values())
     size = _BYTES_PER_PAIR * pairs + _BYTES_PER_ROW * len(made.items)
-    _kept.put((arena, tournament.id), _Kept(made, progress, serial, begun_at, time.monotonic(), rest_s), size)
+    _kept.put(key, _Kept(made, progress, serial, begun_at, time.monotonic(), rest_s), size)
     return made
 
 

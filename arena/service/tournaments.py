@@ -22,9 +22,9 @@ from arena.core.model import (
     Uploaded,
     as_datetime,
 )
-from arena.core.names import name_key
+from arena.core.names import LADDER_NAME, name_key
 from arena.core.queue import as_entered, cpu_payer, may_give_uploads_these_limits
-from arena.core.rated import why_no_game_is_rated, why_unfair
+from arena.core.rated import games_that_count, why_no_game_is_rated, why_unfair
 from arena.core.schedule import Schedule
 from arena.service import rating_policy
 from arena.service.context import Arena
@@ -80,7 +80,7 @@ def start_for_ladder(
     arena: Arena, options: TournamentOptions, bots: list[StoredBot], games: Counter[int]
 ) -> None:
     """Start one of the ladder's tournaments. `games` is what it takes from each bot's daily budget."""
-    draft = _draft(arena, ADMIN, options, bots, [], f"Ladder games for {bots[0].name}")
+    draft = _draft(arena, ADMIN, options, bots, [], f"{LADDER_NAME} {bots[0].name}")
     arena.store.tournaments.create(replace(draft, ladder=True), ladder_games=games)
     call_workers(arena)
 
@@ -136,7 +136,7 @@ def view(arena: Arena, tournament: StoredTournament, viewer: StoredAccount | Non
     progress = arena.store.tournaments.progress(tournament.id)
     directory = arena.store.bots.directory().bots
     bots = [as_entered(tournament, directory[id]) for id in tournament.entrants]
-    unrated_reason = why_no_game_is_rated(tournament, progress)
+    unrated_reason = why_no_game_is_rated(tournament, progress, bots)
     return Tournament(
         **asdict(replace(tournament.options, seed=_seed_shown(tournament, progress, viewer))),
         id=tournament.id,
@@ -155,7 +155,7 @@ def view(arena: Arena, tournament: StoredTournament, viewer: StoredAccount | Non
         games_played=progress.games_played,
         games_void=progress.games_void,
         games_unplayed=progress.games_unplayed,
-        games_rated=progress.games_rated,
+        games_rated=games_that_count(tournament, progress, bots),
         finished_at=as_datetime(progress.finished_at),
     )
 

@@ -6,8 +6,9 @@ An upload is stored as pending, and workers/jobs/upload_job.py checks it. Only i
 import dataclasses
 import re
 import secrets
-from collections.abc import Mapping
-from contextlib import ExitStack, suppress
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from tempfile import TemporaryFile
 from typing import IO, Any
 
@@ -17,7 +18,7 @@ from msgspec.structs import replace
 from arena.core import upload_limits
 from arena.core.archive import BotArchive
 from arena.core.check_attempts import giving_up, next_to_check, shortened
-from arena.core.errors import Conflict, Forbidden, NotFound, Unavailable
+from arena.core.errors import ArenaHasNoRoom, Conflict, Forbidden, NoRoom, NotFound, Unavailable
 from arena.core.model import (
     ADMIN,
     Page,
@@ -46,6 +47,9 @@ _SANDBOX_START_S = 30
 _RECHECK_WITHIN_S = 50
 _UPLOAD_ID = re.compile("[0-9a-f]{16}")
 _SLOW_REQUESTS = ConcurrencyLimit("downloads and checks of uploaded bots", each=2, in_all=16)
+_FREE_ROOM = (
+    "To free room, delete old versions' files on the account's page, or with `panda delete files BOT`."
+)
 _TURNED_OFF = "This arena takes no uploads. Its operator can turn them on, with ARENA_UPLOADS=1."
 
 
@@ -141,7 +145,8 @@ def receive(
     request = IdempotentRequest.of(
         owner.id, idempotency_key, (name, files.sha256, bot, label, upload.settings)
     )
-    upload = arena.store.uploads.add(upload, files, _quota(arena, upload), request)
+    with explaining_room(arena, owner.id):
+        upload = arena.store.uploads.add(upload, files, _quota(arena, upload), request)
     with suppress(*REDIS_ERRORS):  # It has been received, and the upkeep will see to its job.
         enqueue_due(arena, owner.id)
     return upload
@@ -171,13 +176,40 @@ def accept(arena: Arena, upload: StoredUpload, built: FileSet | None) -> None:
     # The day's versions were counted on arrival, and a refusal now could not be retried.
     quota = dataclasses.replace(quota, bots=quota.bots and Quota(quota.bots.bots, None))
     try:
-        arena.store.uploads.accept(upload.id, built, quota)
+        with explaining_room(arena, upload.owner_id):
+            arena.store.uploads.accept(upload.id, built, quota)
     except Conflict as refusal:
         reject(arena, upload, str(refusal))
 
 
 def reject(arena: Arena, upload: StoredUpload, message: str) -> None:
     arena.store.uploads.reject(upload.id, shortened(message))
+
+
+@contextmanager
+def explaining_room(arena: Arena, account: int, cure: str = _FREE_ROOM) -> Iterator[None]:
+    """Add to a refusal for room what is using it, and how to free it."""
+    try:
+        yield
+    except NoRoom as refusal:
+        if isinstance(refusal, ArenaHasNoRoom):
+            largest = arena.store.files.largest_accounts(3)
+            users = [(arena.store.accounts.get(id).name if id else ADMIN.name, size) for id, size in largest]
+        else:
+            users = _largest_bots(arena, account)
+        named = ", ".join(f"{name} ({size / 1e6:,.1f} MB)" for name, size in users)
+        used = f"This account has {arena.store.files.used_bytes(account) / 1e6:,.1f} MB stored."
+        most = f" The largest are {named}." if users else ""
+        raise NoRoom(f"{refusal} {used}{most} {cure} Or the admin can raise ARENA_UPLOAD_MB.") from None
+
+
+def _largest_bots(arena: Arena, account: int) -> list[tuple[str, int]]:
+    sizes: Counter[str] = Counter()
+    for bot in arena.store.bots.directory().bots.values():
+        for made in arena.store.bots.versions(bot.id) if bot.owner_id == account else ():
+            if made.upload and not made.are_files_deleted:
+                sizes[f"the versions of {bot.name}"] += made.upload.size
+    return sizes.most_common(3)
 
 
 def view(upload: StoredUpload) -> Upload:
@@ -207,8 +239,10 @@ def listed(
 def zip_of(arena: Arena, bot: StoredBot, version: int) -> IO[bytes]:
     """Zip the files of a version as they were handed in, into a temporary file that the caller closes."""
     bots.require_version(bot, version)
-    upload = arena.store.bots.versions(bot.id)[version - 1].upload
-    if upload is None:
+    made = arena.store.bots.versions(bot.id)[version - 1]
+    if made.are_files_deleted:
+        raise NotFound(f"The files of version {version} of {bot.name} have been deleted.")
+    if (upload := made.upload) is None:
         raise NotFound(f"Version {version} of {bot.name} was not uploaded, so the arena has no files for it.")
     return zip_files(arena, bot.owner_id, upload.sha256)
 

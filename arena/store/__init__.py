@@ -10,11 +10,13 @@ from arena.store.freeze import FreezeStore
 from arena.store.games import GameStore
 from arena.store.health import HealthStore
 from arena.store.migrations import migrate_live_store
+from arena.store.moderation import ModerationStore
 from arena.store.practice import PracticeStore
 from arena.store.queue import GameQueue
 from arena.store.rating_policies import RatingPolicyStore
 from arena.store.ratings import RatingStore
 from arena.store.recording import GameRecorder
+from arena.store.recount import Recount
 from arena.store.sandboxes import SandboxStore
 from arena.store.staff_log import StaffLog
 from arena.store.tournaments import TournamentStore
@@ -38,6 +40,8 @@ class Store:
         self.games = GameStore(database)
         self.ratings = RatingStore(database)
         self.rating_policies = RatingPolicyStore(database)
+        self.moderation = ModerationStore(database, self.bots)
+        self.recount = Recount(database, self.bots)
         self.workers = WorkerStore(database)
         self.sandboxes = SandboxStore(database)
         self.staff_log = StaffLog(database)

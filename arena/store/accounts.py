@@ -6,11 +6,10 @@ from typing import Any
 from msgspec import json
 from msgspec.structs import replace
 
-from arena.core.errors import Conflict
+from arena.core.errors import Conflict, NotFound
 from arena.core.model import ADMIN, StoredAccount, StoredMember
 from arena.core.names import name_key
 from arena.store import keys
-from arena.store.bots import put_bot, read_bot
 from arena.store.changes import read_watched, write_watched
 from arena.store.database import Database, RedisClient
 
@@ -32,19 +31,13 @@ class AccountStore:
         )
 
     def update(self, id: int, **changes: Any) -> StoredAccount:
-        """Change an account's fields. Its bots are disabled and enabled with it."""
+        """Change an account's key or role. moderation.py changes what its bots must follow."""
 
         def change(pipe: RedisClient) -> StoredAccount:
-            old = json.decode(read_watched(pipe, keys.ACCOUNTS, id) or b"", type=StoredAccount)
-            new, bots = replace(old, **changes), []
-            if new.disabled != old.disabled:
-                pipe.watch(keys.account_bots(id))
-                bots = [read_bot(pipe, int(bot)) for bot in pipe.smembers(keys.account_bots(id))]
+            old = read_account(pipe, id)
             pipe.multi()
             pipe.hdel(keys.ACCOUNT_KEYS, old.key_hash)
-            _put(pipe, new)
-            for bot in bots:
-                put_bot(pipe, replace(bot, disabled=new.disabled))
+            _put(pipe, new := replace(old, **changes))
             return new
 
         return self._database.transact(change)
@@ -63,7 +56,9 @@ class AccountStore:
             json.decode(document, type=StoredAccount)
             for document in self._database.redis.hvals(keys.ACCOUNTS)
         ]
-        return sorted(accounts, key=lambda account: account.id)
+        return sorted(
+            (account for account in accounts if not account.is_deleted), key=lambda account: account.id
+        )
 
     def member_with_key(self, key_hash: str) -> StoredMember | None:
         id = self._database.redis.hget(keys.MEMBER_KEYS, key_hash)
@@ -99,6 +94,15 @@ class AccountStore:
     def _found_in(self, index: str, field: str) -> StoredAccount | None:
         id = self._database.redis.hget(index, field)
         return self.get(int(id)) if id else None
+
+
+def read_account(pipe: RedisClient, id: int) -> StoredAccount:
+    """Read an account before `multi()`, or raise NotFound. The transaction starts again if it changes."""
+    document = read_watched(pipe, keys.ACCOUNTS, id)
+    account = json.decode(document, type=StoredAccount) if document else ADMIN
+    if account.is_deleted or account.id != id:
+        raise NotFound("This account has been deleted.")
+    return account
 
 
 def put_new_account(pipe: RedisClient, account: StoredAccount) -> None:

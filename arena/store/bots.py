@@ -7,10 +7,11 @@ from msgspec import json
 from msgspec.structs import replace
 
 from arena.core import clock
-from arena.core.errors import Conflict, TooMany
+from arena.core.errors import Conflict, NotFound, TooMany
 from arena.core.model import FORFEITS_TO_GO_DOWN, StoredAccount, StoredBot, StoredVersion, Uploaded
 from arena.core.names import name_key
 from arena.store import keys
+from arena.store.accounts import read_account
 from arena.store.changes import note_change, read_watched, write_watched
 from arena.store.database import DAY_S, Database, RedisClient, today
 from arena.store.idempotency import IdempotentRequest
@@ -124,6 +125,11 @@ class BotStore:
         stored = json.decode(b"[%b]" % b",".join(documents), type=list[StoredBot])
         changed = {bot.id: replace(bot, down=True) if bot.id in down else bot for bot in stored}
         bots, names = ({}, {}) if are_all else (old.bots, old.names)
+        renamed = {
+            name_key(bots[id].name) for id, bot in changed.items() if bots.get(id, bot).name != bot.name
+        }
+        if renamed:
+            names = {name: bot for name, bot in names.items() if name not in renamed}
         bots = bots | changed
         in_order = sorted(bots)
         if list(bots) != in_order:  # Registrations may end in another order than they began.
@@ -147,14 +153,12 @@ class NextVersion:
         quota: Quota | None,
         must_be_new: bool = False,
     ) -> None:
-        self._pipe, self._owner, self._name = pipe, owner, name
+        self._pipe, self._name = pipe, name
         self._before = before = check_next_version(pipe, owner.id, name, quota, must_be_new)
         # A retry leaves a gap in the ids, so the number of bots says nothing of the next one's.
         self._id: int = before.id if before else pipe.hincrby(keys.LAST_NUMBERS, keys.BOTS)
         self._version = before.version + 1 if before else 1
-        # It may have been disabled during the bot's check.
-        if stored := read_watched(pipe, keys.ACCOUNTS, owner.id):
-            self._owner = json.decode(stored, type=StoredAccount)
+        self._owner = read_account(pipe, owner.id)  # It may have changed during the bot's check.
 
     def write(self, fields: dict[str, Any], label: str | None) -> StoredBot:
         """A retired bot comes back with only these fields. Any other keeps those that are left out."""
@@ -186,7 +190,10 @@ def check_next_version(
 
 def read_bot(pipe: RedisClient, id: int) -> StoredBot:
     """Read a bot before `multi()`. The transaction starts again if another changes it."""
-    return json.decode(read_watched(pipe, keys.BOTS, id) or b"", type=StoredBot)
+    bot = json.decode(read_watched(pipe, keys.BOTS, id) or b"", type=StoredBot)
+    if bot.is_deleted:
+        raise NotFound("This bot has been deleted.")
+    return bot
 
 
 def put_bot(pipe: RedisClient, bot: StoredBot) -> None:

@@ -24,3 +24,9 @@ def write_watched(pipe: RedisClient, hash: str, field: int | str, value: bytes |
     """Write a field after `multi()`. Any other transaction that has used `read_watched` on it restarts."""
     guard = keys.guard(hash, field)
     pipe.hset(hash, field, value).set(guard, "").delete(guard)
+
+
+def remove_watched(pipe: RedisClient, hash: str, field: int | str) -> None:
+    """Remove a field, as `write_watched` writes one."""
+    guard = keys.guard(hash, field)
+    pipe.hdel(hash, field).set(guard, "").delete(guard)

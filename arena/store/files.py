@@ -5,7 +5,8 @@ is a blob with a count of its uses, in the arena and in each account, and goes w
 """
 
 import zlib
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
@@ -13,7 +14,7 @@ from typing import IO
 
 from msgspec import Struct, msgpack
 
-from arena.core.errors import Conflict, NotFound
+from arena.core.errors import ArenaHasNoRoom, NoRoom, NotFound
 from arena.store import keys
 from arena.store.database import Database, RedisClient
 from sdk.protocol.bot_archive import files_sha256
@@ -23,6 +24,7 @@ PIECE_BYTES = 256 * 1024
 _LEAST_COST_BYTES = 512  # What Redis spends on a blob, however small.
 _NEGLIGIBLE_ONE_IN = 1000
 _PIECES_AT_ONCE = 16
+_BLOBS_AT_ONCE = 200
 _WHOLE_ARENA = "all"
 
 
@@ -108,6 +110,19 @@ class FileStore:
         """Count what one account has stored, or all of them."""
         return _used_bytes(self._database.redis, account)
 
+    def largest_accounts(self, most: int) -> list[tuple[int, int]]:
+        """Give the ids and the bytes of the accounts that store most."""
+        stored = Counter(self._database.numbers(keys.STORED_BYTES))
+        del stored[_WHOLE_ARENA]
+        return [(int(account), size) for account, size in stored.most_common(most) if size]
+
+    def missing(self, sha256s: list[str]) -> list[str]:
+        """Find those of the sets of files that are no longer stored."""
+        pipe = self._database.redis.pipeline(transaction=False)
+        for name in sha256s:
+            pipe.exists(keys.listing(name))
+        return [name for name, is_stored in zip(sha256s, pipe.execute(), strict=True) if not is_stored]
+
     def _pieces(self, names: list[str]) -> Iterator[bytes]:
         for start in range(0, len(names), _PIECES_AT_ONCE):
             for stored in self._database.redis.mget(map(keys.piece, names[start : start + _PIECES_AT_ONCE])):
@@ -142,41 +157,66 @@ class FilesToAdd:
         # them all start again, so it is left out for one that takes a negligible part of the free room.
         if self._added * _NEGLIGIBLE_ONE_IN > limits.arena - _used_bytes(self._pipe, None):
             self._pipe.watch(keys.STORED_BYTES)
-        cure = "The arena's admin can raise ARENA_UPLOAD_MB, of which that limit is a multiple."
         if limits.account and _used_bytes(self._pipe, self._account) + self._added > limits.account:
-            raise Conflict(
-                f"An account may store {limits.account / 1e6:,.0f} MB of files, and these would pass that. "
-                f"A file that is the same as in an earlier version takes no more room. {cure}"
+            raise NoRoom(
+                f"An account may store {limits.account / 1e6:,.0f} MB of files, and these would pass that."
             )
         if _used_bytes(self._pipe, None) + self._added > limits.arena:
-            raise Conflict(f"The arena's {limits.arena / 1e6:,.0f} MB for uploaded files are full. {cure}")
+            raise ArenaHasNoRoom(f"The arena's {limits.arena / 1e6:,.0f} MB for uploaded files are full.")
 
 
 class FilesToRelease:
-    """Ends a use of some files, as part of a transaction. Make it before `multi()`, and `write` after."""
+    """Ends a use of each set of files, in a transaction. Make it before `multi()`, and `write` after."""
 
-    def __init__(self, pipe: RedisClient, account: int, sha256: str) -> None:
+    def __init__(self, pipe: RedisClient, account: int, *sha256s: str) -> None:
         self._pipe, self._account = pipe, account
         pipe.watch(keys.BLOB_USES)
-        self._costs = _costs(sha256, read_listing(pipe, sha256))
-        self._uses = {
-            counts: dict(zip(self._costs, map(int, pipe.hmget(counts, list(self._costs))), strict=True))
-            for counts in (keys.BLOB_USES, keys.account_blob_uses(account))
-        }
+        self._costs: dict[str, int] = {}
+        self._ended: Counter[str] = Counter()
+        for name in sha256s:
+            costs = _costs(name, read_listing(pipe, name))
+            self._costs |= costs
+            self._ended.update(costs.keys())
+        self._left = _uses_left(pipe, keys.BLOB_USES, self._ended)
+        self._own_left = _uses_left(pipe, keys.account_blob_uses(account), self._ended)
 
     def write(self) -> None:
-        pipe = self._pipe
-        for counts, uses in self._uses.items():
-            for blob, count in uses.items():
-                if count > 1:
-                    pipe.hincrby(counts, blob, -1)
-                else:
-                    pipe.hdel(counts, blob)
-        for blob, count in self._uses[keys.BLOB_USES].items():
-            if count == 1:
-                pipe.unlink(blob)
-        own_uses = self._uses[keys.account_blob_uses(self._account)]
-        _count_bytes(pipe, self._account, -sum(self._costs[blob] for blob in own_uses if own_uses[blob] == 1))
+        _write_uses(self._pipe, self._account, self._left, self._own_left)
+        freed = sum(self._costs[blob] for blob, uses in self._own_left.items() if not uses)
+        _count_bytes(self._pipe, self._account, -freed)
+
+
+def release_some_of_account(pipe: RedisClient, account: int) -> bool:
+    """End a deleted account's uses of some blobs, and call `multi()`. If it has none, only give False."""
+    pipe.watch(keys.BLOB_USES)
+    found = pipe.hrandfield(keys.account_blob_uses(account), _BLOBS_AT_ONCE)
+    if not found:
+        return False
+    blobs = [blob.decode() for blob in found]
+    ended = dict(zip(blobs, map(int, pipe.hmget(keys.account_blob_uses(account), blobs)), strict=True))
+    left, used = _uses_left(pipe, keys.BLOB_USES, ended), _used_bytes(pipe, account)
+    pipe.multi()
+    _write_uses(pipe, account, left, dict.fromkeys(blobs, 0))
+    pipe.hdel(keys.STORED_BYTES, account).hincrby(keys.STORED_BYTES, _WHOLE_ARENA, -used)
+    return True
+
+
+def _uses_left(redis: RedisClient, counts: str, ended: Mapping[str, int]) -> dict[str, int]:
+    uses = redis.hmget(counts, list(ended)) if ended else []
+    return {blob: int(count) - ended[blob] for blob, count in zip(ended, uses, strict=True)}
+
+
+def _write_uses(
+    pipe: RedisClient, account: int, left: Mapping[str, int], own_left: Mapping[str, int]
+) -> None:
+    """Store how many uses blobs have left, in the arena and in an account, and remove the unused."""
+    for counts, uses in ((keys.BLOB_USES, left), (keys.account_blob_uses(account), own_left)):
+        if used := {blob: count for blob, count in uses.items() if count}:
+            pipe.hset(counts, mapping=used)
+        if unused := uses.keys() - used.keys():
+            pipe.hdel(counts, *unused)
+    if unused := {blob for blob, count in left.items() if not count}:
+        pipe.unlink(*unused)
 
 
 def read_listing(redis: RedisClient, sha256: str) -> list[ListedFile]:

@@ -36,9 +36,17 @@ class GameStore:
 
     def get(self, ids: Sequence[str]) -> dict[str, StoredGame]:
         """Read those of the games that have been recorded and are public, in the same order."""
-        tournaments = [split_game_id(id)[0] for id in ids]
-        private = self._database.redis.zmscore(keys.private_list(None), tournaments) if ids else []
-        return self.get_any([id for id, place in zip(ids, private, strict=True) if place is None])
+        if not ids:
+            return {}
+        tournaments, pipe = (
+            [split_game_id(id)[0] for id in ids],
+            self._database.redis.pipeline(transaction=False),
+        )
+        pipe.zmscore(keys.private_list(None), tournaments).smismember(keys.DELETED_TOURNAMENTS, tournaments)
+        found = zip(ids, *pipe.execute(), strict=True)
+        return self.get_any(
+            [id for id, private_place, is_deleted in found if private_place is None and not is_deleted]
+        )
 
     def get_any(self, ids: Sequence[str]) -> dict[str, StoredGame]:
         """Read games as `get` does, but private ones too."""

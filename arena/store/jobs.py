@@ -21,6 +21,7 @@ from sdk.referee.check import Finding
 
 HEATS = "heats"
 REFITS = "refits"
+RECOUNTS = "recounts"
 UPLOADS = "uploads"
 HAND_INS = "hand-ins"
 RECHECKS = "rechecks"
@@ -29,7 +30,7 @@ SIMILARITY = "similarity"
 ANALYSES = "analyses"
 REVIEWS = "reviews"
 
-JOB_QUEUES = (REFITS, SCORES, HAND_INS, UPLOADS, RECHECKS, SIMILARITY, ANALYSES, REVIEWS)
+JOB_QUEUES = (REFITS, RECOUNTS, SCORES, HAND_INS, UPLOADS, RECHECKS, SIMILARITY, ANALYSES, REVIEWS)
 """The queues of ordinary jobs, the most urgent first. Heats have a worker of their own."""
 
 SANDBOX_QUEUES = (HAND_INS, UPLOADS, RECHECKS, SIMILARITY)
@@ -102,6 +103,13 @@ class JobQueues:
 
     def is_under_way(self, id: str) -> bool:
         return self.status(self._job(id)) in _UNDER_WAY
+
+    def ensure_recount(self) -> None:
+        """Enqueue a spell of recounting, unless one is waiting or running, or has lately failed."""
+        if not self.status(self._job("recount")):
+            with suppress(DuplicateJobError):
+                options: dict[str, Any] = {"job_id": "recount", "unique": True, "failure_ttl": 30}
+                self._enqueue(RECOUNTS, "workers.jobs.recount", timeout_s=600, **options)
 
     def ensure_upload_check(self, upload: str) -> None:
         self.ensure(f"upload-{upload}", UPLOADS, "workers.jobs.check_upload", upload, timeout_s=CHECK_JOB_S)

@@ -10,11 +10,13 @@ PREFIX = "arena:"
 FORMAT = "arena:format"
 SERIALS = "arena:serials"  # Hash of counters that tell a cache when it is stale.
 BOTS_SERIAL = "roster"  # The field of SERIALS that goes up whenever a bot changes.
+CORRECTIONS_SERIAL = "corrections"  # The field of SERIALS that goes up as a recount changes the tallies.
+EDITS = "arena:edits"  # A random token, which is replaced whenever a name or a stored tournament changes.
 METRICS = "arena:metrics"  # Hash of sums.
 LAST_NUMBERS = "arena:last-numbers"  # Hash: BOTS, or a list of tournaments -> the last id or place given.
 FREEZE = "arena:freeze"  # JSON.
 
-ACCOUNTS = "arena:accounts"  # Hash: id -> JSON.
+ACCOUNTS = "arena:accounts"  # Hash: id -> JSON. None is ever removed, so the next id is their count plus one.
 ACCOUNT_NAMES = "arena:account-names"  # Hash: folded name -> id.
 ACCOUNT_KEYS = "arena:account-keys"  # Hash: SHA-256 of a key -> id.
 MEMBERS = "arena:members"  # Hash: the id of a team's member -> JSON.
@@ -43,6 +45,11 @@ QUEUE = "arena:board"  # Hash: unfinished tournament -> JSON of how far it has g
 IN_PLAY = "arena:in-play"  # Hash: a counter of workers/play/dispatch.py -> games.
 LEASES = "arena:leases"  # Sorted set: heat, by when its lease lapses.
 
+RECOUNTS = "arena:recounts"  # Hash: a task of recount.py -> how far it has got.
+CORRECTIONS = "arena:corrections"  # Hash: JSON [a tally's key, a field] -> what the tasks will add to it.
+COMPLETE_CORRECTIONS = "arena:corrections:complete"  # The same, while they are being added.
+DELETED_TOURNAMENTS = "arena:tournaments:deleted"  # Set of those that still have games to be removed.
+
 # These belong to running processes, and are no part of a backup.
 LIVE = "arena:live:"
 WORKERS = "arena:live:workers"  # Hash: name -> JSON heartbeat.
@@ -52,6 +59,8 @@ DRAFTS = "arena:live:staged:"  # Before a token and each key that the holder has
 OBSOLETE = "obsolete"  # Among draft keys: the set of those that a migration removes.
 CONNECTIONS = "arena:live:connections"  # Hash: who has bots connected.
 ARRIVALS = "arena:live:arrivals"  # Sorted set: requests that have arrived and are being stored, by expiry.
+COMPACTION_DUE = "arena:live:compaction-due"  # Set when something is deleted that Redis's files still hold.
+COMPACTED_LATELY = "arena:live:compacted"
 LADDER_PAUSED = "arena:live:ladder-paused"
 RATING_POLICIES = "arena:live:rating-policies"  # Hash: an API server that others can reach -> JSON.
 RATE_LIMITS = "arena:live:limits"
@@ -84,6 +93,11 @@ def review(bot: int, version: int) -> str:
 def review_awaited(bot: int, version: int) -> str:
     """Set from when a review is made until someone gets it."""
     return f"arena:live:review-awaited:{bot}:{version}"
+
+
+def list_draft(token: str) -> str:
+    """The copy of a list of games that is being made, without those of a deleted tournament."""
+    return f"arena:live:list:{token}"
 
 
 def job_last_seen(job: str) -> str:
@@ -206,8 +220,13 @@ def bot_notes_order(bot: int) -> str:
     return f"arena:bot:{bot}:notes:order"
 
 
+def bot_details(bot: int) -> tuple[str, ...]:
+    """All that holds what a bot said: its notes and its faults."""
+    return bot_notes(bot), bot_notes_order(bot), bot_faults(bot)
+
+
 def tournament(id: str) -> str:
-    """Hash: `json` for what never changes, and a field for each thing that does."""
+    """Hash: `json` for its record, and a field for each thing that changes as it is played."""
     return f"arena:t:{id}"
 
 
@@ -224,6 +243,16 @@ def private_list(status: str | None) -> str:
 def begun(tournament: str) -> str:
     """Bitmap, by game number."""
     return f"arena:t:{tournament}:begun"
+
+
+def left_out(tournament: str) -> str:
+    """Bitmap, by game number, of the rated games that have been taken out of the rated tally."""
+    return f"arena:t:{tournament}:left-out"
+
+
+def lists_to_clear(tournament: str) -> str:
+    """Set of the keys of bots' lists that still have a deleted tournament's games."""
+    return f"arena:t:{tournament}:lists"
 
 
 def crashes(tournament: str) -> str:
@@ -262,7 +291,7 @@ def claims(heat: str) -> str:
 
 
 def rated_tally(table_size: int) -> str:
-    """Tally of all rated games. Its labels are `{bot}.{version}`."""
+    """Tally of all rated games that are not `left_out`. Its labels are `{bot}.{version}`."""
     return f"arena:rated:{table_size}:tally"
 
 

@@ -173,6 +173,21 @@ def _make_format_3(migration: Migration) -> None:
     contest = ContestMigration(migration)
     _upgrade_tournaments(migration, contest)
     contest.run()
+    _leave_out_disabled_accounts(migration)
+
+
+def _leave_out_disabled_accounts(migration: Migration) -> None:
+    """Have disabled accounts' games taken out of the ratings. Format 2 didn't disable their retired bots."""
+    redis, bots = migration.redis, migration.new(keys.BOTS)
+    accounts = map(json.decode, redis.hvals(migration.old(keys.ACCOUNTS)))
+    disabled = {account["id"] for account in accounts if account.get("disabled")}
+    migration.copy(keys.BOTS)  # It does nothing if an earlier step has written them.
+    for bot in map(json.decode, redis.hvals(bots)):
+        if bot.get("disabled", False) != (bot["owner_id"] in disabled):
+            redis.hset(bots, bot["id"], json.encode(bot | {"disabled": bot["owner_id"] in disabled}))
+        if bot["owner_id"] in disabled:
+            redis.hset(migration.new(keys.RECOUNTS), f"bot:{bot['id']}", 0)
+        migration.keep_hold()
 
 
 def _split_fits_by_bot(migration: Migration) -> None:

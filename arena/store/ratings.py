@@ -13,6 +13,7 @@ from msgspec import Struct, json
 from arena.store import keys
 from arena.store.bots import BotStore
 from arena.store.database import Database, RedisClient
+from arena.store.recount import apply_corrections
 from engine.rules import TABLE_SIZES
 from sdk.api_replies.bots import RatingChange
 from sdk.stats.standings import Row, standings
@@ -54,7 +55,9 @@ class RatingStore:
         The tally is scanned while games go on, so the fit may hold a part of a game that ends meanwhile. It
         is stored under the serial from before the scan, which leaves it stale, so the next fit mends that.
         The result is dropped if another fit or a restore lands meanwhile, so that it never replaces a newer.
+        So it is if a recount changes the tally meanwhile.
         """
+        corrections = apply_corrections(self._database)
         before = self.progress()[table_size]
         if not before.is_stale:
             return
@@ -67,7 +70,8 @@ class RatingStore:
 
         def change(pipe: RedisClient) -> None:
             rated, fitted = pipe.hmget(keys.SERIALS, f"rated:{table_size}", f"fitted:{table_size}")
-            if int(fitted or 0) == before.fitted and int(rated or 0) >= before.rated:
+            is_whole = int(pipe.hget(keys.SERIALS, keys.CORRECTIONS_SERIAL) or 0) == corrections
+            if is_whole and int(fitted or 0) == before.fitted and int(rated or 0) >= before.rated:
                 pipe.multi()
                 pipe.unlink(key)
                 pipe.hset(key, mapping=fields)

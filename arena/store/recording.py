@@ -100,6 +100,7 @@ class _Writes:
                 keys.METRICS: _metrics(outcome, is_secret=bool(self._private)),
             },
             "lists": lists,
+            "bots": [] if self._private else game.bots,
             "forfeited": {},
             "notes": [],
             "faults": [],

@@ -35,6 +35,11 @@ def source_of(script: str) -> str:
     return "\n".join([" ".join([*_constants(), *_key_functions()]), *parts])
 
 
+def run_in(pipe: Any, script: str, *arguments: str | bytes | int) -> None:
+    """Run a script as part of a transaction, after `multi()`."""
+    pipe.eval(source_of(script), 0, *arguments)
+
+
 def pairs(flat: list[bytes]) -> Iterator[tuple[str, bytes]]:
     """Give the fields and values of a hash, which a script returns as one list."""
     return zip(map(bytes.decode, flat[::2]), flat[1::2], strict=True)

@@ -1,7 +1,9 @@
 """Stores tournaments: makes, lists and ends them."""
 
+import secrets
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import lru_cache
 from itertools import compress
 
@@ -13,7 +15,7 @@ from arena.store import keys
 from arena.store.changes import note_change
 from arena.store.database import DAY_S, Database, RedisClient, today
 from arena.store.idempotency import IdempotentRequest
-from arena.store.scripts import source_of
+from arena.store.scripts import run_in
 from arena.store.tournament_sums import read_deals
 from sdk.api_replies.tournaments import Status
 from sdk.stats.deals import Deals
@@ -26,8 +28,16 @@ _TALLY_KEYS_AT_ONCE = 16_000
 class TournamentStore:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self.get_any = lru_cache(maxsize=4096)(self._read)
+        self._read_as_of = lru_cache(maxsize=4096)(self._read)
+
+    def get_any(self, id: str) -> StoredTournament:
         """Read a tournament, even a private one. Raises NotFound."""
+        return self._read_as_of(id, self.last_edit())
+
+    def last_edit(self) -> bytes | None:
+        """Give a value that changes whenever a name or a stored tournament does, for caches."""
+        token: bytes | None = self._database.redis.get(keys.EDITS)
+        return token
 
     def get(self, id: str) -> StoredTournament:
         """Read a public tournament. Raises NotFound."""
@@ -70,7 +80,9 @@ class TournamentStore:
     def made_by(self, request: IdempotentRequest) -> StoredTournament | None:
         """Find the tournament that this request made when it was sent before."""
         id = request.earlier_result(self._database.redis)
-        return self.get(id) if id else None
+        with suppress(NotFound):  # It has been deleted since.
+            return self.get(id) if id else None
+        return None
 
     def progress(self, id: str) -> Progress:
         stored = self._database.redis.hgetall(keys.tournament(id))
@@ -88,6 +100,7 @@ class TournamentStore:
             games_void=int(fields.get("void", 0)),
             games_unplayed=int(fields.get("unplayed", 0)),
             games_rated=int(fields.get("rated", 0)),
+            games_left_out=int(fields.get("left_out", 0)),
             finished_at=float(fields["finished_at"]) if "finished_at" in fields else None,
             withdrawn=frozenset(by_bot("withdrawn")),
             waited_s=by_bot("waited"),
@@ -104,10 +117,10 @@ class TournamentStore:
             start = int(found[-1][1]) - 1
             if bot and status:
                 found = list(compress(found, redis.zmscore(by_status, [id for id, _ in found])))
-            yield from ((int(place), self.get(id.decode())) for id, place in found)
-
-    def unfinished_of(self, owner: int) -> list[str]:
-        return [id.decode() for id in self._database.redis.smembers(keys.account_tournaments(owner))]
+            last_edit = self.last_edit()
+            for id, place in found:
+                with suppress(NotFound):  # It has just been deleted.
+                    yield int(place), self._read_as_of(id.decode(), last_edit)
 
     def tally(self, id: str) -> dict[str, int]:
         """Read its tally, whose labels are bots' ids.
@@ -166,12 +179,11 @@ class TournamentStore:
         pieces = self._database.scan_hash(key, _TALLY_KEYS_AT_ONCE)
         return {name: value for piece in pieces for name, value in piece.items()}
 
-    def _read(self, id: str) -> StoredTournament:
-        is_id = id.isascii() and id.isalnum()
-        document = self._database.redis.hget(keys.tournament(id), "json") if is_id else None
-        if document is None:
+    def _read(self, id: str, last_edit: bytes | None) -> StoredTournament:
+        tournament = read_tournament(self._database.redis, id)
+        if tournament is None or tournament.is_deleted:
             raise NotFound(UNKNOWN_TOURNAMENT)
-        return json.decode(document, type=StoredTournament)
+        return tournament
 
 
 class NewTournament:
@@ -206,7 +218,23 @@ class NewTournament:
 
 def put_cancellation(pipe: RedisClient, id: str) -> None:
     """Cancel a tournament as part of a transaction, after `multi()`."""
-    pipe.eval(source_of("cancel"), 0, id)
+    run_in(pipe, "cancel", id)
+
+
+def read_tournament(redis: RedisClient, id: str) -> StoredTournament | None:
+    """Read any tournament's record as it is now, even that of one that is being deleted."""
+    document = redis.hget(keys.tournament(id), "json") if id.isascii() and id.isalnum() else None
+    return json.decode(document, type=StoredTournament) if document else None
+
+
+def put_tournament(pipe: RedisClient, tournament: StoredTournament) -> None:
+    """Replace a tournament's record, in a transaction that watches `keys.EDITS` and calls `note_edits`."""
+    pipe.hset(keys.tournament(tournament.id), "json", json.encode(tournament))
+
+
+def note_edits(pipe: RedisClient) -> None:
+    """Have every process read tournaments anew, and draw its pages anew."""
+    pipe.set(keys.EDITS, secrets.token_hex(8)).hincrby(keys.SERIALS, keys.BOTS_SERIAL, 1)
 
 
 def _list_for(tournament: StoredTournament, status: Status | None) -> str:

@@ -1,6 +1,6 @@
 """Stores uploads, from their arrival to their outcome. Their records are kept for ever, as receipts."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from hashlib import sha256
 
@@ -12,7 +12,8 @@ from arena.core.errors import Conflict, TooMany
 from arena.core.model import Page, StoredAccount, StoredBot, StoredUpload, StoredVersion, Uploaded
 from arena.core.names import name_key
 from arena.store import keys
-from arena.store.bots import NextVersion, Quota, check_next_version, put_bot
+from arena.store.accounts import read_account
+from arena.store.bots import NextVersion, Quota, check_next_version, put_bot, read_bot
 from arena.store.changes import note_change
 from arena.store.database import DAY_S, Database, RedisClient, today
 from arena.store.files import FileSet, FilesToAdd, FilesToRelease, StorageLimits, read_listing
@@ -21,6 +22,8 @@ from arena.store.scripts import STREAK_CHANGE
 
 MAX_PENDING_PER_ACCOUNT = 8
 MAX_PENDING = 2000
+
+_UPLOADS_AT_ONCE = 500
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,7 @@ class UploadStore:
         def change(pipe: RedisClient) -> StoredUpload:
             if request and (id := request.earlier_result(pipe)):
                 return _read(pipe, [id])[0]
+            read_account(pipe, account)  # It may have been deleted while the files came.
             check_next_version(pipe, account, upload.name, quota.bots)
             _check_counts(pipe, upload, quota.uploads_a_day)
             adding = FilesToAdd(pipe, account, files, quota.storage)
@@ -102,6 +106,8 @@ class UploadStore:
                 _refuse_if_overtaken(pipe, upload, before)
             if before and _runs_the_same_code(pipe, before, upload, built):
                 bot = _keep_version(pipe, before, upload, built, quota)
+                if isinstance(bot.hosting, Uploaded) and bot.hosting != before.hosting:
+                    upload = replace(upload, rebuilt_sha256=bot.hosting.built_sha256)
                 message = f"These are the files of version {bot.version}, which stays, with its rating."
             else:
                 bot, message = _write_version(pipe, upload, built, quota), None
@@ -140,6 +146,42 @@ class UploadStore:
 
         return self._change_if_unsettled(id, change)
 
+    def delete_files(
+        self, id: int, choose: Callable[[StoredBot, list[StoredVersion]], Collection[int]]
+    ) -> None:
+        """Delete the files of those of a bot's versions that `choose` gives, as the bot is at that moment."""
+
+        def change(pipe: RedisClient) -> None:
+            bot = read_bot(pipe, id)
+            stored = [
+                json.decode(each, type=StoredVersion) for each in pipe.lrange(keys.bot_versions(id), 0, -1)
+            ]
+            chosen = set(choose(bot, stored))
+            versions = {
+                each.version: each
+                for each in stored
+                if each.version in chosen and each.upload and not each.are_files_deleted
+            }
+            # Each upload that passed has a use of its own files, and each build that differs has one of its.
+            uploads = [each for each in _uploads_of(pipe, bot) if each.version in versions]
+            made = [each.upload for each in versions.values() if each.upload]
+            releasing = FilesToRelease(
+                pipe,
+                bot.owner_id,
+                *(each.sha256 for each in uploads),
+                *(each.rebuilt_sha256 for each in uploads if each.rebuilt_sha256),
+                *(files.built_sha256 for files in made if files.built_sha256 != files.sha256),
+            )
+            pipe.multi()
+            releasing.write()
+            for number, version in versions.items():
+                pipe.lset(
+                    keys.bot_versions(id), number - 1, json.encode(replace(version, are_files_deleted=True))
+                )
+                pipe.set(keys.COMPACTION_DUE, 1)
+
+        self._database.transact(change, keys.bot_versions(id))
+
     def _change_if_unsettled(
         self, id: str, changed: Callable[[RedisClient, StoredUpload], StoredUpload]
     ) -> StoredUpload | None:
@@ -150,7 +192,41 @@ class UploadStore:
             _put(pipe, upload := changed(pipe, upload))
             return upload
 
-        return self._database.transact(change, keys.upload(id))
+        return self._database.transact(change, keys.upload(id), keys.EDITS)
+
+
+class UploadsToRename:
+    """Renames a bot's uploads, in a transaction. Make it before `multi()`, and `write` after."""
+
+    def __init__(self, pipe: RedisClient, bot: StoredBot, name: str) -> None:
+        self._pipe, self._bot, self._name = pipe, bot, name
+        pipe.watch(index := _index_of(bot.owner_id, bot.name))
+        ids = [id.decode() for id in pipe.zrange(index, 0, -1)]
+        pipe.watch(keys.PENDING_UPLOADS)
+        self._uploads = _read(pipe, ids)
+
+    def write(self) -> None:
+        self._pipe.unlink(_index_of(self._bot.owner_id, self._bot.name))
+        for upload in self._uploads:
+            self._pipe.set(keys.upload(upload.id), json.encode(replace(upload, name=self._name)))
+            self._pipe.zadd(_index_of(upload.owner_id, self._name), {upload.id: upload.arrived_at})
+
+
+def erase_some_uploads(pipe: RedisClient, account: int) -> bool:
+    """Remove some of a deleted account's receipts, and call `multi()`. If it has none, only give False."""
+    ids = [id.decode() for id in pipe.zrange(keys.account_uploads(account), 0, _UPLOADS_AT_ONCE - 1)]
+    if not ids:
+        return False
+    indexes = {_index_of(account, upload.name) for upload in _read(pipe, ids)}
+    pipe.multi()
+    pipe.unlink(*indexes, *map(keys.upload, ids)).zrem(keys.account_uploads(account), *ids)
+    return True
+
+
+def _uploads_of(redis: RedisClient, bot: StoredBot) -> list[StoredUpload]:
+    """List the uploads that passed as this bot's."""
+    ids = redis.zrange(_index_of(bot.owner_id, bot.name), 0, -1)
+    return [upload for upload in _read(redis, map(bytes.decode, ids)) if upload.bot_id == bot.id]
 
 
 def _keep_version(
@@ -178,7 +254,8 @@ def _write_version(
     """Call it before `multi()`, which it calls."""
     files = Uploaded(upload.sha256, built.sha256 if built else upload.sha256, upload.bot, upload.size)
     version = NextVersion(pipe, _owner_of(upload), upload.name, quota.bots)
-    adding = built and FilesToAdd(pipe, upload.owner_id, built, quota.storage)
+    is_new = built and built.sha256 != upload.sha256
+    adding = FilesToAdd(pipe, upload.owner_id, built, quota.storage) if built and is_new else None
     pipe.multi()
     if adding:
         adding.write()

@@ -62,6 +62,7 @@ def show(name: str) -> Response:
     return render(
         "bot.html",
         bot=bots.view(bot, viewer=None),
+        is_house_bot=bot.house,
         has_ladder=rating_policy.in_force(arena()).ladder,
         version=version,
         ratings={rating.table_size: rating for rating in ratings},

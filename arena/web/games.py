@@ -38,7 +38,7 @@ def game_filters() -> GameFilters:
 def asked_bot() -> StoredBot | None:
     """Find the bot that the address names with `?bot=`, if it names one."""
     name = query.text("bot")
-    return bots.find(arena(), name) if name else None
+    return bots.find(arena(), name, or_deleted=True) if name else None
 
 
 @routes.app_template_filter()

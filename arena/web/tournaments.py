@@ -78,6 +78,8 @@ def show(id: str) -> Response:
         "tournament.html",
         tournament=tournament,
         has_standard_rules=Rules.from_dict(tournament.rules) == STANDARD,
+        may_be_rated=stored.rated,
+        is_taken_out=stored.is_taken_out,
         lead=lead,
         podium=[row for row in podium(standings.items) if row.bot in have_played] if lead.winner else [],
         challenger=next((row for row in standings.items if row.bot == challenger), None),

@@ -79,3 +79,30 @@ class SandboxInfo(Struct):
     """The time that its build has."""
     cpu_s_per_day: int
     """The CPU time that uploaded bots may use in one account's tournaments."""
+
+
+class StoredFiles(Struct):
+    """An uploaded version whose files are kept."""
+
+    bot: str
+    version: int
+    label: str | None
+    size: int
+    """In bytes, as it was sent. Files that versions share are stored once, so deleting it may free less."""
+    needed: str | None
+    """Why its files can't be deleted now, if they can't."""
+
+
+class Storage(Struct):
+    """The room that uploaded files take, in bytes."""
+
+    used_bytes: int
+    """By this account, with its builds, and its hand-ins if it is a team."""
+    limit_bytes: int | None
+    """The admin has none."""
+    arena_used_bytes: int
+    """By all accounts."""
+    arena_limit_bytes: int
+    """For all accounts."""
+    versions: list[StoredFiles]
+    """Those of all its bots, retired ones too."""

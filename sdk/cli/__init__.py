@@ -11,7 +11,7 @@ import click
 _COMMANDS = (
     *("new", "play", "replay", "stats", "review", "tune", "compare", "serve", "check"),
     *("signup", "login", "connect", "submit", "tournament", "leaderboard", "games", "faults"),
-    *("hand-in", "contest"),
+    *("storage", "delete", "moderate", "hand-in", "contest"),
 )
 
 

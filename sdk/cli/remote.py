@@ -24,6 +24,13 @@ arena = click.option(
     show_default=True,
     help="The arena's address.",
 )
+yes = click.option("--yes", is_flag=True, help="Don't ask first.")
+
+
+def confirm(question: str, is_confirmed: bool) -> None:
+    """Ask before a change, unless `--yes` has confirmed it. Any answer but yes ends the command."""
+    if not (is_confirmed or click.confirm(plain_text(question), err=True)):
+        raise click.ClickException("Nothing was changed.")
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from sdk.api_replies.bots import Check, FaultRecord, RegisteredBot, Version
 from sdk.api_replies.games import Analysis, GameRecord
 from sdk.api_replies.reviews import Review
 from sdk.api_replies.tournaments import Leader, Standings, Tournament
-from sdk.api_replies.uploads import SandboxInfo, Upload
+from sdk.api_replies.uploads import SandboxInfo, Storage, Upload
 from sdk.authoring.loading import LoadError
 from sdk.client.address import DEFAULT_URL, arena_url
 from sdk.client.connection import ApiConnection, ArenaError
@@ -439,6 +439,48 @@ class ArenaClient:
     def replays(self, id: str) -> Iterator[Replay]:
         """Yields a tournament's replays as they arrive, the oldest first. `GET /tournaments/{id}/replays`"""
         return map(_replay, self._arena.lines(_path("tournaments", id, "replays")))
+
+    # Moderation and room
+
+    def set_rated(self, id: str, rated: bool) -> Tournament:
+        """For the admin: takes a tournament out of the ratings, or puts it back. `PATCH /tournaments/{id}`"""
+        return self._arena.write(
+            Tournament, "PATCH", _path("tournaments", id), {"rated": rated}, is_repeatable=True
+        )
+
+    def rename_tournament(self, id: str, name: str) -> Tournament:
+        """For the admin. `PATCH /tournaments/{id}`"""
+        return self._arena.write(
+            Tournament, "PATCH", _path("tournaments", id), {"name": name}, is_repeatable=True
+        )
+
+    def rename_bot(self, bot: str, name: str) -> RegisteredBot:
+        """For the admin. `PATCH /bots/{name}`"""
+        return self._arena.write(RegisteredBot, "PATCH", _path("bots", bot), {"name": name})
+
+    def rename_account(self, account: str, name: str) -> Account:
+        """For the admin. `PATCH /accounts/{name}`"""
+        return self._arena.write(Account, "PATCH", _path("accounts", account), {"name": name})
+
+    def delete_tournament(self, id: str) -> None:
+        """For the admin: deletes a tournament and its games for good. `DELETE /tournaments/{id}`"""
+        self._arena.write(NoneType, "DELETE", _path("tournaments", id))
+
+    def delete_account(self, account: str) -> None:
+        """Deletes your account for good, or for the admin any. `DELETE /accounts/{name}`"""
+        self._arena.write(NoneType, "DELETE", _path("accounts", account))
+
+    def storage(self, account: str | None = None) -> Storage:
+        """Says what room your files take. The admin may name an account. `GET /accounts/{name}/storage`"""
+        return self._arena.get(Storage, _path("accounts", account or self.me().name, "storage"))
+
+    def delete_files(self, bot: str, version: int | None = None) -> None:
+        """Deletes for good the files of a version that no longer plays, or of all such.
+
+        `DELETE /bots/{name}/versions/{version}/files`, or `DELETE /bots/{name}/files`
+        """
+        which = () if version is None else ("versions", str(version))
+        self._arena.write(NoneType, "DELETE", _path("bots", bot, *which, "files"), is_repeatable=True)
 
     # Deadlines
 

@@ -6,7 +6,7 @@ from urllib.parse import quote
 from uuid import uuid4
 
 from sdk.api_replies.bots import FaultRecord
-from sdk.api_replies.contest.hand_ins import Receipt, TeamStatus
+from sdk.api_replies.contest.hand_ins import Receipt, TeamStatus, UnusedFiles
 from sdk.api_replies.contest.people import RosterMember
 from sdk.api_replies.contest.stages import Contest, Stage, StageCost, StagePlan, StageTable
 from sdk.api_replies.games import GameRecord
@@ -127,6 +127,12 @@ class StageClient:
 
     def faults(self, stage: str, team: str | None) -> Iterator[FaultRecord]:
         return self._arena.items(FaultRecord, stage_path(stage, "faults"), team=team)
+
+    def unused_files(self) -> UnusedFiles:
+        return self._arena.get(UnusedFiles, "/contest/unused-files")
+
+    def delete_unused_files(self) -> UnusedFiles:
+        return self._arena.write(UnusedFiles, "DELETE", "/contest/unused-files")
 
 
 def stage_path(stage: str, below: str) -> str:

@@ -16,6 +16,9 @@ from arena.store.redis_errors import REDIS_ERRORS
 from sdk.review.analysis import analyse
 from workers.jobs import upload_job
 
+_RECOUNT_FOR_S = 2
+"""No longer, so that other jobs get their turn."""
+
 PRELOADED = ("sdk.stats.ratings",)
 """Slow imports, which the job worker makes before its first job so that each fork has them already."""
 
@@ -35,6 +38,14 @@ def refit(table_size: int) -> float | None:
     finally:
         gc.enable()
     return time.process_time() - started
+
+
+def recount() -> None:
+    """Go on for a moment with the work that moderation has left. The upkeep enqueues this until it ends."""
+    work, stop_at = Arena(Settings.from_environment()).store.recount, time.monotonic() + _RECOUNT_FOR_S
+    with suppress(*REDIS_ERRORS):
+        while work.is_due() and time.monotonic() < stop_at:
+            work.step()
 
 
 def check_upload(id: str) -> None:

@@ -45,6 +45,16 @@ class FileCache:
             self._sizes[sha256] = size
             return folder
 
+    def drop_deleted(self) -> None:
+        """Remove the files that the arena no longer stores, unless some are being unpacked just now."""
+        if self._folder and self._lock.acquire(blocking=False):
+            try:
+                for sha256 in self._files.missing(list(self._sizes)):
+                    del self._sizes[sha256]
+                    shutil.rmtree(self._folder / sha256, ignore_errors=True)
+            finally:
+                self._lock.release()
+
     def close(self) -> None:
         if self._folder:
             shutil.rmtree(self._folder, ignore_errors=True)

@@ -83,7 +83,9 @@ class _Upkeep:
         self._announce_sandbox()
         if not state.in_heat and any(active.left for active in store.queue.read().tournaments):
             store.workers.jobs.enqueue_heats(1)
+        state.sandbox.files.drop_deleted()
         if self._holds_lock:
+            store.recount.compact_if_due()
             uploads.enqueue_due(state.arena)
             contest.keep_up(state.arena)
 

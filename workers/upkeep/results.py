@@ -24,11 +24,13 @@ class ResultPublisher:
         """For each tournament that waits for a fit, the serial of rated games that the fit must reach."""
 
     def update(self, snapshot: QueueSnapshot) -> None:
-        """End the tournaments that have no game left, and enqueue the refits that are due.
+        """End the tournaments that have no game left, and enqueue the refits and recounts that are due.
 
         A rated tournament first waits for a fit that has all its games, so that whoever sees it end finds it
         on the leaderboard. Unrated ones and the ladder's never wait.
         """
+        if self._store.recount.is_due():
+            self._store.workers.jobs.ensure_recount()
         progress = self._store.ratings.progress()
         over = [active.tournament for active in snapshot.tournaments if not (active.left or active.playing)]
         needed: dict[str, int] = {}

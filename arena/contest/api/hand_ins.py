@@ -13,13 +13,13 @@ from arena.api.parsing import IDEMPOTENCY_KEY_HEADER, arrived_at, idempotency_ke
 from arena.api.routes import Routes
 from arena.api.uploads import ZIP_REPLY
 from arena.contest.core.roster import Team
-from arena.contest.service import hand_ins, receipts
+from arena.contest.service import hand_ins, receipts, unused_files
 from arena.core.errors import Invalid
 from arena.core.model import AtUrl, page_of
 from arena.http.context import arena
 from arena.service import uploads
 from sdk.api_replies.common import Listing
-from sdk.api_replies.contest.hand_ins import Receipt, TeamStatus
+from sdk.api_replies.contest.hand_ins import Receipt, TeamStatus, UnusedFiles
 from sdk.protocol.bot_archive import MAX_BOT_CHARS
 
 routes = Routes("hand-ins", "A team's entry for a stage is its last good hand-in that arrived in time.")
@@ -171,3 +171,24 @@ def download_hand_in(query: dict[str, Any], id: str) -> Response:
     team = team_in(query)
     file = hand_ins.zip_of(arena(), account(), team, id)
     return send_file(file, "application/zip", as_attachment=True, download_name=f"{team.name}-{id}.zip")
+
+
+@routes.get("/contest/unused-files", access=Access.STAFF)
+@routes.response(200, UnusedFiles)
+def get_unused_files() -> UnusedFiles:
+    """Count the hand-ins whose files can be deleted (staff)
+
+    Kept are those that played in any result, each team's entry for every deadline, its last good hand-in,
+    those for appeals, and those that came after the deadline of a stage that is still to be played.
+    """
+    return unused_files.find(arena())
+
+
+@routes.delete("/contest/unused-files", access=Access.STAFF)
+@routes.response(200, UnusedFiles)
+def delete_unused_files() -> UnusedFiles:
+    """Delete those hand-ins' files for good, and count them (staff)
+
+    Their receipts stay, but an appeal can no longer choose them.
+    """
+    return unused_files.delete(arena(), account())

@@ -49,12 +49,19 @@ class StoredHandIn(CheckedRecord, frozen=True, kw_only=True):
     decision_ms: float = 0
     is_given_up: bool = False
     """It is in `error`, and will not be tried again."""
+    are_files_deleted: bool = False
+    """Staff have deleted them, since no stage used it."""
     number: int = 0
     """Its place among the team's, from 1. It is filled in on reading."""
 
     @property
     def files(self) -> Uploaded | None:
         return self.hosting if isinstance(self.hosting, Uploaded) else None
+
+    @property
+    def has_files(self) -> bool:
+        """Whether its files are still stored."""
+        return self.files is not None and self.status != "failed" and not self.are_files_deleted
 
     @property
     def awaits_check(self) -> bool:
@@ -70,6 +77,8 @@ class StoredHandIn(CheckedRecord, frozen=True, kw_only=True):
     def warning_for(self, limits: PlayLimits) -> str | None:
         """Say what its team and the staff should know before it plays under these limits."""
         name = f"Hand-in {self.number}"
+        if self.are_files_deleted:
+            return f"{name} is the entry, but staff have deleted its files. It must be handed in again."
         if check := self.check_under(limits):
             if check.failure:
                 return f"{name} is the entry, but failed a check under this stage's limits. {check.failure}"

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from arena.contest.core.hand_ins import StoredHandIn
 from arena.contest.core.stages import PlayLimits
+from arena.core.errors import Conflict
 from arena.core.model import Hosting, Uploaded
 from sdk.stats.standings import Row
 
@@ -27,6 +28,12 @@ class Entry(Struct, frozen=True, kw_only=True):
 
     @classmethod
     def of(cls, hand_in: StoredHandIn, first_part: int = 0) -> Self:
+        """Raises Conflict if it has lost its files, as when a deadline is moved to before a later hand-in."""
+        if hand_in.are_files_deleted:
+            raise Conflict(
+                f"Hand-in {hand_in.number} of a team ({hand_in.id}) would play, but staff have deleted "
+                "its files. Choose another hand-in, or a deadline by which another had come."
+            )
         return cls(
             id=hand_in.id,
             number=hand_in.number,

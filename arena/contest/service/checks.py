@@ -14,8 +14,13 @@ from arena.contest.service.context import store_of
 from arena.core.check_attempts import giving_up, next_to_check, shortened
 from arena.core.errors import Conflict
 from arena.service.context import Arena
-from arena.service.uploads import UploadSizes
+from arena.service.uploads import UploadSizes, explaining_room
 from arena.store.files import FileSet, StorageLimits
+
+FREE_ROOM = (
+    "To free room, a team can run `panda delete files BOT` for its practice bots, and staff "
+    "`panda contest delete-unused` for old hand-ins."
+)
 
 _ROOM = 2  # Times an upload's limits, so that practice uploads never take the room for a hand-in.
 _TEAMS_AT_ONCE = 50
@@ -50,7 +55,8 @@ def settle(arena: Arena, hand_in: StoredHandIn, check: HandInCheck, built: FileS
         store.reject(hand_in.team, hand_in.id, check.failure)
         return
     try:
-        store.accept(hand_in.team, hand_in.id, check, built, room_for_files(arena))
+        with explaining_room(arena, hand_in.team, FREE_ROOM):
+            store.accept(hand_in.team, hand_in.id, check, built, room_for_files(arena))
     except Conflict as refusal:
         store.reject(hand_in.team, hand_in.id, str(refusal))
 
@@ -85,7 +91,7 @@ def _due_recheck(
 ) -> tuple[StoredHandIn, PlayLimits] | None:
     for stage in stages:
         entry = None if stage.results else last_good(hand_ins, stage.deadline_of(team))
-        if entry and entry.files and not entry.check_under(stage.limits):
+        if entry and entry.has_files and not entry.check_under(stage.limits):
             return entry, stage.limits
     return None
 

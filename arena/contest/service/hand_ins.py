@@ -70,13 +70,14 @@ def upload(
         appeal_in=appealed.name if appealed else None,
         limits=_limits_to_check_under(arena, team, arrived_at, appealed),
     )
-    id = store_of(arena).hand_ins.add(
-        hand_in,
-        lambda earlier: _refuse_too_many_uploads(earlier, arena.settings.versions_per_day),
-        files,
-        checks.room_for_files(arena),
-        IdempotentRequest.of(team.account, idempotency_key, ("hand-in", files.sha256, bot, appeal_in)),
-    )
+    with uploads.explaining_room(arena, team.account, checks.FREE_ROOM):
+        id = store_of(arena).hand_ins.add(
+            hand_in,
+            lambda earlier: _refuse_too_many_uploads(earlier, arena.settings.versions_per_day),
+            files,
+            checks.room_for_files(arena),
+            IdempotentRequest.of(team.account, idempotency_key, ("hand-in", files.sha256, bot, appeal_in)),
+        )
     with suppress(*REDIS_ERRORS):  # It has been received, and the upkeep will see to its job.
         checks.enqueue_first_checks(arena, team.account)
     return _received(arena, by, team, id, reason)
@@ -120,6 +121,8 @@ def hand_in_address(
 def zip_of(arena: Arena, by: StoredAccount, team: Team, id: str) -> IO[bytes]:
     """Zip a hand-in's files. Those of one that failed are not kept."""
     hand_in = receipts.find(store_of(arena).hand_ins.of_team(team.account), id)
+    if hand_in.are_files_deleted:
+        raise NotFound("Staff have deleted this hand-in's files, since no stage used it.")
     if not hand_in.files or hand_in.status == "failed":
         raise NotFound("The arena has no files for this hand-in: it failed its check, or was not an upload.")
     staff_log.record_reading(arena, by, team.account, "code")

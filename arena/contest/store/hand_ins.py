@@ -82,7 +82,8 @@ class HandInStore:
 
         def change(pipe: RedisClient, hand_in: StoredHandIn) -> StoredHandIn:
             assert hand_in.files
-            adding = built and FilesToAdd(pipe, team, built, room)
+            is_new = built and built.sha256 != hand_in.files.sha256
+            adding = FilesToAdd(pipe, team, built, room) if built and is_new else None
             pipe.multi()
             if adding:
                 adding.write()
@@ -132,6 +133,26 @@ class HandInStore:
                 _put(pipe, replace(hand_in, checks=(*hand_in.checks, check)))
 
         self._database.transact(change, keys.hand_ins(team))
+
+    def delete_files(
+        self, team: int, choose: Callable[[list[StoredHandIn]], list[StoredHandIn]]
+    ) -> list[StoredHandIn]:
+        """Delete the files of the team's hand-ins that `choose` gives, as the stages are at that moment."""
+
+        def change(pipe: RedisClient) -> list[StoredHandIn]:
+            chosen = choose(_numbered(pipe.hvals(keys.hand_ins(team))))
+            stored = [each.files for each in chosen if each.files]
+            releasing = FilesToRelease(
+                pipe, team, *(name for each in stored for name in {each.sha256, each.built_sha256})
+            )
+            pipe.multi()
+            releasing.write()
+            for hand_in in chosen:
+                _put(pipe, replace(hand_in, are_files_deleted=True))
+                pipe.set(keys.COMPACTION_DUE, 1)
+            return chosen
+
+        return self._database.transact(change, keys.STAGES, keys.hand_ins(team))
 
     def teams_to_recheck(self, most: int) -> list[int]:
         """Give some of the teams whose entries may need checking again, chosen by chance."""

@@ -30,13 +30,14 @@ class RosterEdit:
     before: Roster
     account_names: set[str]
     """The `name_key` of every account."""
+    last_account_id: int
     people: list[Person] = field(default_factory=list)
     teams: list[Team] = field(default_factory=list)
     new_accounts: list[StoredAccount] = field(default_factory=list)
     log: list[StaffLogLine] = field(default_factory=list)
 
     def next_account_id(self) -> int:
-        return len(self.account_names) + len(self.new_accounts) + 1
+        return self.last_account_id + len(self.new_accounts) + 1
 
     def teams_that_lose_a_key(self) -> set[int]:
         """Give the teams with a member whose key is replaced or revoked, or who moves away."""
@@ -89,7 +90,9 @@ class RosterStore:
 
 def _begin_edit(redis: RedisClient) -> RosterEdit:
     before = _roster(redis.hvals(keys.PEOPLE), redis.hvals(keys.MEMBERS), redis.hvals(keys.TEAMS))
-    return RosterEdit(before, {name.decode() for name in redis.hkeys(keys.ACCOUNT_NAMES)})
+    return RosterEdit(
+        before, {name.decode() for name in redis.hkeys(keys.ACCOUNT_NAMES)}, redis.hlen(keys.ACCOUNTS)
+    )
 
 
 def _roster(people: list[bytes], members: list[bytes], teams: list[bytes]) -> Roster:

@@ -45,9 +45,17 @@ for _, fault in ipairs(plan.faults) do
   redis.call('LLEN', fault.key)
 end
 
+-- An account that was disabled or deleted during the game has had its other games recounted without this one.
+local needs_recount = false
+for _, bot in ipairs(plan.bots) do
+  needs_recount = needs_recount or cjson.decode(redis.call('HGET', BOTS, bot) or '{}').disabled
+end
+if needs_recount then redis.call('HLEN', RECOUNTS) end
+
 end_claim(heat, game, claim, progress)
 put_progress(claim.tournament, progress)
 redis.call('HSET', games_key(claim.tournament), claim.number, blob(1))
+if needs_recount then redis.call('HSET', RECOUNTS, 'tournament:' .. claim.tournament, 0) end
 
 for key, sums in pairs(plan.sums) do
   for field, amount in pairs(sums) do redis.call('HINCRBY', key, field, amount) end

@@ -69,3 +69,12 @@ class TeamStatus(Struct):
     stages: list[TeamStage]
     last_hand_in: Receipt | None
     """Whether it passed or not."""
+
+
+class UnusedFiles(Struct):
+    """The hand-ins that no stage used or will use, and that still have their files."""
+
+    hand_ins: int
+    """How many there are."""
+    size: int
+    """In bytes, as they were sent. Files that hand-ins share are stored once, so deleting may free less."""

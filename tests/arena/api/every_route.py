@@ -18,11 +18,14 @@ def use_every_route(redis_url, worker, steady_url, cheating_url, after_request):
         visitor.app.after_request(after_request)
     ann = _accounts(by_address)
     tournament = _bots_and_games(ann, steady_url, cheating_url)
+    spare = ann.play(bots=["rocky", "cheat"], rounds=1)["id"]
+    ann.sign_up("leaver")
     teams = _people(by_address.admin())
     _stage(by_address.admin(), teams, [cheating_url, steady_url, steady_url])
     worker.stop()
     ann.post(f"/tournaments/{ann.start(bots=['rocky', 'cheat'])['id']}/cancel")
     upload = _uploads(by_upload.with_key(ann.key), by_upload.with_key(teams[0].key))
+    _moderation(by_upload.with_key(ann.key), spare)
     ids = {"accounts": "ann", "bots": "cheat", "contest": "final", "tournaments": tournament}
     return by_address, ids | {"games": f"{tournament}-1", "uploads": upload, "practice-games": _practice(ann)}
 
@@ -111,6 +114,21 @@ def _uploads(ann, team):
     receipt = team.send("POST", "/contest/hand-ins", data=files).json
     _read(team, "/contest/hand-ins", f"/{receipt['id']}/files")
     return id
+
+
+def _moderation(ann, tournament):
+    admin = ann.admin()
+    admin.patch(f"/tournaments/{tournament}", rated=False)
+    admin.delete(f"/tournaments/{tournament}")
+    admin.delete("/accounts/leaver")
+    id = ann.send("POST", "/bots/spare/uploads", data=zip_of({"bot.py": FIRST})).json["id"]
+    uploads.accept(ann.arena, uploads.begin_check(ann.arena, id), built=None)
+    ann.delete("/bots/spare")
+    ann.get("/accounts/ann/storage")
+    ann.delete("/bots/spare/versions/1/files")
+    ann.delete("/bots/spare/files")
+    admin.get("/contest/unused-files")
+    admin.delete("/contest/unused-files")
 
 
 def _practice(visitor):

@@ -13,7 +13,7 @@ def test_a_bot_is_sent_one_real_decision_and_registered_with_the_defaults(ann, v
     [call] = bot.calls
     assert (call.request["type"], call.request["game"]["id"]) == ("decide", "check")
     assert visitor.http.get(response.location).json | {"created_at": 0} == {
-        "hosting": "url",
+        "hosting": "url", "joins_ladder": True,
         "name": "Röcky", "owner": "ann", "description": "", "version": 1, "status": "active", "max_games": 4,
         "min_timeout_ms": 50, "entry": "anyone", "ladder": True, "created_at": 0,
     }  # fmt: skip
@@ -46,7 +46,7 @@ def test_a_bad_setting_is_refused_before_the_bot_is_called(ann, bot):
             body = {"url": f"{bot.url}/new", field: value}
             assert list(ann.post("/bots", 422, name="bandit", **body)["errors"]) == [field]
             assert list(ann.patch("/bots/rocky", 422, **body)["errors"]) == [field]
-    assert list(ann.patch("/bots/rocky", 422, name="bandit")["errors"]) == ["name"]
+    assert list(ann.patch("/bots/rocky", 403, name="bandit")["errors"]) == ["name"]
     assert len(bot.calls) == 1
 
 

@@ -41,6 +41,7 @@ def test_only_the_reads_that_are_about_an_account_faults_or_code_need_a_key(visi
     }
     assert {path for path in reads if statuses[path] == 401} == {
         *("/me", "/accounts", "/bots/{name}/faults", "/bots/{name}/versions/{version}/files"),
+        *("/accounts/{name}/storage", "/contest/unused-files"),
         *("/bots/{name}/uploads", "/uploads", "/uploads/{id}", "/bots/{name}/connect"),
         *(f"/contest/{path}" for path in ("people", "staff", "log", "teams", "status")),
         *("/contest/hand-ins", "/contest/hand-ins/{id}", "/contest/hand-ins/{id}/files"),

@@ -80,10 +80,10 @@ def test_each_of_a_crowd_takes_one_transaction(arena, store):
     common = {"arrived_at": 0, "sha256": files.sha256, "size": 4, "files": 1, "bot": "."}
     sent = [StoredUpload(id=u.name, owner_id=u.id, owner=u.name, name=f"up{u.id}", **common) for u in users]
     in_one_each(partial(store.uploads.add, upload, files, quota) for upload in sent)
-    in_one_each(partial(store.uploads.accept, upload.id, None, quota, 1) for upload in sent)
+    in_one_each(partial(store.uploads.accept, upload.id, None, quota) for upload in sent)
     assert len(store.bots.directory().bots) == 2 * CROWD
 
-    in_one_each(partial(store.accounts.update, user.id, disabled=True) for user in users)
+    in_one_each(partial(store.moderation.change_account, user.id, disabled=True) for user in users)
 
 
 def test_a_name_goes_to_only_one_of_those_who_ask(store):
@@ -127,7 +127,7 @@ def test_a_disabled_accounts_bots_are_disabled_whatever_it_was_doing(store):
             [
                 *(partial(store.bots.create, user, f"new{turn}-{n}", FIELDS, None) for n in range(3)),
                 *(partial(store.bots.update, bot.id, {}, new_version=True) for bot in old),
-                partial(store.accounts.update, user.id, disabled=True),
+                partial(store.moderation.change_account, user.id, disabled=True),
             ]
         )
     found = Counter((bot.status, bot.version) for bot in store.bots.directory().bots.values())

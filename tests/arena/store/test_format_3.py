@@ -49,3 +49,30 @@ def test_stored_tournaments_get_their_deals_and_walkovers(release, commands, red
                 changed = {path for path in before if cut_to(before[path], after[path]) != before[path]}
                 mended = {"/tournaments", *(f"/tournaments/{id}/standings" for id in (duplicate, deserted))}
                 assert changed <= mended
+
+
+def test_an_account_that_a_release_disabled_leaves_the_ratings_with_its_retired_bot(
+    commands, redis_url, tmp_path_factory
+):
+    settings = variables(redis_url) | {"PYTHONPATH": str(code_of(SECOND_RELEASE, tmp_path_factory))}
+    api, worker = (
+        commands.run("python", "-m", *words, **settings)
+        for words in (["arena", "api", "--port", 0], ["workers"])
+    )
+    old = api.admin()
+    with Crowd() as crowd:
+        cheat = old.sign_up("mallory")
+        for owner, name in ((old, "rocky"), (old, "bandit"), (cheat, "thrower")):
+            owner.register(name, crowd.url(name))
+        old.finish(old.start(rounds=1))
+    cheat.call("DELETE", "/bots/thrower")
+    old.call("PATCH", "/accounts/mallory", {"disabled": True})
+    worker.stop()
+
+    new = open_arena(redis_url)
+    store = new.arena.store
+    store.open()
+    while store.recount.is_due():
+        store.recount.step()
+    store.ratings.refit(2)
+    assert [row["games"] for row in new.get("/leaderboard")["items"]] == [2, 2]

@@ -1,12 +1,15 @@
 // Runs the account page: signing up, in and out, handing in, and uploading or registering a bot.
 
 import { Refusal, call, forgetAccount, rememberAccount, signedIn, unsavedKeys } from "../site/api.js";
-import { attempt, fillText, onSubmit, showOutcome } from "../forms/forms.js";
+import { askAndSend } from "../site/actions.js";
+import { findAccount, showAccounts } from "./accounts.js";
+import { attempt, fillText, onClick, onSubmit, showOutcome } from "../forms/forms.js";
 import { isMine, showBot, showBots, showStatuses } from "./my-bots.js";
 import { setUpMyTeam } from "../contest/my-team.js";
 import { restoreTournamentForm, showEntrants } from "./new-tournament.js";
 import { openPane } from "../forms/panes.js";
 import { onSignIn } from "../forms/sign-in.js";
+import { showStorage } from "./storage.js";
 import { setUpUploads } from "../forms/uploads.js";
 
 const SIGN_OUT_QUESTION =
@@ -36,7 +39,15 @@ function loadAccount() {
       if (refusal.status === 401) refusal.message += " Sign out to use another key.";
       throw refusal;
     });
+    if (me.name !== signedIn().name) {
+      rememberAccount({ ...signedIn(), name: me.name }); // The admin has renamed it.
+      showView();
+    }
     showBots(me.bots);
+    byId("accounts").hidden = !me.admin;
+    byId("leave").hidden = me.admin || Boolean(me.alias);
+    showStorage(me);
+    if (me.admin) showAccounts();
     byId("to-staff-page").hidden = !me.staff;
     byId("team").hidden = !me.alias;
     byId("only-practice").hidden = !me.alias;
@@ -71,11 +82,13 @@ function signOut() {
   showView();
 }
 
-/** Goes to what the address asks for. Other pages link to the sections, `#bot=NAME` and `#faults=NAME`. */
+/** Goes to what the address asks for. Other pages link to the sections, `#bot=NAME`, `#faults=NAME` and `#owner=NAME`. */
 async function followLink() {
   if (byId("workspace").hidden) return;
   const [[target, name] = []] = new URLSearchParams(location.hash.slice(1));
-  if (name) {
+  if (target === "owner") {
+    findAccount(name);
+  } else if (name) {
     await attempt(byId("account"), async () => {
       const bot = await call("GET", `/bots/${encodeURIComponent(name)}`);
       if (!isMine(bot)) throw new Refusal({ detail: `${bot.name} belongs to ${bot.owner}.` });
@@ -121,6 +134,15 @@ byId("sign-out").addEventListener("click", () => {
   byId("sign-in").elements.key.focus();
 });
 
+onClick(byId("delete-account"), byId("leave-panel"), async () => {
+  const { name } = signedIn();
+  const question = `Delete the account ${name}, with all its bots? This can't be undone.`;
+  if (!(await askAndSend({ question, method: "DELETE", path: `/accounts/${encodeURIComponent(name)}` }))) return;
+  signOut();
+  showOutcome(byId("sign-in"), `The account ${name} is deleted.`);
+  byId("sign-in").elements.key.focus();
+});
+
 byId("show-key").addEventListener("click", () => showKey(byId("key-banner").hidden ? signedIn().key : ""));
 
 byId("replace-key").addEventListener("click", () => {
@@ -142,6 +164,7 @@ byId("copy-key").addEventListener("click", async () => {
 document.addEventListener("uploadpassed", async ({ detail: upload }) => {
   const bot = await call("GET", `/bots/${encodeURIComponent(upload.name)}`).catch(() => null);
   if (isMine(bot)) showBot(bot);
+  if (signedIn()) showStorage(await call("GET", "/me").catch(() => signedIn()));
   showEntrants();
 });
 

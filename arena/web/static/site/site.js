@@ -1,6 +1,7 @@
 // Adds live updates, local times and owners' buttons to every page. Most pages can be read without it.
 
-import { call, signedIn } from "./api.js";
+import { runAction } from "./actions.js";
+import { signedIn } from "./api.js";
 import { keepCurrent } from "./live.js";
 
 const STALE = "The arena isn't answering, so this page may be out of date. It keeps trying.";
@@ -25,13 +26,12 @@ function personalize(page) {
 
 document.addEventListener("click", async ({ target }) => {
   showError(pageError.textContent === STALE ? STALE : "");
-  const id = target instanceof HTMLElement && target.dataset.cancel;
-  if (!id || !confirm("Cancel this tournament? The games that have begun are played out.")) return;
+  if (!(target instanceof HTMLElement && target.dataset.action)) return;
   try {
-    await call("POST", `/tournaments/${id}/cancel`);
-    location.reload();
+    await runAction(target);
   } catch (refusal) {
     showError(refusal.message);
+    pageError.scrollIntoView({ block: "nearest" });
   }
 });
 
