@@ -123,7 +123,7 @@ def recycle(position: Position, action: Action) -> None:
 def bandit_mask(position: Position, action: Action) -> None:
     if not position.deck:
         return
-    card, position.deck = position.deck[0], position.deck[1:]
+    (card,) = position.take_from_deck(1)
     position.hands[position.active] = added(position.hands[position.active], (card,))
     position.events.append(events.reveal(position.active, card))
     if card in STASHABLE:

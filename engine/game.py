@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterable
 from random import Random
-from typing import Self
+from typing import Protocol, Self
 
 from engine import effects, events, turns
 from engine.actions import ACTIONS, Action, IllegalAction, Kind
+from engine.cards import Token
 from engine.chance import Chance
 from engine.events import Event
 from engine.legal import legal_actions
@@ -16,6 +17,13 @@ from engine.scoring import Result
 from engine.view import View, view_of
 
 
+class _HasAction(Protocol):
+    """The SDK's `Reply`, which the engine can't import."""
+
+    @property
+    def action(self) -> Action | str: ...
+
+
 class Game:
     """One game, which is fixed by its rules, its seed and the actions applied.
 
@@ -23,7 +31,7 @@ class Game:
     or at the end. The seeds `7` and `"7"` are the same.
     """
 
-    __slots__ = ("_position", "legal_actions")
+    __slots__ = ("_answers", "_position", "legal_actions")
 
     legal_actions: tuple[Action, ...]
     """What the seat that is asked may do, the default first. Empty once the game is over."""
@@ -31,6 +39,7 @@ class Game:
     def __init__(self, players: int = 2, seed: int | str = 0, rules: Rules = STANDARD) -> None:
         rules.check_table(players)
         self._position = turns.deal(players, rules, Chance(str(seed)))
+        self._answers = [(0, 0)] * players
         self._play_on()
 
     @classmethod
@@ -45,6 +54,7 @@ class Game:
     def _at(cls, position: Position) -> Self:
         game = cls.__new__(cls)
         game._position = position
+        game._answers = [(0, 0)] * len(position.hands)
         game._play_on()
         return game
 
@@ -75,13 +85,17 @@ class Game:
     def result(self) -> Result | None:
         return self._position.result
 
-    def apply(self, action: Action | str) -> None:
-        """Play a legal action, or the one with this id. Anything else raises IllegalAction."""
+    def apply(self, action: Action | str | _HasAction) -> None:
+        """Play a legal action: an `Action`, its id, or a `Reply`. Anything else raises IllegalAction."""
+        if not isinstance(action, (Action, str)):
+            action = getattr(action, "action", action)
         chosen = ACTIONS.get(action) if isinstance(action, str) else action
         if chosen is None or chosen not in self.legal_actions:
             legal = ", ".join(map(str, self.legal_actions)) or "nothing: the game is over"
             raise IllegalAction(f"{str(action)!r:.80} is not legal now. Legal: {legal}.")
-        _STEPS[chosen.type](self._position, chosen)
+        position = self._position
+        self._answers[position.seat] = self._answers[position.seat][0] + 1, len(position.events)
+        _STEPS[chosen.type](position, chosen)
         self._play_on()
 
     def view(self, seat: int, since: int = 0) -> View:
@@ -90,10 +104,24 @@ class Game:
             raise ValueError(f"There is no seat {seat} at a table of {self.players}.")
         return view_of(self._position, seat, since)
 
-    def copy(self) -> "Game":
-        """Return an independent game, with the same deck and the same dice to come."""
+    def copy(self, rng: Random | None = None, *, next_roll: Token | str | None = None) -> "Game":
+        """Return an independent game, with the same deck and the same dice to come.
+
+        With `rng`, the deck is shuffled anew and the dice are fresh. Hands and stashes stay as they are.
+        With `next_roll`, the die shows that token when it is next rolled, in this turn or a later one.
+        """
         game = Game.__new__(Game)
-        game._position = self._position.copy()
+        position = game._position = self._position.copy()
+        if rng is not None:
+            position.chance, position.dice, position.needs_shuffling = (
+                Chance(str(rng.getrandbits(64))),
+                b"",
+                True,
+            )
+            position.next_roll = None
+        if next_roll is not None:
+            position.next_roll = Token(next_roll)
+        game._answers = self._answers[:]
         game.legal_actions = self.legal_actions
         return game
 
@@ -104,6 +132,11 @@ class Game:
         while len(legal := legal_actions(position)) == 1:
             _STEPS[legal[0].type](position, legal[0])
         self.legal_actions = legal
+
+
+def answers_of(game: Game, seat: int) -> tuple[int, int]:
+    """Give how many decisions a seat has answered, and how many events there were before its last answer."""
+    return game._answers[seat]
 
 
 def _stop(position: Position, action: Action) -> None:

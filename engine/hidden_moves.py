@@ -41,9 +41,9 @@ def is_stash(pile: int) -> bool:
     return pile != OPEN and pile % 2 == 1
 
 
-def hidden_moves(view: View) -> list[HiddenMove]:
+def hidden_moves(view: View, since: int = 0) -> list[HiddenMove]:
     moves: list[HiddenMove] = []
-    for at, event in enumerate(view.events):
+    for at, event in enumerate(view.events[since:], since):
         type, seat = event.type, event.seat
         if type == "roll" or seat is None or (seat == view.seat and type != "steal"):
             continue

@@ -39,13 +39,30 @@ class Knowledge:
 
 
 def knowledge_of(view: View) -> Knowledge:
-    moves = hidden_moves(view)
-    tracker = _Tracker(sizes_before(view, moves))
-    for move in moves:
-        tracker.follow(move)
-    seats = [tracker.known(seat, player.face_up) for seat, player in enumerate(view.players)]
-    seats[view.seat] = Known(dict(view.hand), _plus(view.face_down, view.players[view.seat].face_up), {})
-    return Knowledge(tuple(seats), _minus(out_of_sight(view), tracker.seen))
+    return KnowledgeKeeper().update(view)
+
+
+class KnowledgeKeeper:
+    """Keeps one seat's knowledge as a game goes on, so that each event is followed only once."""
+
+    def __init__(self) -> None:
+        self._tracker: _Tracker | None = None
+        self._followed = 0
+
+    def update(self, view: View) -> Knowledge:
+        """Give the knowledge in this view, whose events must begin with those of the last one."""
+        moves = hidden_moves(view, self._followed)
+        tracker = self._tracker = self._tracker or _Tracker(sizes_before(view, moves))
+        for move in moves:
+            tracker.follow(move)
+        self._followed = len(view.events)
+        seats = [
+            Known(dict(view.hand), _plus(view.face_down, player.face_up), {})
+            if seat == view.seat
+            else tracker.known(seat, player.face_up)
+            for seat, player in enumerate(view.players)
+        ]
+        return Knowledge(tuple(seats), _minus(out_of_sight(view), tracker.seen))
 
 
 class _Tracker:
@@ -59,7 +76,8 @@ class _Tracker:
 
     def known(self, seat: int, face_up: Counts) -> Known:
         hand, face_down = self.piles[hand_of(seat)], self.piles[face_down_of(seat)]
-        return Known(hand, _plus(face_down, face_up), _minus(self.owned[seat], _plus(hand, face_down)))
+        either = _minus(self.owned[seat], _plus(hand, face_down))
+        return Known(hand.copy(), _plus(face_down, face_up), either)
 
     def follow(self, move: HiddenMove) -> None:
         _, source, target, cards, card = move
@@ -120,7 +138,10 @@ def _set(counts: Counts, card: Card, count: int) -> None:
 
 
 def _plus(counts: Counts, more: Counts) -> Counts:
-    return counts | {card: counts.get(card, 0) + count for card, count in more.items()}
+    total = counts.copy()
+    for card, count in more.items():
+        total[card] = total.get(card, 0) + count
+    return total
 
 
 def _minus(counts: Counts, fewer: Counts) -> Counts:

@@ -76,13 +76,18 @@ class Position:
     pending: Steal | Mask | None = None
     result: Result | None = None
 
+    needs_shuffling: bool = False
+    """A copy with fresh chance shuffles only when it first draws, since many never do."""
+    next_roll: Token | None = None
+    """Chosen by a search, in place of the die."""
+
     def copy(self) -> "Position":
         return Position(
             self.rules, self.chance, self.deck,
             self.hands[:], self.face_down[:], self.face_up[:], self.events[:], self.discard,
             self.turn, self.active, self.phase, self.bonus, self.bonus_earned, self.last_roll,
             self.tokens, self.taken, self.doubled, self.dice, self.rolls, self.steals,
-            self.seat, self.kind, self.pending, self.result,
+            self.seat, self.kind, self.pending, self.result, self.needs_shuffling, self.next_roll,
         )  # fmt: skip
 
     def ask_active(self, phase: Phase) -> None:
@@ -102,9 +107,14 @@ class Position:
                 return True
         return False
 
+    def take_from_deck(self, count: int) -> tuple[Card, ...]:
+        if self.needs_shuffling:
+            self.deck, self.needs_shuffling = self.chance.shuffled(tuple(sorted(self.deck))), False
+        cards, self.deck = self.deck[:count], self.deck[count:]
+        return cards
+
     def draw(self, seat: int, count: int) -> None:
-        if cards := self.deck[:count]:
-            self.deck = self.deck[count:]
+        if cards := self.take_from_deck(count):
             self.hands[seat] = added(self.hands[seat], cards)
             self.events.append(events.draw(seat, cards))
 

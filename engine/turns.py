@@ -21,7 +21,8 @@ def deal(players: int, rules: Rules, chance: Chance) -> Position:
 def roll(position: Position) -> None:
     if position.rolls >= len(position.dice):
         position.dice = position.chance.rolls(position.turn, at_least=position.rolls + 1)
-    token = position.last_roll = TOKENS[position.dice[position.rolls]]
+    token = position.last_roll = position.next_roll or TOKENS[position.dice[position.rolls]]
+    position.next_roll = None
     position.rolls += 1
     bust = token in position.tokens
     position.events.append(events.roll(position.active, token, bust))

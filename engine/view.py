@@ -43,6 +43,11 @@ class View:
     players: list[PlayerView]
     events: list[Event]
 
+    def __hash__(self) -> int:
+        """Let a view be a dictionary's key. Views are equal only if their events are, too."""
+        turn = (self.seat, self.kind, self.turn, self.tokens, self.deck, len(self.events), *self.events[-3:])
+        return hash((*turn, frozenset(self.hand.items()), frozenset(self.face_down.items())))
+
 
 def view_of(position: Position, seat: int, since: int) -> View:
     return View(

@@ -14,7 +14,9 @@ from sdk.authoring.decision import Decision, GameOver
 _LAZY = {
     "ArenaClient": "sdk.client",
     "ArenaError": "sdk.client",
+    "decision_text": "sdk.viewer.position_text",
     "play_match": "sdk.local.match",
+    "rules_text": "sdk.viewer.rules_text",
     "wsgi_app": "sdk.serving.wsgi",
 }
 
@@ -22,6 +24,8 @@ if TYPE_CHECKING:
     from sdk.client import ArenaClient, ArenaError
     from sdk.local.match import play_match
     from sdk.serving.wsgi import wsgi_app
+    from sdk.viewer.position_text import decision_text
+    from sdk.viewer.rules_text import rules_text
 else:
 
     def __getattr__(name: str) -> Any:
@@ -49,6 +53,8 @@ __all__ = [
     "Rules",
     "Token",
     "View",
+    "decision_text",
     "play_match",
+    "rules_text",
     "wsgi_app",
 ]

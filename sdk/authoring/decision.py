@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from engine import Action, Card, Event, Kind, Phase, Result, Rules, Token, View, score
+from engine import Action, Card, Event, Game, Kind, Phase, Result, Rules, Token, View, score
+from engine.game import answers_of
 from engine.knowledge import Knowledge, Known, knowledge_of
-from sdk.protocol.wire import Last
+from sdk.protocol.wire import DEFAULT_RESERVE_MS, DEFAULT_TIMEOUT_MS, Last
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +34,13 @@ class Decision:
     legal_actions: tuple[Action, ...]
     memory: Any
     last: Last | None
+
+    @staticmethod
+    def of(game: Game, memory: Any = None) -> "Decision":
+        """Make the decision that a game waits at, for any bot to answer. It has only that seat's view."""
+        if game.result is not None:
+            raise ValueError("The game is over, so there is nothing to decide.")
+        return decision_in(game, game.view(game.seat), memory)
 
     @property
     def history(self) -> list[Event]:
@@ -62,6 +70,20 @@ class Decision:
     @cached_property
     def _knowledge(self) -> Knowledge:
         return knowledge_of(self.state)
+
+
+def decision_in(game: Game, view: View, memory: Any = None, knowledge: Knowledge | None = None) -> Decision:
+    """Make a decision from a seat's whole view of a game. Give its `knowledge`, if that is at hand."""
+    info = GameInfo("self-play", game.players, DEFAULT_TIMEOUT_MS, game.rules)
+    answered, told = answers_of(game, view.seat)
+    legal = game.legal_actions if view.seat == game.seat else ()
+    number, events = answered + 1, view.events[told:]
+    decision = Decision(
+        info, view.seat, number, game.kind, DEFAULT_RESERVE_MS, view, events, legal, memory, None
+    )
+    if knowledge:
+        decision._knowledge = knowledge
+    return decision
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from sdk.authoring.bot import BotLike
 from sdk.bots import champion_bot
 from sdk.bots.cautious_bot import cautious
+from sdk.bots.champion_values import action_values, position_values
 from sdk.bots.counting_bot import counting
 from sdk.bots.judge import load_judge
 from sdk.bots.random_bot import random
@@ -33,4 +34,4 @@ else:
         return [*globals(), "champion"]
 
 
-__all__ = ["cautious", "champion", "counting", "random", "search"]
+__all__ = ["action_values", "cautious", "champion", "counting", "position_values", "random", "search"]

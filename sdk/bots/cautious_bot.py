@@ -2,12 +2,14 @@
 
 from engine import Action, Card, Kind, Token, View
 from sdk.authoring.decision import Decision
+from sdk.bots.self_play import also_takes_a_game
 
 _ENOUGH_TOKENS = 3
 _PREFERRED_TOKENS = (Token.STASH_TWO, Token.DRAW_TWO, Token.DRAW_OR_STASH, Token.BANDIT_MASK, Token.STEAL)
 _RESOLVED_FIRST = (Token.RECYCLE, Token.DRAW_TWO, Token.BANDIT_MASK, Token.STEAL, Token.STASH_TWO)
 
 
+@also_takes_a_game
 def cautious(decision: Decision) -> Action:
     """Rules of thumb: stops at three tokens, saves itself from busts, and stashes its best cards."""
     legal = {action.id: action for action in decision.legal_actions}

@@ -3,8 +3,10 @@
 from sdk.authoring.bot import Reply
 from sdk.authoring.decision import Decision
 from sdk.bots.judge import judge
+from sdk.bots.self_play import also_takes_a_game
 
 
+@also_takes_a_game
 def champion(decision: Decision) -> Reply:
     """Values every action with a neural network that learned the game by playing against itself."""
     best, *others = judge(decision).values

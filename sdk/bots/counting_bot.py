@@ -18,12 +18,14 @@ from engine.cards import (
 from sdk.authoring.bot import Reply
 from sdk.authoring.decision import Decision
 from sdk.bots.card_values import CardValues
+from sdk.bots.self_play import also_takes_a_game
 
 _SPOILED_BY_EACH_TOKEN = 0.9
 """What a forced roll costs an opponent, for each token past the second."""
 _DECK_TO_DRAW_FOUR = 3
 
 
+@also_takes_a_game
 def counting(decision: Decision) -> Action | Reply:
     """Tracks the cards, and weighs each roll and each majority."""
     if decision.kind is Kind.BLOCK:

@@ -4,8 +4,10 @@ from hashlib import blake2b
 
 from engine import Action
 from sdk.authoring.decision import Decision
+from sdk.bots.self_play import also_takes_a_game
 
 
+@also_takes_a_game
 def random(decision: Decision) -> Action:
     """Picks any legal action, each as likely as the next."""
     state = decision.state

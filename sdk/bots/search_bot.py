@@ -7,6 +7,7 @@ from sdk.authoring.decision import Decision
 from sdk.bots.dice_tree import DiceTree
 from sdk.bots.forecast import ENDGAME, PART, Forecast, changed
 from sdk.bots.resolving import TokenResolver
+from sdk.bots.self_play import also_takes_a_game
 from sdk.bots.value import HAND_SIZE
 
 _TO_AN_OPPONENT = {
@@ -17,6 +18,7 @@ _TO_AN_OPPONENT = {
 _A_CARD_TO_AN_OPPONENT = 0.9
 
 
+@also_takes_a_game
 def search(decision: Decision) -> Action | Reply:
     """Searches every roll left in its turn, and judges the endings by values learned in self-play."""
     if obvious := _obvious(decision):

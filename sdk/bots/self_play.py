@@ -1,36 +1,46 @@
 """Games among plain functions with no referee, for fitting and training bots."""
 
 from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import Any, TypeVar
 
-from engine import Action, Game
+from engine import Action, Event, Game
+from engine.knowledge import KnowledgeKeeper
 from sdk.authoring.bot import Reply, Returned
-from sdk.authoring.decision import Decision, GameInfo
-from sdk.protocol.wire import DEFAULT_RESERVE_MS, DEFAULT_TIMEOUT_MS
+from sdk.authoring.decision import Decision, decision_in
 
 PlainBot = Callable[[Decision], Returned]
+T = TypeVar("T")
 
 
 class SelfPlayGame:
-    """A game, and what each seat has been asked and told."""
+    """A game, and what each seat has seen and knows, kept as it goes."""
 
     def __init__(self, game: Game) -> None:
         self.game = game
-        self._answered = [0] * game.players
-        self._told = [0] * game.players
+        self._seen: list[list[Event]] = [[] for _ in range(game.players)]
+        self._keepers = [KnowledgeKeeper() for _ in range(game.players)]
 
-    def decision(self, seat: int) -> Decision:
+    def decision(self, seat: int, memory: Any = None) -> Decision:
         """All that the protocol would have told this seat by now, and no more."""
-        game, view = self.game, self.game.view(seat)
-        info = GameInfo("self-play", game.players, DEFAULT_TIMEOUT_MS, game.rules)
-        number, events = self._answered[seat] + 1, view.events[self._told[seat] :]
-        legal = game.legal_actions if seat == game.seat else ()
-        return Decision(info, seat, number, game.kind, DEFAULT_RESERVE_MS, view, events, legal, None, None)
+        seen = self._seen[seat]
+        view = self.game.view(seat, since=len(seen))
+        seen += view.events
+        view.events = seen.copy()
+        return decision_in(self.game, view, memory, self._keepers[seat].update(view))
 
-    def apply(self, action: Action | str) -> None:
-        seat, told = self.game.seat, len(self.game.events)
+    def apply(self, action: Returned) -> None:
         self.game.apply(action)
-        self._answered[seat] += 1
-        self._told[seat] = told
+
+
+def also_takes_a_game(bot: Callable[[Decision], T]) -> Callable[[Decision | Game], T]:
+    """Let a house bot be given a `Game`, in which it decides for the seat that is to act."""
+
+    @wraps(bot)
+    def either(decision: Decision | Game) -> T:
+        return bot(Decision.of(decision) if isinstance(decision, Game) else decision)
+
+    return either
 
 
 def action_of(answer: Returned) -> Action | str:

@@ -11,7 +11,7 @@ from sdk.authoring.reader import SeatReader
 from sdk.cli import options
 from sdk.cli.errors import plain_errors
 from sdk.cli.replay_source import read_replay
-from sdk.cli.retelling import retell, tell_table, write_page
+from sdk.cli.retelling import retell, write_page
 from sdk.cli.terminal import plain_text, print_json
 from sdk.local.entrants import parse_entrant
 from sdk.local.runner import GameRunner, build_bots
@@ -21,6 +21,7 @@ from sdk.referee.replay import Replay, ReplayError
 from sdk.referee.replay_requests import Question, ask_again, ask_earlier, find_question
 from sdk.transports.process.bot_process import ProcessPlayer
 from sdk.viewer.frames import seat_names
+from sdk.viewer.position_text import decision_lines
 
 
 @click.command(epilog=options.BOT_HELP)
@@ -94,10 +95,7 @@ def _tell_decision(
         print_json({**answer, "played": move.action, "request": json.loads(msgspec.json.encode(request))})
         return
     names = [plain_text(name) for name in seat_names(record)]
-    who = f"seat {move.seat} ({names[move.seat]})"
-    click.echo(f"Decision {number}: `{request.decision.kind}`, for {who} in turn {request.state.turn}.")
-    tell_table(SeatReader().decision(request).state, names, names[move.seat])
-    click.echo(f"Legal:  {', '.join(action.id for action in request.legal_actions)}")
+    click.echo("\n".join(decision_lines(SeatReader().decision(request), number, names, names[move.seat])))
     click.echo(f"Played: {move.action}")
     if now:
         click.echo(f"Now:    {now.action}" + (f'  "{plain_text(now.note)}"' if now.note else ""))

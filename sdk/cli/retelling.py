@@ -1,12 +1,12 @@
 """A game told in the terminal, or written as a page."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 import click
 
-from engine import Card, Event, Game, View
+from engine import Event, Game, View
 from sdk.cli.terminal import plain_text, print_columns
 from sdk.protocol.wire import fault_label
 from sdk.referee.game import Move
@@ -15,7 +15,8 @@ from sdk.review.analysis import analyse
 from sdk.stats.game_counts import final_stashes, points_by_card
 from sdk.viewer import standalone_html
 from sdk.viewer.frames import seat_names
-from sdk.viewer.narration import CARD_NAMES, TOKEN_NAMES, describe, listed
+from sdk.viewer.narration import CARD_NAMES, describe, listed
+from sdk.viewer.position_text import cards_text, table_lines, tokens_text
 
 
 def retell(replay: Replay, seat: int | None = None) -> None:
@@ -57,15 +58,7 @@ def tell_events(events: Iterable[Event], names: Sequence[str]) -> None:
 
 
 def tell_table(state: View, names: Sequence[str], own_name: str) -> None:
-    """Print all that one seat can see: the deck, the discards, the hands, the stashes and the tokens."""
-    click.echo(f"  Deck: {state.deck}. Discards: {_cards(state.discard)}.")
-    for seat, player in enumerate(state.players):
-        is_own = seat == state.seat
-        hand = _cards(state.hand) if is_own else player.hand
-        face_down = _cards(state.face_down) if is_own else player.face_down
-        stash = f"Stashed face down: {face_down}. Face up: {_cards(player.face_up)}."
-        click.echo(f"  {own_name if is_own else names[seat]}. Hand: {hand}. {stash}")
-    click.echo(f"  Tokens: {_tokens(state)}.")
+    click.echo("\n".join(table_lines(state, names, own_name)))
 
 
 def tell_winners(ranks: Sequence[int], names: Sequence[str], forfeits: Collection[int] = ()) -> None:
@@ -87,11 +80,13 @@ def _tell_position(state: View, names: Sequence[str]) -> None:
     for seat, player in enumerate(state.players):
         is_own = seat == state.seat
         seen = Counter(player.face_up) + Counter(state.face_down if is_own else {})
-        parts = [_cards(seen)] * bool(seen) + [f"{player.face_down} hidden"] * bool(
+        parts = [cards_text(seen)] * bool(seen) + [f"{player.face_down} hidden"] * bool(
             player.face_down and not is_own
         )
         stashes.append(f"{names[seat]} has {', '.join(parts) or 'none'}")
-    click.secho(f"{'':10}Hand: {_cards(state.hand)}. Tokens: {_tokens(state)}. Deck: {state.deck}.", dim=True)
+    click.secho(
+        f"{'':10}Hand: {cards_text(state.hand)}. Tokens: {tokens_text(state)}. Deck: {state.deck}.", dim=True
+    )
     click.secho(f"{'':10}Stashes: {'; '.join(stashes)}.", dim=True)
 
 
@@ -103,14 +98,6 @@ def _tell_points(replay: Replay, names: Sequence[str]) -> None:
     ]
     totals = (f"{won} ({stash.total()})" for won, stash in zip(replay.result.scores, stashes, strict=True))
     print_columns([heading, *names], [*rows, ["In all", *totals]], left=[heading])
-
-
-def _cards(cards: Mapping[Card, int]) -> str:
-    return ", ".join(f"{count} {CARD_NAMES[card]}" for card, count in cards.items()) or "none"
-
-
-def _tokens(state: View) -> str:
-    return listed([TOKEN_NAMES[token] for token in state.tokens]) or "none"
 
 
 def _choice(move: Move) -> str:

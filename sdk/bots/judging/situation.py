@@ -1,13 +1,13 @@
 """What a seat knows, as one row of numbers: its own part, and then a part for each opponent, going left."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from engine import Card, Mask, Phase, Source, Steal, View
 from engine.cards import CARDS, TOKENS
-from sdk.bots.judging.tracking import track
+from sdk.bots.judging.tracking import TrackedSeat, track
 
 Floats = NDArray[np.float32]
 
@@ -70,7 +70,8 @@ def width(players: int) -> int:
     return OWN_WIDTH + (players - 1) * RIVAL_WIDTH
 
 
-def situation_of(view: View) -> Floats:
+def situation_of(view: View, tracked: Sequence[TrackedSeat] = ()) -> Floats:
+    """Make the row for a view. Give its `tracked` seats, if they are at hand."""
     players, pending = len(view.players), view.pending
     row = np.zeros(width(players), np.float32)
     row[HAND], row[DISCARD] = _by_card(view.hand), _by_card(view.discard)
@@ -91,7 +92,7 @@ def situation_of(view: View) -> Floats:
 
     unseen = _by_card({card: rule.count for card, rule in view.rules.deck.items()})
     unseen -= row[HAND] + row[STASH] + row[DISCARD]
-    tracked = track(view)
+    tracked = tracked or track(view)
     for steps, rival in enumerate(row[OWN_WIDTH:].reshape(-1, RIVAL_WIDTH), start=1):
         seat = (view.seat + steps) % players
         player = view.players[seat]

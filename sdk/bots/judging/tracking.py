@@ -3,14 +3,16 @@
 `Decision.known` has what is certain. This follows what is likely, in fractions of a card.
 """
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from engine import Card, Event, Source, View
 from engine.cards import BLAMMO, CARDS, DOGGO, FEESH, KITTEH, NANNERS, STASHABLE, YUM_YUM
 
 Counts = dict[Card, float]
 
-_FETCHED_WEIGHT = 4
+FETCHED_WEIGHT = 4
 """How many times likelier than another card the one just fetched by a `feesh` or `shiny` is to be stashed."""
 
 
@@ -37,6 +39,10 @@ class TrackedSeat:
     """By card: the share of this hand that was already there when the seat let a use for that card go by."""
     fetched: Card | None = None
 
+    def copy(self) -> "TrackedSeat":
+        hand, face_down = (HiddenPile(pile.size, pile.seen.copy()) for pile in (self.hand, self.face_down))
+        return TrackedSeat(hand, face_down, self.passed_up.copy(), self.fetched)
+
     def gain(self, count: int, *seen: Card) -> None:
         for card in self.passed_up:
             self.passed_up[card] *= self.hand.size / (self.hand.size + count)
@@ -52,9 +58,9 @@ class TrackedSeat:
         self._fit(pile, other)
 
     def stash_unseen(self, count: int) -> None:
-        weights = self.hand.size + (_FETCHED_WEIGHT - 1) * (self.fetched is not None)
+        weights = self.hand.size + (FETCHED_WEIGHT - 1) * (self.fetched is not None)
         for card in self.hand.seen.keys() & STASHABLE:
-            share = min(1.0, count * (_FETCHED_WEIGHT if card is self.fetched else 1) / weights)
+            share = min(1.0, count * (FETCHED_WEIGHT if card is self.fetched else 1) / weights)
             self.face_down.add(card, self.hand.take(card, share * self.hand.seen[card]))
         self.hand.size -= count
         self.face_down.size += count
@@ -73,8 +79,29 @@ class TrackedSeat:
 
 def track(view: View) -> list[TrackedSeat]:
     """Follow the view's events, and return the estimates by seat."""
-    seats = [TrackedSeat() for _ in view.players]
-    for event in view.events:
+    return _followed([TrackedSeat() for _ in view.players], view.events)
+
+
+def track_many(views: Sequence[View]) -> Iterator[list[TrackedSeat]]:
+    """Do as `track` for views of one size of table. The past that a seat's views share is followed once."""
+    starts = {}
+    for seat in {view.seat for view in views}:
+        first, *others = [view.events for view in views if view.seat == seat]
+        shared = len(first)
+        for events in others:
+            if events[:shared] != first[:shared]:
+                pairs = zip(first[:shared], events, strict=False)
+                shared = sum(
+                    1 for _ in takewhile(lambda pair: pair[0] is pair[1] or pair[0] == pair[1], pairs)
+                )
+        starts[seat] = shared, _followed([TrackedSeat() for _ in views[0].players], first[:shared])
+    for view in views:
+        shared, seats = starts[view.seat]
+        yield _followed([seat.copy() for seat in seats], view.events[shared:])
+
+
+def _followed(seats: list[TrackedSeat], events: Sequence[Event]) -> list[TrackedSeat]:
+    for event in events:
         if event.type != "roll" and event.seat is not None:
             _follow(event, seats[event.seat], seats)
     return seats
