@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -14,14 +15,12 @@ from sdk.cli.terminal import plain_text, print_json, progress
 from sdk.local.entrants import parse_entrants
 from sdk.local.output_files import ReplayWriter
 from sdk.local.pool import play_in_pool
-from sdk.local.results import MatchResults
+from sdk.local.results import MatchResults, Mishaps
 from sdk.local.runner import LocalGame, build_bots
 from sdk.local.seating import new_setup, rotations
 from sdk.stats.sprt import DEFAULT_ERROR, DEFAULT_MARGIN, MAX_GAP, Sprt
 from sdk.stats.standings import Row
-from sdk.stats.tally import placing
 
-_POINTS = {"win": 1, "draw": 0.5, "loss": 0}
 _VERDICTS = {
     "better": "{new} is better than {old}.",
     "worse": "{new} is worse than {old}.",
@@ -40,6 +39,10 @@ _VERDICTS = {
     "--error", default=DEFAULT_ERROR, show_default=True, help="The chance of a wrong verdict, up to 0.25."
 )
 @options.games("Stop after so many, even with no verdict.", default=100_000, least=2)
+@click.option(
+    "--table-size", type=options.TABLE_SIZE, default=2, show_default=True, help="OLD fills all seats but one."
+)
+@options.rules
 @options.seed
 @options.replay
 @options.as_json
@@ -51,6 +54,8 @@ def compare(
     margin: float,
     error: float,
     games: int,
+    table_size: int,
+    rules: dict[str, Any] | None,
     seed: str | None,
     replay: Path | None,
     as_json: bool,
@@ -61,8 +66,8 @@ def compare(
 ) -> None:
     """Is NEW stronger than OLD, and how sure is that?
 
-    Each deal is played twice, with the seats swapped, until a sequential test (SPRT) has its verdict:
-    better, worse or no difference.
+    Each deal is played with NEW in each seat, until a sequential test (SPRT) has its verdict:
+    better, worse or no difference. NEW's score is the share of its opponents that it outranks.
     """
     if "human" in (new, old):
         raise click.UsageError("A comparison takes hundreds of games. To play one: panda play human BOT")
@@ -70,22 +75,28 @@ def compare(
         test = Sprt(margin, error)
     except ValueError as problem:
         raise click.UsageError(str(problem)) from None
-    entrants, run = parse_entrants([new, old]), new_setup(seed, timeout_ms, reserve_ms)
+    if games < table_size:
+        raise click.UsageError(f"One deal takes {table_size} games at this table. Allow more --games.")
+    run = new_setup(seed, timeout_ms, reserve_ms, options.rules_for(rules, table_size))
+    entrants = parse_entrants([new, *[old] * (table_size - 1)])
     build_bots(entrants)
     labels = [entrant.label for entrant in entrants]
     results = MatchResults(labels, is_duplicate=True)
-    schedule = islice(rotations(run, 2, wants_replays=bool(replay), is_duplicate=True), games - games % 2)
+    schedule = islice(
+        rotations(run, table_size, wants_replays=bool(replay), is_duplicate=True), games - games % table_size
+    )
     jobs = min(games, jobs or options.default_jobs(entrants))
     source = play_in_pool(dict(zip(labels, entrants, strict=True)), secret, schedule, jobs)
     with closing(source), ReplayWriter(replay) as replays:
-        _play_to_a_verdict(source, test, results, replays)
+        _play_to_a_verdict(source, labels, test, results, replays)
     rows = sorted(results.rows(), key=lambda row: labels.index(row.bot))
     mishaps = results.mishaps()
     if as_json:
         elo, low, high = (round(figure, 1) for figure in test.gap)
         gap = {"elo": elo, "elo_low": low, "elo_high": high, "score": round(test.score, 4)}
         verdict: dict[str, object] = {"verdict": test.verdict, **gap}
-        verdict |= mishaps_as_json({"new": mishaps[labels[0]], "old": mishaps[labels[1]]})
+        of_old = Mishaps(sum(row.faults for row in rows[1:]), sum(row.forfeits for row in rows[1:]))
+        verdict |= mishaps_as_json({"new": mishaps[labels[0]], "old": of_old})
         print_json({**verdict, "games": results.games, "seed": run.seed, "items": rows})
     else:
         _tell(test, rows, run.seed)
@@ -93,21 +104,21 @@ def compare(
 
 
 def _play_to_a_verdict(
-    source: Iterator[LocalGame], test: Sprt, results: MatchResults, replays: ReplayWriter
+    source: Iterator[LocalGame], labels: list[str], test: Sprt, results: MatchResults, replays: ReplayWriter
 ) -> None:
     with progress("Evidence", 100) as report:
-        for first, second in zip(source, source, strict=True):
-            for played in (first, second):
+        for deal in zip(*[source] * len(labels), strict=True):
+            for played in deal:
                 results.add(played)
                 replays.write(played.replay)
-            test.add(_POINTS[placing(first.result.ranks, 0)], _POINTS[placing(second.result.ranks, 1)])
+            test.add(*[points for played in deal for points in played.points_of(labels[0])])
             if test.verdict != "undecided":
                 return
             report(round(100 * test.progress), f"{results.games:,} games, scoring {test.score:.1%}")
 
 
 def _tell(test: Sprt, rows: list[Row], seed: str) -> None:
-    (new, old), (elo, low, high) = rows, map(round, test.gap)
+    (new, old, *_), (elo, low, high) = rows, map(round, test.gap)
     click.secho(_VERDICTS[test.verdict].format(new=new.bot, old=old.bot, margin=test.margin), bold=True)
     click.echo(f"Elo gap: {elo:+} ({100 * (1 - test.error):g}% interval: {_interval(low, high)}).")
     record = f"{new.wins:,} won, {new.draws:,} drawn, {new.losses:,} lost"

@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any
 
 import click
+import msgspec
 from click.decorators import FC
 
+from engine import Rules, RulesError
 from sdk.cli.terminal import plain_text
 from sdk.local.entrants import Entrant
 from sdk.local.output_files import is_game_page, is_replay_file
@@ -59,6 +61,23 @@ def _text(ctx: click.Context, param: click.Parameter, value: str | None) -> str 
     return value
 
 
+def json_object(ctx: click.Context, param: click.Parameter, text: str | None) -> dict[str, Any] | None:
+    try:
+        return None if text is None else msgspec.json.decode(text, type=dict)
+    except (ValueError, RecursionError, msgspec.DecodeError):
+        raise click.BadParameter("""It must be a JSON object, as in '{"bonus_turn": false}'.""") from None
+
+
+def rules_for(changes: dict[str, Any] | None, table_size: int) -> Rules:
+    """Make the rules that --rules gives, if so many can play by them."""
+    try:
+        chosen = Rules.from_dict(changes or {})
+        chosen.check_table(table_size)
+    except RulesError as error:
+        raise click.BadParameter(plain_text(error), param_hint="--rules") from None
+    return chosen
+
+
 REPLAY_FILE = _OutputFile("a replay", is_replay_file)
 PAGE_FILE = _OutputFile("a page that panda wrote", is_game_page)
 GAMES_AT_ONCE = Whole(1, wire.MOST_GAMES_AT_ONCE)
@@ -71,6 +90,12 @@ replay = click.option("--replay", type=REPLAY_FILE, help="Write each game's repl
 html = click.option("--html", type=PAGE_FILE, help="Write the game as a page that opens offline.")
 seed = click.option(
     "--seed", callback=_text, help="Any text. The same seed gives the same games.  [default: random]"
+)
+rules = click.option(
+    "--rules",
+    metavar="JSON",
+    callback=json_object,
+    help="""Changes to the rules, as in '{"bonus_turn": false}'.""",
 )
 secret = click.option(
     "--secret",

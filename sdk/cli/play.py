@@ -5,6 +5,7 @@ from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing, nullcontext
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import click
 import msgspec
@@ -38,6 +39,7 @@ DEFAULT_ROUNDS = 10
 @click.option("--table-size", type=options.TABLE_SIZE, help="Players at each of those tables.  [default: 2]")
 @click.option("--duplicate", is_flag=True, help="Play each deal from every seat, which cuts the luck.")
 @click.option("--stats", is_flag=True, help="Show what each bot does in a game, as `panda stats` does.")
+@options.rules
 @options.seed
 @options.replay
 @options.html
@@ -52,6 +54,7 @@ def play(
     table_size: int | None,
     duplicate: bool,
     stats: bool,
+    rules: dict[str, Any] | None,
     seed: str | None,
     replay: Path | None,
     html: Path | None,
@@ -71,8 +74,8 @@ def play(
     games = _games_to_play(games, tables, round_robin or gauntlet or len(tables) > 1, duplicate)
     humans = sum(entrant.kind == "human" for entrant in entrants)
     _refuse_the_impossible(humans, games, html, replay)
+    run = new_setup(seed, timeout_ms, reserve_ms, options.rules_for(rules, len(tables[0])))
     build_bots(entrants)
-    run = new_setup(seed, timeout_ms, reserve_ms)
     results = MatchResults([entrant.label for entrant in entrants], len(tables[0]), duplicate)
     report = StatsReport() if stats else None
     schedule = islice(rounds(run, tables, games == 1 or bool(replay or stats), duplicate), games)

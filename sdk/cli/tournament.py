@@ -17,13 +17,6 @@ BIG_TOURNAMENT_GAMES = 1000
 _DEFAULT_ROUNDS = 10
 
 
-def _json_object(ctx: click.Context, param: click.Parameter, text: str | None) -> object:
-    try:
-        return None if text is None else msgspec.json.decode(text, type=dict)
-    except (ValueError, RecursionError, msgspec.DecodeError):
-        raise click.BadParameter("""It must be a JSON object, as in '{"bonus_turn": false}'.""") from None
-
-
 @click.command()
 @click.argument("bots", nargs=-1, metavar="[BOT BOT...]")
 @click.option("--name", help="Shown to everyone.")
@@ -40,7 +33,9 @@ def _json_object(ctx: click.Context, param: click.Parameter, text: str | None) -
 @click.option("--seed", help="The same seed gives the same games. Not rated.")
 @click.option("--duplicate", is_flag=True, default=None, help="A table's rotations share a deal. Not rated.")
 @click.option("--one-per-owner", is_flag=True, default=None, help="Only each account's newest bot.")
-@click.option("--rules", metavar="JSON", callback=_json_object, help="Changes to the rules. Not rated.")
+@click.option(
+    "--rules", metavar="JSON", callback=options.json_object, help="Changes to the rules. Not rated."
+)
 @click.option("--no-wait", is_flag=True, help="Leave it playing, and don't wait for the standings.")
 @click.option("--watch", metavar="ID", help="Follow this tournament, and start none.")
 @click.option("--cancel", metavar="ID", help="Cancel this tournament, and start none.")

@@ -50,6 +50,10 @@ _SIDES = {
     help="One to vary, as in draw=1:3, risk=0.1:0.9 or bold=false:true. Repeat it for each.",
 )
 @options.games("For the search. Half as many again confirm it.", default=4000, least=GAMES_IN_SMALLEST_TRIAL)
+@click.option(
+    "--table-size", type=options.TABLE_SIZE, default=2, show_default=True, help="Players in each game."
+)
+@options.rules
 @options.seed
 @options.as_json
 @options.for_local_games
@@ -59,6 +63,8 @@ def tune(
     vs: tuple[str, ...],
     specs: tuple[str, ...],
     games: int,
+    table_size: int,
+    rules: dict[str, Any] | None,
     seed: str | None,
     as_json: bool,
     jobs: int | None,
@@ -71,7 +77,9 @@ def tune(
     All are varied at once (SPSA), on paired deals. The best then play against the same opponents on fresh
     deals, beside the old values, to confirm the gain. Ctrl-C prints what it has so far.
     """
-    entrants, run = parse_entrants([bot, *vs]), new_setup(seed, timeout_ms, reserve_ms)
+    run = new_setup(seed, timeout_ms, reserve_ms, options.rules_for(rules, table_size))
+    copies = math.ceil((table_size - 1) / len(vs))  # Each seat needs a bot of its own.
+    entrants = parse_entrants([bot, *vs * copies])
     _refuse_the_impossible(entrants, specs)
     build_bots(entrants)
     present = present_params(entrants[0])
@@ -79,7 +87,10 @@ def tune(
     start = {
         each.name: each.start if each.start == (present or {}).get(each.name) else None for each in ranges
     }
-    tuning, jobs = Tuning(entrants, ranges, games, run), min(games, jobs or options.default_jobs(entrants))
+    tuning, jobs = (
+        Tuning(entrants, ranges, games, run, table_size),
+        min(games, jobs or options.default_jobs(entrants)),
+    )
     is_interrupted = False
     try:
         with GamePool({entrant.label: entrant for entrant in entrants}, secret, jobs) as pool:

@@ -58,6 +58,12 @@ class LocalGame(NamedTuple):
     faults: list[FaultReport]
     replay: bytes
 
+    def points_of(self, label: str) -> list[float]:
+        """Score a bot against each of its opponents: 1 if it outranked that one, 0.5 for a tie, or 0."""
+        ranks = list(self.result.ranks)
+        own = ranks.pop(self.labels.index(label))
+        return [(own < other) + (own == other) / 2 for other in ranks]
+
 
 def build_bots(entrants: Iterable[Entrant]) -> None:
     """Run each folder's build command once. Raises LoadError."""

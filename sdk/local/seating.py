@@ -6,14 +6,15 @@ from dataclasses import replace
 from itertools import combinations, cycle, permutations
 from random import Random
 
+from engine.rules import STANDARD, Rules
 from sdk.local.runner import ScheduledGame
 from sdk.referee.seat import GameSetup
 
 
-def new_setup(seed: int | str | None, timeout_ms: int, reserve_ms: int) -> GameSetup:
+def new_setup(seed: int | str | None, timeout_ms: int, reserve_ms: int, rules: Rules = STANDARD) -> GameSetup:
     """Set up a run of games. Bots keep state by game id, so the id is new even where the seed is not."""
     seed = secrets.token_hex(4) if seed is None else seed
-    return GameSetup(f"local-{secrets.token_hex(6)}", str(seed), timeout_ms=timeout_ms, reserve_ms=reserve_ms)
+    return GameSetup(f"local-{secrets.token_hex(6)}", str(seed), rules, timeout_ms, reserve_ms)
 
 
 def rotations(

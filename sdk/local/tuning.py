@@ -16,7 +16,6 @@ from sdk.local.results import MatchResults, Mishaps
 from sdk.local.runner import GameRunner, LocalGame, ScheduledGame
 from sdk.referee.seat import GameSetup
 from sdk.stats.spsa import ParamRange, Spsa
-from sdk.stats.tally import placing
 from sdk.transports.process.child import BotStreams
 from sdk.transports.process.launch import manifest_params
 
@@ -49,15 +48,17 @@ class _SeatResult(NamedTuple):
     """How the tuned bot did in one game."""
 
     share: float
-    """1 for a win, 0.5 for a draw and 0 for a loss."""
+    """The share of its opponents that it outranked, with half for a tie."""
     merit: float
     """What the search tries to raise."""
 
     @classmethod
     def of(cls, game: LocalGame, label: str) -> Self:
         seat, result = game.labels.index(label), game.result
-        share = {"win": 1, "draw": 0.5, "loss": 0}[placing(result.ranks, seat, result.forfeits)]
-        lead = -_POINTS_IN_A_WIN if seat in result.forfeits else result.scores[seat] - result.scores[1 - seat]
+        if seat in result.forfeits:
+            return cls(0, -1)
+        share, own = fmean(game.points_of(label)), result.scores[seat]
+        lead = own - (sum(result.scores) - own) / (len(result.scores) - 1)
         return cls(share, share + lead / _POINTS_IN_A_WIN)
 
 
@@ -74,9 +75,15 @@ class Tuning:
     """Tunes the first of some bots against the others, in turn. All that it has found so far can be read."""
 
     def __init__(
-        self, bots: Sequence[Entrant], ranges: Sequence[ParamRange], games: int, run: GameSetup
+        self,
+        bots: Sequence[Entrant],
+        ranges: Sequence[ParamRange],
+        games: int,
+        run: GameSetup,
+        table_size: int = 2,
     ) -> None:
         self._run, self._label, self._opponents = run, bots[0].label, len(bots) - 1
+        self._table_size = table_size
         self._start_query = bots[0].launch().params
         most_trials = _MOST_TRIALS_OF_A_PROGRAM if bots[0].is_program else _MOST_TRIALS
         self._trials = min(games // GAMES_IN_SMALLEST_TRIAL, most_trials)
@@ -88,7 +95,7 @@ class Tuning:
         self.mishaps = dict.fromkeys(("new", "old", "opponents", "search"), Mishaps())
         """The bot's with the new values and with the old in the confirmation, its opponents' in all the
         games, and its own in the search."""
-        self._results = MatchResults([bot.label for bot in bots], table_size=2)
+        self._results = MatchResults([bot.label for bot in bots], table_size)
         self.games_searched = 0
 
     @property
@@ -145,13 +152,16 @@ class Tuning:
         return write_query({**read_query(self._start_query), **values})
 
     def _batch(self, phase: str, deals: range, query: str) -> list[ScheduledGame]:
-        """Schedule a game on each deal. The seats alternate, and the opponents take turns."""
+        """Schedule a game on each deal. The bot's seat moves round, and the opponents take turns."""
         games = []
         for deal in deals:
             self._scheduled += 1
-            seed, opponent = f"{self._run.seed}-{phase}-{deal}", 1 + deal // 2 % self._opponents
+            turn, seat = divmod(deal, self._table_size)
+            order = [1 + (turn + place) % self._opponents for place in range(self._table_size - 1)]
+            order.insert(seat, 0)
+            seed = f"{self._run.seed}-{phase}-{deal}"
             setup = replace(self._run, id=f"{self._run.id}-{self._scheduled}", seed=seed)
-            games.append(ScheduledGame(setup, (opponent, 0) if deal % 2 else (0, opponent), params=query))
+            games.append(ScheduledGame(setup, tuple(order), params=query))
         return games
 
     def _count(self, games: Sequence[LocalGame], side: str) -> list[_SeatResult]:

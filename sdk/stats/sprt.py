@@ -45,16 +45,17 @@ class Sprt:
         self.verdict: Verdict = "undecided"
         self._pairs_by_score: Counter[float] = Counter()
 
-    def add(self, first: float, second: float) -> Verdict:
+    def add(self, *results: float) -> Verdict:
         """Counts the new bot's results in one deal, from each seat: 1 for a win, 0.5 a draw and 0 a loss.
 
+        At a larger table there is a result against each opponent, and the whole deal counts as one pair.
         Add pairs in the order that they began, since the quickest to end are not a fair sample.
         Those that come after the verdict are ignored.
         """
-        if first not in (0, 0.5, 1) or second not in (0, 0.5, 1):
-            raise ValueError(f"A game's result must be 0, 0.5 or 1, not {first} and {second}.")
+        if any(result not in (0, 0.5, 1) for result in results):
+            raise ValueError(f"A game's result must be 0, 0.5 or 1, not {' and '.join(map(str, results))}.")
         if self.verdict == "undecided":
-            self._pairs_by_score[(first + second) / 2] += 1
+            self._pairs_by_score[sum(results) / len(results)] += 1
             self.pairs += 1
             if self.pairs % _PAIRS_PER_LOOK == 0:
                 self.verdict = self._judge()

@@ -1,5 +1,9 @@
+import json
+from pathlib import Path
+
 import pytest
 
+from engine import Card
 from tests.sdk.cli.terminal_session import panda, panda_json
 
 
@@ -34,3 +38,39 @@ def test_running_out_of_games_is_no_verdict_and_ends_on_a_whole_pair():
 @pytest.mark.parametrize("args", [["random", "--margin", "nan"], ["random", "--error", 0.9], ["human"]])
 def test_what_cannot_be_tested_is_refused(args):
     assert "Error" in panda("compare", "random", *args, status=2).stderr
+
+
+@pytest.mark.process
+def test_at_a_larger_table_the_new_bot_has_each_seat_of_a_deal_under_the_given_rules():
+    table = "--table-size", 3, "--rules", '{"bonus_turn": false}', "--replay", "games.jsonl"
+    result = panda_json("compare", "cautious", "random", *table, "--games", 8, "--seed", 1, "--jobs", 1)
+    games = [json.loads(line) for line in Path("games.jsonl").read_text().splitlines()]
+    seats = [[player["bot"] for player in game["players"]].index("cautious") for game in games]
+    assert (sorted(seats[:3]), len({game["seed"] for game in games}), len(games)) == ([0, 1, 2], 2, 6)
+    assert not any(game["rules"]["bonus_turn"] for game in games)
+    assert (result["score"], result["games"]) == (1, 6)
+    assert panda_json("compare", "cautious", "cautious", *table, "--games", 6, "--jobs", 1)["score"] == 0.5
+
+
+@pytest.mark.parametrize("command", [["compare"], ["play"], ["tune", "--param", "a=1:2", "--vs"]])
+@pytest.mark.parametrize(
+    ("rules", "message"),
+    [
+        ("[]", "must be a JSON object"),
+        ('{"bonus": false}', "rules has no 'bonus'"),
+        (json.dumps({"deck": {card: {"count": 1} for card in Card}}), "3 players are dealt 12"),
+    ],
+)
+def test_rules_that_cannot_be_played_are_refused(command, rules, message):
+    told = panda(
+        *command,
+        "random",
+        "cautious",
+        "--table-size",
+        3,
+        "--rules",
+        rules,
+        *["random"] * (command == ["play"]),
+        status=2,
+    )
+    assert message in told.stderr

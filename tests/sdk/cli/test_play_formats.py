@@ -90,3 +90,9 @@ def test_duplicate_games_between_copies_of_one_bot_have_hardly_any_luck_left():
     [by_deal, _], [by_game, _] = (panda_json(*command, *more)["items"] for more in (["--duplicate"], []))
     for low, high in (("share_low", "share_high"), ("rating_low", "rating_high")):
         assert by_deal[high] - by_deal[low] < 0.4 * (by_game[high] - by_game[low])
+
+
+def test_a_game_is_played_by_the_rules_given():
+    told = panda("play", "cautious", "random", "--rules", '{"deck": {"blammo": {"count": 0}}}', "--seed", 1)
+    assert "play:nanners" in told.stdout
+    assert "play:blammo" not in told.stdout

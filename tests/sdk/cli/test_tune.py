@@ -167,3 +167,35 @@ def test_params_that_belong_to_a_library_are_put_back_between_trials():
         "tune", bot, "--vs", "cautious", "--param", "bold", "--games", 40, "--seed", 1, "--jobs", 1
     )
     assert (found["best"], found["verdict"]) == ({"bold": True}, "better")
+
+
+@pytest.mark.process
+def test_it_tunes_in_every_seat_of_a_larger_table_under_the_given_rules():
+    noting = """
+from sdk.bots import cautious
+PARAMS = {"plays": False}
+def decide(decision):
+    if decision.number == 1:
+        with open("tables.log", "a") as log:
+            print(decision.seat, decision.game.players, decision.game.rules.bonus_turn, file=log)
+    return cautious(decision) if PARAMS["plays"] else decision.legal_actions[0]
+"""
+    write("noting.py", noting)
+    table = "--table-size", 3, "--rules", '{"bonus_turn": false}'
+    found = panda_json(
+        "tune",
+        "noting.py",
+        "--vs",
+        "random",
+        "--param",
+        "plays",
+        *table,
+        "--games",
+        24,
+        "--seed",
+        1,
+        "--jobs",
+        1,
+    )
+    assert (found["best"], found["verdict"]) == ({"plays": True}, "better")
+    assert set(Path("tables.log").read_text().splitlines()) == {"0 3 False", "1 3 False", "2 3 False"}
