@@ -7,11 +7,12 @@ import numpy as np
 
 from engine.rules import STANDARD
 from sdk.bots.judging.afterstates import afterstates
+from sdk.bots.judging.evaluation import best_of_each
 from sdk.bots.judging.features import features
 from sdk.bots.judging.move_order import can_wait
 from sdk.bots.judging.network import POINTS_SCALE, ValueNetwork, merit, values_of
-
-from .simulator import NONE, Simulator
+from sdk.learning.compiled.games import CompiledGames
+from sdk.learning.compiled.state import NONE
 
 HIDDEN_UNITS = (128, 64)
 TABLES = (2, 2, 2, 3, 2, 2, 2, 4)
@@ -34,7 +35,12 @@ MARGIN_WEIGHT = 2.0
 class Learner:
     def __init__(self, seed, network=None):
         self.rng = np.random.default_rng(seed)
-        self.simulators = {players: Simulator(GAMES_AT_ONCE, players, self.rng) for players in (2, 3, 4)}
+        self.batches = {
+            players: CompiledGames(
+                GAMES_AT_ONCE, players, int(self.rng.integers(2**63)), STANDARD, estimates=True
+            )
+            for players in (2, 3, 4)
+        }
         self._tables, self._samples = cycle(TABLES), deque(maxlen=len(TABLES))
         self.network = network or self._untrained()
         self.average = ValueNetwork([each.copy() for each in self.network.weights])
@@ -43,8 +49,8 @@ class Learner:
         self._moments = [(np.zeros_like(each), np.zeros_like(each)) for each in self.network.weights]
 
     def _untrained(self):
-        _, situations, choices, moves = self.simulators[2].observe()
-        inputs = len(features(afterstates(situations.repeat(choices, 0), moves, 2), STANDARD))
+        games, _, moves = self.batches[2].choices(self.batches[2].every)
+        inputs = len(features(afterstates(self.batches[2].situations(games), moves, 2), STANDARD))
         weights = []
         for before, after in pairwise((inputs, *HIDDEN_UNITS, 2)):
             weights += [self.rng.normal(0, before**-0.5, (before, after)), np.zeros(after)]
@@ -53,7 +59,7 @@ class Learner:
 
     def learn_a_round(self, rate):
         """Play, and fit to the latest games. `rate` is from 0 to 1. Returns the margin's RMS error."""
-        self._samples.append(self._play(self.simulators[next(self._tables)]))
+        self._samples.append(self._play(self.batches[next(self._tables)]))
         return np.mean([self._fit(*self._batch(), rate) for _ in range(BATCHES_A_ROUND)]) ** 0.5
 
     def _batch(self):
@@ -63,26 +69,27 @@ class Learner:
             parts.append((inputs[rows], targets[rows]))
         return [np.concatenate(part) for part in zip(*parts, strict=True)]
 
-    def _play(self, simulator):
+    def _play(self, batch):
         """Play some steps of every game. Return the inputs of the afterstates reached, and their targets."""
         steps, reached = [], []
         for _ in range(STEPS_A_ROUND):
-            seats, situations, choices, moves = simulator.observe()
-            games = np.arange(GAMES_AT_ONCE).repeat(choices)
+            seats, situations = batch.seats.copy(), batch.situations(batch.every)
+            games, actions, moves = batch.choices(batch.every)
             is_due = ~can_wait(situations[games], moves)
-            is_random = self._random_moves(choices)
-            games, moves, is_due, is_random = np.compress(
-                is_due | is_random, [games, moves, is_due, is_random], 1
+            is_random = self._random_moves(np.bincount(games))
+            games, actions, moves, is_due, is_random = np.compress(
+                is_due | is_random, [games, actions, moves, is_due, is_random], 1
             )
-            inputs = features(afterstates(situations[games], moves, simulator.players), STANDARD).T
+            inputs = features(afterstates(situations[games], moves, batch.players), STANDARD).T
             values = self.average.values(inputs)
             merits = np.where(is_due, merit(values), -100)
             noise = MERIT_NOISE * self.rng.standard_normal(len(merits))
             best, chosen = (
-                _best_of_each(games, merits),
-                _best_of_each(games, merits + noise + 1000 * is_random),
+                best_of_each(games, merits),
+                best_of_each(games, merits + noise + 1000 * is_random),
             )
-            steps.append((seats, values[best], values[chosen], simulator.step(moves[chosen])))
+            scores, _, ended = batch.step(batch.every, actions[chosen])
+            steps.append((seats, values[best], values[chosen], np.where(ended[:, None], scores, NONE)))
             reached.append(inputs[chosen])
         self.games_played += sum((scores[:, 0] != NONE).sum() for *_, scores in steps)
         targets = np.concatenate(returns(steps))
@@ -115,13 +122,6 @@ class Learner:
         for average, each in zip(self.average.weights, weights, strict=True):
             average += (each - average) / AVERAGED_BATCHES
         return np.mean(errors[:, 1] ** 2)
-
-
-def _best_of_each(games, merits):
-    """Find the place of each game's highest merit. `games` is in order, and has every game."""
-    starts = np.searchsorted(games, np.arange(GAMES_AT_ONCE))
-    highest = np.flatnonzero(merits == np.maximum.reduceat(merits, starts)[games])
-    return highest[np.searchsorted(highest, starts)]
 
 
 def returns(steps):

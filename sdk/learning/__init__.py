@@ -1,6 +1,8 @@
-"""For bots that learn: replays as examples, and the game as a PettingZoo environment."""
+"""For bots that learn: replays as examples, many games at once, and the game as environments."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
 
 from engine import Rules
 from engine.rules import STANDARD
@@ -10,16 +12,76 @@ from sdk.learning.examples import Example, decisions
 if TYPE_CHECKING:
     from pettingzoo import AECEnv
 
-__all__ = ["ACTIONS", "Example", "action_mask", "decisions", "env", "observation"]
+    from sdk.learning.batch import Batch
+    from sdk.learning.single_environment import LearnerEnv
+    from sdk.learning.vector_environment import LearnerVectorEnv, Policy
+else:
+
+    def __getattr__(name: str) -> Any:
+        """Import `Batch` at first use, so that a trained bot needs no numba."""
+        if name != "Batch":
+            raise AttributeError(f"module 'sdk.learning' has no attribute {name!r}")
+        with _needing("learning"):
+            from sdk.learning.batch import Batch
+        return Batch
+
+
+__all__ = [
+    "ACTIONS",
+    "Batch",
+    "Example",
+    "action_mask",
+    "decisions",
+    "env",
+    "gym_env",
+    "observation",
+    "vector_env",
+]
 
 
 def env(players: int = 2, rules: Rules = STANDARD, render_mode: str | None = None) -> "AECEnv":
     """A PettingZoo AEC environment with action masks. It needs the extra `pettingzoo`."""
-    try:
+    with _needing("pettingzoo"):
         from pettingzoo.utils import OrderEnforcingWrapper
 
         from sdk.learning.environment import TrashPandasEnv
-    except ModuleNotFoundError as error:
-        advice = "pip install 'trash-pandas-arena[pettingzoo]'"
-        raise ModuleNotFoundError(f"The environment needs PettingZoo: {advice}", name=error.name) from error
     return OrderEnforcingWrapper(TrashPandasEnv(players, rules, render_mode))
+
+
+def gym_env(
+    opponent: str | Callable[..., Any] = "random", players: int = 2, rules: Rules = STANDARD
+) -> "LearnerEnv":
+    """A Gymnasium environment for one learner, with `action_masks()`. It needs the extra `learning`.
+
+    The opponent is a bot, a bot's name as `panda play` takes it, or a function of observations and masks.
+    """
+    with _needing("learning"):
+        from sdk.learning.single_environment import LearnerEnv
+    return LearnerEnv(opponent, players, rules)
+
+
+def vector_env(
+    count: int,
+    opponent: "str | Policy" = "random",
+    players: int = 2,
+    rules: Rules = STANDARD,
+    *,
+    threads: int | None = 1,
+) -> "LearnerVectorEnv":
+    """`count` of `gym_env` as one Gymnasium vector environment, on the compiled games of `Batch`.
+
+    The opponent is "random", "champion", or a function that takes rows of observations and masks and gives
+    an action's number for each.
+    """
+    with _needing("learning"):
+        from sdk.learning.vector_environment import LearnerVectorEnv
+    return LearnerVectorEnv(count, opponent, players, rules, threads)
+
+
+@contextmanager
+def _needing(extra: str) -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        advice = f"pip install 'trash-pandas-arena[{extra}]'"
+        raise ModuleNotFoundError(f"This needs {error.name}: {advice}", name=error.name) from error

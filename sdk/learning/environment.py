@@ -1,20 +1,19 @@
 """The game as a PettingZoo AEC environment."""
 
-import operator
 import secrets
-from contextlib import suppress
 from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from engine import Action, Game, IllegalAction, Rules
+from engine import Game, Rules
 from sdk.authoring.bot import Returned
 from sdk.authoring.decision import Decision
-from sdk.bots.self_play import SelfPlayGame, action_of
-from sdk.learning.encoding import ACTIONS, action_mask, observation
+from sdk.bots.self_play import SelfPlayGame
+from sdk.learning.encoding import ACTIONS, OBSERVATION_SIZE, action_mask, numbered_action, observation
 from sdk.learning.examples import outcome_of
+from sdk.learning.options import check_table
 from sdk.viewer.narration import describe
 
 
@@ -25,10 +24,7 @@ class TrashPandasEnv(AECEnv):  # type: ignore[misc]
         super().__init__()
         if render_mode not in (None, "ansi"):
             raise ValueError(f"render_mode must be 'ansi' or None, not {render_mode!r}.")
-        if not isinstance(rules, Rules):
-            raise TypeError(
-                f"rules must be an sdk.Rules, such as Rules(bonus_turn=False), not {rules!r:.80}."
-            )
+        check_table(players, rules)
         self.render_mode = render_mode
         self._self_play = SelfPlayGame(Game(players, rules=rules))
         self.possible_agents = [f"player_{seat}" for seat in range(players)]
@@ -76,7 +72,7 @@ class TrashPandasEnv(AECEnv):  # type: ignore[misc]
         if self.terminations[self.agent_selection]:
             self._was_dead_step(action)
             return
-        self._self_play.apply(_action(action))
+        self.game.apply(action if isinstance(action, Returned) else numbered_action(action))
         self.agent_selection = self.agents[self.game.seat]
         if result := self.game.result:
             for seat, agent in enumerate(self.agents):
@@ -95,19 +91,10 @@ class TrashPandasEnv(AECEnv):  # type: ignore[misc]
         """Do nothing: there is nothing to release."""
 
     def _new_observation_space(self) -> spaces.Dict:
-        size, most = len(observation(self._self_play.decision(0))), len(self.game.rules.cards)
+        most = len(self.game.rules.cards)
         return spaces.Dict(
             {
-                "observation": spaces.Box(0, most, (size,), np.float32),
+                "observation": spaces.Box(0, most, (OBSERVATION_SIZE,), np.float32),
                 "action_mask": spaces.Box(0, 1, (len(ACTIONS),), np.int8),
             }
         )
-
-
-def _action(action: Any) -> Action | str:
-    if isinstance(action, Returned):
-        return action_of(action)
-    with suppress(TypeError):
-        if 0 <= (number := operator.index(action)) < len(ACTIONS):
-            return ACTIONS[number]
-    raise IllegalAction(f"An action is its place in ACTIONS, 0 to {len(ACTIONS) - 1}, not {action!r:.80}.")

@@ -6,19 +6,19 @@ import pytest
 
 import sdk
 
-HEAVY = {"aiohttp", "asyncio", "click", "flask", "numpy", "redis", "requests", "rich"}
+HEAVY = {"aiohttp", "asyncio", "click", "flask", "numba", "numpy", "redis", "requests", "rich"}
 PUBLIC = {
     "engine": """
         Action Card CardRule Event Game IllegalAction Kind Mask Phase PlayerView Result Rules RulesError
         Source Steal Token View score""",
     "sdk": """
         Action ArenaClient ArenaError Bot Card Decision Event Game GameOver Kind Phase Reply Rules Token View
-        play_match wsgi_app""",
-    "sdk.bots": "cautious champion counting random search",
+        decision_text play_match rules_text wsgi_app""",
+    "sdk.bots": "action_values cautious champion counting position_values random search",
     "sdk.client": """
         Account Analysis ArenaClient ArenaError Check FaultRecord Freeze GameRecord Key Leader Me
         RegisteredBot Replay Review SandboxInfo Standing Standings Tournament Upload Version""",
-    "sdk.learning": "ACTIONS Example action_mask decisions env observation",
+    "sdk.learning": "ACTIONS Batch Example action_mask decisions env gym_env observation vector_env",
 }
 """Each of these must be kept for ever."""
 

@@ -56,10 +56,12 @@ def test_the_wheel_requires_all_that_it_imports_and_no_server():
     modules |= {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
     outside = {module.split(".")[0] for module in modules} - {"engine", "sdk", *sys.stdlib_module_names}
     providers = packages_distributions()
-    installed = brought_in_by(WHEEL.requirements, "pettingzoo")
+    installed = brought_in_by(WHEEL.requirements, "pettingzoo") | brought_in_by(
+        WHEEL.requirements, "learning"
+    )
     assert {canonicalize_name(providers[module][0]) for module in outside} <= installed
     assert not installed & {"flask", "redis", "rq", "gunicorn", "py-rattler", "pytest"}
-    assert "pettingzoo" not in brought_in_by(WHEEL.requirements)
+    assert not {"gymnasium", "numba", "pettingzoo"} & set(brought_in_by(WHEEL.requirements))
 
 
 def test_the_wheel_asks_for_the_versions_that_the_whole_project_does():
