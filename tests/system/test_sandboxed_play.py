@@ -277,7 +277,12 @@ def test_a_contest_can_hide_the_house_bots_and_uses_no_quota(system, upload, stu
     bots = [upload("from sdk.bots import cautious as decide", user), upload(owner=user)]
     practice = system.start(bots, user, rounds=1)
     contest = replace(
-        store.tournaments.get(practice), id="contest", hides_house_bots=True, is_private=True, goes_first=True
+        store.tournaments.get(practice),
+        id="contest",
+        hides_house_bots=True,
+        is_private=True,
+        goes_first=True,
+        owner_id=ADMIN.id,
     )
     store.tournaments.create(contest)
     store.database.redis.set(spent := keys.account_cpu(user.account.id, today()), 3600_000)

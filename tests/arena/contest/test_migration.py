@@ -67,7 +67,10 @@ def read_contest(admin, student):
     own = ("/me", "/contest/status", f"{WEEK1}/table", f"{WEEK1}/games", f"{WEEK1}/faults")
     read |= {path: student.get(path) for path in own}
     game = read[f"{WEEK1}/games"]["items"][0]["id"]
-    return read | {"replay": student.get(f"{WEEK1}/games/{game}/replay"), "bots": admin.get("/bots")}
+    read |= {"replay": student.get(f"{WEEK1}/games/{game}/replay"), "bots": admin.get("/bots")}
+    for move in read["replay"]["actions"] + read["knockout/matches/1/replay"]["actions"]:
+        del move["asked"]  # That release took a decision that it had timed below zero for one never asked.
+    return read
 
 
 @pytest.mark.parametrize("way", ["upload", "address"])
