@@ -23,7 +23,7 @@ MAX_ROWS = 20_000
 MAX_COLUMNS = 16_384
 MAX_ROWS_ABOVE_HEADINGS = 30
 
-_DELIMITERS = ",;\t|"
+_DELIMITERS = ",;\t|:"
 _ENCODINGS = ["utf_8", "cp1252", "latin_1", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 """Given more to choose from, charset_normalizer garbles short lists of names."""
 _SAVE_AS_CSV = 'Open it in your spreadsheet, choose File > Save As, and pick "CSV UTF-8".'
@@ -159,6 +159,10 @@ def _find_headings(source: str, is_heading: Callable[[str], bool]) -> tuple[str,
             for row in islice(_rows(source, delimiter), MAX_ROWS_ABOVE_HEADINGS + 1):
                 texts = [row.text(column) for column, cell in enumerate(row.cells) if cell]
                 known = sum(map(is_heading, texts))
+                if (
+                    delimiter == ":" and known < 2
+                ):  # Moodle offers it, but a title or a time may hold one too.
+                    continue
                 choices.append(((known, len(texts) > 1 if known else len(texts)), delimiter, row))
         except SheetError as error:
             errors.append(error)

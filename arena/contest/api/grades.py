@@ -24,10 +24,11 @@ routes = Routes("grades", "A stage's result for each person. They are for staff 
 class ScaleField(fields.Field[Scale]):
     def __init__(self) -> None:
         description = (
-            "The grades for a share of 0 and of 1. With `40:100`, a half gives 70. Left out: `0:100`."
+            "The grades for a share of 0 and of 1. With `40:100`, a half gives 70. Left out, they run"
+            " from 0 to the maximum that a gradebook gives its column, or else to 100."
         )
         shape = {"type": "string", "examples": ["0:100"]}
-        super().__init__(load_default=Scale, metadata={"description": description, "shape": shape})
+        super().__init__(load_default=None, metadata={"description": description, "shape": shape})
 
     def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> Scale:
         try:

@@ -1,4 +1,4 @@
-"""Reads the people in a gradebook exported from Canvas or Moodle, or in a list made by hand."""
+"""Reads the people in a gradebook that a learning platform exported, or in a list made by hand."""
 
 import re
 from collections import Counter
@@ -12,16 +12,20 @@ MAX_CELL_CHARS = 200
 # Headings are compared by `_letters`. These kinds of id are in order of preference.
 _ID_HEADINGS = {
     "student number": "sisuserid|idnumber|student(number|no|nr|id)|sid|matriculationnumber|matrikelnummer"
-    "|idnummer|numérodidentification|númerodeid",
+    "|idnummer|numérodidentification|númerodeid|studentnummer|orgdefinedid",
     "id": "id|userid",
-    "email": "e?mail(address|adresse)?|studentemail|adressedecourriel|direccióndecorreo",
-    "login": "sisloginid|login(id)?|username|netid|anmeldename",
+    "email": "e?mail(address|adres|adresse)?|studentemail|adressedecourriel|direccióndecorreo",
+    "login": "sisloginid|login(id)?|username|netid|anmeldename|gebruikersnaam",
 }
 _CANVAS_ID = "canvas id"
-_FIRST_NAME = "(first|given)names?|forenames?|vorname|prénom|nombre"
-_LAST_NAME = "(last|family)name|surname|nachname|nom(defamille)?|apellidos?"
-_FULL_NAME = "(full|student|display)?name|student"
-_GROUP = "(group|team|pair)s?(name|number)?"
+_FIRST_NAME = "(first|given)names?|forenames?|vorname|voornaam|prénom|nombre"
+_LAST_NAME = "(last|family)name|surname|nachname|achternaam|nom(defamille)?|apellidos?"
+_FULL_NAME = "(full|student|display)?name|student|vollständigername|volledigenaam"
+_GROUP = "(group|team|pair)s?(name|number)?|gruppen?|groep(en)?"
+_GROUPS = "groups|gruppen|groepen"
+_MAXIMUM_GRADE = "maximumgrade|bestwertung|maximaalcijfer"
+_NO_GROUP = "default(group|team)|standardgruppe|standaardgroep"
+"""Moodle's word for being in no group."""
 _ANY_HEADING = "|".join([*_ID_HEADINGS.values(), _FIRST_NAME, _LAST_NAME, _FULL_NAME, _GROUP])
 
 _ROUNDED_NUMBER = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
@@ -48,6 +52,11 @@ class ClassList:
     points_possible: SheetRow | None
     """The row in which Canvas says what each assignment is out of."""
 
+    @property
+    def maximum_column(self) -> int | None:
+        """The column in which Moodle's grading worksheet says what its assignment is out of."""
+        return next(iter(_columns(self.sheet, _MAXIMUM_GRADE)), None)
+
     def heading(self, kind: str) -> str:
         return self.sheet.headings[self.id_columns[kind]]
 
@@ -56,7 +65,7 @@ def read_class_list(data: bytes, id_column: str | None = None, *other_columns: s
     """Read a file's people. `other_columns` are headings that it should have. Raises SheetError."""
     named = {folded(title) for title in (id_column, *other_columns) if title}
     sheet = read_sheet(data, lambda cell: folded(cell) in named or _is(cell, _ANY_HEADING))
-    is_canvas = _is_canvas(sheet.headings)
+    is_canvas = is_from_canvas(sheet)
     id_columns, chosen_kind = _id_columns(sheet, id_column, is_canvas)
     name_columns = _name_columns(sheet)
     people, points_possible = [], None
@@ -64,7 +73,7 @@ def read_class_list(data: bytes, id_column: str | None = None, *other_columns: s
         if is_canvas and any("Points Possible" in row.text(column) for column in (0, *name_columns)):
             points_possible = row
         elif not _repeats_headings(row, sheet):
-            ids = {kind: cell_text(sheet, row, column) for kind, column in id_columns.items()}
+            ids = {kind: _id_text(sheet, row, column) for kind, column in id_columns.items()}
             name = " ".join(cell_text(sheet, row, column) for column in name_columns).strip()
             person = ListedPerson(row, name, {kind: id for kind, id in ids.items() if id})
             if not (is_canvas and _is_canvas_extra(person)):
@@ -91,6 +100,26 @@ def cell_text(sheet: Sheet, row: SheetRow, column: int) -> str:
     if len(text) > MAX_CELL_CHARS:
         raise SheetError(f"{place} has over {MAX_CELL_CHARS} characters.")
     return "" if text.casefold() in _NO_VALUE else text
+
+
+def groups_of(listed: ClassList, column: int) -> dict[int, str]:
+    """Read each person's group, by their row's number. It is empty for working alone. Raises SheetError.
+
+    Moodle's list of participants has all of a person's groups in one cell, and any may be the team.
+    """
+    sheet = listed.sheet
+    texts = {person.row.number: cell_text(sheet, person.row, column) for person in listed.people}
+    parts = {folded(text): set(map(folded, text.split(","))) for text in texts.values()}
+    uses = Counter(part for each in parts.values() for part in each)
+    is_list = _is(sheet.headings[column], _GROUPS)
+    for number, text in texts.items():
+        if "," in text and (is_list or any(uses[part] > 1 for part in parts[folded(text)])):
+            raise SheetError(
+                f'Row {number} has several groups in the column "{sheet.headings[column]:.60}": "{text}". '
+                "Keep only the one that is their team, and leave it blank for those who work alone. Or "
+                "import Moodle's grading worksheet for a group assignment, which has one group for each person."
+            )
+    return {number: "" if _is(text, _NO_GROUP) else text for number, text in texts.items()}
 
 
 def choose_id_kind(listed: ClassList, people: Collection[ListedPerson], usual: str | None = None) -> str:
@@ -163,8 +192,15 @@ def _id_columns(sheet: Sheet, chosen: str | None, is_canvas: bool) -> tuple[dict
             if chosen_column is None and len(found) > 1:
                 raise SheetError(f"{_both(sheet, found)} could each hold the ids. Name the id column.")
             columns[kind] = chosen_column if chosen_column in found else found[0]
-    if is_canvas:  # Its ID is its own, and no student knows theirs.
+    if own_ids := _columns(
+        sheet, "canvasuserid"
+    ):  # In Canvas's list of groups, user_id is the student number.
+        numbers = {"student number": columns.pop("id")} if "id" in columns else {}
+        columns = numbers | columns | {_CANVAS_ID: own_ids[0]}
+    elif is_canvas:  # Its ID is its own, and no student knows theirs.
         columns[_CANVAS_ID] = columns.pop("id")
+    elif _columns(sheet, _MAXIMUM_GRADE):  # A worksheet's ID differs from one assignment to the next.
+        columns.pop("id", None)
     if chosen_column is not None:
         kinds = {column: kind for kind, column in columns.items()}
         kind = kinds.get(chosen_column, folded(sheet.headings[chosen_column]))
@@ -177,6 +213,12 @@ def _id_columns(sheet: Sheet, chosen: str | None, is_canvas: bool) -> tuple[dict
     return columns, None
 
 
+def _id_text(sheet: Sheet, row: SheetRow, column: int) -> str:
+    """Read an id, without the # that Brightspace puts before it to keep its zeros from a spreadsheet."""
+    text = cell_text(sheet, row, column)
+    return text.removeprefix("#") if _is(sheet.headings[column], "orgdefinedid|username") else text
+
+
 def _name_columns(sheet: Sheet) -> list[int]:
     first, last, full = (_columns(sheet, pattern)[:1] for pattern in (_FIRST_NAME, _LAST_NAME, _FULL_NAME))
     if first and last:
@@ -186,9 +228,9 @@ def _name_columns(sheet: Sheet) -> list[int]:
     return first + full + last if is_half else full or first + last
 
 
-def _is_canvas(headings: list[str]) -> bool:
-    found = set(map(_letters, headings))
-    return {"id", "sisloginid"} <= found or {"id", "student", "section"} <= found
+def is_from_canvas(sheet: Sheet) -> bool:
+    found = set(map(_letters, sheet.headings))
+    return {"id", "sisloginid"} <= found or {"id", "student", "section"} <= found or "canvasuserid" in found
 
 
 def _is_canvas_extra(person: ListedPerson) -> bool:

@@ -1,19 +1,25 @@
-"""Fills one column of a gradebook that Canvas or Moodle exported, and keeps every other byte."""
+"""Fills one column of a gradebook that a learning platform exported, and keeps every other byte."""
 
 import re
 from collections.abc import Collection, Mapping
 
 from msgspec import Struct
 
-from arena.contest.core.class_list import ClassList, find_column, quoted, read_class_list
+from arena.contest.core.class_list import ClassList, find_column, is_from_canvas, quoted, read_class_list
 from arena.contest.core.roster import Person, match_people
 from sdk.api_replies.contest.grades import BlankGrade, Gradebook
 from sdk.protocol.spreadsheet import Sheet, SheetError, folded
 
 MAX_GRADE = 100_000
 
-# Canvas calls the assignment Bots "Bots (5013)", and Moodle "Assignment: Bots (Real)".
-_DECORATED = (re.compile(r"(.*) \((?:\d+|real)\)"), re.compile(r"[^:]*: (.*) \(real\)"))
+_DECORATED = (
+    re.compile(r"(.*) \((?:\d+|real|punkte|echt)\)"),  # Canvas: Bots (5013)
+    re.compile(r"[^:]*: (.*) \((?:real|punkte|echt)\)"),  # Moodle: Assignment: Bots (Real)
+    re.compile(r"(.*) points grade(?: <.*>)?"),  # Brightspace: Bots Points Grade <Numeric MaxPoints:20>
+    re.compile(r"(.*) \[total pts: .*"),  # Blackboard: Bots [Total Pts: 20 Score] |5013
+)
+_MAXIMUM_IN_HEADING = re.compile(r"(?:<numeric maxpoints:|\[total pts: )(\d[\d.,]*)")
+_IGNORED_BY_CANVAS = re.compile("(Current|Final) (Score|Points|Grade)|Override (Score|Grade)")
 _NUMBER = re.compile(r"-?\d+(?:([.,])\d+)?")
 _KEPT = {
     "ex": "The gradebook has them as excused.",
@@ -43,13 +49,14 @@ def fill_gradebook(
     data: bytes,
     title: str,
     people: Collection[Person],
-    grades: Mapping[str, float | str],
-    scale: Scale,
+    shares: Mapping[str, float | str],
+    scale: Scale | None,
     id_column: str | None = None,
 ) -> Gradebook:
-    """Fill the column `title`. `grades` has, by each person's id, their grade or why they have none.
+    """Fill the column `title`. `shares` has, by each person's id, their team's share or why they have none.
 
-    Raises SheetError. The cell of someone who gets no grade stays as it was.
+    With no `scale`, the grades run from 0 to the column's maximum, or else to 100. The cell of someone who
+    gets no grade stays as it was. Raises SheetError.
     """
     listed = read_class_list(data, id_column, title)
     sheet, column, matched = listed.sheet, _grade_column(listed, title), match_people(listed, people)
@@ -58,12 +65,19 @@ def fill_gradebook(
             f"No one on the roster is in {quoted(map(listed.heading, listed.id_columns))}. "
             "If this is the right course's export, name the column that has the roster's ids."
         )
-    decimal_mark = _decimal_mark(sheet)
+    decimal_mark, maximum = _decimal_mark(sheet), _maximum(listed, column)
+    scale = scale or (Scale(0, maximum) if maximum else Scale())
+    if maximum and scale.high > maximum:
+        raise SheetError(
+            f'The column "{sheet.headings[column]}" is out of {maximum:g}, but the scale goes up to '
+            f"{scale.high:g}. Give a scale that ends at {maximum:g}."
+        )
     values, left_blank, replaced = {}, [], 0
     for one in listed.people:
         number, old = one.row.number, one.row.text(column)
         person, has_grade = matched.get(number), _as_number(old) is not None
-        grade = _KEPT.get(folded(old), grades[person.id]) if person else "They are not on the roster."
+        share = _KEPT.get(folded(old), shares[person.id]) if person else "They are not on the roster."
+        grade = share if isinstance(share, str) else scale.grade(share)
         if isinstance(grade, str):
             id = person.id if person else next(iter(one.ids.values()), "")
             left_blank.append(BlankGrade(number, id, one.name, grade + f" The cell keeps {old}." * has_grade))
@@ -76,7 +90,7 @@ def fill_gradebook(
         for person in people
         if person.id not in in_file and not person.has_left
     ]
-    warnings = _warnings(listed, column, scale, replaced)
+    warnings = _warnings(listed, maximum, scale, replaced)
     file = sheet.with_column(column, values)
     return Gradebook(file, sheet.headings[column], len(values), left_blank, warnings)
 
@@ -96,7 +110,30 @@ def _grade_column(listed: ClassList, title: str) -> int:
         raise SheetError(
             f'Canvas works out "{title}" by itself, and ignores it. Choose an assignment\'s column.'
         )
+    if is_from_canvas(listed.sheet) and (words := _IGNORED_BY_CANVAS.search(headings[column])):
+        raise SheetError(
+            f'Canvas would ignore the column "{title}", as it does any with "{words[0]}" in its name. '
+            "Rename the assignment in Canvas, and export again."
+        )
+    if "[total pts: up to" in folded(title):
+        raise SheetError(f'Blackboard works out "{title}" by itself. Choose an assignment\'s column.')
     return column
+
+
+def _maximum(listed: ClassList, column: int) -> float | None:
+    """Find what a column's grades are out of, if the file says."""
+    if listed.points_possible:
+        return _as_maximum(listed.points_possible.text(column))
+    if found := _MAXIMUM_IN_HEADING.search(folded(listed.sheet.headings[column])):
+        return _as_maximum(found[1])
+    if (maximums := listed.maximum_column) is not None:
+        return _as_maximum(listed.people[0].row.text(maximums))
+    return None
+
+
+def _as_maximum(text: str) -> float | None:
+    """Read a number in which three digits after a mark are thousands, as in 1,000.00 or 1.000,00."""
+    return _as_number(re.sub(r"[\s.,'\u2019](?=\d{3}(?!\d))", "", text))
 
 
 def _assignment_names(heading: str) -> list[str]:
@@ -113,11 +150,10 @@ def _as_number(cell: str) -> float | None:
     return float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else None
 
 
-def _warnings(listed: ClassList, column: int, scale: Scale, replaced: int) -> list[str]:
+def _warnings(listed: ClassList, out_of: float | None, scale: Scale, replaced: int) -> list[str]:
     warnings = []
-    out_of = _as_number(listed.points_possible.text(column)) if listed.points_possible else None
     if out_of and out_of != scale.high:
-        warnings.append(f"The assignment is out of {out_of:g}, but the scale goes up to {scale.high:g}.")
+        warnings.append(f"The assignment is out of {out_of:g}, but the scale goes only up to {scale.high:g}.")
     if replaced:
         warnings.append(f"The column had other grades, which were replaced: {replaced}.")
     # Moodle's importer does not know whose grade it is when the column that it matches people by is blank.

@@ -80,10 +80,10 @@ def match_people(listed: ClassList, people: Collection[Person]) -> dict[int, Per
     A row is known by the column that has most of the roster's ids. Failing that, it is known by any other id
     that an earlier file gave the person, or by an id that a spreadsheet has stripped of its leading zeros.
     """
-    by_id = {folded(person.id): person for person in people}
+    by_id = {_compared(person.id): person for person in people}
 
     def known_by(kind: str) -> dict[int, Person]:
-        ids = {one.row.number: folded(one.ids.get(kind, "")) for one in listed.people}
+        ids = {one.row.number: _compared(one.ids.get(kind, "")) for one in listed.people}
         return {number: by_id[id] for number, id in ids.items() if id in by_id}
 
     main_kind = listed.chosen_kind or max(listed.id_columns, key=lambda kind: len(known_by(kind)))
@@ -91,17 +91,17 @@ def match_people(listed: ClassList, people: Collection[Person]) -> dict[int, Per
         number: person
         for number, person in known_by(main_kind).items()
         # A Canvas ID of 811 is not the person whose student number is 811.
-        if folded(person.ids.get(main_kind, person.id)) == folded(person.id)
+        if _compared(person.ids.get(main_kind, person.id)) == _compared(person.id)
     }
     if matched:
         refuse_repeats(listed, main_kind)
         _refuse_mixed_up_ids(listed, matched, people)
     rows = {person.id: number for number, person in matched.items()}
-    by_other_id = {(kind, folded(id)): person for person in people for kind, id in person.ids.items()}
+    by_other_id = {(kind, _compared(id)): person for person in people for kind, id in person.ids.items()}
     ids = unique_ids(listed)
     for one in listed.people:
         number = one.row.number
-        found = (by_other_id.get((kind, folded(id))) for kind, id in ids[number].items())
+        found = (by_other_id.get((kind, _compared(id))) for kind, id in ids[number].items())
         person = next((person for person in found if person and _may_be(one, person)), None)
         if person and number not in matched:
             if rows.setdefault(person.id, number) != number:
@@ -131,7 +131,7 @@ def _refuse_mixed_up_ids(listed: ClassList, matched: dict[int, Person], people: 
 def _may_be(listed: ListedPerson, person: Person) -> bool:
     """Say whether a row that shares one id with a person is theirs. A running number may have been reused."""
     shared = listed.ids.keys() & person.ids.keys()
-    ids_agree = all(folded(listed.ids[kind]) == folded(person.ids[kind]) for kind in shared)
+    ids_agree = all(_compared(listed.ids[kind]) == _compared(person.ids[kind]) for kind in shared)
     return ids_agree or _has_name_of(listed, person)
 
 
@@ -149,6 +149,11 @@ def _without_zeros(listed: ListedPerson, missing: dict[str, Person]) -> Person |
                 f"If a spreadsheet dropped the zeros, write {person.id} again, in a column formatted as text."
             )
     return None
+
+
+def _compared(id: str) -> str:
+    """Give the form in which ids are compared. A roster may have them with Brightspace's # before them."""
+    return folded(id).removeprefix("#")
 
 
 def _has_name_of(listed: ListedPerson, person: Person) -> bool:

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from arena.contest.core.class_list import (
     ClassList,
-    cell_text,
     choose_id_kind,
     find_column,
+    groups_of,
     likely_group_column,
     unique_ids,
 )
@@ -53,13 +53,14 @@ def plan_roster(
     if len(roster.people.keys() | {person.id for person in people}) > MAX_PEOPLE:
         raise SheetError(f"A roster has at most {MAX_PEOPLE:,} people, counting those who have left.")
     column = find_column(listed.sheet, team_column) if team_column else None
+    groups = {} if column is None else groups_of(listed, column)
     teams: dict[object, PlannedTeam] = {}
     for one, person in zip(listed.people, people, strict=True):
         if column is None and not person.has_left:
             kept = PlannedTeam(roster.teams[person.team].group, account=person.team)
             teams.setdefault(person.team, kept).members.append(person)
         else:
-            group = "" if column is None else cell_text(listed.sheet, one.row, column)
+            group = groups.get(one.row.number, "")
             teams.setdefault(folded(group) or (person.id,), PlannedTeam(group)).members.append(person)
     _hand_on_teams([team for team in teams.values() if team.account is None], roster, last_hand_ins)
     in_file = {person.id for person in people}

@@ -14,21 +14,21 @@ from sdk.api_replies.contest.grades import Grade, Gradebook
 from sdk.protocol.spreadsheet import SheetError
 
 
-def listed(arena: Arena, stage: str, scale: Scale) -> list[Grade]:
+def listed(arena: Arena, stage: str, scale: Scale | None) -> list[Grade]:
     """Give a row for everyone on the roster, by name. It is for staff only."""
-    return _grades(arena, stage, store_of(arena).roster.get(), scale)
+    return _grades(arena, stage, store_of(arena).roster.get(), scale or Scale())
 
 
 def fill(
-    arena: Arena, stage: str, scale: Scale, file: bytes, column: str, id_column: str | None
+    arena: Arena, stage: str, scale: Scale | None, file: bytes, column: str, id_column: str | None
 ) -> Gradebook:
     """Fill one column of a gradebook's export. The file is not kept."""
     roster = store_of(arena).roster.get()
-    grades: dict[str, float | str] = dict.fromkeys(roster.people, "They have been removed from the roster.")
-    for row in _grades(arena, stage, roster, scale):
-        grades[row.id] = str(row.reason) if row.grade is None else row.grade
+    shares: dict[str, float | str] = dict.fromkeys(roster.people, "They have been removed from the roster.")
+    for row in _grades(arena, stage, roster, Scale()):
+        shares[row.id] = str(row.reason) if row.share is None else row.share
     try:
-        return fill_gradebook(file, column, roster.people.values(), grades, scale, id_column)
+        return fill_gradebook(file, column, roster.people.values(), shares, scale, id_column)
     except SheetError as error:
         raise Invalid(str(error)) from None
 

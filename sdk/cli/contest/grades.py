@@ -23,7 +23,11 @@ _TELLING_HEADINGS = 4  # A file of keys begins as the grades do, but its fourth 
 @click.option("--column", metavar="TITLE", help="Its column to fill: the heading, or the assignment's name.")
 @click.option("--id", "id_column", metavar="COLUMN", help="Its column of ids.  [default: the one that fits]")
 @click.option("--out", type=CSV_OUTPUT, metavar="FILE", help="The CSV file to write.")
-@click.option("--scale", metavar="LOW:HIGH", help="The grades for no points and for all.  [default: 0:100]")
+@click.option(
+    "--scale",
+    metavar="LOW:HIGH",
+    help="The grades for no points and for all.  [default: 0 to the column's maximum, or 0:100]",
+)
 @remote.arena
 @options.as_json
 def grades(

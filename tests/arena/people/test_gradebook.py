@@ -12,7 +12,7 @@ PEOPLE = [
     Person("0072", "Pupil Twö", 1, "hash", ids={"canvas id": "502", "email": "TWO@example.edu"}),
     Person("0073", "Pupil Three", 2, "hash", ids={"canvas id": "503"}),
 ]
-GRADES = {"0071": 61.5, "0072": 61.5, "0073": "No entry."}
+GRADES = {"0071": 0.615, "0072": 0.615, "0073": "No entry."}
 
 
 def fill(text, title="Bots", encoding="utf-8", people=PEOPLE, scale="0:100"):
@@ -74,7 +74,7 @@ def test_everyone_without_a_grade_is_listed_and_their_cell_is_kept():
 
 
 def test_a_scale_that_does_not_fit_and_replaced_grades_are_warned_of():
-    out_of, replaced = fill(CANVAS, "Quiz").warnings
+    out_of, replaced = fill(CANVAS, "Quiz", scale="0:5").warnings
     assert "out of 10," in out_of and "replaced: 1" in replaced
 
 

@@ -18,7 +18,7 @@ export function setUpGrades(form, { name }) {
   const findings = form.querySelector(".findings-of");
 
   async function saveRows(scale) {
-    const path = `${stagePath(name)}/grades?${new URLSearchParams({ scale })}`;
+    const path = `${stagePath(name)}/grades?${new URLSearchParams(scale && { scale })}`;
     const { items } = await call("GET", path);
     await download(`${path}&format=excel`, `${name}-grades.csv`);
     showOutcome(form, `${name}-grades.csv is in your downloads, with a row for each person: ${items.length}.`);
