@@ -19,7 +19,7 @@ from workers.jobs import upload_job
 _RECOUNT_FOR_S = 2
 """No longer, so that other jobs get their turn."""
 
-PRELOADED = ("sdk.stats.ratings",)
+PRELOADED = ("sdk.stats.ratings", "workers.jobs.contest")
 """Slow imports, which the job worker makes before its first job so that each fork has them already."""
 
 
