@@ -13,6 +13,7 @@ from benchmarks.speed.contest import contest
 from benchmarks.speed.engine import engine
 from benchmarks.speed.fairness import bad_apple, newcomer, small_beside_big
 from benchmarks.speed.fit import many_versions
+from benchmarks.speed.learning import learning
 from benchmarks.speed.local_bots import local_bots
 from benchmarks.speed.scale import ladder_of_uploads, large_ladder, many_tournaments, registrations
 from benchmarks.speed.storage import deletion, many_bots, many_games
@@ -23,7 +24,7 @@ SECTIONS = {
     section.__name__: section
     for section in (
         *(quick_bots, slow_bots, thousand_games, more_workers, connected_bots, idle_connections, engine),
-        *(local_bots, uploaded_bots, contest),
+        *(learning, local_bots, uploaded_bots, contest),
         *(many_games, deletion, many_bots, many_versions, small_beside_big, bad_apple, newcomer),
         *(audience, large_ladder, ladder_of_uploads, many_tournaments, registrations),
     )

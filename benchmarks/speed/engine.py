@@ -13,7 +13,7 @@ from engine import Game
 
 def engine() -> Table:
     rivals.make_importable()
-    ours, uno, eights = by_turns(7, *(partial(_rate, play) for play in (_trash_pandas, _uno, _crazy_eights)))
+    ours, uno, eights = by_turns(7, *(partial(_rate, play) for play in (_trash_pandas, _uno, crazy_eights)))
     what = "The engine's decisions a second, against"
     yield [f"{what} RLCard's UNO", f"{ours:,.0f} : {uno:,.0f}", f"{ours / uno:.1f}x"]
     yield ["... OpenSpiel's crazy_eights (C++)", f"{ours:,.0f} : {eights:,.0f}", f"{ours / eights:.2f}x"]
@@ -50,7 +50,7 @@ def _uno(rng: random.Random) -> int:
     return decisions
 
 
-def _crazy_eights(rng: random.Random) -> int:
+def crazy_eights(rng: random.Random) -> int:
     import pyspiel
 
     state, decisions = pyspiel.load_game("crazy_eights").new_initial_state(), 0

@@ -4,6 +4,7 @@ import numpy as np
 
 from sdk.learning.compiled import state as s
 from sdk.learning.compiled.compiling import compiled
+from sdk.learning.compiled.packed_piles import packed, write_packed
 from sdk.learning.compiled.state import Array, Record
 
 KNOWLEDGE = np.dtype(
@@ -70,25 +71,22 @@ def write_observation(game: Record, known: Record, row: Array) -> None:
         row[_THIEF + game.thief] = row[_SOURCE + game.source] = 1
     if game.card_at_stake != s.NONE:
         row[_CARD_AT_STAKE + game.card_at_stake] = 1
-    for card in range(s.CARDS):
-        hand, down = game.piles[s.HAND, me, card], game.piles[s.FACE_DOWN, me, card]
-        row[_HAND + card], row[_FACE_DOWN + card], row[_DISCARD + card] = hand, down, game.discard[card]
-        elsewhere = game.all_cards[card] - hand - down - game.discard[card] - known.seen[card]
-        for seat in range(s.SEATS):
-            elsewhere -= game.piles[s.FACE_UP, seat, card]
-        row[_UNSEEN + card] = max(elsewhere, 0)
-    empty_seats = row[_FIRST_SEAT + game.players * _SEAT_WIDTH :]
-    for place in range(len(empty_seats)):
-        empty_seats[place] = 0
-    for seat in range(game.players):
-        part = row[_FIRST_SEAT + seat * _SEAT_WIDTH :]
-        part[0], part[1], part[2] = 1, game.sizes[s.HAND, seat], game.sizes[s.FACE_DOWN, seat]
-        hands = game.piles[s.HAND, seat] if seat == me else known.piles[seat, s.HAND]
-        downs = game.piles[s.FACE_DOWN, seat] if seat == me else known.piles[seat, s.FACE_DOWN]
-        for card in range(s.CARDS):
-            hand, down, up = hands[card], downs[card], game.piles[s.FACE_UP, seat, card]
-            part[_FACE_UP + card], part[_KNOWN_STASH + card], part[_KNOWN_HAND + card] = up, up + down, hand
-            part[_KNOWN_EITHER + card] = max(known.owned[seat, card] - hand - down, 0)
+    own_hand, own_down = packed(game.piles[s.HAND, me]), packed(game.piles[s.FACE_DOWN, me])
+    unseen = packed(game.all_cards) - own_hand - own_down - packed(game.discard) - packed(known.seen)
+    for seat in range(s.SEATS):  # An empty seat has no cards, so its part is all 0.
+        start, up = _FIRST_SEAT + seat * _SEAT_WIDTH, packed(game.piles[s.FACE_UP, seat])
+        hand, down = packed(known.piles[seat, s.HAND]), packed(known.piles[seat, s.FACE_DOWN])
+        row[start] = seat < game.players
+        row[start + 1], row[start + 2] = game.sizes[s.HAND, seat], game.sizes[s.FACE_DOWN, seat]
+        write_packed(row, start + _FACE_UP, up)
+        write_packed(row, start + _KNOWN_STASH, up + (own_down if seat == me else down))
+        write_packed(row, start + _KNOWN_HAND, own_hand if seat == me else hand)
+        write_packed(row, start + _KNOWN_EITHER, packed(known.owned[seat]) - hand - down)
+        unseen -= up
+    write_packed(row, _HAND, own_hand)
+    write_packed(row, _FACE_DOWN, own_down)
+    write_packed(row, _DISCARD, packed(game.discard))
+    write_packed(row, _UNSEEN, unseen)
 
 
 @compiled
