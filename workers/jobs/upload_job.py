@@ -117,7 +117,8 @@ def advice(message: str, bot: str) -> str:
     if missing := _MISSING_MODULE.search(message):
         return (
             f"\nThe arena has no package `{missing[1]}`, and your files have no such module. The arena's"
-            " /start page lists its packages. Do without it, or put its code in the bot's folder."
+            " /start page lists its packages. The arena's operator can add it. Otherwise do without it or, if"
+            " it is small and pure Python, put its code in the bot's folder."
         )
     if _MISSING_FILE.search(message) and not bot.startswith(".") and "/" not in bot:
         return (

@@ -130,7 +130,7 @@ def test_every_version_can_be_downloaded_by_its_owner_and_the_admin_alone(ann, b
     ("files", "said"),
     [
         ({"bot.py": "def decide(:"}, ["SyntaxError", "line 1"]),
-        ({"bot.py": "import no_such_package"}, ["no package `no_such_package`"]),
+        ({"bot.py": "import no_such_package"}, ["no package `no_such_package`", "operator can add it"]),
         ({"mine.py": "open('w.json')"}, ["w.json", "submit the folder"]),
         ({"bot.py": "def decide(d):\n print('so far', flush=True)\n 1 / 0"}, ["ZeroDivisionError", "so far"]),
         (
