@@ -81,7 +81,7 @@ def explain(error: Exception) -> str:
     if isinstance(error, redis.OutOfMemoryError):
         return (
             "The arena's storage (Redis) is full, so nothing can be changed. "
-            "Its admin must give it more memory."
+            "Its admin must give it more memory, and can then free some by deleting tournaments or old files."
         )
     if isinstance(error, redis.AuthenticationError):
         return "The arena's storage (Redis) refuses its password. Its admin must correct ARENA_REDIS_URL."

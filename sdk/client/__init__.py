@@ -5,7 +5,7 @@ from sdk.api_replies.bots import Check, FaultRecord, RegisteredBot, Version
 from sdk.api_replies.games import Analysis, GameRecord
 from sdk.api_replies.reviews import Review
 from sdk.api_replies.tournaments import Leader, Standing, Standings, Tournament
-from sdk.api_replies.uploads import SandboxInfo, Upload
+from sdk.api_replies.uploads import SandboxInfo, Storage, Upload
 from sdk.client.api import ArenaClient
 from sdk.client.connection import ArenaError
 from sdk.referee.replay import Replay
@@ -28,6 +28,7 @@ __all__ = [
     "SandboxInfo",
     "Standing",
     "Standings",
+    "Storage",
     "Tournament",
     "Upload",
     "Version",

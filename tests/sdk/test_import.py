@@ -17,7 +17,7 @@ PUBLIC = {
     "sdk.bots": "action_values cautious champion counting position_values random search",
     "sdk.client": """
         Account Analysis ArenaClient ArenaError Check FaultRecord Freeze GameRecord Key Leader Me
-        RegisteredBot Replay Review SandboxInfo Standing Standings Tournament Upload Version""",
+        RegisteredBot Replay Review SandboxInfo Standing Standings Storage Tournament Upload Version""",
     "sdk.learning": "ACTIONS Batch Example action_mask decisions env gym_env observation vector_env",
 }
 """Each of these must be kept for ever."""
