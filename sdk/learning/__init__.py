@@ -1,13 +1,13 @@
 """For bots that learn: replays as examples, many games at once, and the game as environments."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from engine import Rules
 from engine.rules import STANDARD
 from sdk.learning.encoding import ACTIONS, action_mask, observation
 from sdk.learning.examples import Example, decisions
+from sdk.learning.extras import needing
 
 if TYPE_CHECKING:
     from pettingzoo import AECEnv
@@ -18,11 +18,11 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> Any:
-        """Import `Batch` at first use, so that a trained bot needs no numba."""
+        """Import `Batch` at first use, because numpy is slow to import."""
         if name != "Batch":
             raise AttributeError(f"module 'sdk.learning' has no attribute {name!r}")
-        with _needing("learning"):
-            from sdk.learning.batch import Batch
+        from sdk.learning.batch import Batch
+
         return Batch
 
 
@@ -41,7 +41,7 @@ __all__ = [
 
 def env(players: int = 2, rules: Rules = STANDARD, render_mode: str | None = None) -> "AECEnv":
     """A PettingZoo AEC environment with action masks. It needs the extra `pettingzoo`."""
-    with _needing("pettingzoo"):
+    with needing("pettingzoo"):
         from pettingzoo.utils import OrderEnforcingWrapper
 
         from sdk.learning.environment import TrashPandasEnv
@@ -55,7 +55,7 @@ def gym_env(
 
     The opponent is a bot, a bot's name as `panda play` takes it, or a function of observations and masks.
     """
-    with _needing("learning"):
+    with needing("learning"):
         from sdk.learning.single_environment import LearnerEnv
     return LearnerEnv(opponent, players, rules)
 
@@ -73,15 +73,6 @@ def vector_env(
     The opponent is "random", "champion", or a function that takes rows of observations and masks and gives
     an action's number for each.
     """
-    with _needing("learning"):
+    with needing("learning"):
         from sdk.learning.vector_environment import LearnerVectorEnv
     return LearnerVectorEnv(count, opponent, players, rules, threads)
-
-
-@contextmanager
-def _needing(extra: str) -> Iterator[None]:
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        advice = f"pip install 'trash-pandas-arena[{extra}]'"
-        raise ModuleNotFoundError(f"This needs {error.name}: {advice}", name=error.name) from error

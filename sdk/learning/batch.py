@@ -5,8 +5,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from engine import Rules
 from engine.rules import STANDARD
-from sdk.learning.compiled.games import CompiledGames
-from sdk.learning.options import check_batch, thread_count
+from sdk.learning.extras import needing
 
 
 class Batch:
@@ -25,6 +24,9 @@ class Batch:
         *,
         threads: int | None = 1,
     ) -> None:
+        with needing("learning"):  # Only now, so that `from sdk.learning import *` needs no extra.
+            from sdk.learning.compiled.games import CompiledGames
+            from sdk.learning.options import check_batch, thread_count
         check_batch(count, players, seed, rules)
         self._games = CompiledGames(count, players, seed, rules, observes=True, threads=thread_count(threads))
 

@@ -212,7 +212,7 @@ kernels.first_illegal(np.zeros(0, int), np.zeros(0, int), np.zeros(0, state.GAME
 
 @pytest.mark.process
 def test_without_numba_a_trained_bot_works_and_the_batch_names_the_extra():
-    code = "import sys; sys.modules['numba'] = None; import sdk.learning as it; print('loaded'); it.Batch"
+    code = "import sys; sys.modules['numba'] = None; from sdk.learning import *; print('loaded'); Batch(1)"
     run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert run.stdout == "loaded\n"
     assert "pip install 'trash-pandas-arena[learning]'" in run.stderr
