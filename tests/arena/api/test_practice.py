@@ -68,7 +68,7 @@ def test_no_reply_depends_on_anything_that_the_visitors_seat_does_not_know(visit
             break
         game = play_back(len(opponents) + 1, SEED, stored(visitor, path).actions)
         twin = SelfPlayGame(Game.sample(game.view(0), random))
-        twin._answered[0] = reply["number"] - 1
+        twin.game._answers[0] = reply["number"] - 1, 0
         twins += twin.game.view(1).hand != game.view(1).hand
         hint = visitor.get(f"{path}/hint")
         with monkeypatch.context() as patch:
