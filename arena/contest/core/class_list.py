@@ -117,7 +117,8 @@ def groups_of(listed: ClassList, column: int) -> dict[int, str]:
             raise SheetError(
                 f'Row {number} has several groups in the column "{sheet.headings[column]:.60}": "{text}". '
                 "Keep only the one that is their team, and leave it blank for those who work alone. Or "
-                "import Moodle's grading worksheet for a group assignment, which has one group for each person."
+                "import Moodle's grading worksheet for a group assignment, which has one group for each "
+                "person."
             )
     return {number: "" if _is(text, _NO_GROUP) else text for number, text in texts.items()}
 
