@@ -11,7 +11,7 @@ from arena.api.parsing import raw_body
 from arena.api.routes import Routes, text_reply
 from arena.api.rows import FormatQuery
 from arena.contest.api.people import heading
-from arena.contest.core.gradebook import Scale
+from arena.contest.core.scale import MAX_SCALE_CHARS, StatedScale
 from arena.contest.service import grades
 from arena.http.context import arena
 from arena.http.encoding import to_json
@@ -21,24 +21,34 @@ from sdk.protocol.spreadsheet import MAX_SHEET_BYTES, write_sheet
 routes = Routes("grades", "A stage's result for each person. They are for staff only.")
 
 
-class ScaleField(fields.Field[Scale]):
-    def __init__(self) -> None:
-        description = (
-            "The grades for a share of 0 and of 1. With `40:100`, a half gives 70. Left out, they run"
-            " from 0 to the maximum that a gradebook gives its column, or else to 100."
-        )
-        shape = {"type": "string", "examples": ["0:100"]}
-        super().__init__(load_default=None, metadata={"description": description, "shape": shape})
+class ScaleField(fields.Field[StatedScale | None]):
+    """A scale's text. An empty one is no scale."""
 
-    def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> Scale:
+    def __init__(self, purpose: str, **options: Any) -> None:
+        description = (
+            f"{purpose} `40:100` gives the grades for a share of 0 and of 1. `starter=40,champion=100` runs "
+            "straight lines through those marks' shares, down to 0 at a share of 0, and never above the last."
+        )
+        shape = {"type": "string", "maxLength": MAX_SCALE_CHARS, "examples": ["0:100"]}
+        super().__init__(metadata={"description": description, "shape": shape}, **options)
+
+    def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> StatedScale | None:
+        if not isinstance(value, str):
+            raise ValidationError("Must be text.")
         try:
-            return Scale.parse(value)
+            return StatedScale.parse(value) if value else None
         except ValueError as error:
             raise ValidationError(str(error)) from None
 
 
+_ASKED_SCALE = (
+    "It is not stored. Left out, it is the stage's, or else from 0 to the maximum that a gradebook gives its "
+    "column, or else to 100."
+)
+
+
 class GradesQuery(FormatQuery):
-    scale = ScaleField()
+    scale = ScaleField(_ASKED_SCALE, load_default=None)
 
 
 class GradebookQuery(Schema):
@@ -48,7 +58,7 @@ class GradebookQuery(Schema):
         required=True,
     )
     id_column = heading("The column that has the roster's ids. Else the arena finds it.", load_default=None)
-    scale = ScaleField()
+    scale = ScaleField(_ASKED_SCALE, load_default=None)
 
 
 @routes.get("/contest/stages/<stage>/grades", access=Access.STAFF)

@@ -5,11 +5,13 @@ from typing import Any, get_args
 
 from flask import Response
 from marshmallow import Schema, fields, validate
+from msgspec import UNSET
 
 from arena.api.access import Access, account, viewer
 from arena.api.fields import Flag, Moment, Name, QueryNumber, WholeNumber, one_of, text
 from arena.api.paging import listing
 from arena.api.routes import Routes, text_reply
+from arena.contest.api.grades import ScaleField
 from arena.contest.api.hand_ins import MAX_REASON_CHARS, TeamPageQuery, TeamQuery, team_in
 from arena.contest.core.stages import DEFAULT_GAMES_EACH
 from arena.contest.service import appeals, entry_games, hand_ins, people, play, receipts, results, stages
@@ -51,6 +53,10 @@ class StageChangeSchema(Schema):
     timeout_ms = WholeNumber(MIN_TIMEOUT_MS, MAX_TIMEOUT_MS, "The time for each decision. At first 50.")
     reserve_ms = WholeNumber(0, MAX_RESERVE_MS, "Each seat's extra time for a whole game. At first 2000.")
     hides_house_bots = Flag(metadata={"description": "Entries can't import `sdk.bots`. At first false."})
+    scale = ScaleField(
+        "The scale of its grades, whose marks play in it. It can be changed after the play, and an empty one "
+        "takes it away."
+    )
 
 
 class ExtensionSchema(Schema):
@@ -150,7 +156,8 @@ def save_stage(body: dict[str, Any]) -> StageCost:
     Only what is given changes. A contest may have 100 stages.
     """
     name, deadline = body.pop("name"), body.pop("deadline", None)
-    return stages.save(arena(), account(), name, deadline, limits=body)
+    scale = body.pop("scale", UNSET)
+    return stages.save(arena(), account(), name, deadline, limits=body, scale=scale)
 
 
 @routes.delete("/contest/stages/<stage>", access=Access.STAFF)

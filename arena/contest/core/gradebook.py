@@ -3,14 +3,11 @@
 import re
 from collections.abc import Collection, Mapping
 
-from msgspec import Struct
-
 from arena.contest.core.class_list import ClassList, find_column, is_from_canvas, quoted, read_class_list
 from arena.contest.core.roster import Person, match_people
+from arena.contest.core.scale import Scale
 from sdk.api_replies.contest.grades import BlankGrade, Gradebook
 from sdk.protocol.spreadsheet import Sheet, SheetError, folded
-
-MAX_GRADE = 100_000
 
 _DECORATED = (
     re.compile(r"(.*) \((?:\d+|real|punkte|echt)\)"),  # Canvas: Bots (5013)
@@ -25,24 +22,6 @@ _KEPT = {
     "ex": "The gradebook has them as excused.",
     "n/a": "The gradebook says that this is not set for them.",
 }
-
-
-class Scale(Struct, frozen=True):
-    """The grades for a share of 0 and for a share of 1."""
-
-    low: float = 0
-    high: float = 100
-
-    @classmethod
-    def parse(cls, text: str) -> "Scale":
-        """Read `LOW:HIGH`. Raises ValueError."""
-        found = re.fullmatch(r"([0-9]+(?:\.[0-9]+)?):([0-9]+(?:\.[0-9]+)?)", text.strip())
-        if not (found and float(found[1]) < float(found[2]) <= MAX_GRADE):
-            raise ValueError(f"Must be the lowest grade and the highest, up to {MAX_GRADE}, as in 0:100.")
-        return cls(float(found[1]), float(found[2]))
-
-    def grade(self, share: float) -> float:
-        return round(self.low + share * (self.high - self.low), 2)
 
 
 def fill_gradebook(

@@ -80,6 +80,10 @@ class ResultScores(Struct, frozen=True):
     games: int
     """How many were played for the result, with those that no longer count."""
 
+    @property
+    def shares_of_marks(self) -> dict[str, float | None]:
+        return {name: score.share for name, score in self.marks.items()}
+
 
 class StoredResult(Struct, frozen=True, kw_only=True):
     """A stage's result. It gets its scores when its games have ended, and is never edited.

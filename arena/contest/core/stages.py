@@ -25,6 +25,8 @@ class StoredStage(Struct, frozen=True, kw_only=True):
     name: str
     deadline: float
     limits: PlayLimits = PlayLimits()
+    scale: str | None = None
+    """The text of the scale on which it is graded, unless another is asked for."""
     extensions: dict[int, float] = {}
     """Later deadlines, by team."""
     corrections: dict[int, int] = {}

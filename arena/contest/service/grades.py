@@ -2,9 +2,10 @@
 
 from msgspec.structs import replace
 
-from arena.contest.core.gradebook import Scale, fill_gradebook
+from arena.contest.core.gradebook import fill_gradebook
 from arena.contest.core.results import ResultScores, StoredResult
 from arena.contest.core.roster import Person, Roster
+from arena.contest.core.scale import Scale, StatedScale
 from arena.contest.service import results, stages
 from arena.contest.service.context import store_of
 from arena.core.errors import Invalid
@@ -14,27 +15,39 @@ from sdk.api_replies.contest.grades import Grade, Gradebook
 from sdk.protocol.spreadsheet import SheetError
 
 
-def listed(arena: Arena, stage: str, scale: Scale | None) -> list[Grade]:
+def listed(arena: Arena, stage: str, scale: StatedScale | None) -> list[Grade]:
     """Give a row for everyone on the roster, by name. It is for staff only."""
-    return _grades(arena, stage, store_of(arena).roster.get(), scale or Scale())
+    result, scores, fitted = _final(arena, stage, scale)
+    return _grades(store_of(arena).roster.get(), result, scores, fitted or Scale())
 
 
 def fill(
-    arena: Arena, stage: str, scale: Scale | None, file: bytes, column: str, id_column: str | None
+    arena: Arena, stage: str, scale: StatedScale | None, file: bytes, column: str, id_column: str | None
 ) -> Gradebook:
     """Fill one column of a gradebook's export. The file is not kept."""
+    result, scores, fitted = _final(arena, stage, scale)
     roster = store_of(arena).roster.get()
     shares: dict[str, float | str] = dict.fromkeys(roster.people, "They have been removed from the roster.")
-    for row in _grades(arena, stage, roster, Scale()):
+    for row in _grades(roster, result, scores, Scale()):
         shares[row.id] = str(row.reason) if row.share is None else row.share
     try:
-        return fill_gradebook(file, column, roster.people.values(), shares, scale, id_column)
+        return fill_gradebook(file, column, roster.people.values(), shares, fitted, id_column)
     except SheetError as error:
         raise Invalid(str(error)) from None
 
 
-def _grades(arena: Arena, stage: str, roster: Roster, scale: Scale) -> list[Grade]:
-    result, scores = results.final(arena, stages.find(arena, stage))
+def _final(
+    arena: Arena, name: str, scale: StatedScale | None
+) -> tuple[StoredResult, ResultScores, Scale | None]:
+    """Give a stage's result and scores, with the scale that was asked for, or else its own."""
+    stage = stages.find(arena, name)
+    result, scores = results.final(arena, stage)
+    if scale is None and stage.scale:
+        scale = StatedScale.parse(stage.scale)
+    return result, scores, scale.fitted(scores.shares_of_marks) if scale else None
+
+
+def _grades(roster: Roster, result: StoredResult, scores: ResultScores, scale: Scale) -> list[Grade]:
     people = [person for person in roster.people.values() if not person.has_left]
     return [_grade_of(person, roster, result, scores, scale) for person in people]
 

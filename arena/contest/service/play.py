@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from arena.contest.core.pairings import against_all, even_pairings
 from arena.contest.core.results import Entry, StoredResult
+from arena.contest.core.scale import StatedScale
 from arena.contest.core.stages import StoredStage
 from arena.contest.service import plan, results, stages
 from arena.contest.service.context import store_of
@@ -36,6 +37,7 @@ def play(
 ) -> StagePlan:
     """Start a stage's games. With `again` they make a new result, and take the place of any that go on."""
     stage = stages.find(arena, name)
+    marks = [*marks, *(StatedScale.parse(stage.scale).marks if stage.scale else ())]
     house_bots = list({bot.id: bot for bot in (_house_bot(arena, mark) for mark in marks)}.values())
     games_each += games_each % 2
     before = results.numbered(arena, stage) if stage.results else None

@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
+from msgspec import UNSET, UnsetType
 from msgspec.structs import asdict, replace
 
 from arena.contest.core.roster import Roster, Team
+from arena.contest.core.scale import StatedScale
 from arena.contest.core.stages import DEFAULT_GAMES_EACH, MAX_STAGES, PlayLimits, StoredStage
 from arena.contest.service import people
 from arena.contest.service.context import store_of
@@ -42,6 +44,7 @@ def view(stage: StoredStage, viewer: StoredAccount | None = None) -> Stage:
         name=stage.name,
         deadline=as_datetime(stage.deadline),
         last_deadline=as_datetime(last_deadline) if viewer and viewer.is_staff else None,
+        scale=stage.scale if viewer and viewer.is_staff else None,
         played=bool(stage.results),
         playing=bool(stage.playing),
         published=stage.audience,
@@ -50,7 +53,12 @@ def view(stage: StoredStage, viewer: StoredAccount | None = None) -> Stage:
 
 
 def save(
-    arena: Arena, by: StoredAccount, name: str, deadline: float | None, limits: dict[str, Any]
+    arena: Arena,
+    by: StoredAccount,
+    name: str,
+    deadline: float | None,
+    limits: dict[str, Any],
+    scale: StatedScale | UnsetType | None = UNSET,
 ) -> StageCost:
     """Make a stage, or change what is given of the one with this name."""
 
@@ -62,8 +70,17 @@ def save(
                 raise Conflict(f"A contest may have {MAX_STAGES} stages.")
             stage = StoredStage(name=name, deadline=deadline)
         stage = replace(stage, deadline=deadline or stage.deadline, limits=replace(stage.limits, **limits))
-        line = staff_log.line(by, f"set the stage {stage.name}, due {rfc3339(stage.deadline)}")
-        return StageChange(stage, Effects(line))
+        action = f"set the stage {stage.name}, due {rfc3339(stage.deadline)}"
+        if scale is not UNSET and (text := scale.text if scale else None) != stage.scale:
+            if (
+                scale
+                and stage.results
+                and (scores := store_of(arena).stages.result(stage.results[-1]).scores)
+            ):
+                scale.fitted(scores.shares_of_marks)  # Refuse now a scale that could give no grades.
+            stage = replace(stage, scale=text)
+            action += f", with the scale {text}" if text else ", with no scale"
+        return StageChange(stage, Effects(staff_log.line(by, action)))
 
     stage = store_of(arena).stages.update(name, plan)
     assert stage

@@ -22,6 +22,8 @@ class Stage(Struct):
     """Each seat's extra time for a whole game."""
     hides_house_bots: bool
     """Entries can't import `sdk.bots`."""
+    scale: str | None
+    """For staff: the scale of its grades, if it has one."""
     played: bool
     """It has a table, whose games may still be going on."""
     playing: bool

@@ -25,8 +25,9 @@ _TELLING_HEADINGS = 4  # A file of keys begins as the grades do, but its fourth 
 @click.option("--out", type=CSV_OUTPUT, metavar="FILE", help="The CSV file to write.")
 @click.option(
     "--scale",
-    metavar="LOW:HIGH",
-    help="The grades for no points and for all.  [default: 0 to the column's maximum, or 0:100]",
+    metavar="SCALE",
+    help="The grades for the marks' shares, as in starter=40,counting=85,champion=100, or for no points and "
+    "for all, as in 40:100. Not stored.  [default: the stage's, or 0 to the column's maximum, or 0:100]",
 )
 @remote.arena
 @options.as_json

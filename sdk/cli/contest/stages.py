@@ -23,6 +23,11 @@ _AUDIENCES = {"staff": "staff alone", "own": "each team, which sees only its own
 @click.option("--timeout-ms", type=options.TIMEOUT_MS, help="The time for each decision.  [at first: 50]")
 @click.option("--reserve-ms", type=options.RESERVE_MS, help="Extra time for a whole game.  [at first: 2000]")
 @click.option("--house-bots/--no-house-bots", default=None, help="Whether entries may import sdk.bots.")
+@click.option(
+    "--scale",
+    metavar="SCALE",
+    help='The scale of its grades, as in starter=40,champion=100 or 40:100. Its marks play. "" is none.',
+)
 @click.option("--remove", is_flag=True, help="Remove a stage that has not been played. Hand-ins stay.")
 @remote.arena
 @options.as_json
@@ -51,6 +56,8 @@ def stage(
         click.echo("Entries can't import sdk.bots.")
     else:
         click.echo("Entries may import the house bots, which are hard to beat. --no-house-bots forbids that.")
+    if saved.scale:
+        click.echo(plain_text(f"Its grades are on the scale {saved.scale}."))
     if saved.games:
         click.echo(
             f"At worst, if all use all their time, its {saved.games:,} games take {duration(saved.worst_s)}."

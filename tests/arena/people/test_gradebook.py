@@ -2,8 +2,9 @@
 
 import pytest
 
-from arena.contest.core.gradebook import Scale, fill_gradebook
+from arena.contest.core.gradebook import fill_gradebook
 from arena.contest.core.roster import Person
+from arena.contest.core.scale import StatedScale
 from sdk.protocol.spreadsheet import SheetError
 from tests.arena.people.rosters import CANVAS, MOODLE
 
@@ -16,7 +17,7 @@ GRADES = {"0071": 0.615, "0072": 0.615, "0073": "No entry."}
 
 
 def fill(text, title="Bots", encoding="utf-8", people=PEOPLE, scale="0:100"):
-    return fill_gradebook(text.encode(encoding), title, people, GRADES, Scale.parse(scale))
+    return fill_gradebook(text.encode(encoding), title, people, GRADES, StatedScale.parse(scale).fitted({}))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -97,10 +98,3 @@ def test_a_scale_that_does_not_fit_and_replaced_grades_are_warned_of():
 def test_a_doubtful_column_or_row_is_refused(file, title, message):
     with pytest.raises(SheetError, match=message):
         fill(file, title)
-
-
-def test_a_scale_runs_from_its_lowest_grade_to_its_highest():
-    assert [Scale.parse("4:7.5").grade(share) for share in (0, 1 / 3, 1)] == [4, 5.17, 7.5]
-    for text in ("100", "5:5", "9:1", "0:inf", "-1:5", "0:1000000"):
-        with pytest.raises(ValueError, match="as in 0:100"):
-            Scale.parse(text)

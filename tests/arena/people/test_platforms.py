@@ -3,8 +3,9 @@
 import pytest
 
 from arena.contest.core.class_list import find_column, groups_of, read_class_list
-from arena.contest.core.gradebook import Scale, fill_gradebook
+from arena.contest.core.gradebook import fill_gradebook
 from arena.contest.core.roster import Person
+from arena.contest.core.scale import Scale
 from sdk.protocol.spreadsheet import SheetError
 from tests.arena.people.rosters import CANVAS
 
@@ -101,7 +102,7 @@ def test_with_no_scale_grades_run_to_the_columns_maximum(text, grade):
 @pytest.mark.parametrize("text", [BLACKBOARD, BRIGHTSPACE, CANVAS.replace(",100.00,", ",20.00,")])
 def test_a_scale_that_passes_the_maximum_is_refused(text):
     with pytest.raises(SheetError, match="is out of 20, but the scale goes up to 100"):
-        fill(text, scale=Scale.parse("40:100"))
+        fill(text, scale=Scale(40, 100))
 
 
 def test_a_column_that_canvas_would_ignore_is_refused():
