@@ -157,3 +157,7 @@ def test_when_all_forfeit_all_lose():
     moves = [Move(seat, "stop", 1000, Fault.TIMEOUT) for seat in (0, 1)]
     rows = standings(count_game("ab", moves, GameResult((0, 0), (1, 1), (0, 1))), 2)
     assert [(row.draws, row.losses, row.points) for row in rows] == [(0, 1, 0)] * 2
+
+
+def test_a_stored_time_below_zero_counts_as_no_time():
+    assert read_tally({"a|ms|-3": 2, "a|ms|0": 5})["a"].calls_by_ms == {0: 7}
