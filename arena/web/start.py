@@ -5,7 +5,7 @@ from flask import Blueprint, Response, request
 from arena.core import upload_limits
 from arena.core.errors import NotFound
 from arena.http.context import arena, link
-from arena.service import rating_policy, uploads
+from arena.service import accounts, rating_policy, uploads
 from arena.web import query
 from arena.web.rendering import render
 from arena.web.sdk_wheel import SdkWheel, installed_files
@@ -28,6 +28,7 @@ def show() -> Response:
         shell=query.choice("shell", tuple(SHELLS)) or likely_shell,
         arena_url=link(""),
         wheel_url=link(f"/sdk/{_WHEEL.file_name}"),
+        sign_up_open=accounts.is_sign_up_open(arena()),
         needs_invite=bool(arena().settings.invite),
         terms=uploads.terms(arena()),
         output_mb=upload_limits.OUTPUT_MB,

@@ -47,11 +47,15 @@ def hand_in(
     if not as_json:
         click.echo(plain_text(f"Hand-in {receipt.number} of {status.alias} passed its check. Your receipt:"))
         click.echo(f"  id       {plain_text(receipt.id)}")
+        if receipt.file_name:
+            click.echo(f"  file     {plain_text(receipt.file_name)}")
         if receipt.sha256:
             click.echo(f"  SHA-256  {plain_text(receipt.sha256)}")
         click.echo(f"  arrived  {local_time(receipt.arrived_at)}, by the arena's clock")
         if receipt.faults:
             click.echo(uploading.plain_lines(receipt.message))
+        if receipt.late_for:
+            click.secho(_lateness(receipt), bold=True)
         click.secho(plain_text(_what_it_counts_for(receipt, status)), bold=True)
         print_stages(status, now)
 
@@ -97,10 +101,15 @@ def numbered(stages: StageClient, team: str | None, number: int | None) -> Recei
 
 def failure(receipt: Receipt) -> click.ClickException:
     outcome = "has not been checked" if receipt.status == "error" else "did not pass"
+    late = f" {_lateness(receipt)}" if receipt.late_for else ""
     return click.ClickException(
-        f"Hand-in {receipt.number} {outcome}, so the entry is what it was before.\n"
+        f"Hand-in {receipt.number} {outcome}, so the entry is what it was before.{late}\n"
         + uploading.plain_lines(receipt.message)
     )
+
+
+def _lateness(receipt: Receipt) -> str:
+    return plain_text(f"It was late for {receipt.late_for}: it arrived after your deadline.")
 
 
 def print_stages(status: TeamStatus, now: datetime) -> None:
@@ -110,7 +119,7 @@ def print_stages(status: TeamStatus, now: datetime) -> None:
         (
             stage.stage,
             local_time(stage.deadline) + " (extended)" * stage.extended,
-            time_left(stage.deadline, now),
+            "played" if stage.played else time_left(stage.deadline, now),
             f"hand-in {stage.entry.number}  {(stage.entry.sha256 or '')[:12]}" if stage.entry else "nothing",
         )
         for stage in status.stages

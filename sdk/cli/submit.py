@@ -24,6 +24,7 @@ START_UP_S = 5
 SUGGESTED_OPPONENTS = 4
 SUGGESTED_ROUNDS = 5
 
+_ONLY_PRACTICE = "This is practice. It won't play in the contest: only `panda hand-in` counts there."
 _WITHOUT_UPLOADS = """\
 The bot can still play from your own machine, for as long as you leave this running:
 
@@ -85,10 +86,12 @@ def _upload(name: str, entrant: Entrant, settings: dict[str, Any], arena: str, a
         upload = uploading.passed(client, upload, as_json)
         bot = client.bot(upload.name)
         opponents = [] if as_json else _opponents(client, bot)
+        is_team = _is_team(client)
     if as_json:
         print_json(asdict(bot) | {"version": upload.version, "sha256": upload.sha256, "upload": upload})
         return
-    click.echo(plain_text(f"{bot.name} passed the arena's check. Your receipt:"))
+    heading = _ONLY_PRACTICE if is_team else "Your receipt:"
+    click.echo(plain_text(f"{bot.name} passed the arena's check. {heading}"))
     uploading.print_receipt(upload)
     if upload.message:
         click.echo(plain_text(upload.message))
@@ -114,12 +117,22 @@ def _register(name: str, url: str, settings: dict[str, Any], arena: str, as_json
                 _wait_until_listening(URL(url))
             bot = client.submit(name, url, **settings)
             opponents = [] if as_json else _opponents(client, bot)
+        is_team = _is_team(client)
     if as_json:
         print_json(bot)
         return
     click.echo(plain_text(f"{bot.name} answered the arena, and is registered as version {bot.version}."))
+    if is_team:
+        click.echo(_ONLY_PRACTICE)
     click.echo(plain_text(f"Its page: {client.url}/bots/{bot.name}"))
     click.echo(plain_text(f"Keep it running. {_how_to_play(bot, opponents)}"))
+
+
+def _is_team(client: ArenaClient) -> bool:
+    try:
+        return client.me().alias is not None
+    except ArenaError:  # The bot is registered, and a failure here must not hide that.
+        return False
 
 
 def _opponents(client: ArenaClient, bot: RegisteredBot) -> list[str]:

@@ -29,7 +29,11 @@ def upload_terms() -> SandboxInfo:
 
 @routes.get("/contest")
 def show_contest() -> Response:
-    return render("contest/contest.html", stages=stages.listed(arena()))
+    listed = stages.listed(arena())
+    shows = [
+        each.name for each in listed if each.played and knockout_show.exists_for(arena(), each.name, None)
+    ]
+    return render("contest/contest.html", stages=listed, shows=shows)
 
 
 @routes.get("/contest/stages/<name>")

@@ -9,6 +9,7 @@ from sdk.cli.contest.files import CSV_OUTPUT
 from sdk.cli.contest.keys_file import KeysFile
 from sdk.cli.contest.roster import roster
 from sdk.cli.terminal import plain_text, print_columns, print_json
+from sdk.cli.times import local_time, with_local_times
 from sdk.client import ArenaError
 from sdk.client.contest import ContestClient
 
@@ -175,9 +176,9 @@ def log(arena: str, as_json: bool) -> None:
     headings = ("when", "who", "what", "team", "person", "why")
     rows = [
         (
-            f"{one.at.astimezone():%Y-%m-%d %H:%M %z}",
+            local_time(one.at),
             one.by,
-            one.action,
+            with_local_times(one.action),
             one.team or "",
             f"{one.person.name} ({one.person.id})".strip() if one.person else "",
             one.reason,

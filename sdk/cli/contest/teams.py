@@ -38,8 +38,18 @@ def status(team: str | None, arena: str, as_json: bool) -> None:
     if not receipts:
         click.echo("Nothing has been handed in. To do that: panda hand-in my_bot.py")
         return
-    rows = [(one.number, local_time(one.arrived_at), one.status, (one.sha256 or "")[:12]) for one in receipts]
-    print_columns(("hand-in", "arrived", "check", "SHA-256"), rows, left=("arrived", "check", "SHA-256"))
+    headings = ("hand-in", "file", "arrived", "check", "SHA-256")
+    rows = [
+        (
+            one.number,
+            one.file_name or "",
+            local_time(one.arrived_at) + (f" (late for {one.late_for})" if one.late_for else ""),
+            one.status,
+            (one.sha256 or "")[:12],
+        )
+        for one in receipts
+    ]
+    print_columns(headings, rows, left=headings[1:])
     if receipts[0].message:
         click.echo(f"\nHand-in {receipts[0].number}: {plain_lines(receipts[0].message)}")
 

@@ -146,12 +146,14 @@ def test_a_student_signs_in_hands_in_and_sees_what_will_play(page, open_as, cour
     expect(form.get_by_role("alert")).to_contain_text(
         re.compile("Hand-in 2 did not pass.*no_such_package", re.S)
     )
+    assert "\n    import no_such_package" in form.get_by_role("alert").inner_text()
     expect(final).to_contain_text(re.compile("Hand-in 1, .* will play for you"))
 
     _, good = course.users[id].everything("/contest/hand-ins")
     receipt = page.locator("#receipts .upload").last
     receipt.locator("summary").click()
     expect(receipt).to_contain_text(good["sha256"])
+    expect(receipt.locator("summary")).to_contain_text("secret_name.py")
     assert list(unzipped(saved(page, receipt, "Download the code"))) == ["secret_name.py"]
     press(page, "Change the alias")
     expect(page.locator("#alias").get_by_role("alert")).to_contain_text(f"as Bin {id}.")
@@ -235,7 +237,10 @@ def test_staff_extend_hand_in_for_a_team_and_reset_a_key(page, open_as, course, 
     assert User(course.url, form.locator("code").inner_text()).get("/me")["name"] == course.teams["006"]
     course.users["006"].get("/me", 401)
     page.get_by_role("link", name="Log", exact=True).click()
-    expect(page.get_by_role("table", name="Log")).to_contain_text("By email")
+    log = page.get_by_role("table", name="Log")
+    expect(log.get_by_role("row", name="Lost")).to_contain_text("Person 6 (006)")
+    expect(log).to_contain_text("By email")
+    expect(log).not_to_contain_text(re.compile(r"\dT\d"))
     refused(422)
 
 
@@ -252,6 +257,9 @@ def test_staff_play_publish_correct_and_grade_a_stage(page, open_as, course):
     press(pane(card, "Publish"), "Publish")
     expect(card.locator(".state-of")).to_have_text("published")
     assert len(course.logged("played week2")) == 1
+    course.admin.post("/contest/stages/week2/publish", to="own")
+    page.reload()
+    expect(pane(card, "Publish").get_by_label("Who sees")).to_have_value("own")
 
     form = pane(card, "Similar")
     press(form, "Compare the entries")
@@ -267,6 +275,7 @@ def test_staff_play_publish_correct_and_grade_a_stage(page, open_as, course):
     press(team, "Open")
     form = pane(team, "Appeal")
     form.get_by_label("Stage").first.select_option("week2")
+    expect(form.get_by_label("What to do")).to_contain_text("(the one that played)")
     form.get_by_label("What to do").select_option("exclude")
     fill(form, Reason="Copied")
     press(form, "Correct the table")
@@ -287,6 +296,25 @@ def test_staff_play_publish_correct_and_grade_a_stage(page, open_as, course):
     expect(page.get_by_role("table", name="Left out")).to_contain_text("It was excluded: Copied")
     page.get_by_label("Which table").select_option("1")
     expect(page.locator("#results .name")).to_have_count(3)
+
+
+def test_an_extension_shows_to_its_team_and_to_staff_until_the_stage_is_removed(page, open_as, course):
+    course.stage("mistake", days=-1)
+    course.admin.post("/contest/stages/mistake/extensions", team="007", until=in_days(2), reason="Ill")
+    open_as(course.users["007"], "/contest/stages/mistake")
+    expect(page.locator("#due")).to_contain_text("with your extension")
+
+    open_as(course.admin, "/contest/staff#stages")
+    card = page.get_by_role("article", name="mistake")
+    expect(card.locator(".state-of")).to_contain_text("extended to")
+    press(pane(card, "Change"), "Remove the stage")
+    expect(card).to_have_count(0)
+
+
+def test_start_leads_from_a_key_to_a_hand_in(course):
+    text = course.admin.http.get(f"{course.url}/start").text
+    assert text.index("panda login") < text.index("panda hand-in my_bot.py") < text.index("it is practice")
+    assert "panda signup" not in text
 
 
 def test_a_contest_is_set_up_from_nothing_on_an_arena_with_no_sandbox(page, commands, refused):
@@ -322,12 +350,13 @@ def test_a_contest_is_set_up_from_nothing_on_an_arena_with_no_sandbox(page, comm
     fill(page.locator("#reset-keys"), Reason="Lost on the way")
     press(page, "Replace their keys")
     expect(page.locator("#new-keys")).to_contain_text("Save 3 new keys.")
+    newer = course.admin.post("/contest/people/key", id="008", reason="Lost")
     keys = list(csv.DictReader(io.StringIO(saved(page, page, "Download the keys").decode("utf-8-sig"))))
     assert [(row["id"], row["name"]) for row in keys] == [
         ("007", '\'=Åsa "A", B'),
-        people[1],
         ("009", "Three"),
     ]
+    expect(page.locator("#new-keys")).to_contain_text(f"newer keys: {newer['name']}.")
     students = [User(course.url, row["key"]) for row in keys]
     assert [student.get("/me")["name"] for student in students] == [row["team"] for row in keys]
     press(page, "I have saved them")
@@ -362,3 +391,8 @@ def test_a_contest_is_set_up_from_nothing_on_an_arena_with_no_sandbox(page, comm
     fill(page, URL_or=bot.wait_for(r"http://127\.0\.0\.1:\d+")[0])
     press(page, "Hand in")
     expect(page.locator("#hand-in").get_by_role("alert")).to_contain_text("It counts for: final.")
+
+    course.stage("final")
+    fill(page, URL_or=bot.wait_for(r"http://127\.0\.0\.1:\d+")[0])
+    press(page, "Hand in")
+    expect(page.locator("#hand-in").get_by_role("alert")).to_contain_text("It was late for final")

@@ -13,9 +13,9 @@ let aheadMs = 0;
 
 export const stagePath = (name) => `/contest/stages/${encodeURIComponent(name)}`;
 
-/** Gives the contest's stages, and sets the clock by which the time left is shown. */
-export async function readContest() {
-  const contest = await call("GET", "/contest", { key: null });
+/** Gives the contest's stages, as anyone or as `staff` see them, and sets the clock by which the time left is shown. */
+export async function readContest({ staff = false } = {}) {
+  const contest = await call("GET", "/contest", staff ? {} : { key: null });
   aheadMs = Date.parse(contest.now) - Date.now();
   return contest;
 }
@@ -30,10 +30,17 @@ export const whyNotInContest = (me) => (me.alias || me.staff ? "" : "That key is
 
 export const secondsUntil = (moment) => (new Date(moment).getTime() - Date.now() - aheadMs) / 1000;
 
-const written = (moment, parts) => new Date(moment).toLocaleString([], { day: "numeric", month: "short", hour: "numeric", minute: "2-digit", ...parts });
-export const shortTime = (moment) => written(moment);
-export const fullTime = (moment) => written(moment, { weekday: "short", year: "numeric", timeZoneName: "short" });
-export const exactTime = (moment) => written(moment, { year: "numeric", second: "2-digit", timeZoneName: "short" });
+/** Gives a function that writes moments. Making a format is slow, and the staff's page writes thousands. */
+function timeWriter(parts) {
+  const { format } = new Intl.DateTimeFormat([], { day: "numeric", month: "short", hour: "numeric", minute: "2-digit", ...parts });
+  return (moment) => format(new Date(moment));
+}
+export const shortTime = timeWriter({});
+export const fullTime = timeWriter({ weekday: "short", year: "numeric", timeZoneName: "short" });
+export const exactTime = timeWriter({ year: "numeric", second: "2-digit", timeZoneName: "short" });
+
+/** Rewrites the RFC 3339 times in one of the arena's sentences. */
+export const withLocalTimes = (sentence) => sentence.replace(/\d{4}-\d\d-\d\dT[\d:.]+(Z|\+00:00)/g, (moment) => fullTime(moment));
 
 /** Writes a moment as an <input type="datetime-local"> holds it. */
 export function toLocalInput(moment) {
@@ -52,15 +59,15 @@ export function duration(seconds) {
   return counts.slice(first, first + 2).filter(([count]) => count).map(([count, unit]) => counted(count, unit)).join(" ");
 }
 
-/** Has `slot` count down to a deadline. */
-export function showTimeLeft(slot, deadline = slot.dataset.deadline) {
-  const left = secondsUntil(deadline);
+/** Has `slot` count down to a deadline. A stage that has been played is closed, whatever its deadline. */
+export function showTimeLeft(slot, deadline, isPlayed = false) {
+  const left = isPlayed ? -1 : secondsUntil(deadline);
   const text = left < 0 ? "closed" : `${duration(left)} left`;
   Object.assign(slot.dataset, { deadline, kind: left < 0 ? "closed" : left < SOON_S ? "waiting" : "running" });
   if (slot.textContent !== text) slot.textContent = text;
 }
 setInterval(() => {
-  for (const slot of document.querySelectorAll("[data-deadline]")) showTimeLeft(slot);
+  for (const slot of document.querySelectorAll("[data-deadline]:not([data-kind=closed])")) showTimeLeft(slot, slot.dataset.deadline);
 }, 1000);
 
 export const percent = (share, digits = 1) => `${(100 * share).toFixed(digits)}%`;

@@ -56,7 +56,17 @@ async function send(form, { file, address, ...fields }) {
   return call("POST", "/contest/address-hand-ins", { body });
 }
 
-function outcomeOf({ number, status, message, arrived_at, appeal_in, counts_for: stages }) {
+function outcomeOf(receipt) {
+  const [sentence, tone] = outcomeOfCheck(receipt);
+  const warnings = [
+    receipt.late_for && `It was late for ${receipt.late_for}: it arrived at ${exactTime(receipt.arrived_at)}, after your deadline.`,
+    receipt.status === "passed" && receipt.faults && receipt.message,
+  ].filter(Boolean);
+  const lines = receipt.status === "passed" ? [sentence, ...warnings] : [...warnings, sentence];
+  return [lines.join("\n"), warnings.length && tone === "good" ? "warn" : tone];
+}
+
+function outcomeOfCheck({ number, status, message, arrived_at, appeal_in, counts_for: stages }) {
   if (status === "pending") return [`Hand-in ${number} arrived at ${exactTime(arrived_at)}, and waits for its check. ${message ?? ""}`, "info"];
   if (status !== "passed") return [`Hand-in ${number} ${status === "error" ? "has not been checked" : "did not pass"}, so the entry is what it was before.\n${message}`, "bad"];
   if (appeal_in) return [`Hand-in ${number} passed its check, and is for an appeal in ${appeal_in}. It plays once you make that appeal.`, "good"];
@@ -83,12 +93,13 @@ function newRow({ id, team, number }, list, forTeam) {
   return row;
 }
 
-function fillRow(row, { id, number, hosting, status, message, sha256, arrived_at, counts_for }) {
+function fillRow(row, { id, number, hosting, file_name, status, message, sha256, arrived_at, late_for, counts_for }) {
   const stages = counts_for.join(", ");
   fillText(row, {
     id,
     title: `Hand-in ${number}`,
-    when: shortTime(arrived_at),
+    file: file_name ?? "",
+    when: shortTime(arrived_at) + (late_for ? `, late for ${late_for}` : ""),
     plays: stages && status === "passed" ? `plays in ${stages}` : "",
     stages: stages ? stages + (status === "pending" ? ", if it passes" : "") : "No stage",
     arrived: `${exactTime(arrived_at)}, by the arena's clock`,

@@ -53,7 +53,7 @@ function stageCard({ stage, own, isOpen, hasResults }) {
     due: `Due ${fullTime(deadline)}`,
     limits: limits + (stage.hides_house_bots ? " No importing sdk.bots." : ""),
   });
-  showTimeLeft(card.querySelector(".time-left"), deadline);
+  showTimeLeft(card.querySelector(".time-left"), deadline, stage.played);
   for (const link of card.querySelectorAll("a")) link.href = stagePath(stage.name);
   card.querySelector(".results").hidden = !hasResults;
   card.querySelector(".extended").hidden = !own?.extended;

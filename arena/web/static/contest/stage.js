@@ -1,7 +1,7 @@
 // Runs a stage's page: as much of its table as the reader may see, and their own team's games.
 
 import { call } from "../site/api.js";
-import { exactTime, percent, progressOf, readContest, readMe, shortTime, stagePath, watcher, whyNotInContest } from "./common.js";
+import { exactTime, fullTime, percent, progressOf, readContest, readMe, shortTime, stagePath, watcher, whyNotInContest } from "./common.js";
 import { setUpEntryGames } from "./entry-games.js";
 import { fillText, fromTemplate } from "../forms/forms.js";
 import { counted, hasChanged, listing, setOptions } from "../forms/listings.js";
@@ -26,10 +26,15 @@ const refresh = watcher(byId("stage"), async () => {
   const reason = whyNoTable(stage, me);
   const query = me?.staff && versions.value ? `?number=${versions.value}` : "";
   const table = reason ? null : await call("GET", `${stagePath(name)}/table${query}`, me ? {} : { key: null });
+  if (me?.alias) showOwnDeadline((await call("GET", "/contest/status")).stages.find((each) => each.stage === name));
   if (hasChanged(byId("stage"), [stage, table, me?.name])) show(table, me, reason);
   byId("signed-out").hidden = Boolean(me?.alias || me?.staff) || stage.published === "staff";
   return table && !table.finished ? FOLLOW_EVERY_S : LOOK_EVERY_S;
 });
+
+function showOwnDeadline({ deadline, extended }) {
+  byId("due").textContent = `due ${fullTime(deadline)}${extended ? ", with your extension" : ""}`;
+}
 
 function whyNoTable({ played, published }, me) {
   if (!played) return "This stage has not been played yet.";

@@ -1,7 +1,7 @@
 // Runs the staff's tab for the class list: importing it, and keeping new keys until they have been saved.
 
-import { Refusal, call, keepUnsavedKeys, saveFile, unsavedKeys } from "../site/api.js";
-import { fillText, onSubmit, showOutcome } from "../forms/forms.js";
+import { Refusal, allItems, call, keepUnsavedKeys, saveFile, unsavedKeys } from "../site/api.js";
+import { fillText, onClick, onSubmit, showOutcome } from "../forms/forms.js";
 import { counted, hasChanged, listing, notice } from "../forms/listings.js";
 import { onPreview } from "../forms/previews.js";
 import { csvFrom } from "../forms/uploads.js";
@@ -96,7 +96,7 @@ function setUpKeyResets(form) {
 /** Adds people's new keys to those that wait to be saved. A key takes the place of the one that it ended. */
 function keepKeys(holders) {
   const others = unsavedKeys().filter((old) => !holders.some((person) => person.id === old.id));
-  keepUnsavedKeys([...others, ...holders.map(({ id, name, team, key }) => ({ id, name, team, key }))]);
+  keepUnsavedKeys([...others, ...holders.map(({ id, name, team, key, key_fingerprints }) => ({ id, name, team, key, fingerprint: key_fingerprints.at(-1) }))]);
   hasDownloaded &&= !holders.length;
   showKeys();
 }
@@ -113,10 +113,14 @@ function csvOf(rows) {
   return new Blob(["\ufeff", ...rows.map((row) => `${row.map(cell).join(",")}\r\n`)], { type: "text/csv" });
 }
 
-byId("download-keys").addEventListener("click", ({ detail: clicks }) => {
-  if (clicks > 1) return;
+// Any of the staff may have reset a key since it was kept here, so the arena is asked which still work.
+onClick(byId("download-keys"), banner, async () => {
+  const kept = unsavedKeys();
+  const replaced = new Set((await allItems("/contest/people")).flatMap((person) => person.key_fingerprints.slice(0, -1)));
+  const [working, ended] = [false, true].map((isReplaced) => kept.filter((person) => replaced.has(person.fingerprint) === isReplaced));
   const headings = ["id", "name", "team", "key"];
-  saveFile(csvOf([headings, ...unsavedKeys().map((person) => headings.map((heading) => person[heading]))]), "keys.csv");
+  saveFile(csvOf([headings, ...working.map((person) => headings.map((heading) => person[heading]))]), "keys.csv");
+  showOutcome(banner, ended.length ? `Left out, since they have been given newer keys: ${ended.map((person) => person.name || person.id).join("; ")}.` : "", "info");
   hasDownloaded = true;
   showKeys();
 });

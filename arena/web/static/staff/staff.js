@@ -1,13 +1,13 @@
 // Runs the staff's page: its tabs, the hint of what to do next, the staff themselves, sign-up and the log.
 
 import { allItems, call } from "../site/api.js";
-import { exactTime, readContest, readMe, secondsUntil, stagePath, watcher } from "../contest/common.js";
+import { exactTime, readContest, readMe, secondsUntil, stagePath, watcher, withLocalTimes } from "../contest/common.js";
 import { attempt, fillText, onClick, onSubmit, showOutcome } from "../forms/forms.js";
 import { counted, element, hasChanged, listing } from "../forms/listings.js";
 import { onSignIn } from "../forms/sign-in.js";
 import { setUpClassList } from "./class.js";
 import { setUpStages } from "./stages.js";
-import { setUpTeams } from "./teams.js";
+import { readTeams, setUpTeams } from "./teams.js";
 
 const LOOK_EVERY_S = 15;
 const FOLLOW_EVERY_S = 2;
@@ -15,7 +15,10 @@ const FOLLOW_EVERY_S = 2;
 const byId = (id) => document.getElementById(id);
 const tabs = [...document.querySelectorAll("[data-tab]")];
 
-/** What the last look found: `me`, `contest`, `teams`, `people`, and the `tables` by their stages' names. */
+/**
+ * What the last look found: `me`, `contest`, `people`, the `teams` with their standing in one stage, and by their
+ * stages' names the `tables` that are being played. With many teams and stages, reading more would take seconds.
+ */
 let state;
 
 const refresh = watcher(byId("staff-page"), async () => {
@@ -25,12 +28,16 @@ const refresh = watcher(byId("staff-page"), async () => {
     byId("workspace").hidden = true;
     return null;
   }
-  const [contest, teams, people] = await Promise.all([readContest(), allItems("/contest/teams"), allItems("/contest/people")]);
+  const contest = await readContest({ staff: true });
   const readTable = async ({ name }) => [name, await call("GET", `${stagePath(name)}/table`)];
-  const tables = new Map(await Promise.all(contest.stages.filter((stage) => stage.played).map(readTable)));
-  state = { me, contest, teams, people, tables };
+  const [teams, people, tables] = await Promise.all([
+    readTeams(contest.stages),
+    allItems("/contest/people"),
+    Promise.all(contest.stages.filter((stage) => stage.playing).map(readTable)),
+  ]);
+  state = { me, contest, teams, people, tables: new Map(tables) };
   show();
-  const isBusy = [...tables.values()].some((table) => !table.finished) || teams.some((team) => team.last_hand_in?.status === "pending");
+  const isBusy = tables.length || teams.some((team) => team.last_hand_in?.status === "pending");
   return isBusy ? FOLLOW_EVERY_S : LOOK_EVERY_S;
 });
 const parts = [setUpClassList(refresh), setUpStages(refresh), setUpTeams(refresh), showSignUp];
@@ -38,7 +45,7 @@ const parts = [setUpClassList(refresh), setUpStages(refresh), setUpTeams(refresh
 function show() {
   const { me, contest, teams, people } = state;
   const [tab, hint] = nextStep(state);
-  byId("summary").textContent = `${counted(people.length, "person", "people")} in ${counted(teams.length, "team")}. You are signed in as ${me.name}.`;
+  byId("summary").textContent = `${counted(people.length, "person", "people")} in ${counted(contest.teams, "team")}. You are signed in as ${me.name}.`;
   if (hasChanged(byId("next-step"), hint)) byId("next-step").replaceChildren(element("b", {}, "Next: "), element("a", { href: `#${tab}` }, hint));
   byId("no-sandbox").hidden = !teams.length || contest.hand_in === "upload";
   for (const part of document.querySelectorAll("[data-admin]")) part.hidden = !me.admin;
@@ -50,19 +57,20 @@ function show() {
 }
 
 /** Gives the tab in which there is most likely something to do, and what that is. */
-function nextStep({ me, contest: { stages }, teams, tables }) {
+function nextStep({ me, contest: { stages }, teams }) {
   if (!teams.length) return ["class", me.admin ? "Import the class list." : "The admin imports the class list."];
   if (!stages.length) return ["stages", "Add a stage, with its deadline."];
-  const playing = stages.find((stage) => stage.played && !tables.get(stage.name).finished);
+  const playing = stages.find((stage) => stage.playing);
   if (playing) return ["stages", `${playing.name} is being played. It goes on if you close this page.`];
-  const due = stages.find((stage) => !stage.played && secondsUntil(stage.deadline) < 0);
+  const due = stages.find((stage) => !stage.played && secondsUntil(stage.last_deadline) < 0);
   if (due) return ["stages", `The deadline of ${due.name} has passed. Play it.`];
   const unpublished = stages.findLast((stage) => stage.played && stage.published === "staff");
   if (unpublished) return ["stages", `Look at the results of ${unpublished.name}, and publish them.`];
   const open = stages.find((stage) => !stage.played);
   if (!open) return ["stages", `Download the grades of ${stages.at(-1).name}.`];
-  const entries = teams.filter((team) => team.stages.find((each) => each.stage === open.name)?.entry).length;
-  return ["teams", `Wait for the deadline of ${open.name}. Teams with an entry: ${entries} of ${teams.length}.`];
+  const wait = `Wait for ${secondsUntil(open.deadline) < 0 ? "the extensions" : "the deadline"} of ${open.name}.`;
+  if (teams[0].stages[0]?.stage !== open.name) return ["teams", wait];
+  return ["teams", `${wait} Teams with an entry: ${teams.filter((team) => team.stages[0].entry).length} of ${teams.length}.`];
 }
 
 /** Shows the tab that the address names. The others stay in the page, with what is typed in them. */
@@ -100,8 +108,9 @@ function showSignUp({ contest }) {
 async function showLog() {
   const entries = (await allItems("/contest/log")).reverse();
   const aliasOf = (name) => state.teams.find((team) => team.team === name)?.alias ?? name;
-  const rows = entries.map(({ at, by, action, team, reason }) => [exactTime(at), by, action, aliasOf(team), reason]);
-  byId("staff-log").querySelector(".entries").replaceChildren(listing("Log", ["When", "Who", "What", "Team", "Why"], rows));
+  const whoIs = (person) => (person ? `${person.name} (${person.id})`.trim() : "");
+  const rows = entries.map(({ at, by, action, team, person, reason }) => [exactTime(at), by, withLocalTimes(action), aliasOf(team), whoIs(person), reason]);
+  byId("staff-log").querySelector(".entries").replaceChildren(listing("Log", ["When", "Who", "What", "Team", "Person", "Why"], rows));
 }
 
 onSubmit(byId("add-staff"), async (body) => {

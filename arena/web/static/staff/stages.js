@@ -1,8 +1,8 @@
 // Runs the staff's tab for stages: a card for each, with panes to change, play and publish it.
 
 import { Refusal, call } from "../site/api.js";
-import { duration, fromLocalInput, fullTime, progressOf, secondsUntil, shortTime, showTimeLeft, stagePath, toLocalInput } from "../contest/common.js";
-import { fillText, fromTemplate, onSubmit, readForm, showOutcome, writeForm } from "../forms/forms.js";
+import { duration, fromLocalInput, fullTime, progressOf, secondsUntil, shortTime, showTimeLeft, stagePath, toLocalInput, withLocalTimes } from "../contest/common.js";
+import { fillText, fromTemplate, onClick, onSubmit, readForm, showOutcome, writeForm } from "../forms/forms.js";
 import { arrange, counted, listing, notice } from "../forms/listings.js";
 import { setUpPanes, showOnlyPane } from "../forms/panes.js";
 import { onPreview } from "../forms/previews.js";
@@ -56,31 +56,39 @@ function newCard(name) {
   card.ariaLabel = name;
   card.querySelector(".table-link").href = stagePath(name);
   setUpPanes(card, (pane, form) => SET_UP_PANE[pane](form, { name, card, describeTeam }));
+  onClick(card.querySelector(".playing button"), card, async () => {
+    if (!confirm(`Stop the games of ${name}? It is then as it was before they began.`)) return;
+    await call("POST", `${stagePath(name)}/cancel`);
+    await refresh();
+  });
   return card;
 }
 
 function fillCard(card, stage) {
   const table = state.tables.get(stage.name);
-  const entries = state.teams.filter((team) => team.stages.find((each) => each.stage === stage.name)?.entry).length;
-  const [kind, words] = conditionOf(stage, table);
+  const standings = state.teams.map((team) => team.stages[0]).filter((standing) => standing?.stage === stage.name);
+  const entries = standings.filter((standing) => standing.entry).length;
+  const [kind, words] = conditionOf(stage);
   fillText(card, {
     state: words,
     due: `Due ${fullTime(stage.deadline)}`,
-    entries: `entries from ${entries} of ${counted(state.teams.length, "team")}`,
+    entries: standings.length ? ` · entries from ${entries} of ${counted(standings.length, "team")}` : "",
     progress: table ? [progressOf(table), ...table.waiting].join(" ") : "",
   });
   card.querySelector(".state-of").dataset.kind = kind;
-  showTimeLeft(card.querySelector(".time-left"), stage.deadline);
-  card.querySelector(".playing").hidden = !table || table.finished;
+  showTimeLeft(card.querySelector(".time-left"), stage.deadline, stage.played);
+  card.querySelector(".playing").hidden = !stage.playing;
   if (table) Object.assign(card.querySelector("progress"), { max: table.games_total, value: table.games_played });
-  card.querySelector('button[data-pane="play"]').textContent = table ? "Play again" : "Play";
-  for (const button of card.querySelectorAll(".table-link, .table-link ~ button")) button.hidden = !table?.finished;
+  card.querySelector('button[data-pane="play"]').textContent = stage.played ? "Play again" : "Play";
+  for (const button of card.querySelectorAll(".table-link, .table-link ~ button")) button.hidden = !stage.played || stage.playing;
+  card.querySelector(".remove-stage").hidden = stage.played;
   return card;
 }
 
-function conditionOf({ deadline, published }, table) {
-  if (!table) return secondsUntil(deadline) < 0 ? ["waiting", "ready to play"] : ["running", "open"];
-  if (!table.finished) return ["running", "playing"];
+function conditionOf({ deadline, last_deadline: lastDeadline, played, playing, published }) {
+  if (playing) return ["running", "playing"];
+  if (!played && secondsUntil(deadline) >= 0) return ["running", "open"];
+  if (!played) return secondsUntil(lastDeadline) < 0 ? ["waiting", "ready to play"] : ["running", `extended to ${shortTime(lastDeadline)}`];
   return { staff: ["waiting", "played, not published"], own: ["finished", "published to each team"], all: ["finished", "published"] }[published];
 }
 
@@ -99,6 +107,11 @@ function setUpChange(form, { name }) {
     const sent = readForm(form);
     showOutcome(form, await save({ ...edits(), name }));
     unedited = sent;
+  });
+  onClick(form.querySelector(".remove-stage"), form, async () => {
+    if (!confirm(`Remove ${name}, with its extensions? Every hand-in stays.`)) return;
+    await call("DELETE", stagePath(name));
+    await refresh();
   });
 }
 
@@ -126,8 +139,6 @@ function setUpPlay(form, { name, card }) {
   });
 }
 
-const withLocalTimes = (sentence) => sentence.replace(/\d{4}-\d\d-\d\dT[\d:.]+(Z|\+00:00)/g, (moment) => fullTime(moment));
-
 function findingsOf({ entries, left_out: leftOut, games, games_each: each, estimate_s: likelyS, worst_s: worstS }) {
   const summary =
     `${counted(entries.length, "team")} would play ${counted(each, "game")} each, ${games.toLocaleString()} in all. ` +
@@ -144,7 +155,11 @@ function findingsOf({ entries, left_out: leftOut, games, games_each: each, estim
 }
 
 function setUpPublish(form, { name }) {
-  form.addEventListener("open", () => showOutcome(form, `The results are now shown to ${SHOWN_TO[stageNamed(name).published]}.`, ""));
+  form.addEventListener("open", () => {
+    const { published } = stageNamed(name);
+    if (published !== "staff") form.elements.to.value = published;
+    showOutcome(form, `The results are now shown to ${SHOWN_TO[published]}.`, "");
+  });
   onSubmit(form, async (body) => {
     const stage = await call("POST", `${stagePath(name)}/publish`, { body });
     await refresh();

@@ -19,19 +19,28 @@ let state, refresh;
 /** Gives a function that shows the page's state in this tab. */
 export function setUpTeams(refreshPage) {
   refresh = refreshPage;
-  document.getElementById("team-filters").addEventListener("input", showTeams);
+  document.getElementById("team-filters").addEventListener("input", ({ target }) => (target === shownStage ? refresh() : showTeams()));
   return (fresh) => {
     state = fresh;
-    const { stages } = state.contest;
-    setOptions(shownStage, stageOptions(), (stages.find((stage) => !stage.played) ?? stages.at(-1))?.name);
-    shownStage.parentElement.hidden = !stages.length;
     showTeams();
   };
 }
 
+/** Gives the teams, each with its standing in the stage that this tab shows. A played stage has those who were in it then. */
+export async function readTeams(stages) {
+  setOptions(shownStage, stages.map(({ name }) => [name, name]), (stages.find((stage) => !stage.played) ?? stages.at(-1))?.name);
+  shownStage.parentElement.hidden = !stages.length;
+  const stage = stages.find(({ name }) => name === shownStage.value);
+  const [today, then] = await Promise.all([
+    allItems("/contest/teams", stage && { stage: stage.name }),
+    stage?.played ? allItems("/contest/teams", { stage: stage.name, members: "stage" }) : [],
+  ]);
+  return [...new Map([...today, ...then].map((team) => [team.team, team])).values()];
+}
+
 const teamNamed = (name) => state.teams.find((team) => team.team === name);
-const standingIn = (team, stage) => team.stages.find((each) => each.stage === stage);
 const stageOptions = (keep = (_stage) => true) => state.contest.stages.filter(keep).map(({ name }) => [name, name]);
+const isPlayed = (name) => state.contest.stages.some((stage) => stage.name === name && stage.played);
 const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
 
 function showTeams() {
@@ -46,7 +55,7 @@ function showTeam(team) {
   if (!rowsOf.has(team.team)) rowsOf.set(team.team, newRows(team.team));
   const rows = rowsOf.get(team.team);
   const [row, tools] = rows.rows;
-  const [standing, last] = [standingIn(team, shownStage.value), team.last_hand_in];
+  const [standing, last] = [team.stages[0], team.last_hand_in];
   if (hasChanged(row, [team, standing])) {
     fillText(row, {
       alias: team.alias,
@@ -66,7 +75,7 @@ function showTeam(team) {
   const fits = { all: true, none: !standing?.entry, failed: ["failed", "error"].includes(last?.status), extended: standing?.extended };
   // A team that is being worked on stays, though what was done has taken it out of the choice.
   rows.hidden = !isFound || (!fits[which.value] && tools.hidden);
-  for (const button of tools.querySelectorAll("button:is([data-pane=games], [data-pane=appeal])")) button.hidden = !state.tables.size;
+  for (const button of tools.querySelectorAll("button:is([data-pane=games], [data-pane=appeal])")) button.hidden = !state.contest.stages.some((stage) => stage.played);
   return rows;
 }
 
@@ -95,25 +104,31 @@ function setUpExtend(form, team) {
   const { stage, until, reason } = form.elements;
   const takeAway = form.querySelector(".danger");
 
+  let standings = [];
+
+  async function readDeadlines() {
+    standings = (await call("GET", `/contest/status?${new URLSearchParams({ team })}`)).stages;
+    showDeadline();
+  }
+
   function showDeadline() {
-    const standing = standingIn(teamNamed(team), stage.value);
+    const standing = standings.find((each) => each.stage === stage.value);
     until.defaultValue = standing ? toLocalInput(standing.deadline) : "";
     takeAway.hidden = !standing?.extended;
   }
 
   async function extend(moment) {
     await call("POST", `${stagePath(stage.value)}/extensions`, { body: { team, until: moment, reason: reason.value } });
-    await refresh();
-    showDeadline();
+    await Promise.all([refresh(), readDeadlines()]);
     reason.value = "";
     const told = `Their deadline for ${stage.value} is now ${fullTime(moment)}.`;
-    if (state.tables.has(stage.value)) showOutcome(form, `${told} But it has been played, so only an appeal changes their entry.`, "warn");
+    if (isPlayed(stage.value)) showOutcome(form, `${told} But it has been played, so only an appeal changes their entry.`, "warn");
     else showOutcome(form, told);
   }
 
   form.addEventListener("open", () => {
     setOptions(stage, stageOptions(), shownStage.value);
-    showDeadline();
+    readDeadlines().catch((refusal) => showOutcome(form, refusal.message, "bad"));
   });
   stage.addEventListener("change", showDeadline);
   onSubmit(form, (values) => extend(fromLocalInput(values.until)));
@@ -135,7 +150,7 @@ function setUpHandInForTeam(form, team) {
 
 function offerPlayedStages(select) {
   const played = stageOptions((stage) => stage.played);
-  setOptions(select, played, state.tables.has(shownStage.value) ? shownStage.value : played.at(-1)[0]);
+  setOptions(select, played, isPlayed(shownStage.value) ? shownStage.value : played.at(-1)[0]);
 }
 
 function setUpGames(pane, team) {
@@ -152,20 +167,30 @@ function setUpGames(pane, team) {
 function setUpAppeal(form, team) {
   const { stage, hand_in: choice, reason } = form.elements;
 
-  form.addEventListener("open", () =>
-    attempt(form, async () => {
-      offerPlayedStages(stage);
-      const good = (await allItems("/contest/hand-ins", { team })).filter((receipt) => receipt.status === "passed");
-      const replacements = good.map(({ id, number, arrived_at }) => [id, `Play hand-in ${number}, of ${shortTime(arrived_at)}`]);
-      setOptions(choice, [["", "Choose…"], ...replacements, [EXCLUDE, "Exclude the team"]]);
-    }),
-  );
+  let good = [];
+
+  function offerHandIns() {
+    const describe = ({ number, arrived_at, counts_for }) =>
+      `Play hand-in ${number}, of ${shortTime(arrived_at)}${counts_for.includes(stage.value) ? " (the one that played)" : ""}`;
+    setOptions(choice, [["", "Choose…"], ...good.map((receipt) => [receipt.id, describe(receipt)]), [EXCLUDE, "Exclude the team"]]);
+  }
+
+  async function readHandIns() {
+    good = (await allItems("/contest/hand-ins", { team })).filter((receipt) => receipt.status === "passed");
+    offerHandIns();
+  }
+
+  form.addEventListener("open", () => {
+    offerPlayedStages(stage);
+    attempt(form, readHandIns);
+  });
+  stage.addEventListener("change", offerHandIns);
   onSubmit(form, async (values) => {
     if (!confirm(`${choice.selectedOptions[0].text}, and correct the table of ${values.stage}? Other teams' shares may move too.`)) return;
     const action = values.hand_in === EXCLUDE ? { action: "exclude" } : { action: "replace", hand_in: values.hand_in };
     const corrected = await call("POST", `${stagePath(values.stage)}/appeals`, { body: { team, reason: values.reason, ...action } });
     choice.value = reason.value = "";
-    await refresh();
+    await Promise.all([refresh(), readHandIns()]);
     const when = corrected.finished ? "now" : "once the team's games have been played";
     showOutcome(form, `Table ${corrected.number} of ${values.stage} counts ${when}. Download its grades again.`);
   });
@@ -173,11 +198,25 @@ function setUpAppeal(form, team) {
 
 function setUpKey(form, team) {
   const { id, reason } = form.elements;
-  form.addEventListener("open", () => setOptions(id, teamNamed(team).members.map((member) => [member.id, `${member.name} (${member.id})`])));
+  form.addEventListener("open", () => {
+    const members = teamNamed(team).members.map((member) => [member.id, `${member.name} (${member.id})`]);
+    setOptions(id, members.length > 1 ? [["", "Choose…"], ...members] : members);
+  });
   onSubmit(form, async (body) => {
+    if (!confirm(`Replace the key of ${id.selectedOptions[0].text}? The old one stops working at once.`)) return;
     const person = await call("POST", "/contest/people/key", { body });
     reason.value = "";
     showOutcome(form, `The old key no longer works. Send ${person.name || person.id} this one, which is shown only once:\n\`${person.key}\``);
+  });
+}
+
+function setUpAssign(form, team) {
+  form.addEventListener("open", () => setOptions(form.elements.stage, stageOptions(), shownStage.value));
+  onSubmit(form, async ({ stage, id, reason }) => {
+    const person = await call("POST", `${stagePath(stage)}/members`, { body: { id: id.trim(), team, reason } });
+    form.elements.id.value = form.elements.reason.value = "";
+    await refresh();
+    showOutcome(form, `${person.name || person.id} gets this team's grade in ${stage}.${isPlayed(stage) ? " Download its grades again." : ""}`);
   });
 }
 
@@ -196,6 +235,7 @@ const SET_UP_PANE = {
   "hand-in": setUpHandInForTeam,
   games: setUpGames,
   appeal: setUpAppeal,
+  assign: setUpAssign,
   key: setUpKey,
   alias: setUpAlias,
 };
