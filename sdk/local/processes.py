@@ -1,7 +1,12 @@
 """Keeps child processes alive, stops them, and has them end with their parent.
 
-`panda`, `arena up` and `arena-worker` all do so through this module. Only a bot's process is apart
-(sdk/transports/process): it is restarted on its own clock, and can't be trusted to end itself.
+`panda`, `arena up` and `arena-worker` all do so through this module. A child ends with its parent by watching
+a pipe from it or, under `arena up`, by a signal from Linux. Three kinds of process have other ways:
+
+- A bot on this machine may be any program, and may be stuck. It is restarted on its own clock, and a guard
+  process kills it with all that it started (sdk/transports/process/family.py).
+- An uploaded bot has bubblewrap's `--die-with-parent`, which ends all that is in the sandbox.
+- The API's processes look at their parent's id, since gunicorn starts and replaces them that way.
 """
 
 import ctypes

@@ -1,7 +1,6 @@
 """Which games to begin next. This only chooses; the store checks the choice and takes the seats.
 
 Every limit is a named counter of games in play, and a game begins only if all of its counters have room.
-docs/architecture.md gives the reasons for the rules.
 
     {bot}                 all of a bot's games
     {bot}/t{tournament}   those in one tournament
@@ -9,6 +8,23 @@ docs/architecture.md gives the reasons for the rules.
     {heat}/a{account}     an account's games on one worker
     {heat}/t{tournament}  a tournament's games on one worker, or the ladder's, if all bots are uploaded
     processes             the uploaded bots in one worker's games, which process_room.py counts
+
+Choosing is done here, so that every Lua script does bounded work. These are the rules, and their reasons:
+
+- The contest's tournaments go first, then the one with the fewest games in play, then the smaller. All the
+  ladder's count as one. A small tournament must not wait for a big one.
+- Each look tries up to WINDOW of a tournament's games, from where the last look ended, so that one bot with
+  no free seat doesn't hold up the others.
+- The first game that lacks seats becomes *wanted*, and reserves a seat at each of its bots. A table of four
+  would otherwise never find its bots all free.
+- In one tournament, a bot gets no more seats than the entrants' median `max_games`, unless it runs the
+  gauntlet. A slow bot with 256 seats would come to fill everyone else's.
+- If an account's games have a long timeout or include its own bot, they leave one seat free at each other
+  owner's bot that has several. One account could otherwise keep a rival's bot busy for hours.
+- An account's games leave an eighth of each worker free, so that it can't fill every worker. The admin is
+  exempt from this rule and the one above.
+- A bot that has just forfeited gets only as many games as it has forfeits left before it is down, so that one
+  that has died loses as few as possible.
 """
 
 from collections import Counter
