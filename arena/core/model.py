@@ -107,7 +107,13 @@ class Uploaded(Struct, frozen=True, tag="uploaded"):
     """Of the files as they were handed in, in bytes."""
 
 
-Hosting = AtUrl | Connected | Uploaded
+class BuiltIn(Struct, frozen=True, tag="built_in"):
+    """A house bot or the starter, which a worker plays in its own process. No registered bot is one."""
+
+    name: str
+
+
+Hosting = AtUrl | Connected | Uploaded | BuiltIn
 """How a bot is reached."""
 
 
@@ -206,6 +212,8 @@ class Pairing(NamedTuple):
     first: int
     second: int
     games: int
+    seed: str | None = None
+    """Takes the place of the tournament's. Pairings with the same one play the same deals, in order."""
 
 
 class StoredEntrant(Struct, frozen=True, kw_only=True, omit_defaults=True):

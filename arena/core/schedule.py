@@ -89,19 +89,25 @@ class ListedSchedule:
         self._starts = [0, *accumulate(pairing.games for pairing in pairings)]
         self.games_total = self._starts[-1]
         self._games_by_bot: Counter[int] = Counter()
-        for first, second, games in pairings:
+        for first, second, games, _ in pairings:
             self._games_by_bot.update({first: games, second: games})
 
     def seats(self, number: int) -> tuple[int, ...]:
-        place = bisect_right(self._starts, number) - 1
-        first, second, _ = self._pairings[place]
-        return (second, first) if (number - self._starts[place]) % 2 else (first, second)
+        pairing, game = self._locate(number)
+        return (pairing.second, pairing.first) if game % 2 else (pairing.first, pairing.second)
 
     def seed(self, number: int) -> str:
-        return sha256(f"{number}:{self._seed}".encode()).hexdigest()[:32]
+        pairing, game = self._locate(number)
+        deal = f"{game}:{pairing.seed}" if pairing.seed else f"{number}:{self._seed}"
+        return sha256(deal.encode()).hexdigest()[:32]
 
     def games_of(self, bot: int) -> int:
         return self._games_by_bot[bot]
+
+    def _locate(self, number: int) -> tuple[Pairing, int]:
+        """Give a game's pairing, and its place among that pairing's games."""
+        place = bisect_right(self._starts, number) - 1
+        return self._pairings[place], number - self._starts[place]
 
 
 def schedule_of(tournament: StoredTournament) -> Schedule | ListedSchedule:

@@ -94,6 +94,7 @@ def own_view(bot: StoredBot) -> RegisteredBot:
             return RegisteredBot(**public, signed=False, code_digest=code_digest)
         case Uploaded(sha256):
             return RegisteredBot(**public, signed=False, sha256=sha256)
+    raise AssertionError("No registered bot is built in.")
 
 
 def register(

@@ -6,7 +6,7 @@ Every limit is a named counter of games in play, and a game begins only if all o
     {bot}/t{tournament}   those in one tournament
     {bot}/a{account}      those that one account can make slow
     {heat}/a{account}     an account's games on one worker
-    {heat}/t{tournament}  a tournament's games on one worker, or the ladder's, if all bots are uploaded
+    {heat}/t{tournament}  a tournament's games on one worker, or the ladder's, if the worker runs all its bots
     processes             the uploaded bots in one worker's games, which process_room.py counts
 
 Choosing is done here, so that every Lua script does bounded work. These are the rules, and their reasons:
@@ -33,7 +33,7 @@ from functools import lru_cache
 from itertools import islice
 from statistics import median_high
 
-from arena.core.model import ADMIN, FORFEITS_TO_GO_DOWN
+from arena.core.model import ADMIN, FORFEITS_TO_GO_DOWN, BuiltIn
 from arena.core.queue import ActiveTournament, ChosenGame, Limits, ProcessKey, QueueSnapshot, cpu_payer
 from arena.core.schedule import ListedSchedule, Schedule
 from sdk.protocol.wire import DEFAULT_TIMEOUT_MS
@@ -116,6 +116,7 @@ class _TournamentChooser:
         self._bots = snapshot.entrants_of(active)
         self._processes = None if cpu_payer(tournament) in snapshot.out_of_cpu else processes
         self._uploads = {id: key for id, bot in self._bots.items() if (key := ProcessKey.of(tournament, bot))}
+        self._built_in = {id for id, bot in self._bots.items() if isinstance(bot.hosting, BuiltIn)}
         self._uploads_wait = False
         self._window = self._scan(unbegun, active.wanted)
         self._fair_seats = median_high([bot.max_games for bot in self._bots.values()])
@@ -123,7 +124,7 @@ class _TournamentChooser:
         # Games can last for minutes or hours, so an account's must leave some of each worker to the others.
         owner, share = tournament.owner_id, capacity - capacity // 8
         self._worker_share = {} if owner == ADMIN.id else {f"{heat}/a{owner}": share}
-        if len(self._uploads) == len(self._bots):
+        if len(self._uploads) + len(self._built_in) == len(self._bots):
             is_undisturbed = all(each.tournament.goes_first for each in snapshot.tournaments)
             most = UNDISTURBED_SANDBOX_GAMES if is_undisturbed else SANDBOX_GAMES
             self._worker_share[f"{heat}/t{'' if tournament.ladder else tournament.id}"] = most
@@ -232,7 +233,7 @@ class _TournamentChooser:
             # A bot that may have died gets no more games than it takes to find out.
             most = min(most, FORFEITS_TO_GO_DOWN - streak)
         limits = {str(bot): most}
-        if most > self._fair_seats and not self._runs_gauntlet(bot):
+        if most > self._fair_seats and not self._runs_gauntlet(bot) and bot not in self._built_in:
             # Otherwise a slow bot with many seats would come to sit at everyone's.
             limits[f"{bot}/t{self._tournament.id}"] = self._fair_seats
         return limits

@@ -8,13 +8,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from arena.core import clock
-from arena.core.model import AtUrl, StoredBot
+from arena.core.model import AtUrl, BuiltIn, StoredBot
 from arena.core.queue import ChosenGame
 from arena.transports.connections import BotConnections
 from sdk.protocol.wire import Fault
 from sdk.referee.game import Outcome, play_game
 from sdk.referee.player import Answer, Player, RefereeError
 from sdk.referee.untimed import UntimedPlayer
+from workers.play.built_in import BuiltInPlayer
 from workers.play.link_watch import Span
 from workers.sandbox.pool import SandboxPool
 
@@ -55,6 +56,8 @@ async def play(chosen: ChosenGame, connections: BotConnections, pool: SandboxPoo
     doubtful_calls: list[Span] = []
 
     def player_for(bot: StoredBot) -> Player:
+        if isinstance(bot.hosting, BuiltIn):
+            return BuiltInPlayer(bot.hosting.name)
         if isinstance(bot.hosting, AtUrl):
             timeout_ms = chosen.active.tournament.options.timeout_ms
             return house.get(bot.id) or RemotePlayer(connections.player(bot), timeout_ms, doubtful_calls)

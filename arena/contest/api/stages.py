@@ -26,6 +26,7 @@ from sdk.api_replies.contest.hand_ins import TeamStatus
 from sdk.api_replies.contest.people import RosterMember
 from sdk.api_replies.contest.stages import Audience, Contest, Stage, StageCost, StagePlan, StageTable
 from sdk.api_replies.games import GameRecord
+from sdk.bots import HOUSE_BOTS
 from sdk.protocol.deadlines import REST_OF_MINUTE, names_a_minute
 from sdk.protocol.wire import MAX_RESERVE_MS, MAX_TIMEOUT_MS, MIN_TIMEOUT_MS
 from sdk.referee.replay import Replay
@@ -57,6 +58,14 @@ class StageChangeSchema(Schema):
         "The scale of its grades, whose marks play in it. It can be changed after the play, and an empty one "
         "takes it away."
     )
+    against = fields.List(
+        one_of(tuple(HOUSE_BOTS), "A house bot."),
+        validate=validate.Length(max=10),
+        metadata={
+            "description": "House bots. Entries meet only these, all on the same secret deals. With none, as "
+            "at first, entries meet each other."
+        },
+    )
 
 
 class ExtensionSchema(Schema):
@@ -73,7 +82,7 @@ class PlaySchema(Schema):
         Name("search"),
         validate=validate.Length(max=10),
         load_default=list,
-        metadata={"description": "House bots that play too, in games that count for no team."},
+        metadata={"description": "House bots, or `starter`, that play too, in games that count for no team."},
     )
     dry_run = Flag(load_default=False, metadata={"description": "Only say what would happen."})
     force = Flag(
@@ -156,8 +165,8 @@ def save_stage(body: dict[str, Any]) -> StageCost:
     Only what is given changes. A contest may have 100 stages.
     """
     name, deadline = body.pop("name"), body.pop("deadline", None)
-    scale = body.pop("scale", UNSET)
-    return stages.save(arena(), account(), name, deadline, limits=body, scale=scale)
+    scale, against = body.pop("scale", UNSET), body.pop("against", None)
+    return stages.save(arena(), account(), name, deadline, limits=body, scale=scale, against=against)
 
 
 @routes.delete("/contest/stages/<stage>", access=Access.STAFF)
@@ -186,10 +195,11 @@ def extend_deadline(body: dict[str, Any], stage: str) -> TeamStatus:
 @routes.response(200, StagePlan)
 @routes.alt_response(409, "CONFLICT")
 def play_stage(body: dict[str, Any], stage: str) -> StagePlan:
-    """Play a stage's entries against each other, or say what that would do (staff)
+    """Play a stage's games, or say what that would do (staff)
 
-    It takes 2 to 512 entries. The games are unrated, have a secret seed, go before practice and the ladder,
-    and are in no public list. The stage's table shows how far they have got.
+    It takes up to 512 entries, and at least 2 if they meet each other. The games are unrated, have a secret
+    seed, go before practice and the ladder, and are in no public list. The stage's table shows how far they
+    have got.
     """
     return play.play(arena(), account(), stage, games_each=body.pop("games"), **body)
 
@@ -233,7 +243,8 @@ def settle_appeal(body: dict[str, Any], stage: str) -> StageTable:
     """Replace or exclude one team's entry, which makes a corrected table (staff)
 
     An excluded team's games no longer count for its opponents. A replaced entry meets the same opponents on
-    new seeds. Teams see the old table until the new one has finished.
+    new seeds. In a stage `against` house bots no other share moves, and the deals are new only once it has
+    been published. Teams see the old table until the new one has finished.
     """
     team = team_in(body, stage)
     if body["action"] == "replace":

@@ -1,16 +1,22 @@
 """The record of a stage's result: what played for each team, who was in it, and how it scored."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Self
 
 from msgspec import Struct
 
 from arena.contest.core.hand_ins import StoredHandIn
 from arena.contest.core.stages import PlayLimits
+from arena.contest.core.standard import Standard
 from arena.core.errors import Conflict
 from arena.core.model import Hosting, Uploaded
 from sdk.stats.standings import Row
+
+PointsByDeal = Mapping[bytes, float]
+"""What an entry won in each of its games, by the game's seed."""
+
+_Z95 = 1.959964
 
 
 class Entry(Struct, frozen=True, kw_only=True):
@@ -106,8 +112,10 @@ class StoredResult(Struct, frozen=True, kw_only=True):
     """The reason, by team."""
     parts: list[ResultPart]
     """The stage's own games, and then those that each appeal played again."""
+    standard: Standard | None = None
+    """With None, the entries met each other."""
     marks: ResultPart | None = None
-    """Games against house bots, which count for no team."""
+    """The games of house bots that are there for comparison. They count for no team."""
     appeals: dict[int, str | None] = {}
     """By team: the id of the hand-in that an appeal chose, or None if it was excluded."""
     scores: ResultScores | None = None
@@ -117,23 +125,33 @@ class StoredResult(Struct, frozen=True, kw_only=True):
         return [part.tournament for part in (*self.parts, self.marks) if part]
 
     def counts(self, part: int, teams: Sequence[int]) -> bool:
-        """Whether the games between these teams in this part count: both played in it with these entries."""
+        """Whether the games of these teams in this part count: each played in it with today's entry."""
         entries = [self.entries.get(team) for team in teams]
         return all(entries) and part == max(entry.first_part for entry in entries if entry)
 
 
-def bands(rows: Sequence[Row]) -> list[int]:
-    """Give each row's band, from 1. A band ends at the first row that its best is surely better than."""
+def bands(rows: Sequence[Row], points: Mapping[str, PointsByDeal] | None = None) -> list[int]:
+    """Give each row's band, from 1. A band ends at the first row that its best is surely better than.
+
+    With each row's `points`, by its label, two that played the same deals are compared deal by deal.
+    """
     numbers: list[int] = []
     best = None
     for row in rows:
-        starts_a_band = best is None or _is_surely_better(best, row)
+        starts_a_band = best is None or _is_surely_better(best, row, points or {})
         best = row if starts_a_band else best
         numbers.append(max(numbers, default=0) + starts_a_band)
     return numbers
 
 
-def _is_surely_better(one: Row, other: Row) -> bool:
-    """Test a difference at 95%, by Newcombe's method, which combines the two shares' intervals."""
+def _is_surely_better(one: Row, other: Row, points: Mapping[str, PointsByDeal]) -> bool:
+    """Test a difference at 95%.
+
+    On shared deals that is McNemar's test, with draws as halves, in which a deal that both won or both lost
+    adds no noise. Otherwise it is Newcombe's method, which combines the two shares' intervals.
+    """
+    ours, theirs = points.get(one.bot, {}), points.get(other.bot, {})
+    if gaps := [won - theirs[deal] for deal, won in ours.items() if deal in theirs]:
+        return sum(gaps) > _Z95 * math.hypot(*gaps)
     better, worse = one.share or 0, other.share or 0
     return better - worse > math.hypot(better - (one.share_low or 0), (other.share_high or 0) - worse)

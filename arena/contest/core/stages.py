@@ -27,6 +27,8 @@ class StoredStage(Struct, frozen=True, kw_only=True):
     limits: PlayLimits = PlayLimits()
     scale: str | None = None
     """The text of the scale on which it is graded, unless another is asked for."""
+    against: list[str] = []
+    """The house bots that are its entries' only opponents. With none, the entries meet each other."""
     extensions: dict[int, float] = {}
     """Later deadlines, by team."""
     corrections: dict[int, int] = {}
@@ -34,6 +36,8 @@ class StoredStage(Struct, frozen=True, kw_only=True):
     audience: Audience = "staff"
     audience_before_play: Audience | None = None
     """Who saw the results until the stage was played again. Cancelling that play shows them again."""
+    was_published: bool = False
+    """Teams have been shown its games at some time, so no deal that it has used may be played again."""
     results: list[str] = []
     """Their ids. The last is the one that counts, once its games have ended."""
     played_at: float | None = None

@@ -18,7 +18,7 @@ from arena.contest.core.stages import StoredStage
 from arena.contest.service import people, plan, receipts, results, stages
 from arena.contest.service.context import store_of
 from arena.contest.service.games import Entrants
-from arena.contest.service.play import change_results
+from arena.contest.service.play import change_results, unspent_deals
 from arena.contest.service.scoring import scores_of
 from arena.contest.store.effects import Effects
 from arena.contest.store.stages import StageChange
@@ -36,8 +36,8 @@ def exclude(arena: Arena, by: StoredAccount, name: str, team: Team, reason: str)
     if team.account not in old.entries:
         raise Conflict(f"{team.alias} has no entry in {stage.name}.")
     entries = {other: entry for other, entry in old.entries.items() if other != team.account}
-    if len(entries) < 2:
-        raise Conflict("A table needs two teams.")
+    if len(entries) < (1 if old.standard else 2):
+        raise Conflict("A table needs a team." if old.standard else "A table needs two teams.")
     result = _after(
         old,
         reason,
@@ -60,10 +60,15 @@ def replace_entry(
     if hand_in is None or hand_in.status != "passed":
         raise Conflict.field("hand_in", "Only a hand-in that has passed its check can play.")
     entries = old.entries | {team.account: Entry.of(hand_in, first_part=len(old.parts))}
-    _require_answers(arena, entries, team)
+    playing = {team.account: entries[team.account]} if old.standard else entries
+    _require_answers(arena, playing, team)
 
-    entrants = Entrants(arena, entries)
-    part = entrants.draft(stage.name, _pairings_for(arena, old, team.account, entrants.id_of), old.limits)
+    entrants = Entrants(arena, playing)
+    if old.standard:
+        pairings = entrants.against(replace(old.standard, deals=unspent_deals(stage, old)), old.games_each)
+    else:
+        pairings = _pairings_for(arena, old, team.account, entrants.id_of)
+    part = entrants.draft(stage.name, pairings, old.limits)
     result = _after(
         old,
         reason,
@@ -117,7 +122,7 @@ def _pairings_for(arena: Arena, result: StoredResult, team: int, id_of: Mapping[
     """Give a team's new entry the games that its old one had, or if it had none as many as the others."""
     pairings = []
     for place, part in enumerate(result.parts):
-        for first, second, count in arena.store.tournaments.get_any(part.tournament).pairings:
+        for first, second, count, _ in arena.store.tournaments.get_any(part.tournament).pairings:
             one, other = part.teams[first], part.teams[second]
             if team in (one, other) and result.counts(place, (one, other)):
                 pairings.append(Pairing(id_of[one], id_of[other], count))

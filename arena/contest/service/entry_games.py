@@ -1,11 +1,14 @@
 """Shows a team's games and faults in a stage: to staff, and to the team once the stage is published."""
 
+from collections.abc import Mapping
+from functools import cache
 from typing import NamedTuple
 
 from arena.contest.core.results import ResultPart, StoredResult
+from arena.contest.core.roster import Team
 from arena.contest.service import hand_ins, people, results, stages
 from arena.core.errors import NotFound
-from arena.core.model import Page, StoredAccount, page_of
+from arena.core.model import Page, StoredAccount, StoredTournament, page_of
 from arena.service import games, staff_log
 from arena.service.context import Arena
 from arena.store.games import GameIndex
@@ -41,11 +44,10 @@ def games_of(
     ]
     page, teams = page_of(listed, limit, cursor), people.all_teams(arena)
     stored = store.get_any([id for _, id in page.items])
-    views = []
+    views, tournament_of = [], cache(arena.store.tournaments.get_any)
     for (place, part, _), id in page.items:
-        seated = [part.teams[bot] for bot in stored[id].bots]
-        if seen.counts(place, seated):
-            players = [ReplayPlayer(teams[each].alias) for each in seated]
+        if seen.counts(place, [part.teams[bot] for bot in stored[id].bots if bot in part.teams]):
+            players = _players(stored[id], part, tournament_of(part.tournament), teams)
             views.append(games.view(id, stored[id], players, "It is part of the contest."))
     return Page(views, page.cursor)
 
@@ -60,13 +62,11 @@ def replay(arena: Arena, viewer: StoredAccount, name: str, team: str | None, id:
 
 
 def replay_with_aliases(arena: Arena, part: ResultPart, id: str, notes_of: tuple[int, ...]) -> Replay:
-    """Give the replay of a game between two entries. The caller has made sure that its viewer may see it."""
+    """Give the replay of a game in a part. The caller has made sure that its viewer may see it."""
     game, teams = _game_in(arena, part, id), people.all_teams(arena)
     assert game
-    players = [ReplayPlayer(teams[part.teams[bot]].alias) for bot in game.bots]
-    return games.replay_of(
-        arena, arena.store.tournaments.get_any(part.tournament), id, game, players, notes_of
-    )
+    tournament = arena.store.tournaments.get_any(part.tournament)
+    return games.replay_of(arena, tournament, id, game, _players(game, part, tournament, teams), notes_of)
 
 
 def faults_of(arena: Arena, viewer: StoredAccount, name: str, team: str | None) -> list[FaultRecord]:
@@ -101,6 +101,18 @@ def _appearances(result: StoredResult, team: int | None) -> list[_Appearance]:
         for place, part in enumerate(result.parts)
         for entrant, its_team in part.teams.items()
         if entry and place >= entry.first_part and its_team == team
+    ]
+
+
+def _players(
+    game: StoredGame, part: ResultPart, tournament: StoredTournament, teams: Mapping[int, Team]
+) -> list[ReplayPlayer]:
+    """Name a game's seats: an entry by its team's alias of today, and a house bot by its name."""
+    return [
+        ReplayPlayer(
+            teams[part.teams[bot]].alias if bot in part.teams else str(tournament.entrants[bot].label)
+        )
+        for bot in game.bots
     ]
 
 

@@ -2,19 +2,21 @@
 
 import secrets
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from arena.contest.core.pairings import bots_in
 from arena.contest.core.results import Entry, ResultPart
 from arena.contest.core.stages import PlayLimits
+from arena.contest.core.standard import Standard, new_deals, pairings_against
 from arena.contest.service import people
-from arena.core.model import ADMIN, Pairing, StoredBot, StoredEntrant, StoredTournament, TournamentOptions
+from arena.core.model import ADMIN, BuiltIn, Pairing, StoredEntrant, StoredTournament, TournamentOptions
 from arena.service import tournaments
 from arena.service.context import Arena
 from engine.rules import STANDARD
 from sdk.protocol.wire import DEFAULT_MAX_GAMES
 
 _UPLOADED_MAX_GAMES = 16
+_BUILT_IN_MAX_GAMES = 1024
 
 
 class Entrants:
@@ -24,6 +26,7 @@ class Entrants:
     """
 
     def __init__(self, arena: Arena, entries: Mapping[int, Entry]) -> None:
+        self._arena, self._entries = arena, entries
         teams, new_ids = people.all_teams(arena), arena.store.bots.reserve_ids(len(entries))
         secrets.SystemRandom().shuffle(new_ids)  # The entries' order may be a secret.
         self.id_of = {team: entry.connected_bot or new_ids.pop() for team, entry in entries.items()}
@@ -42,10 +45,41 @@ class Entrants:
         self.tournaments: list[StoredTournament] = []
         """Those that have been drafted."""
 
-    def add_house_bot(self, bot: StoredBot) -> int:
-        """Let a house bot be paired too, and give its id."""
-        self._by_id[bot.id] = StoredEntrant(label=bot.name, version=bot.version)
-        return bot.id
+    def add_house_bots(self, names: Sequence[str]) -> dict[str, int]:
+        """Let house bots be paired too, which the workers play themselves. Give their new ids, by name."""
+        ids = dict(zip(names, self._arena.store.bots.reserve_ids(len(names)), strict=True))
+        for name, id in ids.items():
+            self._by_id[id] = StoredEntrant(
+                label=name,
+                version=1,
+                hosting=BuiltIn(name),
+                is_registered=False,
+                max_games=_BUILT_IN_MAX_GAMES,
+            )
+        return ids
+
+    def against(self, standard: Standard, games_each: int) -> list[Pairing]:
+        """Pair every entry with the standard's house bots.
+
+        A URL or a connected bot could tell others what it has seen, so each of those gets deals of its own.
+        """
+        deals = {
+            self.id_of[team]: standard.deals if entry.files else new_deals()
+            for team, entry in self._entries.items()
+        }
+        return self._pair(deals, standard, games_each)
+
+    def marks_against(self, standard: Standard, games_each: int, marks: Iterable[int]) -> list[Pairing]:
+        """Give house bots that have been added the very games that an uploaded entry gets."""
+        return self._pair(dict.fromkeys(marks, standard.deals), standard, games_each)
+
+    def _pair(self, deals_by_bot: Mapping[int, str], standard: Standard, games_each: int) -> list[Pairing]:
+        opponents = self.add_house_bots(standard.opponents)
+        return [
+            pairing
+            for bot, deals in deals_by_bot.items()
+            for pairing in pairings_against(bot, opponents, games_each, deals)
+        ]
 
     def draft(self, name: str, pairings: Sequence[Pairing], limits: PlayLimits) -> ResultPart:
         """Add a tournament of these pairings, on a new secret seed."""

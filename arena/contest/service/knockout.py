@@ -37,6 +37,8 @@ def start(
     stage = stages.find(arena, name)
     (result, scores), old = results.final(arena, stage), store_of(arena).knockouts.of(name)
     teams = list(scores.teams)[: top or DEFAULT_TEAMS]
+    if len(teams) < 2:
+        raise Conflict("A knockout needs two teams.")
     games_each = games_each and games_each + games_each % 2
     if old and not again:
         if (top and len(teams) != len(old.entries)) or games_each not in (None, old.games):

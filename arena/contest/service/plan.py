@@ -1,7 +1,7 @@
 """Finds who would play in a stage now, what stands in the way, and how long it would take."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 
@@ -11,6 +11,7 @@ from arena.contest.core.hand_ins import StoredHandIn, last_good
 from arena.contest.core.results import Entry, StoredResult
 from arena.contest.core.roster import Roster
 from arena.contest.core.stages import PlayLimits, StoredStage
+from arena.contest.core.standard import house_thinking_s
 from arena.contest.service import stages
 from arena.contest.service.context import store_of
 from arena.contest.service.results import left_out_views
@@ -137,9 +138,19 @@ def obstacles(stage: StoredStage, lineup: Lineup, names_people: bool) -> list[st
     return found + [f"{what}: {count}." for what, count in counted.items() if count]
 
 
-def view(arena: Arena, stage: StoredStage, lineup: Lineup, games_each: int, marks: int) -> StagePlan:
-    games = (len(lineup.entries) // 2 and len(lineup.entries) * games_each // 2) + marks * games_each
+def view(
+    arena: Arena, stage: StoredStage, lineup: Lineup, games_each: int, marks: Sequence[str]
+) -> StagePlan:
+    entries, marks_games = len(lineup.entries), len(marks) * games_each
+    if stage.against:
+        games, entries_seats = entries * games_each + marks_games, entries * games_each
+    else:
+        games = (entries * games_each // 2 if entries > 1 else 0) + marks_games
+        entries_seats = 2 * games - marks_games
     teams, (decision_ms, at_once) = lineup.roster.teams, _pace_of(arena, lineup)
+    thinking_s = games * house_thinking_s(stage.against) + marks_games * house_thinking_s(marks)
+    house_s = thinking_s / stages.count_sandboxes(arena)
+    seat_s = stages.DECISIONS_OF_A_SEAT * (decision_ms + _OVERHEAD_MS) / 1000
     return StagePlan(
         stage=stage.name,
         started=False,
@@ -165,8 +176,8 @@ def view(arena: Arena, stage: StoredStage, lineup: Lineup, games_each: int, mark
         obstacles=obstacles(stage, lineup, names_people=True),
         games_each=games_each,
         games=games,
-        estimate_s=games * stages.DECISIONS_IN_A_GAME * (decision_ms + _OVERHEAD_MS) / 1000 / at_once,
-        worst_s=stages.worst_s(games, lineup.limits, at_once),
+        estimate_s=entries_seats * seat_s / at_once + house_s,
+        worst_s=entries_seats * stages.worst_seat_s(lineup.limits) / at_once + house_s,
     )
 
 

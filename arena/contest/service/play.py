@@ -1,4 +1,4 @@
-"""Plays a stage's entries against each other, and cancels a play or an appeal."""
+"""Plays a stage's entries, against house bots or each other, and cancels a play or an appeal."""
 
 import secrets
 import time
@@ -10,6 +10,7 @@ from arena.contest.core.pairings import against_all, even_pairings
 from arena.contest.core.results import Entry, StoredResult
 from arena.contest.core.scale import StatedScale
 from arena.contest.core.stages import StoredStage
+from arena.contest.core.standard import Standard, new_deals
 from arena.contest.service import plan, results, stages
 from arena.contest.service.context import store_of
 from arena.contest.service.games import Entrants
@@ -17,11 +18,15 @@ from arena.contest.service.scoring import read_result
 from arena.contest.store.effects import Effects
 from arena.contest.store.stages import StageChange
 from arena.core.errors import Conflict, Invalid
-from arena.core.model import StoredAccount, StoredBot
+from arena.core.model import Pairing, StoredAccount
 from arena.service import staff_log, tournaments
 from arena.service.context import Arena
 from arena.service.entrants import MAX_ENTRANTS
 from sdk.api_replies.contest.stages import Stage, StagePlan
+from sdk.bots import HOUSE_BOTS
+
+MARKS = ("starter", *HOUSE_BOTS)
+"""The bots that can play beside a stage's entries, for comparison."""
 
 
 def play(
@@ -38,24 +43,27 @@ def play(
     """Start a stage's games. With `again` they make a new result, and take the place of any that go on."""
     stage = stages.find(arena, name)
     marks = [*marks, *(StatedScale.parse(stage.scale).marks if stage.scale else ())]
-    house_bots = list({bot.id: bot for bot in (_house_bot(arena, mark) for mark in marks)}.values())
+    marks = list(dict.fromkeys(map(_mark_named, marks)))
     games_each += games_each % 2
     before = results.numbered(arena, stage) if stage.results else None
     lineup = plan.lineup_of(arena, stage, before)
-    planned = plan.view(arena, stage, lineup, games_each, len(house_bots))
+    planned = plan.view(arena, stage, lineup, games_each, marks)
     if dry_run:
         return planned
     if before and not again:
         raise Conflict.field("again", f"{stage.name} has been played. Ask to play it again, for a new table.")
-    _refuse_unless_playable(arena, planned, force)
+    _refuse_unless_playable(arena, stage, planned, force)
 
     entries = {team: Entry.of(hand_in) for team, hand_in in lineup.entries.items()}
     entrants = Entrants(arena, entries)
-    in_order = [entrants.id_of[team] for team in _by_likely_strength(arena, stage, list(entries))]
-    mark_ids = map(entrants.add_house_bot, house_bots)
-    against_marks = [pair for mark in mark_ids for pair in against_all(mark, in_order, games_each)]
-    against_marks.sort(key=lambda pair: in_order.index(pair.second))
-    pairings = even_pairings(in_order, games_each, secrets.SystemRandom())
+    mark_ids = list(entrants.add_house_bots(marks).values())
+    standard = Standard(stage.against, unspent_deals(stage, before)) if stage.against else None
+    if standard:
+        pairings = entrants.against(standard, games_each)
+        of_marks = entrants.marks_against(standard, games_each, mark_ids)
+    else:
+        in_order = [entrants.id_of[team] for team in _by_likely_strength(arena, stage, list(entries))]
+        pairings, of_marks = _among_themselves(in_order, games_each, mark_ids)
     kept = _final_results(arena, stage)
     result = StoredResult(
         id=tournaments.new_id(),
@@ -69,7 +77,8 @@ def play(
         left_out=lineup.left_out,
         appeals=before.appeals if before else {},
         parts=[entrants.draft(stage.name, pairings, lineup.limits)],
-        marks=entrants.draft(stage.name, against_marks, lineup.limits) if house_bots else None,
+        standard=standard,
+        marks=entrants.draft(stage.name, of_marks, lineup.limits) if marks else None,
     )
     overruled = plan.obstacles(stage, lineup, names_people=False)
     reason = f"Forced. {' '.join(overruled)}" if overruled else ""
@@ -122,6 +131,10 @@ def change_results(
     def unless_overtaken(now: StoredStage | None) -> StageChange:
         now = now or stages.find(arena, stage.name)
         stages.require_same_results(stage, now)
+        if now.was_published != stage.was_published:
+            raise Conflict(
+                f"Someone else has just published {stage.name}, which spends its deals. Try again."
+            )
         return planned(now)
 
     changed = store_of(arena).stages.update(stage.name, unless_overtaken)
@@ -131,14 +144,23 @@ def change_results(
     return changed
 
 
-def possible_marks(arena: Arena) -> list[str]:
-    """Name the house bots that can play in a stage now."""
-    return [bot.name for bot in arena.store.bots.directory().bots.values() if _can_be_mark(bot)]
+def unspent_deals(stage: StoredStage, before: StoredResult | None) -> str:
+    """Give the deals of the result `before`, or new ones if any team may have seen its games."""
+    return before.standard.deals if before and before.standard and not stage.was_published else new_deals()
+
+
+def _among_themselves(
+    in_order: Sequence[int], games_each: int, marks: Sequence[int]
+) -> tuple[list[Pairing], list[Pairing]]:
+    """Pair entries, given in order of strength, with each other. Give also the marks' games against them."""
+    of_marks = [pair for mark in marks for pair in against_all(mark, in_order, games_each)]
+    of_marks.sort(key=lambda pair: in_order.index(pair.second))
+    return even_pairings(in_order, games_each, secrets.SystemRandom()), of_marks
 
 
 def _terms_of(stage: StoredStage) -> object:
     """Give all of a stage that decides who plays in it, and how."""
-    return stage.deadline, stage.extensions, stage.corrections, stage.limits
+    return stage.deadline, stage.extensions, stage.corrections, stage.limits, stage.against
 
 
 def _final_results(arena: Arena, stage: StoredStage) -> list[str]:
@@ -149,28 +171,22 @@ def _final_results(arena: Arena, stage: StoredStage) -> list[str]:
     return ids
 
 
-def _refuse_unless_playable(arena: Arena, planned: StagePlan, force: bool) -> None:
+def _refuse_unless_playable(arena: Arena, stage: StoredStage, planned: StagePlan, force: bool) -> None:
     if planned.obstacles and not force:
         raise Conflict.field("force", f"{' '.join(planned.obstacles)} Wait, or force it to play now.")
-    if not 2 <= len(planned.entries) <= MAX_ENTRANTS:
-        raise Conflict(f"A stage takes 2 to {MAX_ENTRANTS} entries, and this one has {len(planned.entries)}.")
+    least, entries = 1 if stage.against else 2, len(planned.entries)
+    if not least <= entries <= MAX_ENTRANTS:
+        raise Conflict(f"A stage takes {least} to {MAX_ENTRANTS} entries, and this one has {entries}.")
     if planned.games > (most := arena.settings.max_games):
         raise Invalid.field(
             "games", f"That is {planned.games:,} games, and the most is {most:,} (ARENA_MAX_GAMES)."
         )
 
 
-def _can_be_mark(bot: StoredBot) -> bool:
-    return bool(bot.house) and bot.status == "active"
-
-
-def _house_bot(arena: Arena, name: str) -> StoredBot:
-    bot = arena.store.bots.directory().named(name)
-    if bot is None or not _can_be_mark(bot):
-        raise Invalid.field(
-            "marks", f"No house bot named {name} is being served. `arena up --house-bots` does that."
-        )
-    return bot
+def _mark_named(name: str) -> str:
+    if name.lower() not in MARKS:
+        raise Invalid.field("marks", f"No house bot is named {name}. The marks are: {', '.join(MARKS)}.")
+    return name.lower()
 
 
 def _by_likely_strength(arena: Arena, stage: StoredStage, teams: list[int]) -> list[int]:

@@ -86,7 +86,8 @@ def publish(arena: Arena, by: StoredAccount, name: str, audience: Audience) -> S
     def changed(now: StoredStage) -> StoredStage:
         if audience != "staff":
             stages.require_same_results(stage, now)
-        return replace(now, audience=audience, audience_before_play=None)
+        was_published = now.was_published or audience != "staff"
+        return replace(now, audience=audience, audience_before_play=None, was_published=was_published)
 
     line = staff_log.line(by, f"showed the results of {stage.name} to {shown_to}")
     return stages.view(stages.change(arena, name, changed, line), by)
@@ -119,6 +120,7 @@ def _table(arena: Arena, stage: StoredStage, result: StoredResult, teams: Mappin
         created_at=as_datetime(result.created_at),
         published=stage.audience,
         finished=result.scores is not None,
+        against=result.standard.opponents if result.standard else [],
         games_each=result.games_each,
         games_total=total,
         games_played=played,

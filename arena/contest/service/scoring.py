@@ -1,13 +1,13 @@
 """Works out a result's scores from its games, and stores them once those have ended."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from arena.contest.core.results import ResultScores, StoredResult, StoredScore, bands
+from arena.contest.core.results import PointsByDeal, ResultScores, StoredResult, StoredScore, bands
 from arena.contest.core.stages import StoredStage
 from arena.contest.service.context import store_of
 from arena.service.context import Arena
@@ -15,7 +15,11 @@ from arena.service.views import reply_from
 from arena.store.redis_errors import REDIS_ERRORS
 from sdk.referee.game import GameResult
 from sdk.stats.standings import Row, standings
-from sdk.stats.tally import count_game
+from sdk.stats.tally import count_game, placing
+
+_OPPONENT = ""
+"""The label in a tally of whoever gets no row."""
+_POINTS = {"win": 1, "draw": 0.5, "loss": 0}
 
 
 class _Ending(NamedTuple):
@@ -60,35 +64,47 @@ def have_finished(arena: Arena, tournaments: Iterable[str]) -> bool:
 def scores_of(arena: Arena, result: StoredResult) -> ResultScores:
     """Count the games of a result whose tournaments have finished."""
     tally: Counter[str] = Counter()
+    points: defaultdict[str, dict[bytes, float]] = defaultdict(dict)
     for place, part in enumerate(result.parts):
-        for ending, games in _endings(arena, part.tournament).items():
-            if result.counts(place, teams := [part.teams[bot] for bot in ending.bots]):
-                _add(tally, list(map(str, teams)), ending, games)
-    by_label = _by_label(standings(tally, 2, map(str, result.entries)))
+        for ending, deals in _endings(arena, part.tournament).items():
+            if result.counts(place, [part.teams[bot] for bot in ending.bots if bot in part.teams]):
+                labels = [str(part.teams.get(bot, _OPPONENT)) for bot in ending.bots]
+                _add(tally, labels, ending, len(deals))
+                for seat, label in enumerate(labels):
+                    if result.standard and label != _OPPONENT:
+                        won = _POINTS[placing(ending.ranks, seat, ending.forfeits)]
+                        points[label].update(dict.fromkeys(deals, won))
+    by_label = _by_label(_rows(tally, map(str, result.entries)), points)
     return ResultScores(
         teams={int(team): score for team, score in by_label.items()},
-        marks=_by_label(_marks(arena, result)),
+        marks=_by_label(_marks(arena, result), {}),
         games=sum(arena.store.tournaments.progress(id).games_played for id in result.tournaments),
     )
 
 
-def _by_label(rows: Sequence[Row]) -> dict[str, StoredScore]:
-    return {
-        row.bot: reply_from(StoredScore, row, band=band) for row, band in zip(rows, bands(rows), strict=True)
-    }
+def _by_label(rows: Sequence[Row], points: Mapping[str, PointsByDeal]) -> dict[str, StoredScore]:
+    banded = zip(rows, bands(rows, points), strict=True)
+    return {row.bot: reply_from(StoredScore, row, band=band) for row, band in banded}
+
+
+def _rows(tally: Counter[str], labels: Iterable[str] = ()) -> list[Row]:
+    """Give the standings, in which the opponents take up no rank."""
+    rows = standings(tally, 2, labels)
+    opponents_rank = next((row.rank for row in rows if row.bot == _OPPONENT), len(rows))
+    return [replace(row, rank=row.rank - (row.rank > opponents_rank)) for row in rows if row.bot != _OPPONENT]
 
 
 def _marks(arena: Arena, result: StoredResult) -> list[Row]:
-    """Rank the house bots, against the entries that they met and that are still in the result."""
+    """Rank the marks, against the standard or else against those entries that are still in the result."""
     if result.marks is None:
         return []
     tally: Counter[str] = Counter()
-    teams, entrants = result.marks.teams, arena.store.tournaments.get_any(result.marks.tournament).entrants
-    for ending, games in _endings(arena, result.marks.tournament).items():
-        if result.counts(0, [teams[bot] for bot in ending.bots if bot in teams]):
-            labels = ["" if bot in teams else str(entrants[bot].label) for bot in ending.bots]
-            _add(tally, labels, ending, games)
-    return [row for row in standings(tally, 2) if row.bot]
+    teams, tournament = result.marks.teams, arena.store.tournaments.get_any(result.marks.tournament)
+    names = {pairing.first: str(tournament.entrants[pairing.first].label) for pairing in tournament.pairings}
+    for ending, deals in _endings(arena, tournament.id).items():
+        if result.standard or result.counts(0, [teams[bot] for bot in ending.bots if bot in teams]):
+            _add(tally, [names.get(bot, _OPPONENT) for bot in ending.bots], ending, len(deals))
+    return _rows(tally)
 
 
 def _add(tally: Counter[str], labels: list[str], ending: _Ending, games: int) -> None:
@@ -101,10 +117,11 @@ def _add(tally: Counter[str], labels: list[str], ending: _Ending, games: int) ->
     tally.update({key: count * games for key, count in one_game.items()})
 
 
-def _endings(arena: Arena, tournament: str) -> Counter[_Ending]:
-    """Count how the games of a finished tournament ended. Void ones are left out."""
-    return Counter(
-        _Ending(game.bots, game.ranks, game.forfeits, (game.faults_of(0), game.faults_of(1)))
-        for game in arena.store.games.all_of(tournament)
-        if game.result
-    )
+def _endings(arena: Arena, tournament: str) -> dict[_Ending, list[bytes]]:
+    """List the seeds of a finished tournament's games by how they ended. Void ones are left out."""
+    endings = defaultdict(list)
+    for game in arena.store.games.all_of(tournament):
+        if game.result:
+            faults = game.faults_of(0), game.faults_of(1)
+            endings[_Ending(game.bots, game.ranks, game.forfeits, faults)].append(game.seed)
+    return endings

@@ -9,6 +9,7 @@ from msgspec.structs import asdict, replace
 from arena.contest.core.roster import Roster, Team
 from arena.contest.core.scale import StatedScale
 from arena.contest.core.stages import DEFAULT_GAMES_EACH, MAX_STAGES, PlayLimits, StoredStage
+from arena.contest.core.standard import estimate_command, house_thinking_s
 from arena.contest.service import people
 from arena.contest.service.context import store_of
 from arena.contest.store.effects import Effects
@@ -19,8 +20,8 @@ from arena.service import staff_log
 from arena.service.context import Arena
 from sdk.api_replies.contest.stages import Stage, StageCost
 
-DECISIONS_IN_A_GAME = 150
-"""About how many two bots are asked between them."""
+DECISIONS_OF_A_SEAT = 75
+"""About how many each of two bots is asked in a game."""
 
 _SAME_TIME_S = 0.001
 """A page gives a deadline back in whole milliseconds."""
@@ -45,6 +46,8 @@ def view(stage: StoredStage, viewer: StoredAccount | None = None) -> Stage:
         deadline=as_datetime(stage.deadline),
         last_deadline=as_datetime(last_deadline) if viewer and viewer.is_staff else None,
         scale=stage.scale if viewer and viewer.is_staff else None,
+        against=stage.against,
+        estimate_command=estimate_command(stage),
         played=bool(stage.results),
         playing=bool(stage.playing),
         published=stage.audience,
@@ -59,6 +62,7 @@ def save(
     deadline: float | None,
     limits: dict[str, Any],
     scale: StatedScale | UnsetType | None = UNSET,
+    against: list[str] | None = None,
 ) -> StageCost:
     """Make a stage, or change what is given of the one with this name."""
 
@@ -71,6 +75,9 @@ def save(
             stage = StoredStage(name=name, deadline=deadline)
         stage = replace(stage, deadline=deadline or stage.deadline, limits=replace(stage.limits, **limits))
         action = f"set the stage {stage.name}, due {rfc3339(stage.deadline)}"
+        if against is not None and (opponents := list(dict.fromkeys(against))) != stage.against:
+            stage = replace(stage, against=opponents)
+            action += f", against {', '.join(opponents) or 'each other'}"
         if scale is not UNSET and (text := scale.text if scale else None) != stage.scale:
             if (
                 scale
@@ -84,8 +91,10 @@ def save(
 
     stage = store_of(arena).stages.update(name, plan)
     assert stage
-    games = len(people.teams(arena)) * DEFAULT_GAMES_EACH // 2
-    seconds = worst_s(games, stage.limits, count_sandboxes(arena))
+    seats = len(people.teams(arena)) * DEFAULT_GAMES_EACH
+    games = seats if stage.against else seats // 2
+    thinking_s = seats * house_thinking_s(stage.against)
+    seconds = (seats * worst_seat_s(stage.limits) + thinking_s) / count_sandboxes(arena)
     return StageCost(**asdict(view(stage, by)), games=games, worst_s=seconds)
 
 
@@ -153,9 +162,9 @@ def find_team(arena: Arena, name: str, text: str) -> Team:
     return people.team_in(roster, text, members_of(arena, find(arena, name), roster))
 
 
-def worst_s(games: int, limits: PlayLimits, at_once: int) -> float:
-    """Give the seconds that games take if both bots use all their time, and so many bots think at once."""
-    return games * (DECISIONS_IN_A_GAME * limits.timeout_ms + 2 * limits.reserve_ms) / 1000 / at_once
+def worst_seat_s(limits: PlayLimits) -> float:
+    """Give the seconds that an entry takes in one game, if it uses all its time."""
+    return (DECISIONS_OF_A_SEAT * limits.timeout_ms + limits.reserve_ms) / 1000
 
 
 def count_sandboxes(arena: Arena) -> int:

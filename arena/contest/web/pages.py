@@ -55,5 +55,5 @@ def show_staff_page() -> Response:
         limits=PlayLimits(),
         games_each=DEFAULT_GAMES_EACH,
         max_sheet_bytes=MAX_SHEET_BYTES,
-        marks=play.possible_marks(arena()),
+        marks=play.MARKS,
     )

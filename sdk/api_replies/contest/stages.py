@@ -24,6 +24,10 @@ class Stage(Struct):
     """Entries can't import `sdk.bots`."""
     scale: str | None
     """For staff: the scale of its grades, if it has one."""
+    against: list[str]
+    """The house bots that are its entries' only opponents. With none, the entries meet each other."""
+    estimate_command: str | None
+    """With `against`: the command that estimates the share of `my_bot.py` on its author's own machine."""
     played: bool
     """It has a table, whose games may still be going on."""
     playing: bool
@@ -158,6 +162,8 @@ class StageTable(Struct):
     published: Annotated[str, one_of(*get_args(Audience))]
     """Who sees the results: `staff` alone, each team its `own`, or `all`."""
     finished: bool
+    against: list[str]
+    """The house bots that were the entries' only opponents. With none, the entries met each other."""
     games_each: int
     """For each entry."""
     games_total: int

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from sdk.api_replies.contest.stages import LeftOut, StagePlan, StageTable, TableScore
+from sdk.bots import HOUSE_BOTS
 from sdk.cli import hand_in, options, remote
 from sdk.cli.contest.teams import members_by_team
 from sdk.cli.terminal import as_argument, plain_text, print_columns, print_json, progress, spinner
@@ -28,14 +29,32 @@ _AUDIENCES = {"staff": "staff alone", "own": "each team, which sees only its own
     metavar="SCALE",
     help='The scale of its grades, as in starter=40,champion=100 or 40:100. Its marks play. "" is none.',
 )
+@click.option(
+    "--against",
+    type=click.Choice(list(HOUSE_BOTS)),
+    multiple=True,
+    help="Entries meet only house bots, all on the same secret deals. Repeat it for each.",
+)
+@click.option(
+    "--round-robin", is_flag=True, help="Entries meet each other, as at first. It undoes --against."
+)
 @click.option("--remove", is_flag=True, help="Remove a stage that has not been played. Hand-ins stay.")
 @remote.arena
 @options.as_json
 def stage(
-    name: str, house_bots: bool | None, remove: bool, arena: str, as_json: bool, **settings: Any
+    name: str,
+    house_bots: bool | None,
+    round_robin: bool,
+    remove: bool,
+    arena: str,
+    as_json: bool,
+    **settings: Any,
 ) -> None:
     """Make a stage, such as week1 or final, or change or remove one (staff)."""
     settings["hides_house_bots"] = None if house_bots is None else not house_bots
+    if round_robin and settings["against"]:
+        raise click.UsageError("Give --against or --round-robin, not both.")
+    settings["against"] = [] if round_robin else list(settings["against"]) or None
     if remove:
         if remote.given(settings):
             raise click.UsageError("A stage that is removed takes no settings.")
@@ -52,6 +71,10 @@ def stage(
     click.echo(
         f"An entry has {saved.timeout_ms:,} ms for a decision, and {saved.reserve_ms:,} ms in reserve."
     )
+    if saved.against:
+        click.echo(f"Entries meet only {', '.join(saved.against)}, all on the same secret deals.")
+    else:
+        click.echo("Entries meet each other. To grade them against house bots instead, add --against BOT.")
     if saved.hides_house_bots:
         click.echo("Entries can't import sdk.bots.")
     else:
@@ -96,7 +119,11 @@ def extend(stage: str, id: str, until: str, reason: str, arena: str, as_json: bo
     "--games", type=options.Whole(2, 100_000), default=1000, show_default=True, help="For each entry."
 )
 @click.option(
-    "--mark", "marks", metavar="BOT", multiple=True, help="A house bot that plays too, but doesn't count."
+    "--mark",
+    "marks",
+    metavar="BOT",
+    multiple=True,
+    help="A house bot, or starter, that plays too for comparison.",
 )
 @click.option("--dry-run", is_flag=True, help="Only list the entries, and estimate the time.")
 @click.option("--force", is_flag=True, help="Play though a deadline is open, or an entry doesn't answer.")
@@ -104,7 +131,7 @@ def extend(stage: str, id: str, until: str, reason: str, arena: str, as_json: bo
 @remote.arena
 @options.as_json
 def play(stage: str, dry_run: bool, arena: str, as_json: bool, **settings: Any) -> None:
-    """Play a stage's entries against each other, and follow the games to the end (staff)."""
+    """Play a stage's games, and follow them to the end (staff)."""
     with remote.connected(arena) as client:
         stages = StageClient(client)
         plan = stages.play(stage, dry_run=True, **settings)
@@ -294,6 +321,8 @@ def _show(table: StageTable, as_json: bool) -> None:
     print_columns(headings, [*rows, *marks], left=("team",))
     _print_left_out(table.left_out)
     click.echo("\nThe games can't tell the teams in a band from the best of them.")
+    if table.against:
+        click.echo(f"The shares are of games against {', '.join(table.against)}.")
     if table.reason:
         click.echo(plain_text(f"This is table {table.number} of {table.tables}. {table.reason}"))
     if table.published == "staff":

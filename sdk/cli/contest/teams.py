@@ -28,12 +28,18 @@ def status(team: str | None, arena: str, as_json: bool) -> None:
     with remote.connected(arena) as client:
         stages = StageClient(client)
         team = stages.team_named(team)
-        found, receipts, now = stages.status(team), list(stages.hand_ins(team)), stages.contest().now
+        found, receipts, contest = stages.status(team), list(stages.hand_ins(team)), stages.contest()
     if as_json:
         print_json(asdict(found) | {"hand_ins": receipts})
         return
     click.secho(plain_text(found.alias), bold=True)
-    hand_in.print_stages(found, now)
+    hand_in.print_stages(found, contest.now)
+    for stage in contest.stages:
+        if stage.against and not stage.played:
+            click.echo(plain_text(f"\nIn {stage.name}, your bot meets only {', '.join(stage.against)}."))
+            click.echo(
+                plain_text(f"Its points in this command estimate your share: {stage.estimate_command}")
+            )
     click.echo()
     if not receipts:
         click.echo("Nothing has been handed in. To do that: panda hand-in my_bot.py")

@@ -6,7 +6,7 @@ from itertools import count
 
 from arena.contest.core.hand_ins import HandInCheck
 from arena.contest.service import checks, people
-from arena.core.model import rfc3339
+from arena.core.model import BuiltIn, rfc3339
 from arena.store.sandboxes import SandboxReport
 from sdk import Reply
 from sdk.api_replies.uploads import Runtimes
@@ -14,6 +14,7 @@ from sdk.referee.game import play_game
 from sdk.transports.in_process import Alarm, InProcessPlayer
 from tests.arena.people.rosters import groups
 from tests.uploads import FIRST, zip_of
+from workers.play.built_in import BuiltInPlayer
 from workers.play.claims import GameClaims
 from workers.play.game import EndedGame, Lease
 
@@ -63,12 +64,16 @@ class InProcessClass:
         while (chosen_games := claims.step(ended, room=64, loaded=())) is not None:
             ended = []
             for chosen in chosen_games:
-                players = [None if seat == forfeiting_seat else _player(seat) for seat in (0, 1)]
+                players = [None if seat == forfeiting_seat else self.player(chosen, seat) for seat in (0, 1)]
                 outcome = asyncio.run(play_game(chosen.setup, players))
                 ended.append(EndedGame(chosen, time.time(), time.time(), outcome))
         claims.close([])
         for active in self.arena.store.queue.read().tournaments:
             self.arena.store.tournaments.close(active.tournament.id)
+
+    def player(self, chosen, seat):
+        hosting = chosen.bots[seat].hosting
+        return BuiltInPlayer(hosting.name) if isinstance(hosting, BuiltIn) else _player(seat)
 
     def grades(self, name):
         return {row["id"]: row for row in self.admin.get(f"/contest/stages/{name}/grades")["items"]}
