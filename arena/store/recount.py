@@ -120,10 +120,14 @@ class Recount:
         if tournament.is_deleted:
             return place if erasing.erase_some_of_tournament(pipe, tournament) else None
         bots = self._bots.directory().bots
+        deleted = {bot: entrant for bot, entrant in tournament.entrants.items() if bots[bot].is_deleted}
         pipe.multi()
-        for bot in tournament.entrants:
-            if bots[bot].is_deleted:  # A game that was in play has left these since.
-                pipe.unlink(*keys.bot_details(bot))
+        for bot in deleted:  # A game that was in play has left these since.
+            pipe.unlink(*keys.bot_details(bot))
+        # An upload's entrant has the name of its file, which may be its author's.
+        if bare := {bot: replace(each, hosting=None) for bot, each in deleted.items() if each.hosting}:
+            put_tournament(pipe, replace(tournament, entrants=tournament.entrants | bare))
+            note_edits(pipe)
         return None
 
     def _recount_by_tally(self, pipe: RedisClient, tournament: StoredTournament) -> bool:
