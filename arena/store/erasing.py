@@ -54,10 +54,27 @@ def erase_some_of_account(pipe: RedisClient, account: int) -> bool:
     return False
 
 
+def ask_for_compaction(pipe: RedisClient) -> None:
+    """Have Redis's files written anew as soon as all that is being deleted has gone."""
+    pipe.set(keys.COMPACTION_AWAITED, secrets.token_hex(8))
+
+
+def is_compacted(database: Database) -> bool:
+    """Say whether what `ask_for_compaction` asked for has been done."""
+    if database.redis.exists(keys.COMPACTION_AWAITED):
+        return False
+    persistence = database.redis.info("persistence")
+    is_under_way = persistence.get("aof_rewrite_in_progress") or persistence.get("aof_rewrite_scheduled")
+    return not is_under_way and persistence.get("aof_last_bgrewrite_status", "ok") == "ok"
+
+
 def compact_if_due(database: Database) -> None:
     """After a deletion, have Redis write its files anew. Until then they hold all that it ever stored."""
     redis = database.redis
-    if not redis.exists(keys.COMPACTION_DUE) or redis.exists(keys.COMPACTED_LATELY):
+    awaited = redis.get(keys.COMPACTION_AWAITED)
+    if redis.exists(keys.RECOUNTS):
+        awaited = None
+    if not awaited and (not redis.exists(keys.COMPACTION_DUE) or redis.exists(keys.COMPACTED_LATELY)):
         return
     persistence, disk = redis.info("persistence"), database.disk_space()
     if persistence.get("aof_rewrite_in_progress") or (
@@ -68,7 +85,20 @@ def compact_if_due(database: Database) -> None:
     with suppress(ResponseError):  # A Redis that someone else runs may forbid these.
         if persistence.get("aof_enabled"):
             redis.bgrewriteaof()
+        if awaited:
+            _note_compacted(database, awaited)
         redis.memory_purge()
+
+
+def _note_compacted(database: Database, awaited: bytes) -> None:
+    """End the wait, unless someone has asked again since the files began to be written."""
+
+    def change(pipe: RedisClient) -> None:
+        if pipe.get(keys.COMPACTION_AWAITED) == awaited:
+            pipe.multi()
+            pipe.delete(keys.COMPACTION_AWAITED)
+
+    database.transact(change, keys.COMPACTION_AWAITED)
 
 
 def _remove_games_from(pipe: RedisClient, key: str, tournament: str) -> None:

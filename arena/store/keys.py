@@ -60,6 +60,7 @@ OBSOLETE = "obsolete"  # Among draft keys: the set of those that a migration rem
 CONNECTIONS = "arena:live:connections"  # Hash: who has bots connected.
 ARRIVALS = "arena:live:arrivals"  # Sorted set: requests that have arrived and are being stored, by expiry.
 COMPACTION_DUE = "arena:live:compaction-due"  # Set when something is deleted that Redis's files still hold.
+COMPACTION_AWAITED = "arena:live:compaction-awaited"  # A random token, while someone waits for the next.
 COMPACTED_LATELY = "arena:live:compacted"
 LADDER_PAUSED = "arena:live:ladder-paused"
 RATING_POLICIES = "arena:live:rating-policies"  # Hash: an API server that others can reach -> JSON.

@@ -31,6 +31,8 @@ class Entry(Struct, frozen=True, kw_only=True):
     connected_bot: int | None = None
     first_part: int = 0
     """The first of the result's `parts` in which it played. Earlier ones have the entry that it replaced."""
+    is_erased: bool = False
+    """Its code has been, with its team. Its games still count, but it plays no more."""
 
     @classmethod
     def of(cls, hand_in: StoredHandIn, first_part: int = 0) -> Self:
@@ -92,7 +94,7 @@ class ResultScores(Struct, frozen=True):
 
 
 class StoredResult(Struct, frozen=True, kw_only=True):
-    """A stage's result. It gets its scores when its games have ended, and is never edited.
+    """A stage's result. It gets its scores when its games have ended, and only an erasure edits it.
 
     An appeal adds another, which shares most of its games.
     """

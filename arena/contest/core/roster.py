@@ -20,6 +20,8 @@ class Team(Struct, frozen=True):
     alias: str
     group: str = ""
     """What the roster calls it. It is for staff only, since groups are often named after their members."""
+    is_erased: bool = False
+    """Its only member has been, with its account and hand-ins. It is left for the tables that it is in."""
 
 
 class TeamMove(NamedTuple):

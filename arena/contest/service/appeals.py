@@ -60,7 +60,8 @@ def replace_entry(
     if hand_in is None or hand_in.status != "passed":
         raise Conflict.field("hand_in", "Only a hand-in that has passed its check can play.")
     entries = old.entries | {team.account: Entry.of(hand_in, first_part=len(old.parts))}
-    playing = {team.account: entries[team.account]} if old.standard else entries
+    with_code = {other: entry for other, entry in entries.items() if not entry.is_erased}
+    playing = {team.account: entries[team.account]} if old.standard else with_code
     _require_answers(arena, playing, team)
 
     entrants = Entrants(arena, playing)
@@ -124,9 +125,11 @@ def _pairings_for(arena: Arena, result: StoredResult, team: int, id_of: Mapping[
     for place, part in enumerate(result.parts):
         for first, second, count, _ in arena.store.tournaments.get_any(part.tournament).pairings:
             one, other = part.teams[first], part.teams[second]
-            if team in (one, other) and result.counts(place, (one, other)):
+            if team in (one, other) and {one, other} <= id_of.keys() and result.counts(place, (one, other)):
                 pairings.append(Pairing(id_of[one], id_of[other], count))
     opponents = [id for other, id in id_of.items() if other != team]
+    if not opponents:
+        raise Conflict("Every other team's code has been erased, so a new entry would have no one to play.")
     return pairings or against_all(id_of[team], opponents, result.games_each)
 
 

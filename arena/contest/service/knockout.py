@@ -36,7 +36,7 @@ def start(
     """Draw a knockout among a stage's best teams, and start it. Asking for the one it has changes nothing."""
     stage = stages.find(arena, name)
     (result, scores), old = results.final(arena, stage), store_of(arena).knockouts.of(name)
-    teams = list(scores.teams)[: top or DEFAULT_TEAMS]
+    teams = [team for team in scores.teams if not result.entries[team].is_erased][: top or DEFAULT_TEAMS]
     if len(teams) < 2:
         raise Conflict("A knockout needs two teams.")
     games_each = games_each and games_each + games_each % 2

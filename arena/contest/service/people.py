@@ -68,7 +68,7 @@ def team_in(roster: Roster, text: str, teams: Mapping[int, int]) -> Team:
         person = member_with_id(roster, text)
         return roster.teams[teams.get(person.number, person.team)]
     for team in roster.teams.values():
-        if alias_key(text) in (team.name, alias_key(team.alias)):
+        if alias_key(text) in (team.name, alias_key(team.alias)) and not team.is_erased:
             return team
     raise NotFound("No one on the roster has this id, and no team has it as its name or alias.")
 

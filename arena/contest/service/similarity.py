@@ -118,7 +118,8 @@ def _subjects(arena: Arena, stage: StoredStage) -> dict[int, Subject | None]:
     """Give the entries in a stage's result, or until it has one those that would play. None is no upload."""
     if stage.results:
         result = results.numbered(arena, stage)
-        limits, files = result.limits, {team: entry.files for team, entry in result.entries.items()}
+        limits = result.limits
+        files = {team: entry.files for team, entry in result.entries.items() if not entry.is_erased}
     else:
         store, limits, files = store_of(arena), stage.limits, {}
         teams = sorted(set(stages.members_of(arena, stage, store.roster.get()).values()))

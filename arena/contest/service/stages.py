@@ -147,6 +147,8 @@ def change(
 def require_same_results(seen: StoredStage, now: StoredStage) -> None:
     if now.results != seen.results:
         raise Conflict(f"Someone else has just played or corrected {seen.name}. Look at its table.")
+    if now.erasures != seen.erasures:
+        raise Conflict("Someone has just been erased from the contest. Try again.")
 
 
 def members_of(arena: Arena, stage: StoredStage, roster: Roster) -> dict[int, int]:

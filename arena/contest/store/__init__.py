@@ -1,5 +1,6 @@
 """Reads and writes what the contest keeps."""
 
+from arena.contest.store.erasure import ErasureStore
 from arena.contest.store.hand_ins import HandInStore
 from arena.contest.store.jobs import ContestJobs
 from arena.contest.store.knockouts import KnockoutStore
@@ -18,4 +19,5 @@ class ContestStore:
         self.stages = StageStore(store.database)
         self.knockouts = KnockoutStore(store.database)
         self.profiles = ProfileStore(store.database)
+        self.erasure = ErasureStore(store.database)
         self.jobs = ContestJobs(store.workers.jobs)

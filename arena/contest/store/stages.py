@@ -49,7 +49,7 @@ class StageStore:
             for id in set(before.results if before else ()).difference(after.results if after else ()):
                 pipe.unlink(keys.result(id))
             if change.new_result:
-                _put_result(pipe, change.new_result)
+                put_result(pipe, change.new_result)
             if after is None:
                 pipe.hdel(keys.STAGES, name_key(name))
                 return None
@@ -74,7 +74,7 @@ class StageStore:
             if not stage or id not in stage.results or (result := self.result(id)).scores:
                 return
             pipe.multi()
-            _put_result(pipe, replace(result, scores=scores))
+            put_result(pipe, replace(result, scores=scores))
             if id == stage.results[-1]:
                 stage = replace(stage, playing=[], audience_before_play=None)
                 pipe.hset(keys.STAGES, name_key(name), json.encode(stage))
@@ -101,7 +101,7 @@ def _read(redis: RedisClient, name: str) -> StoredStage | None:
     return _decode_stage(document) if document else None
 
 
-def _put_result(pipe: RedisClient, result: StoredResult) -> None:
+def put_result(pipe: RedisClient, result: StoredResult) -> None:
     entries = {team: entry.id for team, entry in result.entries.items()}
     members = {f"member:{person}": team for person, team in result.members.items()}
     fields = {"json": json.encode(result), "entries": json.encode(entries)}

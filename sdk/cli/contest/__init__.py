@@ -2,9 +2,9 @@
 
 import click
 
-from sdk.cli.contest import grades, knockout, people, similar, stages, teams, unused_files
+from sdk.cli.contest import archive, erase, grades, knockout, people, similar, stages, teams, unused_files
 
-_MODULES = (people, stages, teams, grades, similar, knockout, unused_files)
+_MODULES = (people, stages, teams, grades, similar, knockout, unused_files, archive, erase)
 
 
 @click.group(commands=[command for module in _MODULES for command in module.COMMANDS])

@@ -2,7 +2,10 @@
 
 import os
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 import click
 
@@ -37,12 +40,18 @@ def require_writable(path: Path) -> None:
 
 
 def write_privately(path: Path, data: bytes) -> None:
+    with replacing_privately(path) as file:
+        file.write(data)
+
+
+@contextmanager
+def replacing_privately(path: Path) -> Iterator[IO[bytes]]:
     """Replace a file, wholly or not at all, with one that only this user can read."""
     path = path.resolve()
     descriptor, name = tempfile.mkstemp(dir=path.parent, suffix=".tmp")
     try:
         with os.fdopen(descriptor, "wb") as file:
-            file.write(data)
+            yield file
             file.flush()
             os.fsync(file.fileno())
         Path(name).replace(path)

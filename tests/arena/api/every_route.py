@@ -99,7 +99,8 @@ def _stage(admin, teams, urls):
     wait_until(lambda: admin.get(f"{FINAL}/knockout")["progress"]["finished"])
     admin.post(f"{FINAL}/knockout/show", shown=1)
     _read(admin, FINAL, "/grades", "/similarity", "/knockout/matches/1/replay", "/knockout/matches/1/viewer")
-    _read(admin, "/contest", "", "/teams")
+    admin.post("/contest/erasure", id="s4", reason="They asked.", dry_run=True)
+    _read(admin, "/contest", "", "/teams", "/archive", "/stages/final/replays", "/erasure")
 
 
 def _uploads(ann, team):

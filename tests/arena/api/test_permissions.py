@@ -47,6 +47,7 @@ def test_only_the_reads_that_are_about_an_account_faults_or_code_need_a_key(visi
         *("/contest/hand-ins", "/contest/hand-ins/{id}", "/contest/hand-ins/{id}/files"),
         *(f"/contest/stages/{{stage}}/{path}" for path in ("grades", "games", "games/{id}/replay", "faults")),
         "/contest/stages/{stage}/similarity",
+        *("/contest/archive", "/contest/erasure", "/contest/stages/{stage}/replays"),
     }
 
 
