@@ -12,6 +12,7 @@ from arena.core import upload_limits
 from arena.core.upload_limits import MB
 from sdk.authoring.loading import LoadError, PythonSource
 from sdk.local.entrants import parse_entrant
+from sdk.transports.process.frames import LOAD_SEED_VARIABLE
 from sdk.transports.process.launch import Launch, python_launch
 from sdk.transports.process.stopwatch import ONE_THREAD
 from workers.sandbox.mounts import VisibleFiles
@@ -41,6 +42,7 @@ _ENVIRONMENT = {
     "USER": "bot",
     "LANG": "C.UTF-8",
     "PYTHONHASHSEED": "0",
+    LOAD_SEED_VARIABLE: "0",
 }
 _HEAP_SHARE = 0.6  # The rest of the memory is for the runtime itself, and for scratch files.
 

@@ -7,6 +7,8 @@ KEYBOARD_VARIABLE = "PANDA_HAS_KEYBOARD"
 """Set where the runner should report a debugger."""
 IMPORT_PATH_VARIABLE = "PANDA_IMPORT_PATH"
 """The bot's `sys.path`. Unlike PYTHONPATH, it can't hide a module from the runner itself."""
+LOAD_SEED_VARIABLE = "PANDA_LOAD_SEED"
+"""Seeds `random` before the bot is loaded, so that what it draws on import is the same at every start."""
 PARAMS_VARIABLE = "PANDA_PARAMS"
 """The query that the runner loads the bot with."""
 

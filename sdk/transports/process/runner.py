@@ -25,6 +25,7 @@ from sdk.transports.process.frames import (
     INTERRUPT,
     KEYBOARD_VARIABLE,
     LOAD_AGAIN,
+    LOAD_SEED_VARIABLE,
     PARAMS_VARIABLE,
     QUIET,
     REPORT_HEAD,
@@ -83,6 +84,8 @@ class BotRunner:
                 "asyncio"
             )  # With it come most of those that a bot may be named after, such as queue.
         folder = source.folder  # Before the bot can change the current one.
+        if load_seed := os.environ.pop(LOAD_SEED_VARIABLE, ""):
+            random.seed(load_seed)
         try:
             responder = Responder(load_bot(source, os.environ.pop(PARAMS_VARIABLE, "")).bot, max_seats=seats)
         except LoadError as error:
