@@ -14,7 +14,6 @@ from tests.arena_process import SCRIPTS, User
 from tests.programs import require
 from tests.system.manual import ROOT, blocks, free_port, swapped
 from tests.system.test_https import NO_PROXY, certificate_files, trusting
-from tests.uploads import FIRST
 from tests.workers.sandbox.inside import real_sandbox
 
 CLASS = (
@@ -29,6 +28,15 @@ Student,ID,SIS User ID,SIS Login ID,Section,Essay (5012),Bot contest (5013)
 "Three, Sample",813,0070003,sample3,B,12.50,{}
 "Four, Sample",814,0070004,sample4,B,11.00,{}
 "Five, Sample",815,0070005,sample5,B,,{}
+"""
+ERRATIC = """
+import random
+
+WORTH = [random.random() for _ in range(100)]
+
+def decide(decision):
+    actions = decision.legal_actions
+    return random.choices(actions, WORTH[: len(actions)])[0] if len(actions) <= 100 else actions[0]
 """
 
 
@@ -69,13 +77,14 @@ def test_the_guide_leads_from_the_roster_to_the_gradebook(commands):
         "https://arena.example.edu": f"https://localhost:{port}",
         "--https arena.example.edu": f"--https localhost --host 127.0.0.1 --port {port}",
         "arena up": f"exec arena up --workers 1 --cert {certificate} --key {key}",
-        "--mark": "--games 8 --mark",
+        "play final\n": "play final --games 8 --mark starter\n",
+        "starter=40,counting=85,": "",  # So few games can leave the marks in any order.
     }
     steps = [swapped(block, swaps) for block in (handout(), *blocks("contest.md", "sh"))]
     enrol, start, log_in, import_class, set_deadline, look_after, play, grade, extras = steps
     (folder / "class.csv").write_text(CLASS, "utf-8-sig")
     (folder / "export.csv").write_text(EXPORT.format(*[""] * 5), "utf-8")
-    (folder / "first.py").write_text(FIRST)
+    (folder / "first.py").write_text(ERRATIC)
 
     server = Terminal(commands, "server", ARENA_LADDER_GAMES="1")  # Too few to keep the machine busy.
     visitor = trusting(User(server.leave_running(start).admin().url), folder / "root.pem")
@@ -89,7 +98,8 @@ def test_the_guide_leads_from_the_roster_to_the_gradebook(commands):
         student = Terminal(commands, id)
         typed = enrol.replace("panda login", f"echo {shlex.quote(keys[id])} | panda login")
         assert "It counts for: final." in student.run(f"mkdir -p {id}; cd {id}\n{typed}")
-    student.run("panda hand-in first.py")
+    told = student.run("panda hand-in first.py\npanda contest status")
+    assert "panda play my_bot.py cautious counting --gauntlet" in told
     teacher.run("panda hand-in first.py --team 0070004 --reason 'Sent by email'")
     assert re.search(r"Sample Five.*no entry", teacher.run(look_after))
     trusting(User(visitor.url, keys["0070002"]), folder / "root.pem").get("/me", 401)
@@ -98,13 +108,18 @@ def test_the_guide_leads_from_the_roster_to_the_gradebook(commands):
     teacher.run("panda contest stage final --deadline now\npanda contest extend final 0070003 --until now")
     assert "It handed nothing in." in teacher.run(play)
     table = visitor.get("/contest/stages/final/table")
-    assert [row["games"] for row in table["rows"] + table["marks"]] == [8] * 4
+    assert [row["games"] for row in table["rows"] + table["marks"]] == [8] * 5
 
     assert re.search(r"0070005 +Five, Sample .*handed nothing in", teacher.run(grade))
-    shares = {row["alias"]: row["share"] for row in table["rows"]}
+    shares = {row["alias"]: row["share"] for row in table["rows"] + table["marks"]}
     people = json.loads(teacher.run("panda contest people --json"))["items"]
     alias = {person["id"]: person["alias"] for person in people}
-    grades = [f"{40 + 60 * shares[alias[f'007000{number}']]:.2f}" for number in range(1, 5)]
+    assert shares[alias["0070002"]] == shares["starter"]
+    twins = [teacher.run(f"panda contest games final --team {id} --json") for id in ("0070003", "0070004")]
+    one, other = (sorted(game["result"]["scores"] for game in json.loads(each)["items"]) for each in twins)
+    assert len(one) == 8 and one == other
+    of_champion = [shares[alias[f"007000{number}"]] / shares["champion"] for number in range(1, 5)]
+    grades = [f"{100 * min(1, part):.2f}" for part in of_champion]
     assert (folder / "graded.csv").read_text("utf-8") == EXPORT.format(*grades, "")
     assert (folder / "contest.backup").stat().st_size
 
