@@ -173,3 +173,9 @@ def test_a_bot_must_lie_among_its_files(sandbox, tmp_path):
     write_bot(tmp_path)
     with pytest.raises(LoadError, match="is not among the bot's files"):
         answers(sandbox, write_bot(tmp_path / "inner"), bot="../bot.py")
+
+
+def test_what_it_draws_from_random_on_import_is_the_same_at_every_start(sandbox, tmp_path):
+    folder = write_bot(tmp_path, "return DRAWN", top="import random; DRAWN = random.random()")
+    [first], [second] = answers(sandbox, folder), answers(sandbox, folder)
+    assert not first.fault and first.body == second.body
