@@ -6,10 +6,14 @@ import os
 import re
 import shlex
 import textwrap
+from zipfile import ZipFile
 
 import pytest
+from redis import Redis
 
 from arena.local.conda_forge import cache_folder
+from arena.local.folder import DataFolder
+from sdk.referee.replay import Replay
 from tests.arena_process import SCRIPTS, User
 from tests.programs import require
 from tests.system.manual import ROOT, blocks, free_port, swapped
@@ -81,7 +85,7 @@ def test_the_guide_leads_from_the_roster_to_the_gradebook(commands):
         "starter=40,counting=85,": "",  # So few games can leave the marks in any order.
     }
     steps = [swapped(block, swaps) for block in (handout(), *blocks("contest.md", "sh"))]
-    enrol, start, log_in, import_class, set_deadline, look_after, play, grade, extras = steps
+    enrol, start, log_in, import_class, set_deadline, look_after, play, grade, extras, end = steps
     (folder / "class.csv").write_text(CLASS, "utf-8-sig")
     (folder / "export.csv").write_text(EXPORT.format(*[""] * 5), "utf-8")
     (folder / "first.py").write_text(ERRATIC)
@@ -126,3 +130,27 @@ def test_the_guide_leads_from_the_roster_to_the_gradebook(commands):
     told = teacher.run(extras)
     assert "identical" in told and "/contest/stages/final/knockout" in told
     assert visitor.get("/contest/stages/final/table")["number"] == 3
+
+    teacher.run("panda contest grades final --out before.csv")
+    before = json.loads(teacher.run("panda contest grades final --json"))["items"]
+    data = DataFolder(folder / "contest")
+    data.unlock()
+    with Redis(unix_socket_path=str(data.redis_socket())) as redis:
+        redis.config_set("rdbcompression", "no")  # So that its files can be searched.
+    assert traces_in(data.path) == {b"Sample Four", b"0070004", b"Sent by email"}
+    assert "Earlier backups and archives" in teacher.run(end.replace("0070003", "0070004"))
+    assert traces_in(data.path) == set()
+    after = json.loads(teacher.run("panda contest grades final --json"))["items"]
+    assert after == [row for row in before if row["id"] != "0070004"]
+    with ZipFile(folder / "contest.zip") as archive:
+        assert archive.read("stages/final/grades.csv") == (folder / "before.csv").read_bytes()
+        team = next(row["team"] for row in before if row["id"] == "0070004")
+        with ZipFile(archive.open(f"teams/{team}/hand-in-1.zip")) as code:
+            assert code.read("first.py").decode() == ERRATIC
+        assert b"Sent by email" in archive.read("log.csv")
+        assert Replay.from_json(archive.read("stages/final/replays.jsonl").splitlines()[-1]).result
+
+
+def traces_in(folder):
+    stored = b"".join(file.read_bytes() for file in folder.rglob("*") if file.is_file())
+    return {trace for trace in (b"Sample Four", b"0070004", b"Sent by email") if trace in stored}
