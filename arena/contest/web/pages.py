@@ -11,6 +11,7 @@ from arena.http.context import arena
 from arena.service import accounts, uploads
 from arena.web.rendering import render
 from sdk.api_replies.uploads import SandboxInfo
+from sdk.bots import HOUSE_BOTS
 from sdk.protocol.spreadsheet import MAX_SHEET_BYTES
 from sdk.viewer import STYLESHEETS
 
@@ -56,4 +57,5 @@ def show_staff_page() -> Response:
         games_each=DEFAULT_GAMES_EACH,
         max_sheet_bytes=MAX_SHEET_BYTES,
         marks=play.MARKS,
+        opponents=list(HOUSE_BOTS),
     )

@@ -311,6 +311,28 @@ def test_an_extension_shows_to_its_team_and_to_staff_until_the_stage_is_removed(
     expect(card).to_have_count(0)
 
 
+def test_staff_set_up_and_grade_a_stage_against_house_bots(page, open_as, course):
+    open_as(course.admin, "/contest/staff#stages")
+    form = page.locator("#new-stage")
+    fill(form, Name="standard", Deadline="2900-01-01T12:00", Scale="counting=90")
+    form.get_by_label("cautious", exact=True).check()
+    form.get_by_label("Forbid").uncheck()
+    press(form, "Add the stage")
+    card = page.get_by_role("article", name="standard")
+    expect(pane(card, "Change").get_by_label("cautious", exact=True)).to_be_checked()
+    open_as(course.users["001"], "/contest")
+    expect(page.get_by_role("listitem").filter(has_text="standard")).to_contain_text("my_bot.py cautious")
+
+    course.stage("standard")
+    course.play("standard", games=8, force=True)
+    open_as(course.admin, "/contest/staff#stages")
+    rows = csv.DictReader(io.StringIO(saved(page, pane(card, "Grades"), "Download the grades").decode()))
+    graded = course.admin.get("/contest/stages/standard/grades?scale=counting=90")["items"]
+    assert [float(row["grade"]) for row in rows if row["grade"]] == [
+        row["grade"] for row in graded if row["grade"] is not None
+    ]
+
+
 def test_start_leads_from_a_key_to_a_hand_in(course):
     text = course.admin.http.get(f"{course.url}/start").text
     assert text.index("panda login") < text.index("panda hand-in my_bot.py") < text.index("it is practice")

@@ -51,8 +51,11 @@ function stageCard({ stage, own, isOpen, hasResults }) {
   const card = fromTemplate("stage-card", {
     name: stage.name,
     due: `Due ${fullTime(deadline)}`,
-    limits: limits + (stage.hides_house_bots ? " No importing sdk.bots." : ""),
+    limits: limits + (stage.hides_house_bots ? " No house bot's code or weights." : ""),
+    against: stage.against.join(", "),
+    estimate: stage.estimate_command ?? "",
   });
+  card.querySelector(".standard").hidden = !stage.against.length;
   showTimeLeft(card.querySelector(".time-left"), deadline, stage.played);
   for (const link of card.querySelectorAll("a")) link.href = stagePath(stage.name);
   card.querySelector(".results").hidden = !hasResults;

@@ -26,6 +26,8 @@ export function setUpStages(refreshPage) {
 
 const stageNamed = (name) => state.contest.stages.find((stage) => stage.name.toLowerCase() === name.toLowerCase());
 
+const ticked = (form, group) => [...form.querySelectorAll(`.${group} :checked`)].map((box) => box.value);
+
 /** Writes a team as staff know it: by its alias and its members. */
 function describeTeam(name) {
   const team = state.teams.find((each) => each.team === name || each.alias === name);
@@ -36,7 +38,7 @@ function setUpNewStage(form) {
   onSubmit(form, async (values) => {
     const name = values.name.trim();
     if (stageNamed(name)) throw new Refusal({ errors: { name: ["There is a stage of this name. To change it, use its “Change” button."] } });
-    const saved = await save({ ...values, name });
+    const saved = await save({ ...values, name, against: ticked(form, "against") });
     form.reset();
     showOutcome(form, saved);
   });
@@ -71,7 +73,7 @@ function fillCard(card, stage) {
   const [kind, words] = conditionOf(stage);
   fillText(card, {
     state: words,
-    due: `Due ${fullTime(stage.deadline)}`,
+    due: `Due ${fullTime(stage.deadline)}${stage.against.length ? `, against ${stage.against.join(", ")}` : ""}`,
     entries: standings.length ? ` · entries from ${entries} of ${counted(standings.length, "team")}` : "",
     progress: table ? [progressOf(table), ...table.waiting].join(" ") : "",
   });
@@ -93,18 +95,24 @@ function conditionOf({ deadline, last_deadline: lastDeadline, played, playing, p
 }
 
 function setUpChange(form, { name }) {
-  let unedited = readForm(form);
-  const edits = () => Object.fromEntries(Object.entries(readForm(form)).filter(([field, value]) => value !== unedited[field]));
+  const read = () => ({ ...readForm(form), against: ticked(form, "against") });
+  let unedited = read();
+  const edits = () => Object.fromEntries(Object.entries(read()).filter(([field, value]) => String(value) !== String(unedited[field])));
+
+  function write({ against = undefined, ...values }) {
+    writeForm(form, values);
+    if (against) for (const box of form.querySelectorAll(".against input")) box.checked = against.includes(box.value);
+  }
 
   form.addEventListener("open", () => {
     const [stage, kept] = [stageNamed(name), edits()];
-    writeForm(form, { ...stage, deadline: toLocalInput(stage.deadline) });
-    unedited = readForm(form);
-    writeForm(form, kept);
+    write({ ...stage, deadline: toLocalInput(stage.deadline) });
+    unedited = read();
+    write(kept);
   });
   // Only the edited fields are sent, so that what other staff have changed is not undone.
   onSubmit(form, async () => {
-    const sent = readForm(form);
+    const sent = read();
     showOutcome(form, await save({ ...edits(), name }));
     unedited = sent;
   });
@@ -119,9 +127,10 @@ function setUpPlay(form, { name, card }) {
   const send = (body) => call("POST", `${stagePath(name)}/play`, { body });
 
   onPreview(form, async ({ games }) => {
-    const settings = { games, marks: [...form.querySelectorAll(".marks :checked")].map((box) => box.value) };
+    const settings = { games, marks: ticked(form, "marks") };
     const plan = await send({ ...settings, dry_run: true });
     const [again, force] = [stageNamed(name).played, plan.obstacles.length > 0];
+    const hasEnough = plan.entries.length >= (stageNamed(name).against.length ? 1 : 2);
     const warnings = [...plan.obstacles.map(withLocalTimes), ...(again ? ["This replaces its table, and hides the results until you publish them again."] : [])];
     form.querySelector(".preview > button").textContent = warnings.length ? "Play all the same" : `Play ${counted(plan.games, "game")}`;
 
@@ -132,14 +141,14 @@ function setUpPlay(form, { name, card }) {
     }
 
     return {
-      findings: [...findingsOf(plan), ...warnings.map((warning) => notice("warn", warning))],
+      findings: [...findingsOf(plan, hasEnough), ...warnings.map((warning) => notice("warn", warning))],
       question: warnings.length ? `${warnings.join(" ")} Play ${name} now?` : "",
-      act: plan.entries.length >= 2 ? act : null,
+      act: hasEnough ? act : null,
     };
   });
 }
 
-function findingsOf({ entries, left_out: leftOut, games, games_each: each, estimate_s: likelyS, worst_s: worstS }) {
+function findingsOf({ entries, left_out: leftOut, games, games_each: each, estimate_s: likelyS, worst_s: worstS }, hasEnough) {
   const summary =
     `${counted(entries.length, "team")} would play ${counted(each, "game")} each, ${games.toLocaleString()} in all. ` +
     `That takes about ${duration(likelyS)}, and at worst ${duration(worstS)}.`;
@@ -149,7 +158,7 @@ function findingsOf({ entries, left_out: leftOut, games, games_each: each, estim
       .map(({ team, number, arrived_at, note }) => [describeTeam(team), `Hand-in ${number}, of ${shortTime(arrived_at)}`, note]),
   ];
   return [
-    entries.length < 2 ? notice("warn", "A stage needs entries from two teams.") : notice("info", `${summary} Teams left out: ${leftOut.length}.`),
+    hasEnough ? notice("info", `${summary} Teams left out: ${leftOut.length}.`) : notice("warn", "Too few teams have an entry."),
     listing("Entries", ["Team", "What plays", "Note"], notable),
   ];
 }

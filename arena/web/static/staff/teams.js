@@ -186,7 +186,9 @@ function setUpAppeal(form, team) {
   });
   stage.addEventListener("change", offerHandIns);
   onSubmit(form, async (values) => {
-    if (!confirm(`${choice.selectedOptions[0].text}, and correct the table of ${values.stage}? Other teams' shares may move too.`)) return;
+    const { against } = state.contest.stages.find(({ name }) => name === values.stage);
+    const others = against.length ? "No other team's share moves." : "Other teams' shares may move too.";
+    if (!confirm(`${choice.selectedOptions[0].text}, and correct the table of ${values.stage}? ${others}`)) return;
     const action = values.hand_in === EXCLUDE ? { action: "exclude" } : { action: "replace", hand_in: values.hand_in };
     const corrected = await call("POST", `${stagePath(values.stage)}/appeals`, { body: { team, reason: values.reason, ...action } });
     choice.value = reason.value = "";
