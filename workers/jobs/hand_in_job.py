@@ -25,6 +25,8 @@ from sdk.referee.seat import FAULTS_TO_FORFEIT, GameSetup
 from sdk.referee.untimed import UntimedPlayer
 from sdk.transports.in_process import Alarm, InProcessPlayer
 from sdk.transports.seeds import random_seeds
+from workers.jobs.house_play import PlayedGame, plays_like
+from workers.jobs.house_weights import find_house_weights
 from workers.jobs.upload_job import advice, building
 from workers.sandbox.bot import playing
 from workers.sandbox.bubblewrap import Sandbox
@@ -74,6 +76,7 @@ async def play_check(player: Player, limits: PlayLimits) -> HandInCheck:
     started, games = time.monotonic(), 0
     faults: list[FaultReport] = []
     times_ms: list[int] = []
+    played: list[PlayedGame] = []
     with suppress(TimeoutError):
         async with asyncio.timeout(BUDGET_S):
             while games < 2 or (games < GAMES and time.monotonic() < started + ENOUGH_S):
@@ -83,22 +86,35 @@ async def play_check(player: Player, limits: PlayLimits) -> HandInCheck:
                     raise LoadError(_about_forfeit(own_faults, limits))
                 games, faults = games + 1, faults + own_faults
                 times_ms += [move.ms for move in outcome.moves if move.seat == seat]
+                played.append(PlayedGame(_name_of(len(played)), seat, outcome.moves))
     return HandInCheck(
         limits=limits,
         games=games,
         faults=len(faults),
         first_fault=_describe(faults[0]) if faults else "",
         decision_ms=fmean(times_ms) if times_ms else limits.timeout_ms,
+        plays_like=plays_like(played),
     )
 
 
 async def _check_in_sandbox(sandbox: Sandbox, folder: Path, bot: str, limits: PlayLimits) -> HandInCheck:
+    if limits.hides_house_bots and (found := find_house_weights(folder)):
+        house_bot, path = found
+        raise LoadError(
+            f"{path} has the weights of the house bot {house_bot}. This stage wants a bot of your own, so "
+            "hand in without them."
+        )
     async with playing(sandbox, folder, bot, limits.hides_house_bots, random_seeds("", 0)) as player:
         return await play_check(player, limits)
 
 
+def _name_of(number: int) -> str:
+    """Give a game's id, which is also its seed."""
+    return f"{CHECK_GAME_ID}-{number + 1}"
+
+
 async def _play_one(player: Player, number: int, limits: PlayLimits) -> Outcome:
-    name = f"{CHECK_GAME_ID}-{number + 1}"
+    name = _name_of(number)
     opponent = UntimedPlayer(InProcessPlayer(cautious, random_seeds(name, 1), Alarm()))
     setup = GameSetup(name, seed=name, timeout_ms=limits.timeout_ms, reserve_ms=limits.reserve_ms)
     return await play_game(setup, [opponent, player] if number % 2 else [player, opponent])

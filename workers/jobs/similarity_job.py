@@ -8,10 +8,11 @@ import asyncio
 import random
 import time
 from collections.abc import Iterator
+from importlib import resources
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from arena.contest.core.similarity import NO_ANSWER, BotProfile, Subject, code_digest
+from arena.contest.core.similarity import NO_ANSWER, BotProfile, Subject, code_digest, digest_without_numbers
 from arena.contest.core.stages import PlayLimits
 from arena.core.model import Uploaded
 from arena.service.context import Arena
@@ -48,7 +49,17 @@ def make_profile(arena: Arena, subject: Subject) -> BotProfile:
     with TemporaryDirectory(prefix="arena-similarity-") as folder:
         arena.store.files.unpack(files.built_sha256, Path(folder))
         choices = asyncio.run(_ask_in_sandbox(sandbox, Path(folder), files.bot, subject.limits))
-    return BotProfile(choices, code_digest(arena.store.files.read(files.sha256)))
+    source = list(arena.store.files.read(files.sha256))
+    return BotProfile(choices, code_digest(source), is_starter(source))
+
+
+def is_starter(source: list[tuple[str, bytes]]) -> bool:
+    """Say whether a bot's files are those of a starter, in any language, but for the numbers in them."""
+    starters = [
+        each for each in resources.files("sdk.cli.starters").iterdir() if each.name.startswith("bot.")
+    ]
+    digests = {digest_without_numbers([(each.name, each.read_bytes())]) for each in starters}
+    return digest_without_numbers(source) in digests - {None}
 
 
 async def choices_of(player: Player, limits: PlayLimits, budget_s: float = BUDGET_S) -> bytes:

@@ -53,7 +53,9 @@ class StageChangeSchema(Schema):
     )
     timeout_ms = WholeNumber(MIN_TIMEOUT_MS, MAX_TIMEOUT_MS, "The time for each decision. At first 50.")
     reserve_ms = WholeNumber(0, MAX_RESERVE_MS, "Each seat's extra time for a whole game. At first 2000.")
-    hides_house_bots = Flag(metadata={"description": "Entries can't import `sdk.bots`. At first false."})
+    hides_house_bots = Flag(
+        metadata={"description": "Entries can't import `sdk.bots`, or carry its weights. At first true."}
+    )
     scale = ScaleField(
         "The scale of its grades, whose marks play in it. It can be changed after the play, and an empty one "
         "takes it away."

@@ -20,6 +20,8 @@ class HandInCheck(Struct, frozen=True, kw_only=True):
     first_fault: str = ""
     decision_ms: float = 0
     """The mean time of its decisions."""
+    plays_like: str | None = None
+    """The house bot that it chose as, if any. It is for staff only."""
 
     @property
     def about_faults(self) -> str:
@@ -66,6 +68,10 @@ class StoredHandIn(CheckedRecord, frozen=True, kw_only=True):
     @property
     def awaits_check(self) -> bool:
         return self.status in ("pending", "error") and not self.is_given_up
+
+    @property
+    def plays_like(self) -> str | None:
+        return next((check.plays_like for check in self.checks if check.plays_like), None)
 
     def meets(self, deadline: float) -> bool:
         """Say whether it counts for a deadline, if it passes. One for an appeal counts for none."""

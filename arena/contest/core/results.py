@@ -29,6 +29,8 @@ class Entry(Struct, frozen=True, kw_only=True):
     arrived_at: float
     hosting: Hosting
     connected_bot: int | None = None
+    plays_like: str | None = None
+    """The house bot that it chose as in a check."""
     first_part: int = 0
     """The first of the result's `parts` in which it played. Earlier ones have the entry that it replaced."""
     is_erased: bool = False
@@ -48,6 +50,7 @@ class Entry(Struct, frozen=True, kw_only=True):
             arrived_at=hand_in.arrived_at,
             hosting=hand_in.hosting,
             connected_bot=hand_in.connected_bot,
+            plays_like=hand_in.plays_like,
             first_part=first_part,
         )
 

@@ -9,11 +9,13 @@ from msgspec import Struct
 from arena.core.errors import Invalid
 from sdk.bots import HOUSE_BOTS
 
+MARKS = ("starter", *HOUSE_BOTS)
+"""The bots that can play beside a stage's entries, for comparison."""
+
 MAX_GRADE = 100_000
 MAX_SCALE_CHARS = 200
 
 _GRADE = r"\s*([0-9]+(?:\.[0-9]+)?)\s*"
-_MARKS = ("starter", *HOUSE_BOTS)
 _FORMS = (
     "Must be the lowest grade and the highest, as in 0:100, or a grade for each of some marks, as in "
     f"starter=40,counting=85,champion=100. No grade may be above {MAX_GRADE}."
@@ -88,8 +90,8 @@ def _grades_of_marks(text: str) -> dict[str, float]:
         if not (found := re.fullmatch(rf"\s*([a-z0-9_-]+)\s*={_GRADE}", part)):
             raise ValueError(_FORMS)
         name = found[1]
-        if name not in _MARKS:
-            raise ValueError(f"{name} is no mark. A mark is one of: {', '.join(_MARKS)}.")
+        if name not in MARKS:
+            raise ValueError(f"{name} is no mark. A mark is one of: {', '.join(MARKS)}.")
         if name in grades:
             raise ValueError(f"It names {name} twice.")
         grades[name] = float(found[2])

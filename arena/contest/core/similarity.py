@@ -6,20 +6,26 @@ from collections.abc import Iterable, Sequence
 from hashlib import sha256
 from pathlib import PurePosixPath
 
+import numpy as np
 from msgspec import Struct, json
 
 from arena.contest.core.stages import PlayLimits
 from arena.core.model import Uploaded
 
-PROFILE_VERSION = 1
+PROFILE_VERSION = 2
 """Raise this when the positions, a reference bot or `code_digest` change, so that old profiles go unused."""
 
 NO_ANSWER = 255
 MOST_POSITIONS = 400
 FEWEST_POSITIONS = 50
 """Bots that both answered fewer than so many are not compared."""
+ALIKE = 0.9
+"""Two bots choose alike if they agree in this share of the positions."""
+_UNUSUAL = 0.1
+"""A bot's choice is unusual if at most this share of the bots that are unlike it make it too."""
 
 _MOST_SOURCE_BYTES = 1_000_000
+_NUMBER = re.compile(rb"\.?\d[\d.]*")
 # Every piece may end at the end of the text, so nothing is scanned twice.
 _STRING = rb""""(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?"""
 _DOCSTRING = rb'''^[ \t]*+(?:""".*?(?:"""|\Z)|\'\'\'.*?(?:\'\'\'|\Z))'''
@@ -47,6 +53,8 @@ class BotProfile(Struct, frozen=True):
     """For each position, the place of the bot's choice among the legal actions, or NO_ANSWER."""
     code: str | None = None
     """The `code_digest` of its files."""
+    is_starter: bool = False
+    """Its code is a starter's, but for the numbers in it."""
 
 
 class Choices:
@@ -70,7 +78,11 @@ class Choices:
     def agreement(self, other: "Choices") -> float | None:
         """Give the share of those in which they chose alike, or None if they are too few."""
         compared = self.compared_with(other)
-        return (self._chosen & other._chosen).bit_count() / compared if compared >= FEWEST_POSITIONS else None
+        return self.shared(other) / compared if compared >= FEWEST_POSITIONS else None
+
+    def shared(self, other: "Choices") -> int:
+        """Count the positions in which both made the same choice."""
+        return (self._chosen & other._chosen).bit_count()
 
     def shared_departures(self, other: "Choices", reference: "Choices") -> int:
         """Count the positions in which both made the same choice, and the reference bot did not."""
@@ -88,6 +100,28 @@ def disputed_positions(field: Iterable[BotProfile]) -> list[int]:
         if len(counts) > 1:
             consensus[position] = max(counts.values()) / counts.total()
     return sorted(consensus, key=consensus.__getitem__)[:MOST_POSITIONS]
+
+
+def unusual_choices(field: Iterable[BotProfile], positions: Sequence[int]) -> dict[bytes, Choices]:
+    """Give, by each bot's `choices`, those of them that few bots make, other than the ones that are like it.
+
+    Two bots that share only usual choices may have had the same common ideas. Bots that always choose alike
+    count as one.
+    """
+    distinct = list({profile.choices for profile in field})
+    table = np.array([list(choices) for choices in distinct], np.uint8)[:, list(positions)]
+    unusual = {}
+    for choices, row in zip(distinct, table, strict=True):
+        same = table == row
+        unlike = same[same.sum(axis=1) < ALIKE * len(positions)]
+        kept = np.where(unlike.sum(axis=0) <= _UNUSUAL * len(unlike), row, NO_ANSWER)
+        unusual[choices] = Choices(BotProfile(bytes(kept.tolist())), range(len(positions)))
+    return unusual
+
+
+def digest_without_numbers(files: Iterable[tuple[str, bytes]]) -> str | None:
+    """Give a `code_digest` that stays the same when only the numbers in the code are changed."""
+    return code_digest((path, _NUMBER.sub(b"0", content)) for path, content in files)
 
 
 def code_digest(files: Iterable[tuple[str, bytes]]) -> str | None:

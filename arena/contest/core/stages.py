@@ -21,6 +21,10 @@ class PlayLimits(Struct, frozen=True):
     hides_house_bots: bool = False
 
 
+NEW_STAGE_LIMITS = PlayLimits(hides_house_bots=True)
+"""Those of a stage until staff change them. Stored limits that don't say allow the house bots."""
+
+
 class StoredStage(Struct, frozen=True, kw_only=True):
     name: str
     deadline: float

@@ -28,12 +28,19 @@ def fill(
     result, scores, fitted = _final(arena, stage, scale)
     roster = store_of(arena).roster.get()
     shares: dict[str, float | str] = dict.fromkeys(roster.people, "They have been removed from the roster.")
-    for row in _grades(roster, result, scores, Scale()):
+    rows = _grades(roster, result, scores, Scale())
+    for row in rows:
         shares[row.id] = str(row.reason) if row.share is None else row.share
     try:
-        return fill_gradebook(file, column, roster.people.values(), shares, fitted, id_column)
+        filled = fill_gradebook(file, column, roster.people.values(), shares, fitted, id_column)
     except SheetError as error:
         raise Invalid(str(error)) from None
+    copies = [
+        f"The entry of {row.name or row.id} ({row.alias}) chooses as the house bot {row.plays_like} does."
+        for row in rows
+        if row.plays_like
+    ]
+    return replace(filled, warnings=filled.warnings + copies)
 
 
 def _final(
@@ -84,5 +91,6 @@ def _grade_of(
         hand_in=entry.number,
         sha256=entry.files.sha256 if entry.files else None,
         arrived_at=as_datetime(entry.arrived_at),
+        plays_like=entry.plays_like,
         reason="Their team's entry played no game." if score.share is None else None,
     )

@@ -7,7 +7,7 @@ from typing import IO, Literal
 
 from arena.contest.core.hand_ins import StoredHandIn
 from arena.contest.core.roster import Team
-from arena.contest.core.stages import PlayLimits, StoredStage
+from arena.contest.core.stages import NEW_STAGE_LIMITS, PlayLimits, StoredStage
 from arena.contest.service import checks, people, receipts, stages
 from arena.contest.service.context import store_of
 from arena.core.errors import Conflict, Forbidden, Invalid, NotFound, TooMany
@@ -144,7 +144,7 @@ def _limits_to_check_under(
         return store.result(appealed.results[-1]).limits if appealed.results else appealed.limits
     every = sorted(store.all(), key=lambda stage: stage.deadline_of(team.account))
     ahead = [stage for stage in every if not stage.results and arrived_at <= stage.deadline_of(team.account)]
-    return next((stage.limits for stage in ahead or every[-1:]), PlayLimits())
+    return next((stage.limits for stage in ahead or every[-1:]), NEW_STAGE_LIMITS)
 
 
 def _refuse_too_many_uploads(earlier: list[StoredHandIn], most_a_day: int) -> None:

@@ -162,6 +162,7 @@ def view(
                 sha256=entry.files.sha256 if entry.files else None,
                 arrived_at=as_datetime(entry.arrived_at),
                 note=lineup.notes.get(team),
+                plays_like=entry.plays_like,
             )
             for team, entry in lineup.entries.items()
         ],

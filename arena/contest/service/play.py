@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from arena.contest.core.pairings import against_all, even_pairings
 from arena.contest.core.results import Entry, StoredResult
-from arena.contest.core.scale import StatedScale
+from arena.contest.core.scale import MARKS, StatedScale
 from arena.contest.core.stages import StoredStage
 from arena.contest.core.standard import Standard, new_deals
 from arena.contest.service import plan, results, stages
@@ -23,10 +23,6 @@ from arena.service import staff_log, tournaments
 from arena.service.context import Arena
 from arena.service.entrants import MAX_ENTRANTS
 from sdk.api_replies.contest.stages import Stage, StagePlan
-from sdk.bots import HOUSE_BOTS
-
-MARKS = ("starter", *HOUSE_BOTS)
-"""The bots that can play beside a stage's entries, for comparison."""
 
 
 def play(

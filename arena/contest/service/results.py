@@ -35,7 +35,8 @@ def table_for(arena: Arena, name: str, viewer: StoredAccount | None, number: int
     result, teams = published(arena, stage, viewer), people.all_teams(arena)
     whole, own = _table(arena, stage, result, teams), own_team(result, viewer)
     own_name = teams[own].name if own else None
-    rows = [row if row.team == own_name else replace(row, team=None, entry=None) for row in whole.rows]
+    rows = [replace(row, plays_like=None) for row in whole.rows]
+    rows = [row if row.team == own_name else replace(row, team=None, entry=None) for row in rows]
     return replace(
         whole,
         reason="",
@@ -139,4 +140,6 @@ def _row(score: StoredScore, team: Team, entry: Entry) -> TableRow:
         sha256=entry.files.sha256 if entry.files else None,
         arrived_at=as_datetime(entry.arrived_at),
     )
-    return reply_from(TableRow, score, team=team.name, alias=team.alias, entry=receipt)
+    return reply_from(
+        TableRow, score, team=team.name, alias=team.alias, entry=receipt, plays_like=entry.plays_like
+    )

@@ -8,7 +8,15 @@ from msgspec.structs import replace
 
 from arena.contest.core.hand_ins import last_good
 from arena.contest.core.roster import Team
-from arena.contest.core.similarity import FEWEST_POSITIONS, BotProfile, Choices, Subject, disputed_positions
+from arena.contest.core.similarity import (
+    ALIKE,
+    FEWEST_POSITIONS,
+    BotProfile,
+    Choices,
+    Subject,
+    disputed_positions,
+    unusual_choices,
+)
 from arena.contest.core.stages import StoredStage
 from arena.contest.service import people, results, stages
 from arena.contest.service.context import store_of
@@ -23,10 +31,11 @@ from sdk.bots import HOUSE_BOTS
 REFERENCES = {name: Subject(name) for name in ("starter", *HOUSE_BOTS)}
 """The bots that everyone was given."""
 
-ALIKE = 0.9
-"""The least agreement at which a pair is listed."""
 OWN_SHARE = 0.1
-"""A pair is merely like a reference bot unless it departs from it together in this share of positions."""
+"""A pair stands out if it shares unusual choices in this share of the positions."""
+SAME = 0.99
+FAR_SHARE = 0.25
+"""So does one whose agreement is SAME, if it departs from every reference bot in this share of them."""
 MOST_PAIRS = 1000
 
 CAUTION = (
@@ -45,6 +54,8 @@ class _Compared(NamedTuple):
     subject: Subject
     profile: BotProfile
     choices: Choices
+    unusual: Choices
+    plays_like: str | None
 
 
 def start(arena: Arena, by: StoredAccount, name: str) -> None:
@@ -88,12 +99,16 @@ def compare(
     so_far: Similarity, subjects: Mapping[Team, Subject], profiles: Mapping[Subject, BotProfile]
 ) -> Similarity:
     """Fill in a view's pairs and entries, from the profiles of the entries and of the reference bots."""
-    positions = disputed_positions(each for subject, each in profiles.items() if subject.bot != "random")
+    field = [each for subject, each in profiles.items() if subject.bot != "random"]
+    positions = disputed_positions(field)
+    unusual = unusual_choices(profiles.values(), positions)
     references = {name: Choices(profiles[subject], positions) for name, subject in REFERENCES.items()}
-    entries = [
-        _Compared(team, subject, profiles[subject], Choices(profiles[subject], positions))
-        for team, subject in subjects.items()
-    ]
+    house_bots = {name: _all_choices(profiles[REFERENCES[name]]) for name in HOUSE_BOTS}
+    entries = []
+    for team, subject in subjects.items():
+        profile = profiles[subject]
+        choices, like = Choices(profile, positions), _plays_like(profile, house_bots)
+        entries.append(_Compared(team, subject, profile, choices, unusual[profile.choices], like))
     pairs = sorted(_pairs(entries, references), key=_most_telling_first)
     silent = [
         LeftOut(
@@ -150,9 +165,32 @@ def _pairs(entries: list[_Compared], references: Mapping[str, Choices]) -> Itera
             positions=positions,
             nearest=None if agreement is None else nearest,
             departures=apart[nearest],
-            # The same files are telling as soon as there is anything in them that was not given to all.
-            explained=agreement is not None and apart[nearest] < (1 if files else OWN_SHARE * positions),
+            explained=_is_explained(one, other, apart[nearest]),
         )
+
+
+def _is_explained(one: _Compared, other: _Compared, departures: int) -> bool:
+    """Say whether two teams could have come to be so alike, each by itself, from what all were given."""
+    agreement, positions = one.choices.agreement(other.choices), one.choices.compared_with(other.choices)
+    if one.profile.is_starter and other.profile.is_starter:
+        return True
+    if agreement is None or (one.plays_like and other.plays_like and one.subject.limits.hides_house_bots):
+        return False
+    if _same_files(one, other):
+        return departures == 0
+    if agreement >= SAME and departures >= FAR_SHARE * positions:
+        return False
+    return min(departures, one.unusual.shared(other.unusual)) < OWN_SHARE * positions
+
+
+def _all_choices(profile: BotProfile) -> Choices:
+    return Choices(profile, range(len(profile.choices)))
+
+
+def _plays_like(profile: BotProfile, house_bots: Mapping[str, Choices]) -> str | None:
+    """Name the house bot that it chooses as. All positions count, so that the field makes no difference."""
+    choices = _all_choices(profile)
+    return next((name for name, bot in house_bots.items() if (choices.agreement(bot) or 0) >= ALIKE), None)
 
 
 def _same_files(one: _Compared, other: _Compared) -> SameFiles | None:
@@ -170,5 +208,6 @@ def _entry_view(entry: _Compared, references: Mapping[str, Choices]) -> Compared
         team=entry.team.name,
         alias=entry.team.alias,
         positions=entry.choices.answered,
+        plays_like=entry.plays_like,
         agreement={name: entry.choices.agreement(bot) for name, bot in references.items()},
     )

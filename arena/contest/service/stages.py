@@ -8,7 +8,13 @@ from msgspec.structs import asdict, replace
 
 from arena.contest.core.roster import Roster, Team
 from arena.contest.core.scale import StatedScale
-from arena.contest.core.stages import DEFAULT_GAMES_EACH, MAX_STAGES, PlayLimits, StoredStage
+from arena.contest.core.stages import (
+    DEFAULT_GAMES_EACH,
+    MAX_STAGES,
+    NEW_STAGE_LIMITS,
+    PlayLimits,
+    StoredStage,
+)
 from arena.contest.core.standard import estimate_command, house_thinking_s
 from arena.contest.service import people
 from arena.contest.service.context import store_of
@@ -72,7 +78,7 @@ def save(
                 raise Invalid.field("deadline", "A new stage needs a deadline.")
             if len(store_of(arena).stages.all()) >= MAX_STAGES:
                 raise Conflict(f"A contest may have {MAX_STAGES} stages.")
-            stage = StoredStage(name=name, deadline=deadline)
+            stage = StoredStage(name=name, deadline=deadline, limits=NEW_STAGE_LIMITS)
         stage = replace(stage, deadline=deadline or stage.deadline, limits=replace(stage.limits, **limits))
         action = f"set the stage {stage.name}, due {rfc3339(stage.deadline)}"
         if against is not None and (opponents := list(dict.fromkeys(against))) != stage.against:

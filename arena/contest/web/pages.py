@@ -5,8 +5,9 @@ They hold only what anyone may know. Their scripts fetch the rest from the API, 
 
 from flask import Blueprint, Response
 
-from arena.contest.core.stages import DEFAULT_GAMES_EACH, PlayLimits
-from arena.contest.service import knockout_show, play, stages
+from arena.contest.core.scale import MARKS
+from arena.contest.core.stages import DEFAULT_GAMES_EACH, NEW_STAGE_LIMITS
+from arena.contest.service import knockout_show, stages
 from arena.http.context import arena
 from arena.service import accounts, uploads
 from arena.web.rendering import render
@@ -53,9 +54,9 @@ def show_game(name: str, id: str) -> Response:
 def show_staff_page() -> Response:
     return render(
         "contest/staff.html",
-        limits=PlayLimits(),
+        limits=NEW_STAGE_LIMITS,
         games_each=DEFAULT_GAMES_EACH,
         max_sheet_bytes=MAX_SHEET_BYTES,
-        marks=play.MARKS,
+        marks=MARKS,
         opponents=list(HOUSE_BOTS),
     )

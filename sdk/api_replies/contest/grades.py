@@ -33,6 +33,8 @@ class Grade(Struct):
     arrived_at: datetime | None = None
     reason: str | None = None
     """Why they have no grade, if they have none."""
+    plays_like: str | None = None
+    """The house bot that the entry chose as in its check, if any."""
 
 
 class GradeList(Struct):
@@ -58,4 +60,5 @@ class Gradebook(Struct):
     """Everyone who got no grade: their team had no entry, they are not on the roster or not in the file, or
     Canvas has them as `EX` or `N/A`. Their cells stay as they were."""
     warnings: list[str]
-    """For example, of a scale that doesn't fit Canvas's points possible."""
+    """For example, of a scale that doesn't fit Canvas's points possible, or an entry that chooses as a
+    house bot does."""

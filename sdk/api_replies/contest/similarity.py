@@ -23,7 +23,7 @@ class SimilarPair(Struct):
     departures: int
     """The positions in which they agree with each other, and not with `nearest`."""
     explained: bool
-    """Those are so few that starting from `nearest` would be enough."""
+    """Starting from `nearest`, and ideas that others in the class had too, would be enough."""
 
 
 class ComparedEntry(Struct):
@@ -33,6 +33,8 @@ class ComparedEntry(Struct):
     """How many it answered."""
     agreement: dict[str, float | None]
     """With `starter` and with each house bot, from 0 to 1."""
+    plays_like: str | None
+    """The house bot that it chooses as, if any."""
 
 
 class Similarity(Struct, kw_only=True):

@@ -21,7 +21,7 @@ class Stage(Struct):
     reserve_ms: int
     """Each seat's extra time for a whole game."""
     hides_house_bots: bool
-    """Entries can't import `sdk.bots`."""
+    """Entries can't import `sdk.bots`, or carry its weights."""
     scale: str | None
     """For staff: the scale of its grades, if it has one."""
     against: list[str]
@@ -76,6 +76,8 @@ class PlannedEntry(_HandedIn):
     alias: str
     note: str | None
     """What staff should know before it plays, such as that a later hand-in failed."""
+    plays_like: str | None
+    """The house bot that it chose as in its check, if any."""
 
 
 class OpenExtension(Struct):
@@ -146,6 +148,8 @@ class TableRow(TableScore):
     """Its account's name. Like `entry`, it is null except for the team itself and for staff."""
     entry: TableEntry | None
     """The hand-in that played."""
+    plays_like: str | None
+    """For staff alone: the house bot that the entry chose as in its check, if any."""
 
 
 class StageTable(Struct):

@@ -9,6 +9,7 @@ import msgspec
 
 from sdk.api_replies.contest.grades import BlankGrade, Grade, Gradebook
 from sdk.cli import options, remote
+from sdk.cli.contest.copies import print_copies
 from sdk.cli.contest.files import CSV_INPUT, CSV_OUTPUT, read_csv_file, require_writable, write_privately
 from sdk.cli.terminal import plain_text, print_columns, print_json
 from sdk.client.contest import ContestClient
@@ -104,6 +105,7 @@ def _report_rows(rows: list[Grade], out: Path | None, as_json: bool) -> None:
         graded = [_cells(row) for row in rows if row.grade is not None]
         print_columns(headings, graded, left=("id", "name", "team", "receipt"))
     _print_blanks([row for row in rows if row.grade is None])
+    print_copies((f"{row.name or row.id} ({row.alias})", row.plays_like) for row in rows)
 
 
 def _cells(row: Grade) -> tuple[object, ...]:

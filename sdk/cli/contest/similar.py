@@ -6,6 +6,7 @@ import click
 
 from sdk.api_replies.contest.similarity import Similarity, SimilarPair
 from sdk.cli import options, remote
+from sdk.cli.contest.copies import print_copies
 from sdk.cli.contest.teams import members_by_team
 from sdk.cli.terminal import as_argument, plain_text, print_columns, print_json, progress
 from sdk.client.similarity import SimilarityClient
@@ -29,6 +30,7 @@ def similar(stage: str, arena: str, as_json: bool) -> None:
         return
     if found.entries:
         _print_pairs(found, members)
+        print_copies((entry.alias, entry.plays_like) for entry in found.entries)
         _print_entries(found)
     else:
         click.echo(plain_text(f"{found.stage} has no uploaded entries to compare."))
@@ -72,10 +74,11 @@ def _print_pairs(found: Similarity, members: dict[str, str]) -> None:
         click.echo(plain_text(f"To read one: panda contest code --team {telling[0].teams[0]} --out code.zip"))
     else:
         click.echo("No pair stands out.")
-    for bot, pairs in Counter(pair.nearest for pair in found.pairs if pair.explained).most_common():
-        click.echo(
-            plain_text(f"Pairs that are alike only as both are close to {bot}: {pairs}. --json lists them.")
-        )
+    for bot, pairs in Counter(
+        pair.nearest or "starter" for pair in found.pairs if pair.explained
+    ).most_common():
+        told = f"Pairs that share only common ideas, or are close to {bot}: {pairs}. --json lists them."
+        click.echo(plain_text(told))
     if found.pairs_left_off:
         click.echo(f"Less telling pairs that were left off: {found.pairs_left_off:,}.")
 

@@ -7,6 +7,7 @@ import click
 from sdk.api_replies.contest.stages import LeftOut, StagePlan, StageTable, TableScore
 from sdk.bots import HOUSE_BOTS
 from sdk.cli import hand_in, options, remote
+from sdk.cli.contest.copies import print_copies
 from sdk.cli.contest.teams import members_by_team
 from sdk.cli.terminal import as_argument, plain_text, print_columns, print_json, progress, spinner
 from sdk.cli.times import MOMENT, duration, local_time, with_local_times
@@ -23,7 +24,11 @@ _AUDIENCES = {"staff": "staff alone", "own": "each team, which sees only its own
 )
 @click.option("--timeout-ms", type=options.TIMEOUT_MS, help="The time for each decision.  [at first: 50]")
 @click.option("--reserve-ms", type=options.RESERVE_MS, help="Extra time for a whole game.  [at first: 2000]")
-@click.option("--house-bots/--no-house-bots", default=None, help="Whether entries may import sdk.bots.")
+@click.option(
+    "--house-bots/--no-house-bots",
+    default=None,
+    help="Whether entries may import sdk.bots, or carry its weights.  [at first: no]",
+)
 @click.option(
     "--scale",
     metavar="SCALE",
@@ -76,7 +81,7 @@ def stage(
     else:
         click.echo("Entries meet each other. To grade them against house bots instead, add --against BOT.")
     if saved.hides_house_bots:
-        click.echo("Entries can't import sdk.bots.")
+        click.echo("Entries can't import sdk.bots, or carry its weights. --house-bots allows that.")
     else:
         click.echo("Entries may import the house bots, which are hard to beat. --no-house-bots forbids that.")
     if saved.scale:
@@ -303,6 +308,7 @@ def _print_plan(plan: StagePlan, members: dict[str, str]) -> None:
         if told:
             click.echo()
             print_columns(("team", "members", title), told, left=("team", "members", title))
+    print_copies((one.alias, one.plays_like) for one in plan.entries)
     click.echo(
         f"\n{len(plan.entries)} entries would play {plan.games_each:,} games each, {plan.games:,} in all."
         f" That takes about {duration(plan.estimate_s)}, and at worst {duration(plan.worst_s)}."
@@ -320,6 +326,7 @@ def _show(table: StageTable, as_json: bool) -> None:
     headings = ("#", "band", "team", "share", "95% interval", "games", "W-D-L", "faults", "forfeits")
     print_columns(headings, [*rows, *marks], left=("team",))
     _print_left_out(table.left_out)
+    print_copies((row.alias, row.plays_like) for row in table.rows)
     click.echo("\nThe games can't tell the teams in a band from the best of them.")
     if table.against:
         click.echo(f"The shares are of games against {', '.join(table.against)}.")

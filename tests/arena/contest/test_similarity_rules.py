@@ -79,4 +79,4 @@ def test_a_bot_is_asked_no_more_once_its_time_is_up():
 def test_kept_profiles_are_of_todays_positions():
     """If this fails, raise PROFILE_VERSION: profiles of different positions must never be compared."""
     choices = make_profile(None, Subject("starter")).choices
-    assert (PROFILE_VERSION, sha256(choices).hexdigest()[:12]) == (1, "e82e11c9e4d7")
+    assert (PROFILE_VERSION, sha256(choices).hexdigest()[:12]) == (2, "e82e11c9e4d7")

@@ -91,8 +91,8 @@ def course(tmp_path_factory):
     real_sandbox()
     with Commands(tmp_path_factory.mktemp("course")) as commands:
         course = Course(commands, ArenaInParts(commands, house_bots=True, ARENA_ALLOWED_NETWORKS="none"))
-        course.staff("stage", "week1", "--deadline", in_days(1))
-        course.staff("stage", "final", "--deadline", in_days(30))
+        course.staff("stage", "week1", "--deadline", in_days(1), "--house-bots")
+        course.staff("stage", "final", "--deadline", in_days(30), "--house-bots")
         course.receipts = {
             "old": course.hand_in("s001", FIRST),
             "s002": course.hand_in("s002", STRONG),
@@ -120,7 +120,7 @@ def test_the_entry_is_the_last_good_hand_in_in_time_by_either_partner_and_it_car
     played = {id: row["entry"]["sha256"] for id, row in course.rows(course.table).items()}
     assert played == {id: receipts[id]["sha256"] for id in ("s002", "s003", "s004")}
     status = course.panda("s003", "contest", "status")
-    assert "closed" in status and "29 days 23 hours left" in status
+    assert "played" in status and "29 days 23 hours left" in status
 
 
 def test_play_refuses_an_open_deadline_and_a_dry_run_accounts_for_every_team(course):
@@ -218,7 +218,9 @@ def test_results_are_published_to_each_team_its_own_or_to_all(course):
 
     course.staff("publish", "week1")
     public = course.visitor.get("/contest/stages/week1/table")
-    assert public["rows"] == [row | {"team": None, "entry": None} for row in course.table["rows"]]
+    assert public["rows"] == [
+        row | dict.fromkeys(("team", "entry", "plays_like")) for row in course.table["rows"]
+    ]
     assert public["left_out"] == []
 
 
@@ -235,7 +237,7 @@ def test_staff_see_code_and_the_log_says_so(course):
 
 
 def test_an_extension_is_for_one_team_and_holds_up_play(course):
-    course.staff("stage", "resit", "--deadline", "2001-01-01 12:00")
+    course.staff("stage", "resit", "--deadline", "2001-01-01 12:00", "--house-bots")
     assert "before the stage's own" in course.staff(
         "extend", "resit", "s003", "--until", "2000-06-01 12:00", status=1
     )
@@ -252,7 +254,7 @@ def test_an_appeal_plays_only_one_teams_games_again_and_keeps_the_old_table(cour
             id: {game["id"] for game in course.admin.everything(path, team=course.team(id))} for id in PEOPLE
         }
 
-    course.staff("stage", "appealed", "--deadline", "now")
+    course.staff("stage", "appealed", "--deadline", "now", "--house-bots")
     first = course.staff("play", "appealed", "--games", 6, "--json")
     before = games_by_team()
     second = course.staff(
@@ -277,7 +279,7 @@ def test_an_appeal_touches_no_other_stage_outlasts_playing_again_and_meets_a_dis
     def in_final():
         return course.staff("play", "final", "--dry-run", "--json")["entries"]
 
-    course.staff("stage", "twice", "--deadline", "now")
+    course.staff("stage", "twice", "--deadline", "now", "--house-bots")
     course.staff("play", "twice", "--games", 2)
     course.staff("appeal", "twice", "s004", "--exclude", "--reason", "Caught.")
     before, disabled = in_final(), f"/accounts/{course.team('s002')}"
@@ -300,7 +302,7 @@ def test_an_appeal_touches_no_other_stage_outlasts_playing_again_and_meets_a_dis
 
 
 def test_a_stricter_stage_refuses_what_breaks_its_limits_and_checks_older_entries_again(course):
-    course.staff("stage", "unaided", "--deadline", in_days(0.01), "--no-house-bots")
+    course.staff("stage", "unaided", "--deadline", in_days(0.01))
     try:
         assert "sdk.bots" in course.hand_in("s006", STRONG, status=1)["message"]
         warning = "Hand-in 2 is the entry, but failed a check under this stage's limits."
@@ -315,7 +317,7 @@ def test_a_stricter_stage_refuses_what_breaks_its_limits_and_checks_older_entrie
 
 
 def test_staff_cancel_a_play_assign_a_person_and_remove_a_stage(course):
-    course.staff("stage", "slip", "--deadline", "now")
+    course.staff("stage", "slip", "--deadline", "now", "--house-bots")
     course.admin.post("/contest/stages/slip/play", games=10_000)
     assert "It has not been played" in course.staff("cancel", "slip")
     assert "nothing to cancel" in course.staff("cancel", "slip", status=1)

@@ -56,7 +56,7 @@ class Course:
         wait_until(lambda: user.get(f"/contest/hand-ins/{receipt['id']}")["status"] == "passed")
 
     def stage(self, name, days=0):
-        self.admin.post("/contest/stages", name=name, deadline=in_days(days))
+        self.admin.post("/contest/stages", name=name, deadline=in_days(days), hides_house_bots=False)
 
     def play(self, name, **settings):
         self.admin.post(f"/contest/stages/{name}/play", **settings)
@@ -76,10 +76,11 @@ def course(tmp_path_factory):
     with Commands(tmp_path_factory.mktemp("course")) as commands:
         course = Course(commands, house_bots=True, constants={"GAMES": 2})  # By which entries are compared.
         course.enrol()
+        course.stage("final", 3.01)
         for id, source in {"001": STRONG, "002": CLUMSY, "003": CLUMSY}.items():
             course.hand_in(id, source)
-        for name, days in {"week1": 0, "week2": 0, "final": 3.01}.items():
-            course.stage(name, days)
+        for name in ("week1", "week2"):
+            course.stage(name)
         course.play("week1", games=16, marks=["random"])
         yield course
 

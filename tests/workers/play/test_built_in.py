@@ -5,7 +5,7 @@ from hashlib import sha256
 
 import pytest
 
-from arena.contest.service.play import MARKS
+from arena.contest.core.scale import MARKS
 from sdk.referee.game import play_game
 from sdk.referee.seat import GameSetup
 from workers.play.built_in import BuiltInPlayer

@@ -1,0 +1,194 @@
+"""Copies of the house bots: their weights, their choices, and who is told."""
+
+import asyncio
+import base64
+import bz2
+import gzip
+import io
+import json
+import lzma
+import pickle
+import random
+import shutil
+import zlib
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import sdk.bots
+from arena.contest.core.roster import Team
+from arena.contest.core.similarity import BotProfile, Subject, code_digest
+from arena.contest.core.stages import NEW_STAGE_LIMITS
+from arena.contest.service.similarity import REFERENCES, compare
+from arena.core.model import Uploaded
+from sdk.api_replies.contest.similarity import Similarity
+from sdk.bots import HOUSE_BOTS, value
+from sdk.bots.judging.network import trained_network
+from sdk.transports.in_process import Alarm, InProcessPlayer
+from tests.arena.contest.class_bots import DISGUISED, ORIGINAL, STARTER, starter_with, variation
+from tests.arena.contest.test_stages import Course, in_days
+from tests.arena_in_parts import ArenaInParts
+from tests.workers.sandbox.inside import real_sandbox
+from workers.jobs import similarity_job
+from workers.jobs.hand_in_job import play_check
+from workers.jobs.house_weights import find_house_weights
+
+LAYERS = trained_network().weights
+SEARCH = json.loads(value.WEIGHTS_FILE.read_text())
+
+
+def npz(layers):
+    np.savez_compressed(file := io.BytesIO(), *layers)
+    return file.getvalue()
+
+
+def raw(layers):
+    return b"".join(layer.tobytes() for layer in layers)
+
+
+def text(layers):
+    return repr([layer.astype(float).round(3).tolist() for layer in layers]).encode()
+
+
+FORMS = {
+    "npz": npz,
+    "transposed halves": lambda layers: npz([layer.T.astype("f2").copy() for layer in reversed(layers)]),
+    "scaled doubles": lambda layers: b"odd" + raw([3 * layer.astype(">f8") for layer in layers]),
+    "bytes": lambda layers: raw([(layer / abs(layer).max() * 127).round().astype("i1") for layer in layers]),
+    "pickled lists": lambda layers: pickle.dumps([layer.tolist() for layer in layers]),
+    "rounded text": text,
+    "gzip": lambda layers: gzip.compress(text(layers), 1),
+    "bz2": lambda layers: bz2.compress(raw(layers)),
+    "xz": lambda layers: lzma.compress(raw(layers), preset=0),
+    "npz in source": lambda layers: b'W = """\n%b"""' % base64.encodebytes(npz(layers)),
+    "zlib in source": lambda layers: b"W = %r" % base64.b64encode(zlib.compress(raw(layers))),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_champions_weights_are_found_in_any_form_and_a_students_own_are_not(form, tmp_path):
+    chance = np.random.default_rng(1)
+    own = [chance.permutation(layer.ravel()).reshape(layer.shape) for layer in LAYERS]
+    (tmp_path / "own").write_bytes(FORMS[form](own))
+    assert find_house_weights(tmp_path) is None
+    (tmp_path / "notes.txt").write_bytes(FORMS[form](LAYERS))
+    assert find_house_weights(tmp_path) == ("champion", "notes.txt")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        json.dumps(SEARCH, indent=2, sort_keys=True).encode(),
+        pickle.dumps(SEARCH),
+        npz([np.array(each, "f4") for network in SEARCH for each in network.values()]),
+    ],
+    ids=["json", "pickle", "npz"],
+)
+def test_searchs_weights_are_found(content, tmp_path):
+    (tmp_path / "data").write_bytes(content)
+    assert find_house_weights(tmp_path) == ("search", "data")
+
+
+def test_empty_plain_and_damaged_files_have_no_weights(tmp_path):
+    damaged = npz([np.arange(9000)]).replace(b"\x01", b"\x02"), gzip.compress(bytes(9000))[:-9]
+    for number, content in enumerate([b"", bytes(9000), b"\xff\x00" * 9000, b"A" * 9001, *damaged]):
+        (tmp_path / str(number)).write_bytes(content)
+    assert find_house_weights(tmp_path) is None
+
+
+def player_of(bot):
+    if isinstance(bot, str):
+        exec(bot, names := {})
+        bot = names.get("decide") or names["Raccoon"]().decide
+    return InProcessPlayer(bot, count(), Alarm())
+
+
+def nearly_cautious(decision):
+    return random.choice(decision.legal_actions) if random.random() < 0.05 else sdk.bots.cautious(decision)
+
+
+@pytest.mark.parametrize(
+    ("bot", "named"),
+    [
+        *(pytest.param(bot, name, id=name) for name, bot in HOUSE_BOTS.items()),
+        (nearly_cautious, "cautious"),
+        *(pytest.param(bot, None, id="honest") for bot in (STARTER, ORIGINAL, variation(4))),
+    ],
+)
+def test_a_check_names_the_house_bot_that_a_bot_chooses_as(bot, named):
+    assert asyncio.run(play_check(player_of(bot), NEW_STAGE_LIMITS)).plays_like == named
+
+
+def test_similar_lists_copies_and_no_independent_variations_on_the_starter():
+    def profile(bot):
+        choices = asyncio.run(similarity_job.choices_of(player_of(bot), NEW_STAGE_LIMITS))
+        source = [("bot.py", bot.encode())] if isinstance(bot, str) else []
+        return BotProfile(choices, code_digest(source), similarity_job.is_starter(source))
+
+    bots = {f"variation {seed}": variation(seed) for seed in (2, 13, 16, 21, 26, 29, 38)}
+    bots |= {"tuned": starter_with(0.55), "tuned alike": starter_with(0.55) + "# Ours."}
+    bots |= {
+        "original": ORIGINAL,
+        "disguised": DISGUISED,
+        "copy": sdk.bots.cautious,
+        "noisy": nearly_cautious,
+    }
+    subjects = {
+        Team(account=number, name=name, alias=name): Subject(
+            Uploaded(name, name, "bot.py", 1), NEW_STAGE_LIMITS
+        )
+        for number, name in enumerate(bots)
+    }
+    profiles = {subject: profile(bots[team.name]) for team, subject in subjects.items()}
+    profiles |= {subject: similarity_job.make_profile(None, subject) for subject in REFERENCES.values()}
+    blank = Similarity(stage="", caution="", status="finished", bots_total=0, bots_asked=0, not_compared=[])
+    found = compare(blank, subjects, profiles)
+    assert [pair.teams for pair in found.pairs if not pair.explained] == [
+        ["original", "disguised"],
+        ["copy", "noisy"],
+    ]
+    assert sum(pair.explained for pair in found.pairs) > 10
+    assert {one.team: one.plays_like for one in found.entries if one.plays_like} == {
+        "copy": "cautious",
+        "noisy": "cautious",
+    }
+
+
+def copy_of_house_bots(folder, bot):
+    """As by `cp -r sdk/bots brain` and one `sed`."""
+    shutil.copytree(Path(sdk.bots.__file__).parent, folder / "brain", ignore=shutil.ignore_patterns("*.pyc"))
+    for path in folder.rglob("*.py"):
+        path.write_text(path.read_text().replace("sdk.bots", "brain"))
+    (folder / "bot.py").write_text(
+        f"from brain import {bot}\n\ndef decide(decision):\n    return {bot}(decision)\n"
+    )
+    return folder
+
+
+def test_a_copy_with_weights_fails_and_one_without_is_named_to_staff_alone(commands, tmp_path):
+    real_sandbox()
+    course = Course(commands, ArenaInParts(commands))
+    assert course.staff("stage", "final", "--deadline", in_days(1), "--json")["hides_house_bots"]
+    refusal = course.panda("s003", "hand-in", copy_of_house_bots(tmp_path / "a", "champion"), status=1)
+    assert "brain/judging/weights.npz has the weights of the house bot champion" in refusal
+
+    copy = copy_of_house_bots(tmp_path / "b", "counting")
+    for weights in list(copy.rglob("weights.*")):
+        weights.unlink()
+    assert "counting" not in str(course.panda("s003", "hand-in", copy, "--json"))
+    course.hand_in("s004", STARTER)
+    course.staff("stage", "final", "--deadline", "now")
+    export = course.file("Student number,Bots\ns003,\ns004,\n", ".csv")
+    for command in (
+        ("play", "final", "--dry-run"),
+        ("play", "final", "--games", 2),
+        ("grades", "final"),
+        ("grades", "final", "--into", export, "--column", "Bots", "--out", tmp_path / "filled.csv"),
+    ):
+        [line] = [line for line in course.staff(*command).splitlines() if "chooses as" in line]
+        assert "counting" in line and course.team("s003") in line
+    course.staff("publish", "final")
+    for user in (course.user("s003"), course.visitor):
+        assert [row["plays_like"] for row in user.get("/contest/stages/final/table")["rows"]] == [None, None]
