@@ -4,6 +4,8 @@ A stage against house bots gives both the same deals. A round robin gives each i
 """
 
 from collections.abc import Sequence
+from itertools import chain
+from operator import sub
 from statistics import fmean, variance
 
 import click
@@ -13,7 +15,7 @@ from engine import Game
 from sdk.bots import cautious, counting
 from sdk.bots.self_play import PlainBot, play_out
 from sdk.stats.tally import placing
-from tests.arena.contest.class_bots import starter_with, variation
+from tests.arena.contest.class_bots import ORIGINAL, starter_with, variation
 
 CLASSMATES = 40
 _POINTS = {"win": 1, "draw": 0.5, "loss": 0}
@@ -25,12 +27,12 @@ def bot_from(source: str) -> PlainBot:
     return names["decide"]
 
 
-def points(bot: PlainBot, opponents: Sequence[PlainBot], games: int, deals: str) -> list[float]:
+def points(bot: PlainBot, opponents: Sequence[PlainBot], games: int) -> list[float]:
     """Play a bot against each opponent in turn, from each seat, and give what it won in each game."""
     won: list[float] = []
     for number in range(games):
         game, seat, opponent = (
-            Game(2, f"{deals} {number}"),
+            Game(2, f"deal {number}"),
             number % 2,
             opponents[number // 2 % len(opponents)],
         )
@@ -41,31 +43,34 @@ def points(bot: PlainBot, opponents: Sequence[PlainBot], games: int, deals: str)
 
 
 def compare(one: str, other: str, games: int) -> list[str]:
-    """Give the gap and its noise in each kind of stage, and the ratio of games that an equal gap needs."""
+    """Give the gap in each kind of stage, and how many times more games a round robin needs to show it."""
     bots = bot_from(one), bot_from(other)
     classmates = [bot_from(variation(100 + seed)) for seed in range(CLASSMATES)]
-    own = [points(bot, classmates, games, f"own {place}") for place, bot in enumerate(bots)]
-    shared = [points(bot, [cautious, counting], games, "shared") for bot in bots]
-    gaps = [ours - theirs for ours, theirs in zip(*shared, strict=True)]
-    in_round_robin, in_standard = sum(map(variance, own)), variance(gaps)
-    return [
-        f"{fmean(own[0]) - fmean(own[1]):+.1%} ± {1.96 * (in_round_robin / games) ** 0.5:.1%}",
-        f"{fmean(gaps):+.1%} ± {1.96 * (in_standard / games) ** 0.5:.1%}",
-        f"{in_round_robin / in_standard:.1f}x",
-    ]
+    in_class = [points(bot, classmates, games) for bot in bots]
+    in_standard = [points(bot, [cautious, counting], games) for bot in bots]
+    class_gaps, gaps = (list(map(sub, *both)) for both in (in_class, in_standard))
+    # Shared deals measure the round robin's gap more closely. Its own are separate, so their variances add.
+    noise_ratio = sum(map(variance, in_class)) / variance(gaps)
+    games_ratio = noise_ratio * (fmean(gaps) / fmean(class_gaps)) ** 2
+    return [_with_interval(class_gaps), _with_interval(gaps), f"{noise_ratio:.1f}x", f"{games_ratio:.1f}x"]
+
+
+def _with_interval(gaps: Sequence[float]) -> str:
+    return f"{fmean(gaps):+.1%} ± {1.96 * (variance(gaps) / len(gaps)) ** 0.5:.1%}"
 
 
 @click.command()
-@click.option("--games", default=2000, show_default=True, help="For each entry, in each kind of stage.")
+@click.option("--games", default=1500, show_default=True, help="For each entry, in each kind of stage.")
 def main(games: int) -> None:
-    """Compare the noise in the gap between two entries' shares. The games needed go by its variance."""
+    """The games needed go by the variance of the gap between two entries' shares, over its square."""
     pairs = {
         "The starter, rolling up to a risk of 0.4 or 0.5": (starter_with(0.4), starter_with(0.5)),
-        "Two students' variations on the starter": (variation(1), variation(2)),
-        "Two more": (variation(3), variation(4)),
+        "An original bot, up to 0.55 or 0.4": (ORIGINAL, ORIGINAL.replace("0.55", "0.4")),
+        "Two unlike variations on the starter": (variation(1), variation(2)),
     }
-    rows = [[name, *compare(*sources, games)] for name, sources in pairs.items()]
-    print_columns("Gaps, with 95% intervals", [["entries", "round robin", "standard", "fewer games"], *rows])
+    heading = ["entries", "gap in a round robin", "gap against the standard", "less variance", "fewer games"]
+    rows = ([name, *compare(*sources, games)] for name, sources in pairs.items())
+    print_columns("Gaps, with 95% intervals", chain([heading], rows))
 
 
 if __name__ == "__main__":
