@@ -41,7 +41,6 @@ class ContestMigration:
         self._teams = self._read_hash(keys.TEAMS)
         self._bots = self._read_hash(keys.BOTS) if self._teams else {}
         self._stages = self._read_hash(keys.STAGES)
-        self._copied: set[str] = set()
         self._addresses: dict[str, Document] = {}
         """The hand-ins that are URLs or connected bots, by id."""
         self._appealed = {
@@ -217,8 +216,5 @@ class ContestMigration:
 
     def _editable(self, key: str) -> str:
         """Name a draft that began as a copy of the old key. If it is emptied, the old key goes too."""
-        if key not in self._copied:
-            self._copied.add(key)
-            self._migration.copy(key)
-            self._migration.remove(key)
-        return self._migration.new(key)
+        self._migration.remove(key)
+        return self._migration.copy(key)

@@ -39,6 +39,7 @@ class Migration:
         """Call this at least every few seconds."""
         self.drafts = f"{hold.drafts}migrated:"
         self._root = root
+        self._copied: set[str] = set()
 
     def old(self, key: str) -> str:
         return self._root + key
@@ -48,8 +49,10 @@ class Migration:
         return self.drafts + key
 
     def copy(self, key: str) -> str:
-        """Start the new key as a copy of the old, and name it."""
-        self.redis.copy(self.old(key), self.new(key))
+        """Start the new key as a copy of the old, and name it. One that has since been emptied stays so."""
+        if key not in self._copied:
+            self._copied.add(key)
+            self.redis.copy(self.old(key), self.new(key))
         return self.new(key)
 
     def remove(self, *names: str) -> None:
