@@ -17,7 +17,7 @@ def rows_of(user, tournament):
 
 
 def winners_of(user, tournament):
-    return standings.winners_of(user.arena, tournaments.find(user.arena, tournament["id"]))
+    return standings.lead_of(user.arena, tournaments.find(user.arena, tournament["id"])).first
 
 
 def test_a_bot_that_changes_in_mid_tournament_has_its_versions_kept_apart(ann, crowd, worker):

@@ -15,10 +15,11 @@ def test_while_frozen_every_write_but_the_admins_is_refused_with_the_reason(admi
     assert visitor.get("/freeze") == THAWED
     assert admin.post("/freeze", reason="The final is on.")["frozen"] is True
     for method, path, _ in ann.operations():
-        if method != "GET" and path not in VISITORS_WRITES:
+        if method != "GET" and path not in (*VISITORS_WRITES, "/bots/{name}/review"):
             refusal = ann.send(method, filled(path, name="rocky", version=1), 403).json
             assert refusal["detail"].endswith("frozen the arena: The final is on.")
     visitor.post("/accounts", 403, name="late")
+    assert ann.post("/bots/rocky/review")["status"] == "done"  # It changes nothing that counts.
     assert ann.get("/bots/rocky/faults")["items"] == []
     assert admin.start(one_per_owner=True)["bots"] == ["rocky", "bandit"]
 
