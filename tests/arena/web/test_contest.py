@@ -251,6 +251,7 @@ def test_staff_play_publish_correct_and_grade_a_stage(page, open_as, course):
     form = pane(card, "Play")
     press(form, "See who would play")
     expect(form.get_by_role("row", name="Person 7")).to_contain_text("It handed nothing in.")
+    expect(form).to_contain_text("(Person 1) chooses as the house bot cautious does")
     fill(form, Games=4)
     expect(form.locator(".preview")).to_be_hidden()
     press(form, "See who would play")
@@ -297,6 +298,7 @@ def test_staff_play_publish_correct_and_grade_a_stage(page, open_as, course):
     expect(page.get_by_role("table", name="Left out")).to_contain_text("It was excluded: Copied")
     page.get_by_label("Which table").select_option("1")
     expect(page.locator("#results .name")).to_have_count(3)
+    expect(page.get_by_role("row", name=course.teams["001"])).to_contain_text("plays like cautious")
 
 
 def test_an_extension_shows_to_its_team_and_to_staff_until_the_stage_is_removed(page, open_as, course):

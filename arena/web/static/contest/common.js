@@ -2,7 +2,7 @@
 
 import { Refusal, call, signedIn } from "../site/api.js";
 import { showOutcome } from "../forms/forms.js";
-import { counted } from "../forms/listings.js";
+import { counted, notice } from "../forms/listings.js";
 
 /** @type {[string, number][]} */
 const UNITS = [["day", 86_400], ["hour", 3600], ["minute", 60], ["second", 1]];
@@ -71,6 +71,10 @@ setInterval(() => {
 }, 1000);
 
 export const percent = (share, digits = 1) => `${(100 * share).toFixed(digits)}%`;
+
+/** Warns staff of each row whose entry chooses as a house bot does. `nameOf` says whose a row is. */
+export const copyWarnings = (rows, nameOf) =>
+  rows.filter((row) => row.plays_like).map((row) => notice("warn", `The entry of ${nameOf(row)} chooses as the house bot ${row.plays_like} does.`));
 
 export const progressOf = (table) => `${table.games_played.toLocaleString()} of ${counted(table.games_total, "game")} have been played.`;
 

@@ -92,11 +92,11 @@ function showBands({ rows, marks, teams }, own) {
   byId("about-marks").hidden = !marks.length;
 }
 
-function scoreRow({ rank, alias, share, share_low, share_high, games, wins, draws, losses, faults }, isOwn) {
+function scoreRow({ rank, alias, share, share_low, share_high, games, wins, draws, losses, faults, plays_like }, isOwn) {
   const row = fromTemplate("score-row", {
     rank: rank ?? "",
     alias,
-    tag: isOwn ? "you" : rank ? "" : "house bot",
+    tag: isOwn ? "you" : plays_like ? `plays like ${plays_like}` : rank ? "" : "house bot",
     share: games ? percent(share) : "–",
     interval: games ? `${(100 * share_low).toFixed(0)}–${percent(share_high, 0)}` : "",
     games: games.toLocaleString(),

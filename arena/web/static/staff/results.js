@@ -1,7 +1,7 @@
 // Runs a stage's panes for its grades, similar entries, and the knockout.
 
 import { Refusal, call, download, saveFile } from "../site/api.js";
-import { percent, progressOf, stagePath } from "../contest/common.js";
+import { copyWarnings, percent, progressOf, stagePath } from "../contest/common.js";
 import { onSubmit, showOutcome } from "../forms/forms.js";
 import { counted, element, listing, notice } from "../forms/listings.js";
 import { csvFrom } from "../forms/uploads.js";
@@ -22,6 +22,7 @@ export function setUpGrades(form, { name }) {
     const { items } = await call("GET", path);
     await download(`${path}&format=excel`, `${name}-grades.csv`);
     showOutcome(form, `${name}-grades.csv is in your downloads, with a row for each person: ${items.length}.`);
+    findings.append(...copyWarnings(items, (row) => `${row.name || row.id} (${row.alias})`));
     return { left_blank: items.filter((row) => row.grade === null), warnings: [] };
   }
 
@@ -67,13 +68,14 @@ export function setUpSimilar(form, { name, describeTeam }) {
     const explained = found.pairs.length - telling.length;
     const summary = [
       `Pairs that stand out: ${telling.length}.`,
-      explained && `Others, which are alike only as both are close to a bot that everyone was given: ${explained}.`,
+      explained && `Others, which are alike only through a bot that everyone was given, or through common ideas: ${explained}.`,
       found.pairs_left_off && `Less telling ones that were left off: ${found.pairs_left_off.toLocaleString()}.`,
     ];
     showOutcome(form, `${summary.filter(Boolean).join(" ")}\n${found.caution}`, "info");
     const given = Object.keys(found.entries[0]?.agreement ?? {});
     const entryCells = (entry) => [describeTeam(entry.team), ...given.map((bot) => agreement(entry.agreement[bot]))];
     findings.append(
+      ...copyWarnings(found.entries, ({ team }) => describeTeam(team)),
       ...titled("Pairs that stand out", ["Team", "And team", "Files", "Choose alike", "Both depart from"], telling.map(pairCells)),
       ...titled("How often each entry chooses as the bots that everyone was given", ["Team", ...given], found.entries.map(entryCells)),
       ...titled("Not compared", ["Team", "Why"], found.not_compared.map((team) => [describeTeam(team.team), team.reason])),

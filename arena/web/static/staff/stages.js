@@ -1,7 +1,7 @@
 // Runs the staff's tab for stages: a card for each, with panes to change, play and publish it.
 
 import { Refusal, call } from "../site/api.js";
-import { duration, fromLocalInput, fullTime, progressOf, secondsUntil, shortTime, showTimeLeft, stagePath, toLocalInput, withLocalTimes } from "../contest/common.js";
+import { copyWarnings, duration, fromLocalInput, fullTime, progressOf, secondsUntil, shortTime, showTimeLeft, stagePath, toLocalInput, withLocalTimes } from "../contest/common.js";
 import { fillText, fromTemplate, onClick, onSubmit, readForm, showOutcome, writeForm } from "../forms/forms.js";
 import { arrange, counted, listing, notice } from "../forms/listings.js";
 import { setUpPanes, showOnlyPane } from "../forms/panes.js";
@@ -159,6 +159,7 @@ function findingsOf({ entries, left_out: leftOut, games, games_each: each, estim
   ];
   return [
     hasEnough ? notice("info", `${summary} Teams left out: ${leftOut.length}.`) : notice("warn", "Too few teams have an entry."),
+    ...copyWarnings(entries, ({ team }) => describeTeam(team)),
     listing("Entries", ["Team", "What plays", "Note"], notable),
   ];
 }
