@@ -12,12 +12,13 @@ import click
 
 from benchmarks.markdown import print_columns
 from engine import Game
-from sdk.bots import cautious, counting
+from sdk.bots import cautious, counting, random
 from sdk.bots.self_play import PlainBot, play_out
 from sdk.stats.tally import placing
 from tests.arena.contest.class_bots import ORIGINAL, starter_with, variation
 
 CLASSMATES = 40
+_OPPONENTS: dict[str, PlainBot] = {"random": random, "cautious": cautious, "counting": counting}
 _POINTS = {"win": 1, "draw": 0.5, "loss": 0}
 
 
@@ -42,12 +43,12 @@ def points(bot: PlainBot, opponents: Sequence[PlainBot], games: int) -> list[flo
     return won
 
 
-def compare(one: str, other: str, games: int) -> list[str]:
+def compare(one: str, other: str, standard: Sequence[PlainBot], games: int) -> list[str]:
     """Give the gap in each kind of stage, and how many times more games a round robin needs to show it."""
     bots = bot_from(one), bot_from(other)
     classmates = [bot_from(variation(100 + seed)) for seed in range(CLASSMATES)]
     in_class = [points(bot, classmates, games) for bot in bots]
-    in_standard = [points(bot, [cautious, counting], games) for bot in bots]
+    in_standard = [points(bot, standard, games) for bot in bots]
     class_gaps, gaps = (list(map(sub, *both)) for both in (in_class, in_standard))
     # Shared deals measure the round robin's gap more closely. Its own are separate, so their variances add.
     noise_ratio = sum(map(variance, in_class)) / variance(gaps)
@@ -61,7 +62,10 @@ def _with_interval(gaps: Sequence[float]) -> str:
 
 @click.command()
 @click.option("--games", default=1500, show_default=True, help="For each entry, in each kind of stage.")
-def main(games: int) -> None:
+@click.option(
+    "--against", type=click.Choice(list(_OPPONENTS)), multiple=True, default=["cautious", "counting"]
+)
+def main(games: int, against: Sequence[str]) -> None:
     """The games needed go by the variance of the gap between two entries' shares, over its square."""
     pairs = {
         "The starter, rolling up to a risk of 0.4 or 0.5": (starter_with(0.4), starter_with(0.5)),
@@ -69,7 +73,10 @@ def main(games: int) -> None:
         "Two unlike variations on the starter": (variation(1), variation(2)),
     }
     heading = ["entries", "gap in a round robin", "gap against the standard", "less variance", "fewer games"]
-    rows = ([name, *compare(*sources, games)] for name, sources in pairs.items())
+    rows = (
+        [name, *compare(*sources, [_OPPONENTS[bot] for bot in against], games)]
+        for name, sources in pairs.items()
+    )
     print_columns("Gaps, with 95% intervals", chain([heading], rows))
 
 
