@@ -25,7 +25,7 @@ from sdk.referee.seat import FAULTS_TO_FORFEIT, GameSetup
 from sdk.referee.untimed import UntimedPlayer
 from sdk.transports.in_process import Alarm, InProcessPlayer
 from sdk.transports.seeds import random_seeds
-from workers.jobs.house_play import PlayedGame, plays_like
+from workers.jobs.house_play import CheckedGame, plays_like
 from workers.jobs.house_weights import find_house_weights
 from workers.jobs.upload_job import advice, building
 from workers.sandbox.bot import playing
@@ -76,7 +76,7 @@ async def play_check(player: Player, limits: PlayLimits) -> HandInCheck:
     started, games = time.monotonic(), 0
     faults: list[FaultReport] = []
     times_ms: list[int] = []
-    played: list[PlayedGame] = []
+    played: list[CheckedGame] = []
     with suppress(TimeoutError):
         async with asyncio.timeout(BUDGET_S):
             while games < 2 or (games < GAMES and time.monotonic() < started + ENOUGH_S):
@@ -86,7 +86,7 @@ async def play_check(player: Player, limits: PlayLimits) -> HandInCheck:
                     raise LoadError(_about_forfeit(own_faults, limits))
                 games, faults = games + 1, faults + own_faults
                 times_ms += [move.ms for move in outcome.moves if move.seat == seat]
-                played.append(PlayedGame(_name_of(len(played)), seat, outcome.moves))
+                played.append(CheckedGame(_name_of(len(played)), seat, outcome.moves))
     return HandInCheck(
         limits=limits,
         games=games,

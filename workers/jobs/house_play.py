@@ -11,14 +11,14 @@ from sdk.bots.self_play import PlainBot, SelfPlayGame, action_of
 from sdk.referee.game import Move
 
 
-class PlayedGame(NamedTuple):
+class CheckedGame(NamedTuple):
     seed: str
     seat: int
     """That of the bot in question."""
     moves: Sequence[Move]
 
 
-def plays_like(games: Sequence[PlayedGame]) -> str | None:
+def plays_like(games: Sequence[CheckedGame]) -> str | None:
     """Name the house bot that chooses alike in enough of the bot's decisions."""
     choices = [choice for game in games for choice in _choices_in(game)]
     if len(choices) < FEWEST_POSITIONS:
@@ -26,7 +26,7 @@ def plays_like(games: Sequence[PlayedGame]) -> str | None:
     return next((name for name in HOUSE_BOTS if _chooses_alike(name, choices)), None)
 
 
-def _choices_in(game: PlayedGame) -> Iterator[tuple[Decision, str]]:
+def _choices_in(game: CheckedGame) -> Iterator[tuple[Decision, str]]:
     again = SelfPlayGame(Game(2, game.seed))
     for move in game.moves:
         if move.seat == game.seat and not move.fault:
