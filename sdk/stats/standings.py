@@ -167,7 +167,7 @@ def profile(tally: Mapping[str, int], label: str) -> Profile:
         faults=dict(sorted(own.faults.items())),
         forfeits=own.forfeits,
         latency_ms=_latency(own.calls_by_ms),
-        latency_histogram=dict(sorted(own.calls_by_ms.items())),
+        latency_histogram=_histogram(own.calls_by_ms),
     )
 
 
@@ -196,11 +196,19 @@ def _by_opponent(totals: Mapping[str, Totals], label: str) -> dict[str, Record]:
     }
 
 
+def _histogram(calls_by_ms: Mapping[int, int]) -> dict[int, int]:
+    """Put the times in order. Stored ones below zero, from a clock that stepped back, count as 0."""
+    histogram: dict[int, int] = {}
+    for ms, calls in sorted(calls_by_ms.items()):
+        histogram[max(0, ms)] = histogram.get(max(0, ms), 0) + calls
+    return histogram
+
+
 def _latency(calls_by_ms: Mapping[int, int]) -> Latency:
     times = sorted(calls_by_ms)
     calls_within = list(accumulate(map(calls_by_ms.__getitem__, times)))
 
     def percentile(percent: int) -> int:
-        return times[bisect_left(calls_within, percent * calls_within[-1] / 100)] if times else 0
+        return max(0, times[bisect_left(calls_within, percent * calls_within[-1] / 100)]) if times else 0
 
     return Latency(percentile(50), percentile(95))

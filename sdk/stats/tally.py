@@ -120,8 +120,7 @@ def add_counts(totals: defaultdict[str, Totals], counts: Iterable[tuple[str, int
         elif what == "tied":
             own.tied[intern(parts[2])] = count
         elif what == "ms":
-            ms = max(0, int(parts[2]))  # A stored tally may hold times from a clock that stepped back.
-            own.calls_by_ms[ms] = own.calls_by_ms.get(ms, 0) + count
+            own.calls_by_ms[int(parts[2])] = count
         elif what == "seat":
             own.placings[int(parts[2]), intern(parts[3])] = count
         elif what == "fault":

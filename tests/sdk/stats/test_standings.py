@@ -160,4 +160,5 @@ def test_when_all_forfeit_all_lose():
 
 
 def test_a_stored_time_below_zero_counts_as_no_time():
-    assert read_tally({"a|ms|-3": 2, "a|ms|0": 5})["a"].calls_by_ms == {0: 7}
+    found = profile({"a|ms|-3": 5, "a|ms|0": 2, "a|seat|0|win": 1}, "a")
+    assert (found.latency_histogram, found.latency_ms) == ({0: 7}, Latency(0, 0))
