@@ -120,7 +120,7 @@ def test_tournaments_are_found_by_name_and_by_bot_and_their_cards_name_the_winne
     page.get_by_role("link", name="Its tournaments").click()
     expect(page.locator(".card-link")).to_have_attribute("href", f"/tournaments/{world.league}")
     first = world.admin.get(f"/tournaments/{world.league}/standings")["items"][0]["bot"]
-    expect(page.locator(".cards p").first).to_contain_text(first)
+    expect(page.locator(".cards p").first).to_contain_text(first[:14])  # A card shortens a longer name.
     page.get_by_role("link", name="With any bot").click()
     page.wait_for_url("**/tournaments")
     page.get_by_role("searchbox").fill("class FINAL")
