@@ -271,6 +271,10 @@ def test_staff_play_publish_correct_and_grade_a_stage(page, open_as, course):
     fill(form, Teams=2, Games=2)
     press(form, "Play the knockout")
     expect(form.get_by_role("alert")).to_contain_text("The knockout of 2 teams has been played.")
+    for shown in (None, 0):  # Others learn of it only once the draw has been shown.
+        course.admin.post("/contest/stages/week2/knockout/show", shown=shown)
+        has_link = "/contest/stages/week2/knockout" in course.admin.http.get(f"{course.url}/contest").text
+        assert has_link == (shown is not None)
 
     page.get_by_role("link", name="Teams", exact=True).first.click()
     team = page.get_by_role("rowgroup", name=course.teams["003"])
@@ -334,6 +338,30 @@ def test_staff_set_up_and_grade_a_stage_against_house_bots(page, open_as, course
     assert [float(row["grade"]) for row in rows if row["grade"]] == [
         row["grade"] for row in graded if row["grade"] is not None
     ]
+
+
+def test_staff_stop_a_stage_and_correct_a_team_in_one(page, open_as, course):
+    course.stage("long")
+    course.admin.post("/contest/stages/long/play", games=10_000, force=True)
+    open_as(course.admin, "/contest/staff#stages")
+    card = page.get_by_role("article", name="long")
+    press(card, "Stop the games")
+    expect(card.locator(".state-of")).to_have_text("ready to play")
+
+    page.get_by_role("link", name="Teams", exact=True).first.click()
+    team = page.get_by_role("rowgroup", name=course.teams["001"])
+    press(team, "Open")
+    form = pane(team, "Add a member")
+    form.get_by_label("Stage").select_option("week1")
+    fill(form, Their_id="007", Reason="The list was wrong")
+    press(form, "Put them in the team")
+    expect(form.get_by_role("alert")).to_contain_text("Person 7 gets this team's grade in week1.")
+    grades = {row["id"]: row["grade"] for row in course.admin.get("/contest/stages/week1/grades")["items"]}
+    assert grades["007"] == grades["001"] > 0
+
+    page.get_by_label("Entries for").select_option("week1")
+    expect(team.locator(".members")).to_contain_text("Person 7")
+    expect(pane(team, "Reset a key").get_by_label("Whose")).to_have_value("")
 
 
 def test_start_leads_from_a_key_to_a_hand_in(course):
