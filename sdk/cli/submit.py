@@ -86,7 +86,7 @@ def _upload(name: str, entrant: Entrant, settings: dict[str, Any], arena: str, a
         upload = uploading.passed(client, upload, as_json)
         bot = client.bot(upload.name)
         opponents = [] if as_json else _opponents(client, bot)
-        is_team = _is_team(client)
+        is_team = not as_json and _is_team(client)
     if as_json:
         print_json(asdict(bot) | {"version": upload.version, "sha256": upload.sha256, "upload": upload})
         return
@@ -117,7 +117,7 @@ def _register(name: str, url: str, settings: dict[str, Any], arena: str, as_json
                 _wait_until_listening(URL(url))
             bot = client.submit(name, url, **settings)
             opponents = [] if as_json else _opponents(client, bot)
-        is_team = _is_team(client)
+        is_team = not as_json and _is_team(client)
     if as_json:
         print_json(bot)
         return
