@@ -14,7 +14,8 @@ from sdk.stats.tally import Tally, Totals, read_tally
 if TYPE_CHECKING:
     from sdk.stats.ratings import FittedRating
 
-_Z95 = 1.959964
+Z95 = 1.959964
+"""How many standard errors a 95% interval reaches on either side."""
 
 
 class Latency(Struct):
@@ -176,12 +177,11 @@ def _share(own: Totals, table_size: int, variance_ratio: float) -> dict[str, flo
     if not (games := own.games):
         return {}
     share = min(1.0, own.half_points / 2 / (table_size - 1) / games)  # A scan may catch a part of a game.
-    if (
-        played := games - own.unplayed
-    ) <= 0:  # A walkover gives points, but shows nothing of how a bot plays.
+    played = games - own.unplayed  # A walkover gives points, but shows nothing of how a bot plays.
+    if played <= 0:
         return {"share": round(share, 4), "share_low": 0.0, "share_high": 1.0}
     # A game gives a result against each opponent, but those are not independent: see docs/ratings.md.
-    doubt = variance_ratio * _Z95**2 / (played * (table_size - 1) * 3 / (table_size + 1))
+    doubt = variance_ratio * Z95**2 / (played * (table_size - 1) * 3 / (table_size + 1))
     middle, margin = share + doubt / 2, math.sqrt(doubt * max(0, share * (1 - share)) + doubt**2 / 4)
     low, high = max(0, middle - margin) / (1 + doubt), (middle + margin) / (1 + doubt)
     return {"share": round(share, 4), "share_low": round(low, 4), "share_high": round(high, 4)}

@@ -11,12 +11,10 @@ from arena.contest.core.stages import PlayLimits
 from arena.contest.core.standard import Standard
 from arena.core.errors import Conflict
 from arena.core.model import Hosting, Uploaded
-from sdk.stats.standings import Row
+from sdk.stats.standings import Z95, Row
 
 PointsByDeal = Mapping[bytes, float]
 """What an entry won in each of its games, by the game's seed."""
-
-_Z95 = 1.959964
 
 
 class Entry(Struct, frozen=True, kw_only=True):
@@ -157,6 +155,6 @@ def _is_surely_better(one: Row, other: Row, points: Mapping[str, PointsByDeal]) 
     """
     ours, theirs = points.get(one.bot, {}), points.get(other.bot, {})
     if gaps := [won - theirs[deal] for deal, won in ours.items() if deal in theirs]:
-        return sum(gaps) > _Z95 * math.hypot(*gaps)
+        return sum(gaps) > Z95 * math.hypot(*gaps)
     better, worse = one.share or 0, other.share or 0
     return better - worse > math.hypot(better - (one.share_low or 0), (other.share_high or 0) - worse)
