@@ -34,7 +34,8 @@ class ProcessTree:
             with suppress(*HAS_ENDED):
                 if int(stat_of(f"/proc/{pid}")[_PARENT]) != bwrap_pid:
                     continue
-                if not Path(f"/proc/{pid}/root{SCRIPTS_FOLDER}/enter.py").exists():
+                # bubblewrap makes the process group after the mounts. Until then no signal would pause it.
+                if os.getpgid(pid) != pid or not Path(f"/proc/{pid}/root{SCRIPTS_FOLDER}/enter.py").exists():
                     return None
                 tree = cls(pid, limits)
                 tree._offer_to_the_oom_killer()
@@ -94,14 +95,20 @@ class ProcessTree:
 
     def _offer_to_the_oom_killer(self) -> None:
         """If the machine runs out of memory between two measures, a bot must die, and not the arena."""
+        _raise_oom_score(self._first_pid)  # A child that starts after the list below is read inherits this.
         for name in os.listdir("/proc"):  # noqa: PTH208
             with suppress(OSError):
                 if name.isdigit() and os.getpgid(int(name)) == self._first_pid:
-                    Path(f"/proc/{name}/oom_score_adj").write_bytes(b"1000")
+                    _raise_oom_score(int(name))
 
     def _signal(self, number: int) -> None:
         with suppress(*HAS_ENDED):
             os.killpg(self._first_pid, number)
+
+
+def _raise_oom_score(pid: int) -> None:
+    with suppress(OSError):
+        Path(f"/proc/{pid}/oom_score_adj").write_bytes(b"1000")
 
 
 def _memory_of(tasks: list[str]) -> int:

@@ -56,12 +56,12 @@ class SandboxWatch:
         if not tree and self._child():
             return  # Its sandbox is still being set up, so the next look pauses it.
         self._look_in(_LOOK_WHILE_PAUSED_S)
+        if tree:  # First, or all that it computed until the signal would count as done while paused.
+            tree.pause()
         if not self._is_paused:
             self._is_paused, self._cpu_when_paused_s = True, self._cpu_s()
         elif self._cpu_s() > self._cpu_when_paused_s + _MOST_CPU_WHILE_PAUSED_S:
             self._on_limit("the limit on computing between decisions, by waking itself while it was paused")
-        if tree:
-            tree.pause()
 
     def close(self) -> None:
         if self._timer:
