@@ -32,7 +32,7 @@ from sdk.transports.process.child import BotStreams
     help="How many games at once it should manage.",
 )
 @options.secret
-@options.as_json
+@options.as_json_with("{ok, checks}.")
 @plain_errors()
 def check(bot: str, max_games: int, secret: str | None, as_json: bool) -> None:
     """Does a bot speak the protocol?

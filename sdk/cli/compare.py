@@ -45,7 +45,10 @@ _VERDICTS = {
 @options.rules
 @options.seed
 @options.replay
-@options.as_json
+@options.as_json_with(
+    "{verdict, elo, elo_low, elo_high, score, games, seed, items, faults, forfeits}. The verdict is"
+    " `better`, `worse`, `no difference` or `undecided`. faults and forfeits are each {new, old}."
+)
 @options.for_local_games
 @plain_errors()
 def compare(

@@ -14,7 +14,7 @@ from sdk.protocol.wire import fault_label
 @click.argument("name")
 @click.option("--last", type=options.Whole(1, 10_000), default=5, show_default=True, help="How many to show.")
 @remote.arena
-@options.as_json
+@options.as_json_with("{items}, which are the API's faults.")
 def faults(name: str, last: int, arena: str, as_json: bool) -> None:
     """Show the latest faults of your bot NAME on an arena.
 

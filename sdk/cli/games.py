@@ -26,7 +26,7 @@ _HEADINGS = ("game", "ended", "version", "result", "score", "against", "faults")
 @click.option("--last", type=options.Whole(1, 100_000), default=200, show_default=True, help="How many.")
 @options.replay
 @remote.arena
-@options.as_json
+@options.as_json_with("{items}, which are the API's games.")
 def games(
     name: str,
     result: Result | None,

@@ -13,7 +13,7 @@ from sdk.cli.terminal import print_json
 )
 @click.option("--top", type=options.Whole(min=1), help="Only the first so many.")
 @remote.arena
-@options.as_json
+@options.as_json_with("{items}, which are the API's rows.")
 def leaderboard(table_size: int, top: int | None, arena: str, as_json: bool) -> None:
     """Show an arena's leaderboard.
 

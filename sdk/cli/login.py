@@ -15,7 +15,7 @@ MAX_INPUT_BYTES = 1024
 
 @click.command()
 @remote.arena
-@options.as_json
+@options.as_json_with("{name}.")
 def login(arena: str, as_json: bool) -> None:
     """Keep the key of an account that you already have.
 

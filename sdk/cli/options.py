@@ -125,6 +125,11 @@ reserve_ms = click.option(
 )
 
 
+def as_json_with(shape: str) -> Callable[[FC], FC]:
+    """Make a --json whose help says what it prints."""
+    return click.option("--json", "as_json", is_flag=True, help=f"Print JSON: {shape}")
+
+
 def games(help: str, default: int | None = None, least: int = 1) -> Callable[[FC], FC]:
     return click.option(
         "--games", type=Whole(least, MAX_GAMES), default=default, show_default=True, help=help

@@ -43,7 +43,9 @@ DEFAULT_ROUNDS = 10
 @options.seed
 @options.replay
 @options.html
-@options.as_json
+@options.as_json_with(
+    "{games, decisions, seed, items}. The items are rows as in an arena's standings. --stats adds `stats`."
+)
 @options.for_local_games
 @plain_errors()
 def play(
@@ -67,7 +69,7 @@ def play(
     """Play local games, with no server.
 
     One game is told turn by turn. Many are played on all cores, with the seats rotated, and give standings.
-    Two to four bots share one table. Any number can play a --gauntlet or a --round-robin.
+    Two to four bots share one table. Up to 64 can play a --gauntlet or a --round-robin.
     """
     entrants = parse_entrants(bots)
     tables = _tables(len(entrants), table_size, round_robin, gauntlet)

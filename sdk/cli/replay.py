@@ -33,7 +33,9 @@ from sdk.viewer.position_text import decision_lines
 @click.option("--bot", metavar="BOT", help="Ask this bot the --decision again.")
 @click.option("--decision", type=options.Whole(min=1), help="Show the one with this number in the retelling.")
 @options.html
-@options.as_json
+@options.as_json_with(
+    "the replay, or with --decision {played, request}, to which --bot adds action and note."
+)
 @options.secret
 @plain_errors()
 def replay(

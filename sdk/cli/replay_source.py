@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 MAX_REPLAY_CHARS = 16 * 1024 * 1024
 SOURCE_HELP = (
     "SOURCE is a file that --replay wrote, or the address of a tournament, a bot or a game on an arena,"
-    " as a page or in the API."
+    " as a page or in the API. After a bot's address, ?version=3, ?result=loss or ?bot=OPPONENT narrows its"
+    " games, and the newest are read first."
 )
 
 _TIMEOUT_S = 30

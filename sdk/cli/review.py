@@ -27,7 +27,12 @@ FEW_GAMES = 20
 @click.argument("source")
 @click.option("--player", metavar="NAME", help="The bot to review, unless SOURCE is its address.")
 @options.games("Review at most so many of its games.", default=200)
-@options.as_json
+@options.as_json_with(
+    "{player, games, points_lost, items, worst}. An item is a habit, with kind, description, count (over"
+    " all the games), points_lost (in an average game), and played and better (how the actions' ids begin,"
+    " as in play:feesh). Each of the worst mistakes has item (its habit's place, from 0), decision, seat,"
+    " turn, kind, played, better, points_lost, win_chance_lost, reason, the protocol's state, and command."
+)
 @plain_errors()
 def review(source: str, player: str | None, games: int, as_json: bool) -> None:
     """Which habits cost a bot the most points?

@@ -12,7 +12,7 @@ from sdk.client.keys import prepare_keys_file, saved_keys
 @click.argument("name")
 @click.option("--invite", metavar="CODE", help="If the arena asks for one.")
 @remote.arena
-@options.as_json
+@options.as_json_with("{name, key}.")
 def signup(name: str, invite: str | None, arena: str, as_json: bool) -> None:
     """Make an account on an arena, and keep its key.
 

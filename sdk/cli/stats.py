@@ -25,7 +25,11 @@ _TOTALS = {"points": "Points", "drawn": "Cards drawn", "played": "Cards played",
 @click.argument("source")
 @click.option("--player", metavar="NAME", help="Point out only this bot's differences.")
 @options.games("Read at most so many.", default=2000)
-@options.as_json
+@options.as_json_with(
+    "{games, items, differences}. An item has bot, games, score, turns, tokens_kept, busts, steals and"
+    " blocks, and for each card points, drawn, played and stashed. A difference has bot, measure, card, mean"
+    " and opponents_mean."
+)
 @plain_errors()
 def stats(source: str, player: str | None, games: int, as_json: bool) -> None:
     """What does each bot do in a game, and where do they differ?

@@ -9,7 +9,7 @@ from sdk.cli.terminal import print_columns, print_json
 @click.command()
 @click.argument("account", required=False)
 @remote.arena
-@options.as_json
+@options.as_json_with("the API's reply, with the room that is used, the limits and `versions`.")
 def storage(account: str | None, arena: str, as_json: bool) -> None:
     """Show the room that your uploaded files take. The admin may name another ACCOUNT."""
     with remote.connected(arena) as client:

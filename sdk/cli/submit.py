@@ -44,7 +44,7 @@ The bot can still play from your own machine, for as long as you leave this runn
 @click.option("--entry", type=click.Choice(["anyone", "owner"]), help="Who may enter it in a tournament.")
 @click.option("--ladder/--no-ladder", default=None, help="Whether the arena's ladder may schedule it.")
 @remote.arena
-@options.as_json
+@options.as_json_with("the API's bot, with its `upload`. If the check fails, only the upload.")
 @plain_errors()
 def submit(name: str, bot: str | None, no_secret: bool, arena: str, as_json: bool, **settings: Any) -> None:
     """Put a bot on an arena, as NAME.

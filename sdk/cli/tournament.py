@@ -40,7 +40,7 @@ _DEFAULT_ROUNDS = 10
 @click.option("--watch", metavar="ID", help="Follow this tournament, and start none.")
 @click.option("--cancel", metavar="ID", help="Cancel this tournament, and start none.")
 @remote.arena
-@options.as_json
+@options.as_json_with("the API's tournament, with its standings' `items` and `head_to_head`.")
 def tournament(
     bots: tuple[str, ...],
     no_wait: bool,
@@ -54,7 +54,7 @@ def tournament(
 
     Each BOT is a name on that arena. With none, every active bot plays. Options that are left out have the
     arena's defaults: 10 rounds of a round robin, at tables of 2. With no BOT and no --rounds, a terminal
-    asks before it starts over 1,000 games.
+    asks before it starts over 1,000 games. Ctrl-C leaves the tournament playing.
     """
     settings = remote.given(settings)
     if (watch is not None) + (cancel is not None) + bool(bots or settings) > 1:

@@ -40,7 +40,7 @@ _SIDES = {
 
 @click.command(epilog=options.BOT_HELP)
 @click.argument("bot")
-@click.option("--vs", metavar="OPPONENT", multiple=True, required=True, help="Repeat it for several.")
+@click.option("--vs", metavar="OPPONENT", multiple=True, required=True, help="Repeat it for up to 16.")
 @click.option(
     "--param",
     "specs",
@@ -55,7 +55,11 @@ _SIDES = {
 )
 @options.rules
 @options.seed
-@options.as_json
+@options.as_json_with(
+    "{best, start, mattered, bot, verdict, gain, gain_low, gain_high, score, start_score, games,"
+    " confirmation_games, interrupted, seed, faults, forfeits}. The verdict is `better`, `worse`, `no gain`,"
+    " or `undecided` if you stopped it early. faults and forfeits are each {new, old, opponents, search}."
+)
 @options.for_local_games
 @plain_errors()
 def tune(

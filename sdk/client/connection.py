@@ -33,7 +33,11 @@ T = TypeVar("T")
 
 
 class ArenaError(Exception):
-    """The arena refused a call, or could not be reached. `status` is None if no answer came."""
+    """The arena refused a call, or could not be reached.
+
+    `detail` says why, and `errors` has the problems by field. `status` is the HTTP status, or None if no
+    answer came. `retry_after_s` is how long the arena asked us to wait.
+    """
 
     def __init__(
         self,
