@@ -109,7 +109,7 @@ def list_uploads(query: dict[str, Any]) -> Listing[Upload]:
 @routes.get("/uploads/<id>", access=Access.KEY)
 @routes.response(200, Upload)
 def get_upload(id: str) -> Upload:
-    """An upload's outcome and receipt (its owner and the admin)"""
+    """An upload's outcome and receipt (its owner and staff)"""
     return uploads.view(uploads.find_own(arena(), id, account()))
 
 
@@ -117,7 +117,7 @@ def get_upload(id: str) -> Upload:
 @routes.alt_response(200, **ZIP_REPLY)
 @routes.alt_response(429, "TOO_MANY_REQUESTS")
 def download_files(name: str, version: str) -> Response:
-    """An uploaded version's files, as a zip (its owner and the admin)"""
+    """An uploaded version's files, as a zip (its owner and staff)"""
     bot = bots.find_readable(arena(), name, account(), "code")
     file = uploads.zip_of(arena(), bot, version_number(version))
     return send_file(file, "application/zip", as_attachment=True, download_name=f"{bot.name}-v{version}.zip")

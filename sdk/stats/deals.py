@@ -2,7 +2,6 @@
 
 The games of one deal are not independent: the cards that win one bot a game tend to win its rival the next.
 So each variance is scaled by how much whole deals vary, beside what independent games would give.
-docs/ratings.md has the method.
 """
 
 from collections import Counter, defaultdict

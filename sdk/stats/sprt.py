@@ -1,4 +1,4 @@
-"""Is a new bot better than an old one? A sequential test over pairs of games. docs/ratings.md has the method.
+"""Is a new bot better than an old one? A sequential test over pairs of games.
 
 test = Sprt(margin=20, error=0.05)
 while test.verdict == "undecided":
