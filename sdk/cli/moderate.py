@@ -60,7 +60,10 @@ def enable(account: str, yes: bool, arena: str) -> None:
 @remote.yes
 @remote.arena
 def rename(kind: str, old: str, new: str, yes: bool, arena: str) -> None:
-    """Rename a bot, an account or a tournament. OLD is its name, or a tournament's id."""
+    """Rename a bot, an account or a tournament. OLD is its name, or a tournament's id.
+
+    The old name is then free again.
+    """
     with remote.connected(arena) as client:
         remote.confirm(f'Rename the {kind} {old} to "{new}"?', yes)
         if kind == "tournament":
