@@ -82,6 +82,10 @@ class User:
         return {row["bot"]: row for row in self.get(f"/tournaments/{id}/standings")["items"]}
 
 
+REAL_START = {"PYTHONUNBUFFERED": "1"}
+"""With these settings a command and its parts start as a user's do, and are not forked."""
+
+
 def _may_fork(program, arguments, settings):
     """The benchmarks measure real starts, and Python reads its own settings only at a real one."""
     is_ours = program in ("arena", "arena-worker", "panda") or (program, *arguments[:1]) == ("python", "-c")

@@ -1,8 +1,8 @@
 """Starts the arena's commands by forking a process that has already imported their code.
 
 Those imports are nearly all that a start costs, and the tests start hundreds of commands. Each is still a
-process of its own, with its own environment, folder, signals and exit status. What it starts in turn, such as
-the parts of `arena up`, starts in the usual way.
+process of its own, with its own environment, folder, signals and exit status. The parts of `arena up` are
+forked in turn (tests/fork_shortcuts.py).
 """
 
 import atexit
@@ -42,7 +42,7 @@ class ForkedProcess(psutil.Process):
         while self.poll() is None:
             if timeout is not None and time.monotonic() > started + timeout:
                 raise psutil.TimeoutExpired(timeout, self.pid)
-            time.sleep(0.01)
+            time.sleep(0.02)
         return self.returncode
 
 
@@ -104,9 +104,19 @@ def _run(arguments):
         runpy.run_path(arguments[0], run_name="__main__")
 
 
+def _prepare():
+    exec(f"{IMPORT_THE_ARENA}\nimport arena.cli.commands, sdk.stats.ratings", {})
+    from sdk.cli import main as panda
+    from tests import fork_shortcuts
+
+    for name in panda.list_commands(None):
+        panda.get_command(None, name)
+    fork_shortcuts.install()
+
+
 if __name__ == "__main__":
     gc.disable()
-    exec(f"{IMPORT_THE_ARENA}\nimport arena.cli.commands, sdk.cli.connect, sdk.stats.ratings", {})
+    _prepare()
     gc.freeze()  # Or each child's collections would copy all this memory.
     gc.enable()
     _become(*_serve())

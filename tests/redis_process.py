@@ -3,12 +3,15 @@
 import shutil
 import subprocess
 import tempfile
+from functools import cache
 
 import pytest
 import redis
 
 from arena.local.redis_server import redis_server
 from tests.waiting import wait_until
+
+_server = cache(redis_server)
 
 
 class RedisProcess:
@@ -21,7 +24,7 @@ class RedisProcess:
 
     def start(self):
         where = ["--port", "0", "--unixsocket", f"{self.folder}/redis.sock", "--dir", self.folder]
-        command = [redis_server(), *where, "--save", "", *self._options]
+        command = [_server(), *where, "--save", "", *self._options]
         self.process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env={"LC_ALL": "C"})
         wait_until(self._answers, every=0.01)
 

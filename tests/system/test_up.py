@@ -18,7 +18,7 @@ from arena.local.folder import DataFolder
 from arena.local.supervisor import end_leftovers
 from arena.store import Store, keys
 from arena.store.database import FORMAT
-from tests.arena_process import User, still_running
+from tests.arena_process import REAL_START, User, still_running
 from tests.crowd import SHORT_GAMES, Crowd
 from tests.waiting import wait_until
 
@@ -28,6 +28,10 @@ def is_ready(url):
         return User(url).http.get(f"{url}/readyz", timeout=60).ok
 
 
+def ports_of(process):
+    return {connection.laddr.port for connection in process.net_connections("tcp")}
+
+
 def refusal(command):
     assert command.process.wait(60) == 1, command.output
     assert "Traceback" not in command.output
@@ -35,7 +39,7 @@ def refusal(command):
 
 
 def test_each_part_is_restarted_when_it_dies_and_none_outlasts_a_stop(commands):
-    arena = commands.up("--house-bots")
+    arena = commands.up("--house-bots", **REAL_START)
     admin = arena.admin()
     parts, family = arena.process.children(), set(arena.process.children(recursive=True))
     assert len(parts) == 4  # Redis, the API, the house bots and a worker.
@@ -74,7 +78,8 @@ def test_an_arena_starts_again_with_its_data_after_kill_9_and_after_ctrl_c(comma
 
         # A frozen part can't act on the signal that its parent's death sends it.
         family = first.process.children(recursive=True)
-        first.parts("arena api")[0].suspend()
+        [api] = [part for part in first.process.children() if urlsplit(url).port in ports_of(part)]
+        api.suspend()
         first.process.kill()
         second = commands.up("--port", urlsplit(url).port, ARENA_ADMIN_KEY="")
         assert second.admin().url == url
