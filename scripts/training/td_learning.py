@@ -49,8 +49,9 @@ class Learner:
         self._moments = [(np.zeros_like(each), np.zeros_like(each)) for each in self.network.weights]
 
     def _untrained(self):
-        games, _, moves = self.batches[2].choices(self.batches[2].every)
-        inputs = len(features(afterstates(self.batches[2].situations(games), moves, 2), STANDARD))
+        batch = self.batches[2]
+        games, _, moves = batch.choices(batch.every)
+        inputs = len(features(afterstates(batch.situations(batch.every)[games], moves, 2), STANDARD))
         weights = []
         for before, after in pairwise((inputs, *HIDDEN_UNITS, 2)):
             weights += [self.rng.normal(0, before**-0.5, (before, after)), np.zeros(after)]

@@ -167,15 +167,19 @@ async def _run_later(returned: Awaitable[object], finish: Callable[[object], byt
 
 def _blame(error: BaseException) -> NoReturn:
     """Raise the error as the bot's own, even an exit. Only Ctrl-C and our own deadlines pass as they are."""
-    import asyncio  # A plain bot's cold start need not wait for it.
-
-    is_the_bots = isinstance(error, Exception | SystemExit)
-    if isinstance(error, asyncio.CancelledError):
-        task = asyncio.current_task() if asyncio._get_running_loop() else None
-        is_the_bots = not (task and task.cancelling())
-    if is_the_bots:
+    if isinstance(error, Exception | SystemExit) or _is_the_bots_cancellation(error):
         raise bot_error(error) from error
     raise error
+
+
+def _is_the_bots_cancellation(error: BaseException) -> bool:
+    """Whether the bot awaited something cancelled, and is not itself being cancelled by us."""
+    import asyncio  # A plain bot need not wait for it, at its start or at its first exception.
+
+    if not isinstance(error, asyncio.CancelledError):
+        return False
+    task = asyncio.current_task() if asyncio._get_running_loop() else None
+    return not (task and task.cancelling())
 
 
 def bot_error(error: BaseException, ours: str = __file__) -> BotError:

@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing, nullcontext
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 import msgspec
@@ -17,7 +17,6 @@ from sdk.cli.human import Human
 from sdk.cli.mishaps import tell_mishaps
 from sdk.cli.retelling import retell, write_page
 from sdk.cli.standings import print_standings
-from sdk.cli.stats import StatsReport
 from sdk.cli.terminal import plain_text, print_json, prints_aside, progress
 from sdk.local.entrants import Entrant, parse_entrants
 from sdk.local.output_files import ReplayWriter
@@ -26,6 +25,9 @@ from sdk.local.results import MatchResults
 from sdk.local.runner import GameRunner, LocalBot, LocalGame, ScheduledGame, build_bots
 from sdk.local.seating import new_setup, rounds, tables_of
 from sdk.referee.replay import Replay
+
+if TYPE_CHECKING:
+    from sdk.cli.stats import StatsReport
 
 MAX_BOTS = 64
 DEFAULT_ROUNDS = 10
@@ -79,7 +81,7 @@ def play(
     run = new_setup(seed, timeout_ms, reserve_ms, options.rules_for(rules, len(tables[0])))
     build_bots(entrants)
     results = MatchResults([entrant.label for entrant in entrants], len(tables[0]), duplicate)
-    report = StatsReport() if stats else None
+    report = _stats_report() if stats else None
     schedule = islice(rounds(run, tables, games == 1 or bool(replay or stats), duplicate), games)
     if is_here := humans or games == 1:
         source = _play_here(entrants, secret, schedule, as_json)
@@ -107,6 +109,12 @@ def play(
     click.echo(
         f"\n{games:,} game{'s' * (games > 1)}, {results.decisions:,} decisions. Seed: {plain_text(run.seed)}"
     )
+
+
+def _stats_report() -> "StatsReport":
+    from sdk.cli.stats import StatsReport  # One game need not wait for numpy.
+
+    return StatsReport()
 
 
 def _tables(bots: int, size: int | None, round_robin: bool, gauntlet: bool) -> list[tuple[int, ...]]:
@@ -169,7 +177,7 @@ def _record(
     source: Generator[LocalGame, None, None],
     results: MatchResults,
     replays: Path | None,
-    stats: StatsReport | None,
+    stats: "StatsReport | None",
     total: int | None,
 ) -> LocalGame:
     """Add up the games, write their replays, and return the last. With a `total`, show a progress bar."""
