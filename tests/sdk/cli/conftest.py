@@ -1,3 +1,3 @@
-from tests.sdk.fixtures import arena, crowd, new_user
+from tests.sdk.fixtures import arena, crowd, load, new_user, no_pool
 
-__all__ = ["arena", "crowd", "new_user"]
+__all__ = ["arena", "crowd", "load", "new_user", "no_pool"]

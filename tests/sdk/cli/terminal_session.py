@@ -11,12 +11,14 @@ import psutil
 from click.testing import CliRunner
 
 from sdk.cli import main
+from tests.crowd import SHORT_GAMES
 
 ROOT = Path(__file__).parents[3]
 # Tests that were started in a shell's background inherit a deafness to Ctrl-C.
 _HEAR_CTRL_C = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
 PANDA = [sys.executable, "-P", "-c", f"{_HEAR_CTRL_C}; from sdk.cli import main; main()"]
 FIRST = "def decide(decision):\n    return decision.legal_actions[0]\n"
+SHORT = "--rules", json.dumps(SHORT_GAMES)
 
 
 def panda(*args, status=0, input=None):

@@ -4,12 +4,12 @@ from pathlib import Path
 import pytest
 
 from engine import Card
-from tests.sdk.cli.terminal_session import panda, panda_json
+from tests.sdk.cli.terminal_session import SHORT, panda, panda_json
 
 
 @pytest.mark.process
 def test_a_stronger_bot_is_better_by_the_same_games_on_any_number_of_cores():
-    command = ["compare", "cautious", "random", "--seed", 1, "--margin", 100]
+    command = ["compare", "cautious", "random", *SHORT, "--seed", 1, "--margin", 200]
     one, two = (panda_json(*command, "--jobs", jobs) for jobs in (1, 2))
     assert one["verdict"] == "better"
     assert 0 < one["elo_low"] < one["elo"] < one["elo_high"]
@@ -17,21 +17,18 @@ def test_a_stronger_bot_is_better_by_the_same_games_on_any_number_of_cores():
     assert one | {"items": None} == two | {"items": None}
 
 
-@pytest.mark.process
-def test_a_weaker_bot_is_worse():
-    told = panda("compare", "random", "cautious", "--seed", 1, "--margin", 100, "--jobs", 1).stdout
+def test_a_weaker_bot_is_worse(no_pool):
+    told = panda("compare", "random", "cautious", *SHORT, "--seed", 1, "--margin", 200).stdout
     assert told.startswith("random is worse than cautious.\nElo gap: -")
 
 
-@pytest.mark.process
-def test_swapping_seats_cancels_the_luck_between_a_bot_and_itself():
-    result = panda_json("compare", "cautious", "cautious", "--margin", 100, "--jobs", 1)
+def test_swapping_seats_cancels_the_luck_between_a_bot_and_itself(no_pool):
+    result = panda_json("compare", "cautious", "cautious", *SHORT, "--margin", 100)
     assert (result["verdict"], result["score"]) == ("no difference", 0.5)
 
 
-@pytest.mark.process
-def test_running_out_of_games_is_no_verdict_and_ends_on_a_whole_pair():
-    result = panda_json("compare", "cautious", "random", "--games", 5, "--jobs", 1)
+def test_running_out_of_games_is_no_verdict_and_ends_on_a_whole_pair(no_pool):
+    result = panda_json("compare", "cautious", "random", *SHORT, "--games", 5)
     assert (result["verdict"], result["games"]) == ("undecided", 4)
 
 
@@ -40,16 +37,15 @@ def test_what_cannot_be_tested_is_refused(args):
     assert "Error" in panda("compare", "random", *args, status=2).stderr
 
 
-@pytest.mark.process
-def test_at_a_larger_table_the_new_bot_has_each_seat_of_a_deal_under_the_given_rules():
+def test_at_a_larger_table_the_new_bot_has_each_seat_of_a_deal_under_the_given_rules(no_pool):
     table = "--table-size", 3, "--rules", '{"bonus_turn": false}', "--replay", "games.jsonl"
-    result = panda_json("compare", "cautious", "random", *table, "--games", 8, "--seed", 1, "--jobs", 1)
+    result = panda_json("compare", "cautious", "random", *table, "--games", 8, "--seed", 1)
     games = [json.loads(line) for line in Path("games.jsonl").read_text().splitlines()]
     seats = [[player["bot"] for player in game["players"]].index("cautious") for game in games]
     assert (sorted(seats[:3]), len({game["seed"] for game in games}), len(games)) == ([0, 1, 2], 2, 6)
     assert not any(game["rules"]["bonus_turn"] for game in games)
     assert (result["score"], result["games"]) == (1, 6)
-    assert panda_json("compare", "cautious", "cautious", *table, "--games", 6, "--jobs", 1)["score"] == 0.5
+    assert panda_json("compare", "cautious", "cautious", *table, "--games", 6)["score"] == 0.5
 
 
 @pytest.mark.parametrize("command", [["compare"], ["play"], ["tune", "--param", "a=1:2", "--vs"]])

@@ -17,9 +17,9 @@ from sdk import Decision, play_match
 from sdk.bots import HOUSE_BOTS
 from sdk.cli import main
 from sdk.client.keys import keys_file
-from tests.sdk.cli.terminal_session import PANDA, ROOT, panda, panda_json, running, serving, write
+from tests.sdk.cli.terminal_session import PANDA, ROOT, SHORT, panda, panda_json, running, serving, write
 
-SHORTER = {"compare": ("--games", 2), "tournament": ("--rounds", 1)}
+SHORTER = {"compare": ("--games", 2), "tournament": ("--rounds", 1), "tune": SHORT}
 FEW_GAMES = 6
 
 
@@ -88,7 +88,7 @@ class Reader:
             assert "had a fault" not in panda(command, *SHORTER.get(command, ()), *args).output
 
 
-def test_the_tutorial_ends_on_the_leaderboard_and_the_clients_page_goes_on(commands, monkeypatch):
+def test_the_tutorial_ends_on_the_leaderboard_and_the_clients_page_goes_on(commands, no_pool, monkeypatch):
     with ExitStack() as servers:
         reader = Reader(commands, servers, monkeypatch)
         reader.follow("writing-a-bot.md")
@@ -105,10 +105,11 @@ def test_the_tutorial_ends_on_the_leaderboard_and_the_clients_page_goes_on(comma
 
 
 @pytest.mark.process
-def test_the_tutorials_better_bot_is_better():
+def test_the_tutorials_better_bot_is_better(no_pool):
     panda("new", "my_bot")
     save(next(source for _, source in blocks("writing-a-bot.md") if source.startswith("# better_bot.py")))
-    assert panda_json("compare", "better_bot.py", "my_bot.py", "--seed", 1)["verdict"] == "better"
+    compared = panda_json("compare", "better_bot.py", "my_bot.py", "--seed", 1, "--margin", 150)
+    assert compared["verdict"] == "better"
 
 
 @pytest.mark.process

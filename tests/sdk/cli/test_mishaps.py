@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.sdk.cli.terminal_session import panda, panda_json, write
+from tests.sdk.cli.terminal_session import SHORT, panda, panda_json, write
 
-pytestmark = pytest.mark.process
+pytestmark = [pytest.mark.process, pytest.mark.usefixtures("no_pool")]
 
 CRASHES = """
 PARAMS = {"careful": False}
@@ -12,7 +12,7 @@ def decide(decision):
     assert PARAMS["careful"]
     return decision.legal_actions[-1]
 """
-TUNE = "tune", "bot.py", "--vs", "random", "--param", "careful", "--games", 40, "--seed", 1, "--jobs", 1
+TUNE = "tune", "bot.py", "--vs", "random", "--param", "careful", "--games", 16, "--seed", 1, *SHORT
 
 
 @pytest.fixture(autouse=True)
@@ -30,7 +30,7 @@ def test_a_gain_that_comes_from_avoiding_a_crash_is_told_with_the_crashes():
 
 
 def test_a_comparison_carries_each_sides_faults():
-    command = "compare", "random", "bot.py", "--games", 4, "--jobs", 1
+    command = "compare", "random", "bot.py", "--games", 4, "--seed", 1, *SHORT
     found = panda_json(*command)
     assert (found["faults"], found["forfeits"]) == ({"new": 0, "old": 12}, {"new": 0, "old": 4})
     assert "Mind that bot had 12 faults, and forfeited 4 games." in panda(*command).stdout

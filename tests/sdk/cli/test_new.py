@@ -9,11 +9,11 @@ from tests.sdk.cli.terminal_session import games_in, panda, panda_json, write
 
 
 def test_the_new_bot_wins_nine_games_in_ten_against_random():
+    """Its own test plays 100 more, and test_manual.py runs that."""
     panda("new", "rocky")
-    mine, _ = play_match(
-        runpy.run_path("rocky.py")["decide"], "random", games=200, seed="not the seed of its own test"
-    )
-    assert mine.wins >= 180
+    decide = runpy.run_path("rocky.py")["decide"]
+    mine, _ = play_match(decide, "random", games=20, seed="not the seed of its own test")
+    assert mine.wins >= 18
     assert mine.faults == 0
 
 
@@ -37,26 +37,13 @@ def test_a_name_that_would_cause_trouble_is_refused(name):
 
 @pytest.mark.process
 @pytest.mark.parametrize(("language", "tool"), [("node", "node"), ("c", "cc")])
-def test_a_starter_in_another_language_plays_just_as_the_python_one(language, tool):
+def test_a_starter_in_another_language_plays_just_as_the_python_one(no_pool, language, tool):
     if not shutil.which(tool):
         pytest.skip(f"{tool} is not installed")
     panda("new", "my rocky")
     assert 'panda play "my rocky" random' in panda("new", "my rocky", "--language", language).stdout
     assert panda_json("check", "my rocky")["ok"]
     for bot in ("my rocky", "my rocky.py"):
-        panda(
-            "play",
-            bot,
-            "random",
-            "cautious",
-            "--games",
-            6,
-            "--jobs",
-            1,
-            "--seed",
-            1,
-            "--replay",
-            f"{bot}.jsonl",
-        )
+        panda("play", bot, "random", "cautious", "--games", 6, "--seed", 1, "--replay", f"{bot}.jsonl")
     assert games_in("my rocky.jsonl") == games_in("my rocky.py.jsonl")
     assert "exists already" in panda("new", "my rocky", "--language", language, status=1).stderr

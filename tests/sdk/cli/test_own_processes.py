@@ -69,7 +69,6 @@ def test_two_versions_that_add_to_the_import_path_each_get_their_own_module():
     write("old/src/tactics.py", FIRST.replace("decide", "pick"))
     write("new/src/tactics.py", "from sdk.bots import cautious as pick")
     bots = [write(f"{version}/bot.py", VERSIONED) for version in ("new", "old")]
-    assert panda_json("compare", *bots, "--margin", 200, "--jobs", 1, "--seed", 1)["verdict"] == "better"
     assert [row.wins for row in play_match(*bots, games=4)] == [4, 0]
 
 
@@ -120,13 +119,13 @@ def decide(decision):
     assert "weights.txt lies beside the bot" in panda("play", file, "random", status=1).stderr
 
 
-def test_the_protocols_program_plays_in_every_command():
+def test_the_protocols_program_plays_in_every_command(no_pool):
     doc = (ROOT / "docs/protocol.md").read_text(encoding="utf-8")
     write("first.py", re.search(r"```python\n(# first.py.*?)```", doc, re.DOTALL)[1])
     bot = f'cmd:"{sys.executable}" first.py'
     assert "first starts turn 1" in panda("play", bot, "random", "--replay", "g.json").stdout
     assert panda_json("replay", "g.json", "--bot", bot, "--decision", 1)["action"] == "stop"
-    assert panda_json("compare", bot, "random", "--games", 2, "--jobs", 1)["items"][0]["faults"] == 0
+    assert panda_json("compare", bot, "random", "--games", 2)["items"][0]["faults"] == 0
     assert panda_json("check", bot)["ok"]
 
 

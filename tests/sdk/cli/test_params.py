@@ -8,10 +8,11 @@ import pytest
 import requests
 
 from engine import Game
+from sdk.authoring.loading import LoadError
 from sdk.connect.code import BotCode
 from sdk.local.entrants import parse_entrant
 from sdk.referee.seat import GameSetup, Seat
-from tests.sdk.cli.terminal_session import FIRST, panda, serving, write
+from tests.sdk.cli.terminal_session import FIRST, SHORT, panda, serving, write
 
 TELLER = """
 from __future__ import annotations
@@ -30,7 +31,7 @@ for line in sys.stdin:
 
 
 def first_notes(*bots):
-    panda("play", *bots, "--seed", 1, "--replay", "game.json")
+    panda("play", *bots, *SHORT, "--seed", 1, "--replay", "game.json")
     moves = json.loads(Path("game.json").read_bytes())["actions"]
     return [next(move["note"] for move in moves if move["seat"] == seat) for seat in range(len(bots))]
 
@@ -69,7 +70,6 @@ def test_a_program_gets_them_in_its_environment_with_the_defaults_of_its_manifes
     assert "no parameter drew" in panda("play", "listed?drew=1", "random", status=1).stderr
 
 
-@pytest.mark.process
 @pytest.mark.parametrize(
     ("bot", "message"),
     [
@@ -88,10 +88,12 @@ def test_a_program_gets_them_in_its_environment_with_the_defaults_of_its_manifes
     ],
     ids=lambda text: text[:25],
 )
-def test_a_wrong_parameter_is_an_error(bot, message):
+def test_a_wrong_parameter_is_an_error(load, bot, message):
     write("teller.py", TELLER)
     write("plain.py", FIRST)
-    assert message in panda("play", bot, "random", status=1).stderr
+    with pytest.raises(LoadError) as refusal:
+        load(bot)
+    assert message in str(refusal.value)
 
 
 @pytest.mark.parametrize(

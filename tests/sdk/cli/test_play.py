@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.sdk.cli.terminal_session import FIRST, games_in, panda, panda_json, serving, write
+from tests.sdk.cli.terminal_session import FIRST, SHORT, games_in, panda, panda_json, serving, write
 
 GAMBLER = """
 import random
@@ -36,7 +36,7 @@ def test_one_game_is_told_turn_by_turn_with_inert_notes():
     write(
         "bot.py", "from sdk import Reply\ndecide = lambda d: Reply(d.legal_actions[0], note='a\\x1b[2J\\nb')"
     )
-    told = panda("play", "bot.py", "cautious", "--html", "game.html").stdout
+    told = panda("play", "bot.py", "cautious", *SHORT, "--seed", 1, "--html", "game.html").stdout
     assert "bot starts turn 1." in told
     assert '"a\ufffd[2J\ufffdb"' in told
     assert "cautious wins." in told
@@ -47,7 +47,7 @@ def test_one_game_is_told_turn_by_turn_with_inert_notes():
 def test_a_seed_gives_the_same_games_on_any_number_of_cores():
     write("bot.py", GAMBLER)
     for jobs in (1, 2):
-        options = ["--games", 6, "--seed", 7, "--jobs", jobs, "--replay", f"{jobs}.jsonl"]
+        options = ["--games", 6, *SHORT, "--seed", 7, "--jobs", jobs, "--replay", f"{jobs}.jsonl"]
         results = panda_json("play", "bot.py", "cautious", "bot.py", *options)
     games = games_in("1.jsonl")
     assert games == games_in("2.jsonl")
@@ -105,7 +105,7 @@ def test_a_bot_that_awaits_a_cancelled_task_has_a_fault_like_any_other(decide):
     ids=["plain", "async"],
 )
 def test_a_bot_that_hangs_times_out(source, message):
-    result = panda("play", write("bot.py", source), "random", "--timeout-ms", 200, "--reserve-ms", 0)
+    result = panda("play", write("bot.py", source), "random", "--timeout-ms", 100, "--reserve-ms", 0)
     assert message in result.stderr
     assert "bot forfeited." in result.stdout
 
@@ -159,13 +159,13 @@ def test_a_file_of_another_kind_is_never_written_over(option, mine):
 def test_a_page_replaces_only_a_page_and_a_replay_only_a_replay():
     write("page", "")
     for seed in ("first", "second"):
-        panda("play", "random", "random", "--seed", seed, "--html", "page", "--replay", "game")
+        panda("play", "random", "random", *SHORT, "--seed", seed, "--html", "page", "--replay", "game")
         write("game", json.dumps(json.loads(Path("game").read_bytes()), indent=2).encode("utf-16"))
     panda("play", "random", "random", "--html", "game", status=2)
     panda("play", "random", "random", "--replay", "page", status=2)
     panda("replay", "game", "--html", "game", status=2)
     assert panda_json("replay", "game")["seed"] == "second-1"
-    panda("play", "random", "random", "--html", os.devnull, "--replay", os.devnull)
+    panda("play", "random", "random", *SHORT, "--html", os.devnull, "--replay", os.devnull)
 
 
 @pytest.mark.parametrize("other", ["out", "./out", "link"])

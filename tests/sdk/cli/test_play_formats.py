@@ -8,7 +8,9 @@ from pathlib import Path
 import pytest
 
 from sdk.local.seating import new_setup, rotations
-from tests.sdk.cli.terminal_session import panda, panda_json
+from tests.sdk.cli.terminal_session import SHORT, panda, panda_json
+
+pytestmark = pytest.mark.usefixtures("no_pool")
 
 FIVE = ["cautious", "random", "random", "random", "random"]
 
@@ -18,9 +20,8 @@ def seatings(file):
     return [(replay["seed"], tuple(player["bot"] for player in replay["players"])) for replay in replays]
 
 
-@pytest.mark.process
 def test_a_round_robin_seats_everyone_everywhere_equally():
-    options = "--round-robin", "--table-size", 3, "--games", 30, "--jobs", 1, "--replay", "games.jsonl"
+    options = "--round-robin", "--table-size", 3, "--games", 30, *SHORT, "--replay", "games.jsonl"
     rows = panda_json("play", *FIVE, *options)["items"]
     games = seatings("games.jsonl")
     assert [row["games"] for row in rows] == [18] * 5
@@ -30,9 +31,8 @@ def test_a_round_robin_seats_everyone_everywhere_equally():
     assert len({seed for seed, _ in games}) == 30
 
 
-@pytest.mark.process
 def test_a_duplicate_gauntlet_plays_each_deal_from_both_seats():
-    played = panda_json("play", *FIVE, "--gauntlet", "--duplicate", "--jobs", 1, "--replay", "games.jsonl")
+    played = panda_json("play", *FIVE, "--gauntlet", "--duplicate", *SHORT, "--replay", "games.jsonl")
     games = seatings("games.jsonl")
     assert played["games"] == len(games) == 80
     assert {row["bot"]: row["games"] for row in played["items"]}["cautious"] == 80
@@ -46,21 +46,9 @@ def test_a_seed_still_deals_and_seats_one_table_as_it_always_has():
     assert games == [(f"s-{number}", order) for number, order in enumerate(orders, start=1)]
 
 
-@pytest.mark.process
 def test_a_comparison_writes_the_games_that_it_counted():
-    compared = panda_json(
-        "compare",
-        "cautious",
-        "random",
-        "--seed",
-        "s",
-        "--margin",
-        200,
-        "--jobs",
-        1,
-        "--replay",
-        "games.jsonl",
-    )
+    options = "--seed", "s", "--margin", 200, "--replay", "games.jsonl"
+    compared = panda_json("compare", "cautious", "random", *SHORT, *options)
     games = seatings("games.jsonl")
     assert len(games) == compared["games"]
     assert games[:3] == [
@@ -84,9 +72,8 @@ def test_an_impossible_format_is_refused(args, message):
     assert message in panda("play", *args, status=2).stderr
 
 
-@pytest.mark.process
 def test_duplicate_games_between_copies_of_one_bot_have_hardly_any_luck_left():
-    command = "play", "cautious", "cautious", "--games", 101, "--seed", 1, "--jobs", 1
+    command = "play", "cautious", "cautious", "--games", 101, "--seed", 1, *SHORT
     [by_deal, _], [by_game, _] = (panda_json(*command, *more)["items"] for more in (["--duplicate"], []))
     for low, high in (("share_low", "share_high"), ("rating_low", "rating_high")):
         assert by_deal[high] - by_deal[low] < 0.4 * (by_game[high] - by_game[low])

@@ -3,6 +3,7 @@ import gzip
 import json
 import re
 import threading
+from contextlib import chdir
 from pathlib import Path
 
 import pytest
@@ -14,7 +15,9 @@ from sdk.referee.replay import Replay, ReplayPlayer, make_replay
 from sdk.referee.seat import GameSetup
 from sdk.review.analysis import analyse
 from sdk.viewer import standalone_html
-from tests.sdk.cli.terminal_session import panda, panda_json, write
+from tests.sdk.cli.terminal_session import SHORT, panda, panda_json, write
+
+pytestmark = pytest.mark.process
 
 BOT = """
 import random
@@ -28,9 +31,21 @@ class Rocky(Bot):
 """
 
 
+@pytest.fixture(scope="module")
+def one_game(tmp_path_factory):
+    """What `panda play` told of it, and its replay."""
+    with chdir(tmp_path_factory.mktemp("game")):
+        result = panda("play", write("bot.py", BOT), "cautious", *SHORT, "--seed", 1, "--replay", "game.json")
+        return result.stdout, Path("game.json").read_bytes()
+
+
 @pytest.fixture
-def told():
-    return panda("play", write("bot.py", BOT), "cautious", "--seed", 1, "--replay", "game.json").stdout
+def told(one_game):
+    """It leaves bot.py and game.json in the test's folder."""
+    text, replay = one_game
+    write("bot.py", BOT)
+    write("game.json", replay)
+    return text
 
 
 @pytest.fixture
@@ -38,7 +53,6 @@ def replay(told):
     return json.loads(Path("game.json").read_bytes())
 
 
-@pytest.mark.process
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
 @pytest.mark.parametrize("indent", [None, 2])
 def test_a_replay_is_retold_as_it_was_played_however_it_was_saved(told, replay, encoding, indent):
@@ -46,7 +60,6 @@ def test_a_replay_is_retold_as_it_was_played_however_it_was_saved(told, replay, 
     assert panda("replay", "saved.json").stdout == told.rpartition("\n1 game")[0]
 
 
-@pytest.mark.process
 def test_a_seats_retelling_hides_what_it_did_not_see(told):
     seen = panda("replay", "game.json", "--seat", 1).stdout
     assert "bot draws 3 cards." in seen
@@ -54,7 +67,6 @@ def test_a_seats_retelling_hides_what_it_did_not_see(told):
     assert " bot: " not in seen
 
 
-@pytest.mark.process
 def test_a_game_is_picked_from_many(replay):
     write("many.jsonl", "".join(json.dumps(replay | {"id": name}) + "\n" for name in "abc"))
     assert panda_json("replay", "many.jsonl", "--game", 2)["id"] == "b"
@@ -63,16 +75,14 @@ def test_a_game_is_picked_from_many(replay):
     assert "no game 4 in it: it has 3" in panda("replay", "many.jsonl", "--game", 4, status=1).stderr
 
 
-@pytest.mark.process
 def test_a_bot_asked_again_is_just_as_it_was_by_either_numbering(told):
-    number, action, note = re.findall(r'#(\d+)  bot: (\S+)  "(.*)"', told)[19]
-    for numbering in (["--decision", number], ["--seat", 0, "--decision", 20]):
+    number, action, note = re.findall(r'#(\d+)  bot: (\S+)  "(.*)"', told)[9]
+    for numbering in (["--decision", number], ["--seat", 0, "--decision", 10]):
         again = panda_json("replay", "game.json", "--bot", "bot.py", *numbering)
         assert (again["action"], again["played"], again["note"]) == (action, action, note)
-        assert again["request"]["decision"]["number"] == 20
+        assert again["request"]["decision"]["number"] == 10
 
 
-@pytest.mark.process
 def test_a_breakpoint_stops_at_that_decision_alone(told, monkeypatch):
     monkeypatch.setenv("PYTHONBREAKPOINT", "print")
     write("debug.py", "def decide(d):\n    breakpoint(d.number)\n    print('asked')\n    return 1 / 0\n")
@@ -81,7 +91,6 @@ def test_a_breakpoint_stops_at_that_decision_alone(told, monkeypatch):
     assert "ZeroDivisionError" in result.stderr
 
 
-@pytest.mark.process
 def test_a_replay_is_fetched_from_a_games_page_or_the_api(replay):
     @Request.application
     def arena(request):
@@ -100,7 +109,6 @@ def test_a_replay_is_fetched_from_a_games_page_or_the_api(replay):
         server.shutdown()
 
 
-@pytest.mark.process
 @pytest.mark.parametrize(
     ("args", "status", "message"),
     [
@@ -118,7 +126,6 @@ def test_what_cannot_be_replayed_says_why(told, args, status, message):
     assert message in panda("replay", *args, status=status).stderr
 
 
-@pytest.mark.process
 def test_a_page_opens_on_the_seat_given_and_is_not_taken_for_a_replay(told):
     panda("replay", "game.json", "--seat", 1, "--html", "game.html")
     replay = Replay.from_json(Path("game.json").read_bytes())

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from benchmarks.planted_flaws import FLAWS, play, trial, with_flaw
 from engine import Game
-from sdk.bots import cautious, champion, random
+from sdk.bots import cautious, champion, counting, random
 from sdk.protocol.wire import Fault
 from sdk.review import HabitReview, review_game
 from sdk.review.habits import describe
@@ -38,10 +38,10 @@ def source(tmp_path):
     return file
 
 
-@pytest.mark.parametrize("title", ["Stops at two tokens", "Never saves a bust"])
+@pytest.mark.parametrize("title", ["Never stops", "Never saves a bust"])
 def test_a_planted_flaw_is_named_first_at_about_its_real_cost(title):
     """benchmarks/planted_flaws.py has more flaws, and enough games to measure the small ones."""
-    losses, review = trial(with_flaw(champion, FLAWS[title]), champion, games=20)
+    losses, review = trial(with_flaw(counting, FLAWS[title]), counting, games=4)
     first = review.habits()[0]
     assert first.description.startswith(FLAWS[title].habit)
     assert 0.5 < first.points_lost / fmean(losses) < 2

@@ -4,6 +4,8 @@ import signal
 import socket
 import time
 from contextlib import suppress
+from itertools import takewhile
+from pathlib import Path
 
 import psutil
 import pytest
@@ -27,6 +29,11 @@ def decide(decision):
 """
 
 
+def edit(name, text):
+    """In one step, or the server might see the file half written, and reload twice."""
+    Path(write(".edited", text)).replace(name)
+
+
 def ask_until(url, is_wanted):
     deadline = time.monotonic() + 60
     while time.monotonic() < deadline:
@@ -37,14 +44,21 @@ def ask_until(url, is_wanted):
 
 
 @pytest.mark.process
-def test_reload_follows_a_module_beside_the_bot_through_a_broken_edit():
-    write("tactics.py", "NAME = 'first'")
+def test_reload_follows_data_and_modules_through_a_broken_edit_but_not_what_the_bot_writes():
+    write("name.txt", "first")
+    write("tactics.py", "NAME = open('name.txt').read()\nprint(NAME, file=open('loads.txt', 'a'))")
     with serving(write("bot.py", BOT), "--reload") as (process, url):
         ask_until(url, lambda reply: reply["note"] == "first")
-        write("tactics.py", "NAME = (")
-        assert any("SyntaxError" in line for line in process.stdout)
-        write("tactics.py", "NAME = 'second'")
+        edit("name.txt", "second")
         ask_until(url, lambda reply: reply["note"] == "second")
+        edit("tactics.py", "NAME = (")
+        told = list(takewhile(lambda line: "SyntaxError" not in line, process.stdout))
+        edit("tactics.py", "NAME = 'third'")
+        ask_until(url, lambda reply: reply["note"] == "third")
+    assert [line for line in told if "reloading" in line] == [
+        "'name.txt' has changed: reloading.\n",
+        "'tactics.py' has changed: reloading.\n",
+    ]
 
 
 @pytest.mark.process
@@ -101,20 +115,6 @@ def test_an_empty_secret_is_refused_rather_than_ignored():
     assert "--secret is empty" in panda("serve", "random", "--secret", "", status=2).stderr
 
 
-@pytest.mark.process
-def test_reload_follows_a_data_file_but_not_one_that_the_bot_writes():
-    write("name.txt", "first")
-    write("tactics.py", "NAME = open('name.txt').read()\nprint(NAME, file=open('loads.txt', 'a'))")
-    with serving(write("bot.py", BOT), "--reload") as (process, url):
-        ask_until(url, lambda reply: reply["note"] == "first")
-        write("name.txt", "second")
-        ask_until(url, lambda reply: reply["note"] == "second")
-        process.terminate()
-        assert [line for line in process.stdout if "reloading" in line] == [
-            "'name.txt' has changed: reloading.\n"
-        ]
-
-
 def serving_after(code):
     return running(*PANDA[:-1], f"{code}\n{PANDA[-1]}", "serve", "random", "--port", "0")
 
@@ -152,8 +152,8 @@ def test_a_program_is_served_and_built_again_when_its_files_change_but_not_when_
             requests.post(url, json.dumps(json.loads(REQUEST), indent=2), timeout=60).json()["note"]
             == "first"
         )
-        write("tiny/note.in", "second")
-        os.utime("tiny/note.in", (0, 0))  # At a time when the bot was surely not working.
+        os.utime(write("note.in", "second"), (0, 0))  # At a time when the bot was surely not working.
+        Path("note.in").replace("tiny/note.in")
         ask_until(url, lambda reply: reply["note"] == "second")
         process.terminate()
         assert [line for line in process.stdout if "reloading" in line] == [

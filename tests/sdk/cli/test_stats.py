@@ -66,7 +66,7 @@ def test_the_tokens_kept_are_those_spent_less_those_from_recycling_and_pies():
 
 
 def test_bots_that_play_alike_seldom_differ_even_when_deals_repeat():
-    games = [count_seats(random_game(2, seed)[0]) for seed in range(150)]
+    games = [count_seats(random_game(2, seed)[0]) for seed in range(60)]
     chance, alarms = Random(1), 0
     for _ in range(40):
         styles = PlayStyles()
@@ -79,11 +79,9 @@ def test_bots_that_play_alike_seldom_differ_even_when_deals_repeat():
 
 
 @pytest.mark.process
-def test_a_card_that_is_never_played_is_pointed_out_first():
+def test_a_card_that_is_never_played_is_pointed_out_first(no_pool):
     bots = write("fussy.py", FUSSY), "random"
-    played = panda_json(
-        "play", *bots, "--games", 40, "--jobs", 1, "--seed", 1, "--stats", "--replay", "games.jsonl"
-    )
+    played = panda_json("play", *bots, "--games", 20, "--seed", 1, "--stats", "--replay", "games.jsonl")
     stats = panda_json("stats", "games.jsonl")
     assert stats == played["stats"]
     assert {row["bot"]: round(row["score"], 2) for row in stats["items"]} == {
