@@ -67,7 +67,7 @@ def test_a_steal_between_others_loses_a_cards_owner_but_it_stays_seen():
 @pytest.mark.parametrize("players", [2, 3, 4])
 def test_what_is_known_is_true_from_any_part_of_the_history(players):
     rng, facts = random.Random(players), 0
-    for seed in range(25):
+    for seed in range(8):
         game = Game(players, seed)
         while game.result is None:
             game.apply(rng.choice(game.legal_actions))

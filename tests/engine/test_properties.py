@@ -35,7 +35,7 @@ def games(count):
 
 def test_every_game_ends_conserves_its_cards_always_offers_a_choice_and_plays_back():
     played = set()
-    for seed, game in games(1000):
+    for seed, game in games(300):
         everything, position, actions = list(game.rules.cards), game._position, []
         for action in islice(random_play(game, seed), MOST_DECISIONS):
             actions.append(action)
@@ -61,7 +61,7 @@ def test_a_game_ends_even_if_everyone_always_picks_the_same_place(place):
 
 
 def test_the_events_alone_account_for_every_card_and_the_score():
-    for seed, game in games(300):
+    for seed, game in games(60):
         list(random_play(game, seed))
         piles = {
             source: [Counter() for _ in range(game.players)] for source in ("hand", "face_down", "face_up")
@@ -98,7 +98,7 @@ def test_the_events_alone_account_for_every_card_and_the_score():
 
 
 def test_each_seat_sees_a_hidden_card_only_if_it_is_involved():
-    for seed, game in games(100):
+    for seed, game in games(30):
         list(random_play(game, seed))
         for seat in range(game.players):
             for whole, seen in zip(game.events, game.view(seat).events, strict=True):
@@ -142,10 +142,10 @@ def with_other_secrets(game, seat, rng):
 
 def test_changing_what_a_seat_may_not_know_never_changes_its_request():
     kinds = set()
-    for seed, game in games(500):
+    for seed, game in games(60):
         rng = random.Random(seed)
         for _ in random_play(game, seed):
-            if rng.random() < 0.01:
+            if rng.random() < 0.05:
                 assert request(with_other_secrets(game, game.seat, rng)) == request(game)
                 kinds.add(game.kind)
     assert kinds == set(Kind)

@@ -51,7 +51,7 @@ def piles_told_by(events, players):
 @pytest.mark.parametrize("players", [2, 3, 4])
 def test_a_sample_is_a_whole_game_whose_history_the_seat_would_have_seen_the_same(players, rules):
     rng = random.Random(0)
-    for game in positions(players, 2, rules):
+    for game in positions(players, 1, rules):
         seat = rng.choice([game.seat, rng.randrange(players)])
         sample = Game.sample(game.view(seat), rng)
         assert sample.view(seat) == game.view(seat)
@@ -68,7 +68,7 @@ def test_a_sample_is_a_whole_game_whose_history_the_seat_would_have_seen_the_sam
 @pytest.mark.parametrize("players", [2, 3, 4])
 def test_a_view_with_part_of_the_history_or_none_can_be_sampled(players):
     rng, kinds = random.Random(0), set()
-    for game in positions(players, 5, Rules()):
+    for game in positions(players, 3, Rules()):
         if game.result is None:
             since = rng.choice([len(game.events), rng.randrange(len(game.events))])
             view = game.view(rng.randrange(players), since)

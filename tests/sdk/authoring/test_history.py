@@ -10,17 +10,19 @@ import pytest
 
 from arena.contest.core.similarity import NO_ANSWER
 from arena.contest.core.stages import PlayLimits
-from engine import Game
+from engine import Game, Rules
 from sdk.authoring.responder import Responder
 from sdk.protocol.wire import Fault
 from sdk.referee.check import probe
 from sdk.referee.player import Answer
 from sdk.referee.replay import ReplayPlayer, make_replay
 from sdk.referee.replay_requests import ask_again, ask_earlier, find_question
+from tests.crowd import SHORT_GAMES
 from tests.sdk.referee.scripted import TERMS, Scripted, play
 from workers.jobs import similarity_job
 
 ASKS = b'{"action":"send_history"}'
+SHORT = replace(TERMS, rules=Rules.from_dict(SHORT_GAMES))
 
 
 class Processes:
@@ -59,7 +61,7 @@ def restarting_at(call):
 
 
 def true_histories(outcome, players, setup=TERMS):
-    game, numbers, histories = Game(players, setup.seed), count(1), {}
+    game, numbers, histories = Game(players, setup.seed, setup.rules), count(1), {}
     for move in outcome.moves:
         if move.seat == 0:
             histories[next(numbers)] = game.view(0).events
@@ -80,9 +82,9 @@ def test_every_decision_has_the_whole_history_for_one_more_call_in_the_game(choo
 @pytest.mark.parametrize("seed", range(12))
 def test_faults_among_several_processes_leave_no_history_partial(seed):
     bot = Processes(at_random(seed), random.Random(seed).sample(range(1, 6), 2))
-    outcome = play(bot, Scripted())
+    outcome = play(bot, Scripted(), setup=SHORT)
     assert len(outcome.faults) == 2
-    assert bot.histories.items() <= true_histories(outcome, 2).items()
+    assert bot.histories.items() <= true_histories(outcome, 2, SHORT).items()
 
 
 def test_the_history_is_sent_only_to_a_seat_that_asks():

@@ -6,11 +6,10 @@ from dataclasses import replace
 import pytest
 
 from benchmarks.thumb_bots import THUMB_BOTS
-from engine import Rules
+from engine import Game, Rules
 from engine.rules import STANDARD
-from sdk import play_match
 from sdk.bots import cautious, counting, random, search
-from sdk.bots.self_play import SelfPlayGame, action_of
+from sdk.bots.self_play import SelfPlayGame, action_of, play_out
 from tests.engine.tables import play, table
 
 sensible = pytest.mark.parametrize("bot", [cautious, counting, search])
@@ -101,6 +100,10 @@ def test_a_card_is_worth_what_the_tournaments_rules_say(bot, card, other):
 )
 def test_a_bot_beats_those_below_it(bot, opponent, share):
     """Telling `search` from `counting` takes the thousands of games of benchmarks/house_bots.py."""
-    ours, theirs = play_match(bot, opponent, games=16, seed="tests")
-    assert ours.points >= share * 16
-    assert ours.faults == theirs.faults == 0
+    points = 0
+    for number in range(16):
+        game, seat = Game(2, f"tests-{number + 1}"), number % 2
+        play_out(game, [opponent, bot] if seat else [bot, opponent])
+        ours, theirs = game.result.scores[seat], game.result.scores[1 - seat]
+        points += (ours > theirs) + (ours == theirs) / 2
+    assert points >= share * 16

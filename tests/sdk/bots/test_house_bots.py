@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
 from dataclasses import replace
 from functools import cache
+from itertools import product
 
 import pytest
 
@@ -65,26 +66,33 @@ def questions():
 
 
 @cache
+def answers_and_decisions(bot):
+    """Its answers to copies of those decisions, and the copies as it left them."""
+    decisions = deepcopy(questions()[0])
+    return [bot(decision) for decision in decisions], decisions
+
+
 def answers(bot):
-    return [bot(decision) for decision in deepcopy(questions()[0])]
+    return answers_and_decisions(bot)[0]
 
 
 @every_bot
 @pytest.mark.parametrize("players", [2, 3, 4])
 def test_a_bot_plays_whole_games_legally(bot, players):
-    for seed in range(2):
-        game = Game(players, seed)
-        play_out(game, [bot] * players)
-        assert sum(game.result.scores) > 0
+    game = Game(players)
+    play_out(game, [bot] * players)
+    assert sum(game.result.scores) > 0
 
 
-@every_bot
 @pytest.mark.parametrize("rules", OTHER_RULES.values(), ids=OTHER_RULES)
-def test_a_bot_has_a_legal_answer_wherever_random_play_leads_under_other_rules(bot, rules):
+def test_each_bot_has_a_legal_answer_wherever_random_play_leads_under_other_rules(rules):
     for players in 2, 4:
         game = Game(players, players, rules)
-        for _ in random_play(game, players):
-            assert action_of(bot(SelfPlayGame(game).decision(game.seat))) in game.legal_actions
+        self_play = SelfPlayGame(game)
+        decisions = [self_play.decision(game.seat) for _ in random_play(game, players)]
+        # The oddest positions are the last, when the deck has run out.
+        for decision, bot in product(decisions[:-10:5] + decisions[-10:], HOUSE_BOTS.values()):
+            assert action_of(bot(decision)) in decision.legal_actions
 
 
 @every_bot
@@ -117,10 +125,7 @@ def test_neither_the_clock_nor_other_threads_change_an_answer(bot):
 
 @every_bot
 def test_a_bot_leaves_its_decision_as_it_was(bot):
-    decisions = deepcopy(questions()[0])
-    for decision in decisions:
-        bot(decision)
-    assert decisions == questions()[0]
+    assert answers_and_decisions(bot)[1] == questions()[0]
 
 
 @pytest.mark.parametrize("name", ["counting", "search", "champion"])

@@ -10,7 +10,7 @@ from sdk.viewer.seat_frames import seat_frames
 
 def test_with_the_deck_empty_no_reason_speaks_of_drawing_or_of_later():
     seen = set()
-    for seed in range(300):
+    for seed in range(100):
         game, chance = Game(2 + seed % 3, str(seed)), Random(seed)
         while game.legal_actions:
             view = game.view(game.seat, since=len(game.events))

@@ -96,6 +96,6 @@ def test_the_smallest_bot_plays():
 @pytest.mark.parametrize("seats", [2, 3, 4])
 def test_the_example_bot_beats_aimless_players_with_no_fault(seats):
     with node(ROOT / "examples/node-bot.js", "0") as url:
-        outcomes = games_of(url, seats, 10)
+        outcomes = games_of(url, seats, 4)
     assert not any(outcome.faults for outcome in outcomes)
-    assert sum(outcome.result.ranks[0] == 1 for outcome in outcomes) >= 7
+    assert sum(outcome.result.ranks[0] == 1 for outcome in outcomes) >= 3

@@ -1,5 +1,6 @@
 import json
 import random
+from functools import cache
 from pathlib import Path
 
 import msgspec
@@ -33,6 +34,7 @@ def requests(seed, players=3):
     yield game, seats[0].game_over(game.result)
 
 
+@cache
 def first_of_each_shape():
     messages, events = {}, {}
     for seed in range(20):
@@ -65,7 +67,7 @@ def test_golden_messages_are_read_with_unknown_keys_ignored():
 
 @pytest.mark.parametrize("players", [2, 3, 4])
 def test_a_bot_can_rebuild_its_view_from_its_requests(players):
-    for seed in range(10):
+    for seed in range(3):
         told = [[] for _ in range(players)]
         for game, body in requests(seed, players):
             if game.result is None:

@@ -2,30 +2,30 @@ import json
 
 from engine import Game
 from engine.rules import TABLE_SIZES
-from sdk.bots import counting
+from sdk.bots import cautious, counting
 from sdk.bots.self_play import play_out
 from sdk.referee.replay import replay_of_actions
 from sdk.review.habits import Cost
 from sdk.review.versions import CHAMPION_STYLE, VersionReview, counts_of, much_costlier
 
 
-def never_blocks(decision):
-    return "pass" if decision.kind == "block" else counting(decision)
+def takes_every_bust(decision):
+    return "bust" if decision.kind == "bust" else counting(decision)
 
 
 def games_of(bot, count):
     for seed in map(str, range(count)):
-        actions = play_out(Game(2, seed), [bot, counting])
+        actions = play_out(Game(2, seed), [bot, cautious])
         yield replay_of_actions(seed, seed, ["mine", "other"], map(str, actions)), 0
 
 
 def test_a_planted_habit_is_gained_and_then_mended():
-    sound, flawed = VersionReview(1, games_of(counting, 8)), VersionReview(2, games_of(never_blocks, 28))
+    sound, flawed = VersionReview(1, games_of(counting, 3)), VersionReview(2, games_of(takes_every_bust, 14))
     review = flawed.compared_with(sound.summary())
-    assert (review.gained, review.mended) == (["Lets a steal through"], [])
-    blocks = next(row for row in review.style[:8] if row.measure == "blocks")
-    assert blocks.own == 0 and blocks.before > 0.5 < blocks.champion
-    assert sound.compared_with(flawed.summary()).mended == ["Lets a steal through"]
+    assert (review.gained, review.mended) == (["Takes a bust that it should save"], [])
+    blammos = next(row for row in review.style[:8] if row.measure == "Blammo played")
+    assert blammos.own < 0.5 < blammos.before and blammos.champion > 0.5
+    assert sound.compared_with(flawed.summary()).mended == ["Takes a bust that it should save"]
 
 
 def test_a_change_within_the_noise_is_not_named():

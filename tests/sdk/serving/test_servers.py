@@ -9,7 +9,7 @@ import pytest
 from aiohttp import web
 from werkzeug.serving import make_server
 
-from engine import Game
+from engine import Game, Rules
 from sdk import Bot, Reply, wsgi_app
 from sdk.authoring.reader import MAX_REQUEST_BYTES
 from sdk.referee.check import probe
@@ -17,8 +17,10 @@ from sdk.referee.game import play_game
 from sdk.referee.seat import GameSetup, Seat
 from sdk.serving.server import ANY_PATH, BACKLOG, listen, make_app
 from sdk.transports.http.client import HttpClient
+from tests.crowd import SHORT_GAMES
 
 REQUEST = Seat(GameSetup("game", "seed"), Game(), 0).ask()
+SHORT = Rules.from_dict(SHORT_GAMES)
 
 
 @asynccontextmanager
@@ -84,7 +86,7 @@ def test_signed_games_at_once_keep_their_own_history_and_memory(served, bot):
     async def run():
         async with served(bot, "secret") as url, HttpClient() as caller:
             players = [caller.player(url, "secret")] * 2
-            return await asyncio.gather(*(play_game(GameSetup(name, name), players) for name in "ab"))
+            return await asyncio.gather(*(play_game(GameSetup(name, name, SHORT), players) for name in "ab"))
 
     assert [outcome.faults for outcome in asyncio.run(run())] == [[], []]
 

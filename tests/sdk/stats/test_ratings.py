@@ -5,7 +5,8 @@ import choix
 import numpy as np
 import pytest
 
-from benchmarks.simulations.coverage import SCHEDULES, coverage, lopsided, quiet_ladder
+from benchmarks.simulations import coverage
+from benchmarks.simulations.field import spread_field
 from sdk.stats.ratings import UNRATED, fit, rate
 from sdk.stats.tally import read_tally
 
@@ -16,16 +17,27 @@ def rated(tally, table_size=2):
     return rate(read_tally(tally), table_size)
 
 
-@pytest.mark.parametrize("table_size", [2, 3, 4])
-@pytest.mark.parametrize("schedule", SCHEDULES)
-def test_intervals_hold_the_truth_93_to_97_times_in_100(schedule, table_size):
-    intervals = 1000 if schedule is quiet_ladder else 2000  # Each of its fields takes a hundred fits.
-    assert 0.93 <= coverage(schedule, table_size, intervals) <= 0.97
+@pytest.mark.parametrize(
+    ("schedule", "table_size", "intervals"),
+    [
+        *[(coverage.even, size, 1000) for size in (2, 3, 4)],
+        (coverage.lopsided, 2, 1000),
+        (coverage.hopeless_bots, 3, 2000),
+        (coverage.isolated_group, 4, 2000),
+        (coverage.young_ladder, 3, 500),  # Each field of a ladder takes many fits.
+        (coverage.quiet_ladder, 4, 500),
+    ],
+)
+def test_intervals_hold_the_truth_93_to_97_times_in_100(schedule, table_size, intervals):
+    """benchmarks/ratings.py has each schedule at every size of table."""
+    assert 0.93 <= coverage.coverage(schedule, table_size, intervals) <= 0.97
 
 
 @pytest.mark.parametrize("table_size", [2, 3, 4])
 def test_ratings_agree_with_an_independent_fit(table_size):
-    field = lopsided(table_size, np.random.default_rng(1))
+    rng = np.random.default_rng(1)
+    field, shares = spread_field(8, table_size, rng), np.array([1, 1, 2, 4, 8, 16, 32, 36]) / 100
+    field.play(np.array([rng.choice(8, table_size, replace=False, p=shares) for _ in range(100)]))
     pairs = [pair for pair, games in np.ndenumerate(field.wins) for _ in range(int(games))]
     penalty = (ELO_PER_LOGIT / 1000) ** 2 / 2 * (table_size + 1) / 3
     theirs = ELO_PER_LOGIT * choix.opt_pairwise(len(field), pairs, alpha=penalty, tol=1e-9)

@@ -46,9 +46,10 @@ def test_pairs_after_the_verdict_change_nothing():
 
 
 @pytest.mark.parametrize("mirrored", [0, 0.7])
-@pytest.mark.parametrize(("gap", "right"), [(0, "no difference"), (60, "better"), (-60, "worse")])
+@pytest.mark.parametrize(("gap", "right"), [(0, "no difference"), (60, "better")])
 def test_it_is_wrong_no_more_often_than_it_says(gap, right, mirrored):
-    result = compare(gap, 1000, mirrored, margin=60, error=0.1)
+    """benchmarks/ratings.py has more runs, and a weaker bot's are the mirror of a stronger one's."""
+    result = compare(gap, 200, mirrored, margin=60, error=0.1)
     assert result.verdicts[right] >= 0.9
     assert result.coverage >= 0.9
 
