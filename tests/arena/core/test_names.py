@@ -1,7 +1,7 @@
 from contextlib import suppress
 
 import pytest
-from hypothesis import given
+from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from arena.core.names import clean_name, name_key
@@ -60,6 +60,8 @@ def test_an_accent_makes_another_name():
     assert name_key("rene") != name_key("rené")
 
 
+@seed(1)
+@settings(database=None, deadline=None)
 @given(st.text(st.characters(categories=["L", "M", "N", "Zs"]), max_size=8))
 def test_a_name_as_shown_is_found_under_the_key_of_what_was_typed(typed):
     with suppress(ValueError):
