@@ -43,6 +43,12 @@ def _usual_app():
     return create_app(Arena(Settings.from_environment(variables("unix:///dev/null"))))
 
 
+@cache
+def _document():
+    """The OpenAPI document, which is the same for every arena."""
+    return open_arena("unix:///dev/null").http.get("/openapi.json").json
+
+
 def filled(path, text="x", **chosen):
     """A path of the OpenAPI document, with this text for each of its parameters that is not chosen."""
     return path.format_map(defaultdict(lambda: text, chosen))
@@ -142,7 +148,7 @@ class Client:
         return options
 
     def document(self):
-        return self.http.get("/openapi.json").json
+        return _document()
 
     def operations(self):
         """Each route of the OpenAPI document: its method, its path and its description."""

@@ -82,7 +82,9 @@ def test_a_failed_analysis_and_a_missing_worker_are_named(asker, monkeypatch):
     assert asker.waiting() == 0
 
 
-def test_a_review_is_its_owners_and_has_the_items_of_panda_review(asker, played):
+def test_a_review_is_its_owners_and_has_the_items_of_panda_review(asker, played, monkeypatch):
+    latest_games, sample = reviews._latest_games, slice(-13, None, 6)  # One game of three, and two of two.
+    monkeypatch.setattr(reviews, "_latest_games", lambda *arguments: latest_games(*arguments)[sample])
     ann, path = played.ann, "/bots/rocky/review"
     asker.post(path, 401)
     asker.sign_up("stranger").post(path, 403)
@@ -94,11 +96,11 @@ def test_a_review_is_its_owners_and_has_the_items_of_panda_review(asker, played)
     asker.admin().delete("/freeze")
 
     expected = HabitReview()
-    for game in ann.get("/bots/rocky/games")["items"]:
+    for game in ann.get("/bots/rocky/games")["items"][sample]:
         seat = [player["bot"] for player in game["players"]].index("rocky")
         expected.add(Replay.from_json(asker.send("GET", f"/games/{game['id']}/replay").data), [seat])
     assert done["items"] == to_builtins([habit.as_item() for habit in expected.habits()]) != []
-    assert (done["games"], done["table_size"]) == (expected.games, 2)
+    assert (done["games"], done["table_size"]) == (3, 2)
     assert ann.post(path, 200) == done
 
 

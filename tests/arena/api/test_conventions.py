@@ -2,7 +2,6 @@
 
 import time
 from datetime import datetime
-from functools import cache
 
 import pytest
 
@@ -90,14 +89,8 @@ def test_a_bad_query_is_refused_by_field(visitor):
 
 def names_a_team(user, method, path):
     """The admin has no team of its own, so it must name one where a route takes that."""
-    return "team" in {
-        field["name"] for field in paths_of(user.app)[f"/api/v1{path}"][method.lower()].get("parameters", ())
-    }
-
-
-@cache
-def paths_of(app):
-    return app.test_client().get("/openapi.json").json["paths"]
+    operation = user.document()["paths"][f"/api/v1{path}"][method.lower()]
+    return "team" in {field["name"] for field in operation.get("parameters", ())}
 
 
 def test_an_unknown_or_malformed_id_is_a_404(admin):

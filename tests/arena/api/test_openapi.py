@@ -8,10 +8,8 @@ from types import SimpleNamespace
 import hypothesis
 import jsonschema_rs
 import pytest
-import schemathesis
 from flask import request
 from hypothesis import strategies as st
-from schemathesis import GenerationMode
 
 from tests.arena.api.client import variables
 from tests.arena.api.conftest import cheats_once_a_game
@@ -22,13 +20,9 @@ from tests.redis_process import RedisProcess
 
 EXAMPLES = 15
 
-schemathesis.serializer.alias("application/zip", "application/octet-stream")
-schemathesis.checks.load_all_checks()
-CHECKS = schemathesis.checks.CHECKS.get_by_names(
-    [
-        *("not_a_server_error", "content_type_conformance"),
-        *("response_headers_conformance", "response_schema_conformance"),
-    ]
+CHECKS = (
+    *("not_a_server_error", "content_type_conformance"),
+    *("response_headers_conformance", "response_schema_conformance"),
 )
 
 
@@ -96,12 +90,20 @@ def test_a_stranger_is_sent_none_of_a_bots_private_keys_and_times_have_milliseco
 
 @pytest.mark.process
 def test_no_request_gives_a_500_or_a_reply_off_its_schema(used, bot):
-    admin = used.visitor.admin()
-    api = schemathesis.openapi.from_wsgi("/openapi.json", admin.app)
+    import schemathesis  # Here, so that only the process that runs this test pays for it.
+
+    schemathesis.serializer.alias("application/zip", "application/octet-stream")
+    schemathesis.checks.load_all_checks()
+    checks = schemathesis.checks.CHECKS.get_by_names(CHECKS)
+    admin, config = used.visitor.admin(), schemathesis.Config()
+    config.projects.default.generation.update(with_security_parameters=False)  # The admin's key is sent.
+    api = schemathesis.openapi.from_wsgi("/openapi.json", admin.app, config=config)
 
     def fuzz(method, path, documented):
         operation = api[f"/api/v1{path}"][method]
-        cases = st.one_of([operation.as_strategy(generation_mode=mode) for mode in GenerationMode])
+        cases = st.one_of(
+            [operation.as_strategy(generation_mode=mode) for mode in schemathesis.GenerationMode]
+        )
 
         @hypothesis.seed(1)
         @hypothesis.settings(
@@ -120,7 +122,7 @@ def test_no_request_gives_a_500_or_a_reply_off_its_schema(used, bot):
             if case.path_parameters and not is_made_up:
                 case.path_parameters = dict.fromkeys(case.path_parameters, used.ids[path.split("/")[1]])
             response = case.call(headers={"Authorization": f"Bearer {admin.key}"})
-            case.validate_response(response, checks=CHECKS)
+            case.validate_response(response, checks=checks)
             assert str(response.status_code) in documented["responses"]
 
         send()
