@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 
 FIRST_RELEASE, SECOND_RELEASE = "2f5987e", "15aed74"
+WITH_ONE_PROCESS = ("python", "-c", "import os, arena.cli; os.cpu_count = lambda: 1; arena.cli.main()")
+"""The command `arena`, whose API then starts sooner."""
 
 
 @pytest.fixture(scope="session")
@@ -18,11 +20,13 @@ def released_code(tmp_path_factory):
 
 def code_of(commit, tmp_path_factory):
     """A folder to put on PYTHONPATH. Without the history the test is skipped, except in CI."""
+    folder = tmp_path_factory.getbasetemp() / f"released-{commit}"
+    if folder.exists():
+        return folder
     command = ["git", "archive", commit, "engine", "sdk", "arena", "workers"]
     archive = subprocess.run(command, cwd=Path(__file__).parents[1], capture_output=True, check=False)
     if archive.returncode:
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"This test needs commit {commit}.")
-    folder = tmp_path_factory.mktemp("released")
     with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
         files.extraction_filter = getattr(tarfile, "data_filter", None)
         files.extractall(folder)

@@ -10,28 +10,40 @@ from tests.arena.api.client import open_arena, variables
 from tests.arena.api.test_walkovers_and_deals import intervals_from_replays, intervals_shown, rows_of
 from tests.crowd import SHORT_GAMES, Crowd
 from tests.redis_process import RedisProcess
-from tests.released import FIRST_RELEASE, SECOND_RELEASE, code_of
+from tests.released import FIRST_RELEASE, SECOND_RELEASE, WITH_ONE_PROCESS, code_of
 from tests.system.test_backup import cut_to, read_whole
+
+DISABLED = "The account of one of its bots is disabled or deleted."
 
 
 @pytest.mark.parametrize("release", [FIRST_RELEASE, SECOND_RELEASE])
-def test_stored_tournaments_get_their_deals_and_walkovers(release, commands, redis_url, tmp_path_factory):
+def test_deals_and_walkovers_are_counted_and_a_disabled_account_leaves_the_ratings(
+    release, commands, redis_url, tmp_path_factory
+):
     with closing(RedisProcess()) as server, Crowd() as crowd:
         settings = variables(server.url) | {"PYTHONPATH": str(code_of(release, tmp_path_factory))}
-        old = commands.run("python", "-m", "arena", "api", "--port", 0, **settings).admin()
+        old = commands.run(*WITH_ONE_PROCESS, "api", "--port", 0, **settings).admin()
         for name in ("rocky", "bandit", "gone"):
             old.register(name, crowd.url(name))
+        cheat = old.sign_up("mallory")
+        cheat.register("thrower", crowd.url("thrower"))
+        thrown = old.start(bots=["rocky", "thrower"], rounds=1)
         rated = old.start(bots=["rocky", "bandit"], rounds=1)
         duplicate = old.start(bots=["rocky", "bandit"], rounds=6, duplicate=True, rules=SHORT_GAMES)
         deserted = old.start(bots=["rocky", "gone"], rounds=2)
         old.call("DELETE", "/bots/gone")
         worker = commands.run("python", "-m", "workers", **settings)
-        for id in (rated, duplicate, deserted):
+        for id in (thrown, rated, duplicate, deserted):
             old.finish(id)
         worker.stop()
+        cheat.call("DELETE", "/bots/thrower")  # The releases left a retired bot enabled.
+        old.call("PATCH", "/accounts/mallory", {"disabled": True})
         backup = commands.run("python", "-m", "arena", "backup", commands.folder / "backup", **settings)
         assert backup.process.wait(60) == 0
         before = read_whole(old)
+        for item in (item for reply in before.values() for item in reply.get("items", ())):
+            if item.get("tournament") == thrown:
+                item |= {"rated": False, "unrated_reason": DISABLED}
 
         live, restored = open_arena(server.url).admin(), open_arena(redis_url).admin()
         live.arena.store.open()
@@ -50,29 +62,8 @@ def test_stored_tournaments_get_their_deals_and_walkovers(release, commands, red
                 mended = {"/tournaments", *(f"/tournaments/{id}/standings" for id in (duplicate, deserted))}
                 assert changed <= mended
 
-
-def test_an_account_that_a_release_disabled_leaves_the_ratings_with_its_retired_bot(
-    commands, redis_url, tmp_path_factory
-):
-    settings = variables(redis_url) | {"PYTHONPATH": str(code_of(SECOND_RELEASE, tmp_path_factory))}
-    api, worker = (
-        commands.run("python", "-m", *words, **settings)
-        for words in (["arena", "api", "--port", 0], ["workers"])
-    )
-    old = api.admin()
-    with Crowd() as crowd:
-        cheat = old.sign_up("mallory")
-        for owner, name in ((old, "rocky"), (old, "bandit"), (cheat, "thrower")):
-            owner.register(name, crowd.url(name))
-        old.finish(old.start(rounds=1))
-    cheat.call("DELETE", "/bots/thrower")
-    old.call("PATCH", "/accounts/mallory", {"disabled": True})
-    worker.stop()
-
-    new = open_arena(redis_url)
-    store = new.arena.store
-    store.open()
-    while store.recount.is_due():
-        store.recount.step()
-    store.ratings.refit(2)
-    assert [row["games"] for row in new.get("/leaderboard")["items"]] == [2, 2]
+            store = new.arena.store
+            while store.recount.is_due():
+                store.recount.step()
+            store.ratings.refit(2)
+            assert [row["games"] for row in new.get("/leaderboard")["items"]] == [2, 2]

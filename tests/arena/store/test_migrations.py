@@ -3,6 +3,7 @@
 import io
 import multiprocessing
 import os
+import re
 import signal
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -20,8 +21,12 @@ from tests.arena_process import Commands
 from tests.crowd import SHORT_GAMES, Crowd
 from tests.redis_contents import contents
 from tests.redis_process import RedisProcess
+from tests.released import WITH_ONE_PROCESS
 from tests.system.test_backup import cut_to, read_whole, with_moved_ratings
 from tests.waiting import wait_until
+
+READS = {b"CLIENT", b"HELLO", b"INFO", b"SCAN", b"TYPE", b"GET", b"LRANGE", b"ZCARD", b"ZRANGE", b"ZSCAN"}
+READS |= {b"HEXISTS", b"HGET", b"HGETALL", b"HKEYS", b"HLEN", b"HSCAN", b"HVALS"}
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +35,7 @@ def old(released_code, tmp_path_factory):
     folder = tmp_path_factory.mktemp("format-1")
     with closing(RedisProcess()) as server, Crowd() as crowd, Commands(folder) as commands:
         settings = variables(server.url) | {"PYTHONPATH": str(released_code)}
-        api = commands.run("python", "-m", "arena", "api", "--port", 0, **settings)
+        api = commands.run(*WITH_ONE_PROCESS, "api", "--port", 0, **settings)
         worker, admin = commands.run("python", "-m", "workers", **settings), api.admin()
         for name in ("rocky", "bandit", "gone", "lost"):
             admin.register(name, crowd.url(name))
@@ -117,13 +122,15 @@ def test_a_restored_backup_is_migrated_as_the_live_store_is(old, store):
     assert stored(store) == migrated
 
 
-def open_until_killed(redis_url, sends):
+def open_until_killed(redis_url, writes):
+    """A kill before a read leaves the same as one before the next write, so only those are tried."""
     numbers, send = count(), redis.connection.AbstractConnection.send_packed_command
 
-    def send_or_die(*arguments, **options):
-        if next(numbers) == sends:
+    def send_or_die(connection, packed, **options):
+        names = re.findall(rb"\*\d+\r\n\$\d+\r\n([A-Z]+)", b"".join(packed))
+        if not READS.issuperset(names) and next(numbers) == writes:
             os.kill(os.getpid(), signal.SIGKILL)
-        return send(*arguments, **options)
+        return send(connection, packed, **options)
 
     redis.connection.AbstractConnection.send_packed_command = send_or_die
     Store(redis_url).open()
@@ -145,9 +152,9 @@ def test_a_kill_at_any_point_leaves_the_old_format_or_the_new_and_the_next_start
     store.open()
     after, left_behind = stored(store), []
     go_back_to_the_format_before()
-    for sends in count():  # Each attempt gets one command further, among whatever the others left.
+    for writes in count():  # Each attempt gets one write further, among whatever the others left.
         attempt = multiprocessing.get_context("fork").Process(
-            target=open_until_killed, args=(redis_url, sends)
+            target=open_until_killed, args=(redis_url, writes)
         )
         attempt.start()
         attempt.join()
