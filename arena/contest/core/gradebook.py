@@ -106,7 +106,8 @@ def _maximum(listed: ClassList, column: int) -> float | None:
     if found := _MAXIMUM_IN_HEADING.search(folded(listed.sheet.headings[column])):
         return _as_maximum(found[1])
     if (maximums := listed.maximum_column) is not None:
-        return _as_maximum(listed.people[0].row.text(maximums))
+        # Moodle marks no thousands, and may be set to write three decimals.
+        return _as_number(listed.people[0].row.text(maximums))
     return None
 
 

@@ -112,3 +112,9 @@ def test_a_column_that_canvas_would_ignore_is_refused():
 
 def test_a_colon_in_a_title_is_no_separator():
     assert people_in("Name: my class\nid\n0071\n") == [("", "0071")]
+
+
+@pytest.mark.parametrize("maximum", ["20", "20.000", '"20,000"', "20.00000"])
+def test_a_worksheets_maximum_may_have_any_number_of_decimals(maximum):
+    text = WORKSHEET.format(*ENGLISH).replace("20.00", maximum)
+    assert '"Pair 1",15.00,' in fill(text, "Grade").replace('"15,00"', "15.00")
