@@ -24,7 +24,7 @@ def similar(stage: str, arena: str, as_json: bool) -> None:
     """List entries that have the same files or choose alike: a hint, never a verdict (staff)."""
     with remote.connected(arena) as client:
         found = _compare(SimilarityClient(client), stage)
-        members = members_by_team(StageClient(client))
+        members = members_by_team(StageClient(client), stage)
     if as_json:
         print_json(found)
         return

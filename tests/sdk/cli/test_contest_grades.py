@@ -10,7 +10,9 @@ from types import SimpleNamespace
 import pytest
 from click.testing import CliRunner
 
+from sdk.api_replies.contest.similarity import ComparedEntry, Similarity, SimilarPair
 from sdk.cli.contest import contest as group
+from sdk.cli.contest import similar
 from tests.arena.people.rosters import CANVAS, groups
 from tests.arena_in_parts import ArenaInParts
 from tests.arena_process import ADMIN_KEY, Commands, User
@@ -114,3 +116,24 @@ def test_regrouping_warns_of_hand_ins_left_behind_and_moves_no_grade(course):
         assert course.users["0074"].get("/me")["name"] == course.results["0073"]["team"]
     finally:
         course.regroup(CLASS)
+
+
+def test_similar_names_those_who_were_in_the_teams_and_not_those_who_joined_since(course, monkeypatch):
+    teams = [course.results[id]["team"] for id in ("0071", "0073")]
+    found = Similarity(
+        stage="week1",
+        caution="",
+        status="finished",
+        bots_total=2,
+        bots_asked=2,
+        pairs=[SimilarPair(teams, teams, "identical", None, 0, None, 0, explained=False)],
+        entries=[ComparedEntry(team, team, 0, {}, None) for team in teams],
+        not_compared=[],
+    )
+    monkeypatch.setattr(similar, "_compare", lambda *_: found)  # This arena takes no files to compare.
+    try:
+        course.regroup({"0074": "y", "0073": "y", "0072": "x", "0071": ""})
+        told = course.contest("similar", "week1")
+    finally:
+        course.regroup(CLASS)
+    assert [id for id in CLASS if id in told] == ["0071", "0072", "0073"]
