@@ -449,3 +449,13 @@ def test_a_contest_is_set_up_from_nothing_on_an_arena_with_no_sandbox(page, comm
     fill(page, URL_or=bot.wait_for(r"http://127\.0\.0\.1:\d+")[0])
     press(page, "Hand in")
     expect(page.locator("#hand-in").get_by_role("alert")).to_contain_text("It was late for final")
+
+
+def test_the_pages_go_by_the_team_that_a_person_has_in_the_stage(page, open_as, course):
+    course.stage("resit")
+    course.play("resit", games=2, force=True)
+    course.admin.post("/contest/stages/resit/members", id="007", team="003", reason="The list was wrong")
+    course.admin.post("/contest/stages/resit/publish", to="own")
+    open_as(course.users["007"], "/contest/stages/resit")
+    expect(page.locator("#results .own")).to_contain_text(course.teams["003"])
+    expect(page.locator(".game-rows li")).to_have_count(2)

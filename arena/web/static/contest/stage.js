@@ -44,7 +44,8 @@ function whyNoTable({ played, published }, me) {
 }
 
 function show(table, me, reason) {
-  const own = me?.alias && table?.rows.find((row) => row.team === me.name);
+  // A team is told the `team` of its own row alone. That is the one that the reader was in then, which may not be today's.
+  const own = me?.alias && table?.rows.find((row) => row.team);
   const about = reason || aboutTable(table, me);
   Object.assign(byId("audience"), { textContent: about, hidden: !about });
   byId("to-staff-page").hidden = !me?.staff;
