@@ -459,3 +459,8 @@ def test_the_pages_go_by_the_team_that_a_person_has_in_the_stage(page, open_as, 
     open_as(course.users["007"], "/contest/stages/resit")
     expect(page.locator("#results .own")).to_contain_text(course.teams["003"])
     expect(page.locator(".game-rows li")).to_have_count(2)
+
+    open_as(course.admin, "/contest/staff#stages")
+    form = pane(page.get_by_role("article", name="resit"), "Play again")
+    press(form, "See who would play")
+    expect(form).to_contain_text(f"{course.teams['003']} (Person 3; Person 7)")

@@ -46,12 +46,12 @@ export function setUpGrades(form, { name }) {
   });
 }
 
-export function setUpSimilar(form, { name, describeTeam }) {
+export function setUpSimilar(form, { name, teamDescriber }) {
   const findings = form.querySelector(".findings-of");
   const path = `${stagePath(name)}/similarity`;
   const agreement = (share) => (share === null ? "" : percent(share));
 
-  function pairCells({ teams, files, agreement: share, nearest, departures, positions }) {
+  function pairCells({ teams, files, agreement: share, nearest, departures, positions }, describeTeam) {
     return [...teams.map(describeTeam), FILES[files], agreement(share), nearest && `${nearest}, in ${departures} of ${positions}`];
   }
 
@@ -64,6 +64,7 @@ export function setUpSimilar(form, { name, describeTeam }) {
       found = await call("GET", path);
     }
     if (found.status === "idle") throw new Refusal({ detail: "The arena could not ask every bot. Try again: the answers so far are kept." });
+    const describeTeam = await teamDescriber(name);
     const telling = found.pairs.filter((pair) => !pair.explained);
     const explained = found.pairs.length - telling.length;
     const summary = [
@@ -76,7 +77,7 @@ export function setUpSimilar(form, { name, describeTeam }) {
     const entryCells = (entry) => [describeTeam(entry.team), ...given.map((bot) => agreement(entry.agreement[bot]))];
     findings.append(
       ...copyWarnings(found.entries, ({ team }) => describeTeam(team)),
-      ...titled("Pairs that stand out", ["Team", "And team", "Files", "Choose alike", "Both depart from"], telling.map(pairCells)),
+      ...titled("Pairs that stand out", ["Team", "And team", "Files", "Choose alike", "Both depart from"], telling.map((pair) => pairCells(pair, describeTeam))),
       ...titled("How often each entry chooses as the bots that everyone was given", ["Team", ...given], found.entries.map(entryCells)),
       ...titled("Not compared", ["Team", "Why"], found.not_compared.map((team) => [describeTeam(team.team), team.reason])),
     );

@@ -1,6 +1,6 @@
 // Runs the staff's tab for stages: a card for each, with panes to change, play and publish it.
 
-import { Refusal, call } from "../site/api.js";
+import { Refusal, allItems, call } from "../site/api.js";
 import { copyWarnings, duration, fromLocalInput, fullTime, progressOf, secondsUntil, shortTime, showTimeLeft, stagePath, toLocalInput, withLocalTimes } from "../contest/common.js";
 import { fillText, fromTemplate, onClick, onSubmit, readForm, showOutcome, writeForm } from "../forms/forms.js";
 import { arrange, counted, listing, notice } from "../forms/listings.js";
@@ -28,10 +28,13 @@ const stageNamed = (name) => state.contest.stages.find((stage) => stage.name.toL
 
 const ticked = (form, group) => [...form.querySelectorAll(`.${group} :checked`)].map((box) => box.value);
 
-/** Writes a team as staff know it: by its alias and its members. */
-function describeTeam(name) {
-  const team = state.teams.find((each) => each.team === name || each.alias === name);
-  return team ? `${team.alias} (${team.members.map((member) => member.name || member.id).join("; ")})` : name;
+/** Gives a function that writes a team as staff know it: by its alias and its members in a stage, or else today's. */
+async function teamDescriber(stage) {
+  const teams = [...(await allItems("/contest/teams", { stage, members: "stage" })), ...state.teams];
+  return (name) => {
+    const team = teams.find((each) => each.team === name);
+    return team ? `${team.alias} (${team.members.map((member) => member.name || member.id).join("; ")})` : name;
+  };
 }
 
 function setUpNewStage(form) {
@@ -57,7 +60,7 @@ function newCard(name) {
   const card = fromTemplate("staff-stage", { name });
   card.ariaLabel = name;
   card.querySelector(".table-link").href = stagePath(name);
-  setUpPanes(card, (pane, form) => SET_UP_PANE[pane](form, { name, card, describeTeam }));
+  setUpPanes(card, (pane, form) => SET_UP_PANE[pane](form, { name, card, teamDescriber }));
   onClick(card.querySelector(".playing button"), card, async () => {
     if (!confirm(`Stop the games of ${name}? It is then as it was before they began.`)) return;
     await call("POST", `${stagePath(name)}/cancel`);
@@ -128,7 +131,7 @@ function setUpPlay(form, { name, card }) {
 
   onPreview(form, async ({ games }) => {
     const settings = { games, marks: ticked(form, "marks") };
-    const plan = await send({ ...settings, dry_run: true });
+    const [plan, describeTeam] = await Promise.all([send({ ...settings, dry_run: true }), teamDescriber(name)]);
     const [again, force] = [stageNamed(name).played, plan.obstacles.length > 0];
     const hasEnough = plan.entries.length >= (stageNamed(name).against.length ? 1 : 2);
     const warnings = [...plan.obstacles.map(withLocalTimes), ...(again ? ["This replaces its table, and hides the results until you publish them again."] : [])];
@@ -141,14 +144,14 @@ function setUpPlay(form, { name, card }) {
     }
 
     return {
-      findings: [...findingsOf(plan, hasEnough), ...warnings.map((warning) => notice("warn", warning))],
+      findings: [...findingsOf(plan, hasEnough, describeTeam), ...warnings.map((warning) => notice("warn", warning))],
       question: warnings.length ? `${warnings.join(" ")} Play ${name} now?` : "",
       act: hasEnough ? act : null,
     };
   });
 }
 
-function findingsOf({ entries, left_out: leftOut, games, games_each: each, estimate_s: likelyS, worst_s: worstS }, hasEnough) {
+function findingsOf({ entries, left_out: leftOut, games, games_each: each, estimate_s: likelyS, worst_s: worstS }, hasEnough, describeTeam) {
   const summary =
     `${counted(entries.length, "team")} would play ${counted(each, "game")} each, ${games.toLocaleString()} in all. ` +
     `That takes about ${duration(likelyS)}, and at worst ${duration(worstS)}.`;
