@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from msgspec.structs import replace
 
 from arena.contest.core.knockout import SPARE_GAMES, BracketMatch, StoredKnockout
-from arena.contest.core.results import ResultScores
 from arena.contest.core.stages import StoredStage
 from arena.contest.service import entry_games, people, results, stages
 from arena.contest.service.context import store_of
@@ -19,16 +18,18 @@ from sdk.api_replies.contest.knockout import Contender, Knockout, KnockoutMatch,
 from sdk.referee.replay import Replay
 
 
-def exists_for(arena: Arena, name: str, viewer: StoredAccount | None) -> bool:
-    """Say whether a stage has a knockout that this viewer may know of."""
-    return _is_known(store_of(arena).knockouts.of(name), viewer)
+def stages_shown(arena: Arena) -> set[str]:
+    """Name the stages whose knockouts anyone may know of, since staff have shown the draw."""
+    return {knockout.stage for knockout in store_of(arena).knockouts.all() if knockout.shown is not None}
 
 
 def view_for(arena: Arena, name: str, viewer: StoredAccount | None) -> Knockout:
     """Give what this viewer may know of a stage's knockout."""
-    stage, knockout = stages.find(arena, name), _find(arena, name, viewer)
+    stage = stages.find(arena, name)
+    knockout = _find(arena, stage, viewer)
     is_staff, teams = bool(viewer and viewer.is_staff), people.all_teams(arena)
-    is_outdated = _scores(arena, stage, knockout.result) != _scores(arena, stage, None)
+    seeded_by, latest = results.numbered(arena, stage, knockout.result), results.numbered(arena, stage)
+    is_outdated = seeded_by.scores != latest.scores
     seeds_public = stage.audience == "all" and not is_outdated
     contenders = {
         team: Contender(teams[team].alias, seed if is_staff or seeds_public else None)
@@ -62,7 +63,7 @@ def show(arena: Arena, by: StoredAccount, name: str, shown: int | None, id: str 
             raise Invalid.field("shown", f"The knockout's last match is number {len(now.matches())}.")
         return replace(now, shown=shown)
 
-    before = _find(arena, name, by)
+    before = _find(arena, stages.find(arena, name), by)
     what = "nothing" if shown is None else f"up to match {shown}" if shown else "the draw"
     line = staff_log.line(by, f"showed {what} of the knockout of {before.stage}")
     store_of(arena).knockouts.update(name, changed, Effects(line if shown != before.shown else None))
@@ -70,7 +71,7 @@ def show(arena: Arena, by: StoredAccount, name: str, shown: int | None, id: str 
 
 def deciding_game(arena: Arena, name: str, number: int, viewer: StoredAccount | None) -> Replay:
     """Give the replay of a match's deciding game. The bots' notes are left out: no one has vetted them."""
-    knockout = _find(arena, name, viewer)
+    knockout = _find(arena, stages.find(arena, name), viewer)
     match = next((match for match in _matches_for(knockout, viewer) if match.number == number), None)
     if not (match and match.result):
         raise NotFound("No match with this number has a result that you may see.")
@@ -81,17 +82,9 @@ def deciding_game(arena: Arena, name: str, number: int, viewer: StoredAccount | 
     return entry_games.replay_with_aliases(arena, part, id, notes_of=())
 
 
-def _scores(arena: Arena, stage: StoredStage, number: int | None) -> ResultScores | None:
-    return results.numbered(arena, stage, number).scores
-
-
-def _is_known(knockout: StoredKnockout | None, viewer: StoredAccount | None) -> bool:
-    return knockout is not None and (knockout.shown is not None or bool(viewer and viewer.is_staff))
-
-
-def _find(arena: Arena, name: str, viewer: StoredAccount | None) -> StoredKnockout:
-    stage, knockout = stages.find(arena, name), store_of(arena).knockouts.of(name)
-    if not (knockout and _is_known(knockout, viewer)):
+def _find(arena: Arena, stage: StoredStage, viewer: StoredAccount | None) -> StoredKnockout:
+    knockout = store_of(arena).knockouts.of(stage.name)
+    if knockout is None or (knockout.shown is None and not (viewer and viewer.is_staff)):
         raise NotFound(f"{stage.name} has no knockout to show yet.")
     return knockout
 

@@ -31,17 +31,16 @@ def upload_terms() -> SandboxInfo:
 
 @routes.get("/contest")
 def show_contest() -> Response:
-    listed = stages.listed(arena())
-    shows = [
-        each.name for each in listed if each.played and knockout_show.exists_for(arena(), each.name, None)
-    ]
+    listed, shown = stages.listed(arena()), knockout_show.stages_shown(arena())
+    shows = [stage.name for stage in listed if stage.name in shown]
     return render("contest/contest.html", stages=listed, shows=shows)
 
 
 @routes.get("/contest/stages/<name>")
 def show_stage(name: str) -> Response:
     stage = stages.view(stages.find(arena(), name))
-    return render("contest/stage.html", stage=stage, has_show=knockout_show.exists_for(arena(), name, None))
+    has_show = stage.name in knockout_show.stages_shown(arena())
+    return render("contest/stage.html", stage=stage, has_show=has_show)
 
 
 @routes.get("/contest/stages/<name>/games/<id>")
