@@ -1,8 +1,7 @@
-"""The routes for an arena's contest. Each module has a blueprint, `routes`."""
+"""The routes for an arena's contest."""
 
-import importlib
-import pkgutil
+from arena.contest.api import end_of_term, grades, hand_ins, knockout, people, similarity, stages
 
 BLUEPRINTS = [
-    importlib.import_module(f"{__name__}.{module.name}").routes for module in pkgutil.iter_modules(__path__)
+    module.routes for module in (end_of_term, grades, hand_ins, knockout, people, similarity, stages)
 ]

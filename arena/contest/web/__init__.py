@@ -1,8 +1,5 @@
-"""The pages of an arena's contest. Each module that has a blueprint, `routes`, is registered."""
+"""The pages of an arena's contest."""
 
-import importlib
-import pkgutil
+from arena.contest.web import pages
 
-_MODULES = [importlib.import_module(f"{__name__}.{found.name}") for found in pkgutil.iter_modules(__path__)]
-
-BLUEPRINTS = [module.routes for module in _MODULES if hasattr(module, "routes")]
+BLUEPRINTS = [pages.routes]

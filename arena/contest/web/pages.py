@@ -1,4 +1,4 @@
-"""Serves the contest's own page, each stage's, and the staff's.
+"""Serves the contest's own page, each stage's, its knockout's, and the staff's.
 
 They hold only what anyone may know. Their scripts fetch the rest from the API, with the reader's key.
 """
@@ -47,6 +47,12 @@ def show_stage(name: str) -> Response:
 def show_game(name: str, id: str) -> Response:
     """Serve a page that is the same for every id, so that it tells no one whether the game exists."""
     return render("contest/game.html", stage=stages.view(stages.find(arena(), name)), stylesheets=STYLESHEETS)
+
+
+@routes.get("/contest/stages/<name>/knockout")
+def show_knockout(name: str) -> Response:
+    """Serve the page for the projector. It is the same whatever has been played or shown."""
+    return render("knockout.html", stage=stages.find(arena(), name).name, stylesheets=STYLESHEETS)
 
 
 @routes.get("/contest/staff")
