@@ -1,9 +1,10 @@
-"""`ContestClient`, with which `panda contest` calls the routes for people and grades."""
+"""`ContestClient`, with which `panda contest` calls the routes for people, grades and the end of term."""
 
 from collections.abc import Iterator
 from urllib.parse import quote
 
 from sdk.api_replies.accounts import Account, Key, Me
+from sdk.api_replies.contest.end_of_term import ArchiveIndex, ErasedPerson, ErasureProgress
 from sdk.api_replies.contest.grades import Grade, Gradebook, GradeList
 from sdk.api_replies.contest.people import (
     KeyHolder,
@@ -13,7 +14,8 @@ from sdk.api_replies.contest.people import (
     StaffAction,
     TeamAlias,
 )
-from sdk.client.api import ArenaClient
+from sdk.client.api import ArenaClient, follow
+from sdk.client.stages import stage_path
 
 
 class ContestClient:
@@ -78,17 +80,30 @@ class ContestClient:
     # Grades
 
     def grades(self, stage: str, scale: str | None = None) -> list[Grade]:
-        return self._arena.get(GradeList, f"{_stage(stage)}/grades", scale=scale).items
+        return self._arena.get(GradeList, stage_path(stage, "grades"), scale=scale).items
 
     def grades_for_excel(self, stage: str, scale: str | None = None) -> bytes:
-        return self._arena.download(f"{_stage(stage)}/grades", scale=scale, format="excel")
+        return self._arena.download(stage_path(stage, "grades"), scale=scale, format="excel")
 
     def fill_gradebook(
         self, stage: str, file: bytes, column: str, scale: str | None = None, id_column: str | None = None
     ) -> Gradebook:
         query = {"column": column, "scale": scale, "id_column": id_column}
-        return self._arena.send_csv(Gradebook, f"{_stage(stage)}/gradebook", file, query, is_repeatable=True)
+        return self._arena.send_csv(
+            Gradebook, stage_path(stage, "gradebook"), file, query, is_repeatable=True
+        )
 
+    # The end of term
 
-def _stage(name: str) -> str:
-    return f"/contest/stages/{quote(name, safe='', errors='replace')}"
+    def archive_index(self) -> ArchiveIndex:
+        return self._arena.get(ArchiveIndex, "/contest/archive")
+
+    def erase(self, id: str, reason: str, *, dry_run: bool = False) -> ErasedPerson:
+        body = {"id": id, "reason": reason, "dry_run": dry_run}
+        return self._arena.write(ErasedPerson, "POST", "/contest/erasure", body, is_repeatable=dry_run)
+
+    def wait_for_erasure(self, timeout_s: float) -> bool:
+        """Wait until Redis's files no longer hold what was erased. Give False if the time is up first."""
+        return follow(
+            lambda: self._arena.get(ErasureProgress, "/contest/erasure").finished, bool, timeout_s, None
+        )

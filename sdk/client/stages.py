@@ -7,7 +7,9 @@ from uuid import uuid4
 
 from sdk.api_replies.bots import FaultRecord
 from sdk.api_replies.contest.hand_ins import Receipt, TeamStatus, UnusedFiles
+from sdk.api_replies.contest.knockout import Knockout, KnockoutProgress
 from sdk.api_replies.contest.people import RosterMember
+from sdk.api_replies.contest.similarity import Similarity
 from sdk.api_replies.contest.stages import Contest, Stage, StageCost, StagePlan, StageTable
 from sdk.api_replies.games import GameRecord
 from sdk.client.api import ArenaClient, follow
@@ -31,7 +33,7 @@ class StageClient:
         )
 
     def remove_stage(self, stage: str) -> Stage:
-        return self._arena.write(Stage, "DELETE", stage_path(stage, "").removesuffix("/"))
+        return self._arena.write(Stage, "DELETE", stage_path(stage))
 
     def extend(self, stage: str, team: str, until: str, reason: str) -> TeamStatus:
         body = {"team": team, "until": until, "reason": reason}
@@ -125,8 +127,37 @@ class StageClient:
     def replay(self, stage: str, id: str, team: str | None) -> Replay:
         return Replay.from_json(self._arena.download(stage_path(stage, f"games/{id}/replay"), team=team))
 
+    def replays(self, stage: str) -> Iterator[Replay]:
+        return self._arena.items(Replay, stage_path(stage, "replays"))
+
     def faults(self, stage: str, team: str | None) -> Iterator[FaultRecord]:
         return self._arena.items(FaultRecord, stage_path(stage, "faults"), team=team)
+
+    def draw_knockout(self, stage: str, **settings: Any) -> Knockout:
+        path, is_repeatable = stage_path(stage, "knockout"), not settings.get("again")
+        return self._arena.write(Knockout, "POST", path, settings, is_repeatable=is_repeatable)
+
+    def knockout(self, stage: str) -> Knockout:
+        return self._arena.get(Knockout, stage_path(stage, "knockout"))
+
+    def wait_for_knockout(self, stage: str, on_progress: Callable[[KnockoutProgress], object]) -> Knockout:
+        """Wait until the last match has been played. Only staff are told that."""
+        return follow(
+            lambda: self.knockout(stage),
+            lambda now: now.progress is None or now.progress.finished,
+            None,
+            lambda now: now.progress and on_progress(now.progress),
+        )
+
+    def start_comparison(self, stage: str) -> Similarity:
+        return self._arena.write(Similarity, "POST", stage_path(stage, "similarity"), is_repeatable=True)
+
+    def wait_for_comparison(self, stage: str, on_progress: Callable[[Similarity], object]) -> Similarity:
+        """Wait until no job is left. The status is then `finished`, or `idle` if one was lost or failed."""
+        path = stage_path(stage, "similarity")
+        return follow(
+            lambda: self._arena.get(Similarity, path), lambda now: now.status != "running", None, on_progress
+        )
 
     def unused_files(self) -> UnusedFiles:
         return self._arena.get(UnusedFiles, "/contest/unused-files")
@@ -135,5 +166,5 @@ class StageClient:
         return self._arena.write(UnusedFiles, "DELETE", "/contest/unused-files")
 
 
-def stage_path(stage: str, below: str) -> str:
-    return f"/contest/stages/{quote(stage, safe='', errors='replace')}/{below}"
+def stage_path(stage: str, *below: str) -> str:
+    return "/".join(("/contest/stages", quote(stage, safe="", errors="replace"), *below))

@@ -17,7 +17,6 @@ from sdk.cli.terminal import plain_text, print_json, spinner
 from sdk.client.api import ArenaClient
 from sdk.client.connection import ArenaError
 from sdk.client.contest import ContestClient
-from sdk.client.end_of_term import EndOfTermClient
 from sdk.client.stages import StageClient
 from sdk.protocol.spreadsheet import write_sheet
 
@@ -90,11 +89,10 @@ class _Archive:
     def __init__(self, client: ArenaClient, zip_file: ZipFile) -> None:
         self._url, self._zip = client.url, zip_file
         self._stages, self._contest = StageClient(client), ContestClient(client)
-        self._records = EndOfTermClient(client)
 
     def write(self) -> dict[str, int]:
         """Write every file, and count what they hold."""
-        contest, index = self._stages.contest(), self._records.archive_index()
+        contest, index = self._stages.contest(), self._contest.archive_index()
         self._zip.writestr("README.txt", _README.format(url=self._url, now=contest.now))
         members = [
             (*msgspec.structs.astuple(member), team.team, team.alias, team.group)
@@ -109,7 +107,7 @@ class _Archive:
         replays = sum(self._write_stage(stage, stage.name in index.knockouts) for stage in contest.stages)
         headings = ("at", "by", "action", "team", "id", "name", "reason")
         self._write_csv("log.csv", headings, map(_log_cells, self._contest.log()))
-        if self._records.archive_index() != index:
+        if self._contest.archive_index() != index:
             raise click.ClickException("The teams or the tables changed meanwhile. Run this again.")
         return {
             "stages": len(contest.stages),
@@ -147,11 +145,11 @@ class _Archive:
         folder, replays = f"stages/{stage.name}", 0
         self._write_json(f"{folder}/stage.json", stage)
         if has_knockout:
-            self._write_json(f"{folder}/knockout.json", self._records.knockout(stage.name))
+            self._write_json(f"{folder}/knockout.json", self._stages.knockout(stage.name))
         if stage.played:
             self._zip.writestr(f"{folder}/grades.csv", self._contest.grades_for_excel(stage.name))
             with self._zip.open(f"{folder}/replays.jsonl", "w", force_zip64=True) as file:
-                for replay in self._records.replays(stage.name):
+                for replay in self._stages.replays(stage.name):
                     file.write(replay.to_json() + b"\n")
                     replays += 1
         return replays

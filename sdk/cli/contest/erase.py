@@ -5,7 +5,7 @@ import click
 from sdk.api_replies.contest.end_of_term import ErasedPerson
 from sdk.cli import options, remote
 from sdk.cli.terminal import plain_text, print_json
-from sdk.client.end_of_term import EndOfTermClient
+from sdk.client.contest import ContestClient
 
 _REWRITTEN_WITHIN_S = 300
 _COPIES = (
@@ -31,7 +31,7 @@ def erase(id: str, reason: str, yes: bool, arena: str, as_json: bool) -> None:
     loses its alias, hand-ins and practice bots too. No one else's grade changes.
     """
     with remote.connected(arena) as client:
-        contest = EndOfTermClient(client)
+        contest = ContestClient(client)
         person = contest.erase(id, reason, dry_run=True)
         _print_teams(person)
         who = f"{person.name} ({person.id})".strip()

@@ -9,7 +9,7 @@ from sdk.api_replies.contest.knockout import Knockout, KnockoutMatch
 from sdk.cli import options, remote
 from sdk.cli.terminal import as_argument, plain_text, print_columns, print_json, progress
 from sdk.client import ArenaError
-from sdk.client.knockout import KnockoutClient
+from sdk.client.stages import StageClient
 
 _SETTLED_BY = {"extra_games": "after extra games", "seed": "as the higher seed"}
 
@@ -25,14 +25,14 @@ _SETTLED_BY = {"extra_games": "after extra games", "seed": "as the higher seed"}
 def knockout(stage: str, results: bool, arena: str, as_json: bool, **settings: Any) -> None:
     """Play a bracket among a stage's best teams, in secret, for a show on a projector (staff)."""
     with remote.connected(arena) as client:
-        knockouts = KnockoutClient(client)
+        stages = StageClient(client)
         try:
-            drawn = knockouts.draw(stage, **remote.given(settings))
+            drawn = stages.draw_knockout(stage, **remote.given(settings))
         except ArenaError as error:
             if "again" not in error.errors:
                 raise
             raise click.ClickException(plain_text(f"{error} To replace it, add --again.")) from None
-        played = _follow(knockouts, drawn)
+        played = _follow(stages, drawn)
     if as_json:
         print_json(played)
         return
@@ -44,11 +44,11 @@ def knockout(stage: str, results: bool, arena: str, as_json: bool, **settings: A
         click.echo(plain_text(line))
 
 
-def _follow(knockouts: KnockoutClient, drawn: Knockout) -> Knockout:
+def _follow(stages: StageClient, drawn: Knockout) -> Knockout:
     assert drawn.progress  # Only staff may draw, and they see it.
     try:
         with progress("Games", drawn.progress.games_total) as report:
-            return knockouts.wait(
+            return stages.wait_for_knockout(
                 drawn.stage, lambda now: report(now.games_played, " ".join(now.waiting[:1]))
             )
     except KeyboardInterrupt:

@@ -9,7 +9,6 @@ from sdk.cli import options, remote
 from sdk.cli.contest.copies import print_copies
 from sdk.cli.contest.teams import members_by_team
 from sdk.cli.terminal import as_argument, plain_text, print_columns, print_json, progress
-from sdk.client.similarity import SimilarityClient
 from sdk.client.stages import StageClient
 
 _ATTEMPTS = 3
@@ -23,8 +22,8 @@ _FILES = {"identical": "identical", "same_code": "same code"}
 def similar(stage: str, arena: str, as_json: bool) -> None:
     """List entries that have the same files or choose alike: a hint, never a verdict (staff)."""
     with remote.connected(arena) as client:
-        found = _compare(SimilarityClient(client), stage)
-        members = members_by_team(StageClient(client), stage)
+        stages = StageClient(client)
+        found, members = _compare(stages, stage), members_by_team(stages, stage)
     if as_json:
         print_json(found)
         return
@@ -41,12 +40,14 @@ def similar(stage: str, arena: str, as_json: bool) -> None:
     click.echo(f"\n{plain_text(found.caution)}")
 
 
-def _compare(client: SimilarityClient, stage: str) -> Similarity:
+def _compare(stages: StageClient, stage: str) -> Similarity:
     """Follow the comparison to its end. It is started again if a worker lost one of its jobs."""
     try:
         for _ in range(_ATTEMPTS):
-            with progress("Bots asked", client.start(stage).bots_total) as report:
-                found = client.wait(stage, lambda now: report(now.bots_asked, " ".join(now.waiting[:1])))
+            with progress("Bots asked", stages.start_comparison(stage).bots_total) as report:
+                found = stages.wait_for_comparison(
+                    stage, lambda now: report(now.bots_asked, " ".join(now.waiting[:1]))
+                )
             if found.status == "finished":
                 return found
     except KeyboardInterrupt:
