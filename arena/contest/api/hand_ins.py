@@ -12,6 +12,7 @@ from arena.api.paging import PageQuery, listing
 from arena.api.parsing import IDEMPOTENCY_KEY_HEADER, arrived_at, idempotency_key, raw_body
 from arena.api.routes import Routes
 from arena.api.uploads import ZIP_REPLY
+from arena.contest.api.people import MAX_REASON_CHARS
 from arena.contest.core.roster import Team
 from arena.contest.service import hand_ins, receipts, unused_files
 from arena.core.errors import Invalid
@@ -23,8 +24,6 @@ from sdk.api_replies.contest.hand_ins import Receipt, TeamStatus, UnusedFiles
 from sdk.protocol.bot_archive import MAX_BOT_CHARS
 
 routes = Routes("hand-ins", "A team's entry for a stage is its last good hand-in that arrived in time.")
-
-MAX_REASON_CHARS = 500
 
 
 class TeamQuery(Schema):

@@ -12,7 +12,8 @@ from arena.api.fields import Flag, Moment, Name, QueryNumber, WholeNumber, one_o
 from arena.api.paging import listing
 from arena.api.routes import Routes, text_reply
 from arena.contest.api.grades import ScaleField
-from arena.contest.api.hand_ins import MAX_REASON_CHARS, TeamPageQuery, TeamQuery, team_in
+from arena.contest.api.hand_ins import TeamPageQuery, TeamQuery, team_in
+from arena.contest.api.people import MAX_REASON_CHARS
 from arena.contest.core.stages import DEFAULT_GAMES_EACH
 from arena.contest.service import appeals, entry_games, hand_ins, people, play, receipts, results, stages
 from arena.core.errors import Invalid

@@ -88,7 +88,9 @@ def find_column(sheet: Sheet, title: str) -> int:
     found = [column for column, heading in enumerate(sheet.headings) if folded(heading) == folded(title)]
     if not found:
         raise SheetError(f'The file has no column "{title}". Its columns are {quoted(sheet.headings)}.')
-    return _only(sheet, found)
+    if len(found) > 1:
+        raise SheetError(f"{_both(sheet, found)} have the same heading. Rename one.")
+    return found[0]
 
 
 def cell_text(sheet: Sheet, row: SheetRow, column: int) -> str:
@@ -193,9 +195,8 @@ def _id_columns(sheet: Sheet, chosen: str | None, is_canvas: bool) -> tuple[dict
             if chosen_column is None and len(found) > 1:
                 raise SheetError(f"{_both(sheet, found)} could each hold the ids. Name the id column.")
             columns[kind] = chosen_column if chosen_column in found else found[0]
-    if own_ids := _columns(
-        sheet, "canvasuserid"
-    ):  # In Canvas's list of groups, user_id is the student number.
+    if own_ids := _columns(sheet, "canvasuserid"):
+        # In Canvas's list of groups, user_id is the student number.
         numbers = {"student number": columns.pop("id")} if "id" in columns else {}
         columns = numbers | columns | {_CANVAS_ID: own_ids[0]}
     elif is_canvas:  # Its ID is its own, and no student knows theirs.
@@ -249,12 +250,6 @@ def _repeats_headings(row: SheetRow, sheet: Sheet) -> bool:
 
 def _columns(sheet: Sheet, pattern: str) -> list[int]:
     return [column for column, heading in enumerate(sheet.headings) if _is(heading, pattern)]
-
-
-def _only(sheet: Sheet, columns: list[int]) -> int:
-    if len(columns) > 1:
-        raise SheetError(f"{_both(sheet, columns)} have the same heading. Rename one.")
-    return columns[0]
 
 
 def _both(sheet: Sheet, columns: list[int]) -> str:

@@ -4,7 +4,6 @@ from contextlib import suppress
 from functools import partial
 
 from arena.contest.core.erasure import Erasure
-from arena.contest.core.roster import Person, Roster
 from arena.contest.service import people
 from arena.contest.service.context import store_of
 from arena.core.errors import NotFound
@@ -13,12 +12,11 @@ from arena.service import staff_log
 from arena.service.context import Arena
 from arena.store import erasing
 from sdk.api_replies.contest.end_of_term import ErasedPerson, ErasureProgress
-from sdk.protocol.person_ids import find_by_id
 
 
 def erase(arena: Arena, by: StoredAccount, id: str, reason: str, dry_run: bool) -> ErasedPerson:
     """Erase someone who is on the roster, or has left it."""
-    store, find = store_of(arena).erasure, partial(_person_with_id, id)
+    store, find = store_of(arena).erasure, partial(people.person_with_id, id=id)
     if dry_run:
         return _view(store.plan(find), dry_run)
     erasure = store.clear_records(find)
@@ -32,13 +30,6 @@ def erase(arena: Arena, by: StoredAccount, id: str, reason: str, dry_run: bool) 
 
 def progress(arena: Arena) -> ErasureProgress:
     return ErasureProgress(finished=erasing.is_compacted(arena.store.database))
-
-
-def _person_with_id(id: str, roster: Roster) -> Person:
-    person = find_by_id(id, roster.people.values())
-    if person is None:
-        raise NotFound("No one on the roster has this id. Give all of it, with any leading zeros.")
-    return person
 
 
 def _view(erasure: Erasure, dry_run: bool) -> ErasedPerson:

@@ -6,6 +6,7 @@ from msgspec.structs import asdict, replace
 
 from arena.contest.core.aliases import alias_key
 from arena.contest.core.roster import Person, Roster, Team
+from arena.contest.core.scale import MARKS
 from arena.contest.service.context import store_of
 from arena.contest.store.roster import RosterEdit
 from arena.core.errors import Conflict, Forbidden, NotFound
@@ -14,7 +15,6 @@ from arena.service import staff_log
 from arena.service.api_keys import hashed, new_key
 from arena.service.context import Arena
 from sdk.api_replies.contest.people import KeyHolder, RosterMember, TeamAlias
-from sdk.bots import HOUSE_BOTS
 from sdk.protocol.key_fingerprints import fingerprint
 from sdk.protocol.person_ids import find_by_id
 
@@ -96,7 +96,7 @@ def change_alias(
     if of is not None and not by.is_staff:
         raise Forbidden("Only staff may name a team. Leave it out to change your own team's alias.")
     team = team_of(arena, by) if of is None else find_team(arena, of)
-    if alias_key(alias) in (*HOUSE_BOTS, "starter"):
+    if alias_key(alias) in MARKS:
         raise Conflict.field(
             "alias", "This is a house bot's name, which a table may show too. Choose another."
         )
@@ -138,10 +138,16 @@ def with_new_key(person: Person) -> tuple[Person, str]:
     return replace(person, key_hash=hashed(key), key_fingerprints=fingerprints), key
 
 
-def member_with_id(roster: Roster, id: str) -> Person:
+def person_with_id(roster: Roster, id: str) -> Person:
+    """Find someone who is on the roster, or has left it."""
     person = find_by_id(id, roster.people.values())
     if person is None:
         raise NotFound("No one on the roster has this id. Give all of it, with any leading zeros.")
+    return person
+
+
+def member_with_id(roster: Roster, id: str) -> Person:
+    person = person_with_id(roster, id)
     if person.has_left:
         raise NotFound("The person with this id has left. To bring them back, import a roster that has them.")
     return person

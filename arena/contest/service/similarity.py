@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from arena.contest.core.hand_ins import last_good
 from arena.contest.core.roster import Team
+from arena.contest.core.scale import MARKS
 from arena.contest.core.similarity import (
     ALIKE,
     FEWEST_POSITIONS,
@@ -20,7 +21,6 @@ from arena.contest.core.similarity import (
 from arena.contest.core.stages import StoredStage
 from arena.contest.service import people, results, stages
 from arena.contest.service.context import store_of
-from arena.contest.service.results import left_out_views
 from arena.core.model import StoredAccount
 from arena.service import staff_log, uploads
 from arena.service.context import Arena
@@ -28,7 +28,7 @@ from sdk.api_replies.contest.similarity import ComparedEntry, Similarity, Simila
 from sdk.api_replies.contest.stages import LeftOut
 from sdk.bots import HOUSE_BOTS
 
-REFERENCES = {name: Subject(name) for name in ("starter", *HOUSE_BOTS)}
+REFERENCES = {name: Subject(name) for name in MARKS}
 """The bots that everyone was given."""
 
 OWN_SHARE = 0.1
@@ -86,7 +86,7 @@ def view(arena: Arena, name: str) -> Similarity:
         status="finished" if len(profiles) == len(wanted) else "running" if is_running else "idle",
         bots_total=len(wanted),
         bots_asked=len(profiles),
-        not_compared=left_out_views(teams, not_uploaded),
+        not_compared=results.left_out_views(teams, not_uploaded),
     )
     if so_far.status != "finished":
         problem = arena.store.sandboxes.best().problem

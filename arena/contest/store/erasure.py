@@ -15,6 +15,7 @@ from arena.contest.core.knockout import StoredKnockout
 from arena.contest.core.results import StoredResult
 from arena.contest.core.roster import Person, Roster
 from arena.contest.core.stages import StoredStage
+from arena.contest.store.knockouts import KnockoutStore
 from arena.contest.store.roster import RosterStore
 from arena.contest.store.stages import StageStore, put_result
 from arena.core.errors import Conflict
@@ -90,9 +91,7 @@ class ErasureStore:
         roster, store = RosterStore(self._database).get(), StageStore(self._database)
         person, stages = find(roster), store.all()
         results = {id: store.result(id) for stage in stages for id in stage.results}
-        knockouts = [
-            json.decode(each, type=StoredKnockout) for each in self._database.redis.hvals(keys.KNOCKOUTS)
-        ]
+        knockouts = KnockoutStore(self._database).all()
         placements = [*(stage.corrections for stage in stages), *(each.members for each in results.values())]
         erasure = Erasure.of(person, roster, placements)
         under_way = {stage.name: results[stage.results[-1]].entries for stage in stages if stage.playing}

@@ -10,9 +10,9 @@ import msgspec
 from sdk.api_replies.contest.end_of_term import ArchivedTable, ArchivedTeam, Membership
 from sdk.api_replies.contest.hand_ins import Receipt
 from sdk.api_replies.contest.people import StaffAction
-from sdk.api_replies.contest.stages import Stage, StageTable
+from sdk.api_replies.contest.stages import Stage, StageTable, TableScore
 from sdk.cli import options, remote
-from sdk.cli.contest.files import replacing_privately, require_writable
+from sdk.cli.contest.files import replacing_privately, require_new, require_writable
 from sdk.cli.terminal import plain_text, print_json, spinner
 from sdk.client.api import ArenaClient
 from sdk.client.connection import ArenaError
@@ -38,17 +38,7 @@ teams/TEAM/
   receipts.csv         Every hand-in: when it arrived, its SHA-256, and how its check went.
   hand-in-N.zip        Its code. One that failed its check, was an address, or was deleted as unused has none.
 """
-_SCORE_COLUMNS = (
-    "share",
-    "share_low",
-    "share_high",
-    "games",
-    "wins",
-    "draws",
-    "losses",
-    "faults",
-    "forfeits",
-)
+_SCORE_COLUMNS = [name for name in TableScore.__struct_fields__ if name != "alias"]
 
 
 @click.command()
@@ -66,10 +56,7 @@ def archive(out: Path, arena: str, as_json: bool) -> None:
 
     It has each stage's tables, grades and replays, each team's members, code and receipts, and the log.
     """
-    if out.exists():
-        raise click.ClickException(
-            plain_text(f"{out} exists already, and is left as it is. Choose another name.")
-        )
+    require_new(out)
     require_writable(out)
     with (
         remote.connected(arena) as client,

@@ -24,6 +24,12 @@ def read_csv_file(path: Path) -> bytes:
     return data
 
 
+def require_new(path: Path) -> None:
+    if path.exists():
+        told = f"{path} exists already, and is left as it is. Choose another name."
+        raise click.ClickException(plain_text(told))
+
+
 def require_writable(path: Path) -> None:
     """Fail now if `write_privately` would fail later."""
     if path.exists() and not path.is_file():

@@ -8,6 +8,7 @@ from msgspec.structs import asdict
 
 from sdk.api_replies.contest.hand_ins import TeamStatus
 from sdk.cli import hand_in, options, remote
+from sdk.cli.contest.files import require_new
 from sdk.cli.terminal import plain_text, print_columns, print_json
 from sdk.cli.times import local_time
 from sdk.cli.uploading import plain_lines
@@ -84,10 +85,7 @@ def teams(arena: str, as_json: bool) -> None:
 @options.as_json
 def code(team: str | None, number: int | None, out: Path, arena: str, as_json: bool) -> None:
     """Download a hand-in's files."""
-    if out.exists():
-        raise click.ClickException(
-            plain_text(f"{out} exists already, and is left as it is. Choose another name.")
-        )
+    require_new(out)
     with remote.connected(arena) as client:
         stages = StageClient(client)
         team = stages.team_named(team)
