@@ -124,8 +124,7 @@ def change_results(
 ) -> StoredStage:
     """Change a stage in one write with its tournaments, unless its results have changed since it was read."""
 
-    def unless_overtaken(now: StoredStage | None) -> StageChange:
-        now = now or stages.find(arena, stage.name)
+    def unless_overtaken(now: StoredStage) -> StageChange:
         stages.require_same_results(stage, now)
         if now.was_published != stage.was_published:
             raise Conflict(
@@ -133,8 +132,7 @@ def change_results(
             )
         return planned(now)
 
-    changed = store_of(arena).stages.update(stage.name, unless_overtaken)
-    assert changed
+    changed = stages.change(arena, stage.name, unless_overtaken)
     if changed.playing:
         tournaments.call_workers(arena)
     return changed

@@ -9,6 +9,8 @@ from arena.contest.core.roster import Team
 from arena.contest.core.stages import StoredStage
 from arena.contest.service import people, stages
 from arena.contest.service.scoring import read_result
+from arena.contest.store.effects import Effects
+from arena.contest.store.stages import StageChange
 from arena.core.errors import Conflict, Forbidden, NotFound
 from arena.core.model import StoredAccount, as_datetime
 from arena.service import staff_log, tournaments
@@ -83,15 +85,16 @@ def publish(arena: Arena, by: StoredAccount, name: str, audience: Audience) -> S
     if audience != "staff":
         final(arena, stage)
     shown_to = {"staff": "staff alone", "own": "each team, its own", "all": "everyone"}[audience]
+    line = staff_log.line(by, f"showed the results of {stage.name} to {shown_to}")
 
-    def changed(now: StoredStage) -> StoredStage:
+    def plan(now: StoredStage) -> StageChange:
         if audience != "staff":
             stages.require_same_results(stage, now)
         was_published = now.was_published or audience != "staff"
-        return replace(now, audience=audience, audience_before_play=None, was_published=was_published)
+        shown = replace(now, audience=audience, audience_before_play=None, was_published=was_published)
+        return StageChange(shown, Effects(line))
 
-    line = staff_log.line(by, f"showed the results of {stage.name} to {shown_to}")
-    return stages.view(stages.change(arena, name, changed, line), by)
+    return stages.view(stages.change(arena, name, plan), by)
 
 
 def left_out_views(teams: Mapping[int, Team], reasons: Mapping[int, str]) -> list[LeftOut]:

@@ -21,7 +21,7 @@ from arena.contest.service.context import store_of
 from arena.contest.store.effects import Effects
 from arena.contest.store.stages import StageChange
 from arena.core.errors import Conflict, Invalid, NotFound
-from arena.core.model import StaffLogLine, StoredAccount, as_datetime, rfc3339
+from arena.core.model import StoredAccount, as_datetime, rfc3339
 from arena.service import staff_log
 from arena.service.context import Arena
 from sdk.api_replies.contest.stages import Stage, StageCost
@@ -85,11 +85,8 @@ def save(
             stage = replace(stage, against=opponents)
             action += f", against {', '.join(opponents) or 'each other'}"
         if scale is not UNSET and (text := scale.text if scale else None) != stage.scale:
-            if (
-                scale
-                and stage.results
-                and (scores := store_of(arena).stages.result(stage.results[-1]).scores)
-            ):
+            scores = store_of(arena).stages.result(stage.results[-1]).scores if stage.results else None
+            if scale and scores:
                 scale.fitted(scores.shares_of_marks)  # Refuse now a scale that could give no grades.
             stage = replace(stage, scale=text)
             action += f", with the scale {text}" if text else ", with no scale"
@@ -122,8 +119,7 @@ def remove(arena: Arena, by: StoredAccount, name: str) -> Stage:
 def extend(arena: Arena, by: StoredAccount, name: str, team: Team, until: float, reason: str) -> None:
     """Give a team another deadline. The stage's own takes the extension away."""
 
-    def plan(now: StoredStage | None) -> StageChange:
-        stage = now or find(arena, name)
+    def plan(stage: StoredStage) -> StageChange:
         extensions = {other: time for other, time in stage.extensions.items() if other != team.account}
         if abs(until - stage.deadline) < _SAME_TIME_S:
             action = f"took away the extension of {stage.name}"
@@ -136,16 +132,12 @@ def extend(arena: Arena, by: StoredAccount, name: str, team: Team, until: float,
         line = staff_log.line(by, action, team.name, reason)
         return StageChange(replace(stage, extensions=extensions), Effects(line))
 
-    store_of(arena).stages.update(name, plan)
+    change(arena, name, plan)
 
 
-def change(
-    arena: Arena, name: str, changed: Callable[[StoredStage], StoredStage], line: StaffLogLine
-) -> StoredStage:
-    """Store what `changed` makes of a stage that exists, with a line of the log."""
-    stage = store_of(arena).stages.update(
-        name, lambda now: StageChange(changed(now or find(arena, name)), Effects(line))
-    )
+def change(arena: Arena, name: str, plan: Callable[[StoredStage], StageChange]) -> StoredStage:
+    """Make in one write the change that `plan` gives for a stage as it is now. Raises NotFound."""
+    stage = store_of(arena).stages.update(name, lambda now: plan(now or find(arena, name)))
     assert stage
     return stage
 
