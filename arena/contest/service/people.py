@@ -27,7 +27,7 @@ def teams(arena: Arena) -> dict[int, Team]:
 
 def all_teams(arena: Arena) -> dict[int, Team]:
     """Give every team by account, with those that have been emptied, which old results may name."""
-    return store_of(arena).roster.get().teams
+    return store_of(arena).roster.teams()
 
 
 def members(arena: Arena) -> dict[int, list[Person]]:

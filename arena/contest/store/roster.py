@@ -57,6 +57,9 @@ class RosterStore:
         pipe = self._database.redis.pipeline()
         return _roster(*pipe.hvals(keys.PEOPLE).hvals(keys.MEMBERS).hvals(keys.TEAMS).execute())
 
+    def teams(self) -> dict[int, Team]:
+        return _teams(self._database.redis.hvals(keys.TEAMS))
+
     def team(self, account: int) -> Team | None:
         document = self._database.redis.hget(keys.TEAMS, account)
         return _decode_team(document) if document else None
@@ -98,10 +101,13 @@ def _begin_edit(redis: RedisClient) -> RosterEdit:
 def _roster(people: list[bytes], members: list[bytes], teams: list[bytes]) -> Roster:
     key_hashes = {member.id: member.key_hash for member in map(_decode_member, members)}
     in_order = sorted(map(_decode_person, people), key=lambda person: (person.name.casefold(), person.id))
-    return Roster(
-        {person.id: replace(person, key_hash=key_hashes[person.number]) for person in in_order},
-        {team.account: team for team in sorted(map(_decode_team, teams), key=lambda team: team.account)},
-    )
+    by_id = {person.id: replace(person, key_hash=key_hashes[person.number]) for person in in_order}
+    return Roster(by_id, _teams(teams))
+
+
+def _teams(documents: list[bytes]) -> dict[int, Team]:
+    in_order = sorted(map(_decode_team, documents), key=lambda team: team.account)
+    return {team.account: team for team in in_order}
 
 
 def _changed_accounts(pipe: RedisClient, edit: RosterEdit) -> list[StoredAccount]:
