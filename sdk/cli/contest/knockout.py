@@ -7,7 +7,8 @@ import click
 
 from sdk.api_replies.contest.knockout import Knockout, KnockoutMatch
 from sdk.cli import options, remote
-from sdk.cli.terminal import as_argument, plain_text, print_columns, print_json, progress
+from sdk.cli.contest.following import following
+from sdk.cli.terminal import plain_text, print_columns, print_json, progress
 from sdk.client import ArenaError
 from sdk.client.stages import StageClient
 
@@ -46,15 +47,10 @@ def knockout(stage: str, results: bool, arena: str, as_json: bool, **settings: A
 
 def _follow(stages: StageClient, drawn: Knockout) -> Knockout:
     assert drawn.progress  # Only staff may draw, and they see it.
-    try:
-        with progress("Games", drawn.progress.games_total) as report:
-            return stages.wait_for_knockout(
-                drawn.stage, lambda now: report(now.games_played, " ".join(now.waiting[:1]))
-            )
-    except KeyboardInterrupt:
-        command = f"panda contest knockout {as_argument(drawn.stage)}"
-        click.echo(plain_text(f"It goes on. To follow it: {command}"), err=True)
-        raise SystemExit(130) from None
+    with following("knockout", drawn.stage), progress("Games", drawn.progress.games_total) as report:
+        return stages.wait_for_knockout(
+            drawn.stage, lambda now: report(now.games_played, " ".join(now.waiting[:1]))
+        )
 
 
 def _cells(match: KnockoutMatch) -> tuple[object, ...]:

@@ -7,8 +7,9 @@ import click
 from sdk.api_replies.contest.similarity import Similarity, SimilarPair
 from sdk.cli import options, remote
 from sdk.cli.contest.copies import print_copies
+from sdk.cli.contest.following import following
 from sdk.cli.contest.teams import members_by_team
-from sdk.cli.terminal import as_argument, plain_text, print_columns, print_json, progress
+from sdk.cli.terminal import plain_text, print_columns, print_json, progress
 from sdk.client.stages import StageClient
 
 _ATTEMPTS = 3
@@ -42,7 +43,7 @@ def similar(stage: str, arena: str, as_json: bool) -> None:
 
 def _compare(stages: StageClient, stage: str) -> Similarity:
     """Follow the comparison to its end. It is started again if a worker lost one of its jobs."""
-    try:
+    with following("similar", stage):
         for _ in range(_ATTEMPTS):
             with progress("Bots asked", stages.start_comparison(stage).bots_total) as report:
                 found = stages.wait_for_comparison(
@@ -50,11 +51,6 @@ def _compare(stages: StageClient, stage: str) -> Similarity:
                 )
             if found.status == "finished":
                 return found
-    except KeyboardInterrupt:
-        click.echo(
-            plain_text(f"It goes on. To follow it: panda contest similar {as_argument(stage)}"), err=True
-        )
-        raise SystemExit(130) from None
     raise click.ClickException(
         f"The arena could ask only {found.bots_asked} of {found.bots_total} bots. Its workers' log says why. "
         "The answers so far are kept for the next try."

@@ -8,6 +8,7 @@ from sdk.api_replies.contest.stages import LeftOut, StagePlan, StageTable, Table
 from sdk.bots import HOUSE_BOTS
 from sdk.cli import hand_in, options, remote
 from sdk.cli.contest.copies import print_copies
+from sdk.cli.contest.following import following
 from sdk.cli.contest.teams import members_by_team
 from sdk.cli.terminal import as_argument, plain_text, print_columns, print_json, progress, spinner
 from sdk.cli.times import MOMENT, duration, local_time, with_local_times
@@ -273,20 +274,15 @@ def _with_the_flag(refusal: ArenaError, plan: StagePlan) -> Exception:
 
 
 def _follow(stages: StageClient, stage: str) -> StageTable:
-    try:
+    with following("table", stage):
         first = stages.table(stage)
         with progress("Games", first.games_total) as report:
             last = stages.wait_for_table(
                 stage, lambda now: report(now.games_played, " ".join(now.waiting[:1]))
             )
-        if last.number < first.number:
-            raise click.ClickException("Its games were cancelled, and the table before them stands.")
-        return last
-    except KeyboardInterrupt:
-        click.echo(
-            plain_text(f"It goes on. To follow it: panda contest table {as_argument(stage)}"), err=True
-        )
-        raise SystemExit(130) from None
+    if last.number < first.number:
+        raise click.ClickException("Its games were cancelled, and the table before them stands.")
+    return last
 
 
 def _print_plan(plan: StagePlan, members: dict[str, str]) -> None:
