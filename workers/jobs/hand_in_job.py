@@ -46,10 +46,8 @@ def check_hand_in(arena: Arena, team: int, id: str) -> None:
         files, limits, sandbox, built = hand_in.files, hand_in.limits, open_sandbox(arena.settings), None
         assert files
         try:
-            with building(arena, sandbox, files.sha256, files.bot, limits.hides_house_bots) as (
-                folder,
-                built,
-            ):
+            build = building(arena, sandbox, files.sha256, files.bot, limits.hides_house_bots)
+            with build as (folder, built):
                 check = asyncio.run(_check_in_sandbox(sandbox, folder, files.bot, limits))
         except LoadError as error:
             check = _failed(sandbox, error, files.bot, limits)

@@ -36,7 +36,8 @@ def games_of(
     cursor: int | None,
 ) -> Page[GameRecord]:
     """List the games that count for a team, the oldest first. A page may be short and still have a next."""
-    (seen, account), store = _result_and_team(arena, viewer, name, team), arena.store.games
+    seen, account = _result_and_team(arena, viewer, name, team)
+    store = arena.store.games
     listed = [
         (each, id)
         for each in _appearances(seen, account)
@@ -71,7 +72,8 @@ def replay_with_aliases(arena: Arena, part: ResultPart, id: str, notes_of: tuple
 
 def faults_of(arena: Arena, viewer: StoredAccount, name: str, team: str | None) -> list[FaultRecord]:
     """List the faults of a team's entry in a stage that are still kept, the newest first."""
-    (result, account), store = _result_and_team(arena, viewer, name, team), arena.store.games
+    result, account = _result_and_team(arena, viewer, name, team)
+    store = arena.store.games
     if account:
         staff_log.record_reading(arena, viewer, account, "faults")
     stored = [

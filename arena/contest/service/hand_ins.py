@@ -90,7 +90,7 @@ def hand_in_address(
     address: AtUrl | str,
     arrived_at: float,
     reason: str,
-    appeal_in: str | None = None,
+    appeal_in: str | None,
 ) -> Receipt:
     """Take a URL, or the name of one of the team's bots, as its hand-in, once the bot has answered."""
     if way_to_hand_in(arena) == "upload":
@@ -113,9 +113,8 @@ def hand_in_address(
         appeal_in=appealed.name if appealed else None,
         status="passed",
     )
-    return _received(
-        arena, by, team, store_of(arena).hand_ins.add(hand_in, _refuse_too_many_addresses), reason
-    )
+    id = store_of(arena).hand_ins.add(hand_in, _refuse_too_many_addresses)
+    return _received(arena, by, team, id, reason)
 
 
 def zip_of(arena: Arena, by: StoredAccount, team: Team, id: str) -> IO[bytes]:

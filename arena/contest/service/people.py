@@ -84,14 +84,11 @@ def team_of(arena: Arena, account: StoredAccount) -> Team:
 
 def aliases(arena: Arena) -> list[TeamAlias]:
     """List the teams that have a member, by name."""
-    return sorted(
-        (TeamAlias(team.name, team.alias) for team in teams(arena).values()), key=lambda team: team.name
-    )
+    by_name = sorted(teams(arena).values(), key=lambda team: team.name)
+    return [TeamAlias(team.name, team.alias) for team in by_name]
 
 
-def change_alias(
-    arena: Arena, by: StoredAccount, alias: str, of: str | None = None, reason: str = ""
-) -> TeamAlias:
+def change_alias(arena: Arena, by: StoredAccount, alias: str, of: str | None, reason: str) -> TeamAlias:
     """Change the alias of one's own team. Staff say which team it is `of`, as `find_team` takes it."""
     if of is not None and not by.is_staff:
         raise Forbidden("Only staff may name a team. Leave it out to change your own team's alias.")

@@ -13,7 +13,7 @@ from arena.contest.core.aliases import made_up_name
 from arena.contest.core.class_list import read_class_list
 from arena.contest.core.hand_ins import last_good
 from arena.contest.core.roster import Person, Roster, Team
-from arena.contest.core.roster_plan import NO_TEAM, PlannedTeam, RosterPlan, plan_roster
+from arena.contest.core.roster_plan import NO_TEAM, RosterPlan, plan_roster
 from arena.contest.service import people
 from arena.contest.service.context import store_of
 from arena.contest.store.roster import RosterEdit
@@ -64,7 +64,8 @@ def _carry_out(plan: RosterPlan, edit: RosterEdit, remove_leavers: bool) -> Iter
     old_teams = edit.before.teams
     new_teams = _new_teams(sum(planned.account is None for planned in plan.teams), edit)
     for planned in plan.teams:
-        team = _team_for(planned, old_teams, new_teams)
+        team = new_teams.pop() if planned.account is None else old_teams[planned.account]
+        team = replace(team, group=planned.group)
         edit.teams.append(team)
         for old in planned.members:
             person, key = people.with_new_key(old) if old.has_left else (old, None)
@@ -84,11 +85,6 @@ def _carry_out(plan: RosterPlan, edit: RosterEdit, remove_leavers: bool) -> Iter
         change = "removed" if remove_leavers else "missing"
         member = people.view(person, old_teams[person.team])
         yield ImportedMember(**asdict(member), key=None, change=change, former_team=None)
-
-
-def _team_for(planned: PlannedTeam, old_teams: dict[int, Team], new_teams: list[Team]) -> Team:
-    team = new_teams.pop() if planned.account is None else old_teams[planned.account]
-    return replace(team, group=planned.group)
 
 
 def _new_teams(count: int, edit: RosterEdit) -> list[Team]:

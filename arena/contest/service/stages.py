@@ -67,8 +67,8 @@ def save(
     name: str,
     deadline: float | None,
     limits: dict[str, Any],
-    scale: StatedScale | UnsetType | None = UNSET,
-    against: list[str] | None = None,
+    scale: StatedScale | UnsetType | None,
+    against: list[str] | None,
 ) -> StageCost:
     """Make a stage, or change what is given of the one with this name."""
 

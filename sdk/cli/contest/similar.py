@@ -71,9 +71,8 @@ def _print_pairs(found: Similarity, members: dict[str, str]) -> None:
         click.echo(plain_text(f"To read one: panda contest code --team {telling[0].teams[0]} --out code.zip"))
     else:
         click.echo("No pair stands out.")
-    for bot, pairs in Counter(
-        pair.nearest or "starter" for pair in found.pairs if pair.explained
-    ).most_common():
+    explained_by = Counter(pair.nearest or "starter" for pair in found.pairs if pair.explained)
+    for bot, pairs in explained_by.most_common():
         told = f"Pairs that share only common ideas, or are close to {bot}: {pairs}. --json lists them."
         click.echo(plain_text(told))
     if found.pairs_left_off:

@@ -241,9 +241,8 @@ def cancel(stage: str, arena: str, as_json: bool) -> None:
     with remote.connected(arena) as client:
         left = StageClient(client).cancel(stage)
     outcome = "Its last table stands." if left.played else "It has not been played."
-    print_json(left) if as_json else click.echo(
-        plain_text(f"The games of {left.name} have stopped. {outcome}")
-    )
+    told = f"The games of {left.name} have stopped. {outcome}"
+    print_json(left) if as_json else click.echo(plain_text(told))
 
 
 @click.command()

@@ -16,15 +16,14 @@ def delete_unused(yes: bool, arena: str) -> None:
     Their receipts stay, but an appeal can no longer choose them.
     """
     with remote.connected(arena) as client:
-        unused = StageClient(client).unused_files()
+        stages = StageClient(client)
+        unused = stages.unused_files()
         if not unused.hand_ins:
             click.echo("No hand-in's files can be deleted.")
             return
         click.echo(f"Unused hand-ins: {unused.hand_ins:,}, of {megabytes(unused.size)}.")
         remote.confirm("Delete their files? An appeal can then no longer choose them.", yes)
-        click.echo(
-            f"Hand-ins whose files are deleted: {StageClient(client).delete_unused_files().hand_ins:,}."
-        )
+        click.echo(f"Hand-ins whose files are deleted: {stages.delete_unused_files().hand_ins:,}.")
 
 
 COMMANDS = (delete_unused,)
