@@ -4,6 +4,8 @@ import asyncio
 import os
 import signal
 import socket
+import threading
+import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
@@ -17,10 +19,12 @@ from arena.server.app import create_app
 from arena.server.connection import ClientConnection
 from arena.server.gateway import create_gateway
 from arena.server.socket_hub import relay_bot_sockets, serve_bot_socket
+from arena.service import rating_policy
 from arena.service.context import Arena
 
 _SHUTDOWN_S = 2
 _BACKLOG = 2048
+_CHECK_POLICY_EVERY_S = 1
 
 
 def serve_api(settings: Settings, listener: socket.socket) -> None:
@@ -66,6 +70,7 @@ class _Worker(Worker):  # type: ignore[misc]
 class _Server(BaseApplication):  # type: ignore[misc]
     def __init__(self, settings: Settings, listener: socket.socket) -> None:
         self._settings, self._listener = settings, listener
+        self._host, self._port = listener.getsockname()[:2]
         super().__init__()
 
     def load_config(self) -> None:
@@ -84,4 +89,10 @@ class _Server(BaseApplication):  # type: ignore[misc]
         arena = Arena(self._settings)
         app = create_gateway(create_app(arena), serve_bot_socket)
         relay_bot_sockets(app, arena)
+        threading.Thread(target=self._keep_policy_recorded, args=(arena,), daemon=True).start()
         return app
+
+    def _keep_policy_recorded(self, arena: Arena) -> None:
+        while True:
+            time.sleep(_CHECK_POLICY_EVERY_S)
+            rating_policy.record_if_lost(arena, self._host, self._port)

@@ -32,6 +32,10 @@ class RatingPolicyStore:
             pipe.hdel(keys.RATING_POLICIES, server)
         pipe.execute()
 
+    def of(self, server: str) -> RatingPolicy | None:
+        stored = self._redis.hget(keys.RATING_POLICIES, server)
+        return json.decode(stored, type=_Recorded).policy if stored else None
+
     def latest(self) -> RatingPolicy | None:
         """Give the policy of the server that started last, of those that others can reach."""
         recorded = [json.decode(each, type=_Recorded) for each in self._redis.hvals(keys.RATING_POLICIES)]

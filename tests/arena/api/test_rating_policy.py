@@ -90,3 +90,17 @@ def test_a_running_worker_starts_the_ladder_once_a_public_api_starts(pair, ann, 
     commands.run("arena", "api", "--port", 0, **variables(redis_url, public_url=PUBLIC_URL))
     assert wait_until(lambda: ann.get("/tournaments", ladder="true")["items"])[0]["rated"]
     assert not ann.start()["rated"]
+
+
+def test_a_running_server_records_its_policy_again_only_if_redis_has_lost_it(process):
+    worker, first = process(), process(public_url=PUBLIC_URL)
+    rating_policy.record(first, "127.0.0.1", 1)
+    rating_policy.record(process(public_url=PUBLIC_URL, rated="anyone", ladder=0), "127.0.0.1", 2)
+    rating_policy.record_if_lost(first, "127.0.0.1", 1)
+    assert rating_policy.in_force(worker) == OPEN  # The server that started last still decides.
+
+    worker.store.database.redis.flushall()
+    rating_policy.record_if_lost(process(), "127.0.0.1", 3)
+    assert worker.store.rating_policies.latest() is None
+    rating_policy.record_if_lost(first, "127.0.0.1", 1)
+    assert rating_policy.in_force(worker) == GUARDED
