@@ -136,11 +136,13 @@ class UploadStore:
         return self._change_if_unsettled(id, change)
 
     def note_error(self, id: str, message: str, is_final: bool) -> StoredUpload | None:
-        """Record that the arena could not check it. Its files are kept, since they may have been on time."""
+        """Record that the arena could not check it. If it won't be tried again, free its files."""
 
         def change(pipe: RedisClient, upload: StoredUpload) -> StoredUpload:
+            releasing = FilesToRelease(pipe, upload.owner_id, upload.sha256) if is_final else None
             pipe.multi()
-            if is_final:
+            if releasing:
+                releasing.write()
                 pipe.hdel(keys.PENDING_UPLOADS, id)
             return replace(upload, status="error", checked_at=clock.now(), message=message)
 

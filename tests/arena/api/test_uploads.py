@@ -288,7 +288,7 @@ def test_the_tries_of_an_upload_in_error_come_to_an_end(ann, an_hour_later):
     assert fail_to_check(ann, id, 2 * check_attempts.MAX_LATE_ATTEMPTS) == check_attempts.MAX_LATE_ATTEMPTS
     an_hour_later()
     receipt = ann.get(f"/uploads/{id}")
-    assert receipt["status"] == "error" and "send it again" in receipt["message"] and stored_files(ann)
+    assert receipt["status"] == "error" and "send it again" in receipt["message"]
 
 
 @pytest.mark.parametrize("since", ["upload", "connect"])
@@ -356,3 +356,14 @@ def test_a_bad_name_or_setting_is_refused_by_field(ann):
     assert list(send(ann, {"bot.py": FIRST}, "a b", expect=422)["errors"]) == ["name"]
     for field, value in {"max_games": 0, "secret": "a", "bot": "other.py"}.items():
         assert list(send(ann, {"bot.py": FIRST}, expect=422, **{field: value})["errors"]) == [field]
+
+
+def test_an_upload_in_error_keeps_its_files_until_the_arena_gives_up_on_it(ann, bob):
+    receive(bob, {"bot.py": FIRST}, "bandit")
+    bobs = stored_files(bob), bob.arena.store.files.used_bytes()
+    id = in_error(ann, {"bot.py": FIRST, "weights": "1"})
+    fail_to_check(ann, id, check_attempts.MAX_LATE_ATTEMPTS)
+    assert stored_files(ann) > bobs[0]
+    fail_to_check(ann, id, 2)
+    assert ann.get("/accounts/ann/storage")["used_bytes"] == 0
+    assert (stored_files(bob), bob.arena.store.files.used_bytes()) == bobs
