@@ -1,9 +1,9 @@
 """Says which upload or hand-in is checked next, and how long the arena keeps trying after its own trouble."""
 
-import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, TypeVar
 
+from arena.core import clock
 from arena.core.model import CheckedRecord
 
 MAX_MESSAGE_CHARS = 6000
@@ -37,7 +37,7 @@ def next_to_check(unsettled: Iterable[_Record], owner_of: Callable[[_Record], in
             pause_s = min(2**first.attempts, _LONGEST_PAUSE_S)
         else:
             first, pause_s = min(line, key=lambda record: record.attempted_at), _LATE_PAUSE_S
-        if time.time() >= first.attempted_at + pause_s:
+        if clock.now() >= first.attempted_at + pause_s:
             yield first
 
 
