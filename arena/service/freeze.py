@@ -1,9 +1,8 @@
 """Freezes the arena at a deadline, and thaws it."""
 
-import time
-
 from msgspec.structs import replace
 
+from arena.core import clock
 from arena.core.model import StoredFreeze, as_datetime
 from arena.service.context import Arena
 from sdk.api_replies.accounts import Freeze
@@ -26,7 +25,7 @@ def freeze(arena: Arena, reason: str, at: float | None) -> None:
     """Set the deadline, or with None freeze now. This never thaws: a later deadline waits behind a freeze."""
 
     def changed(stored: StoredFreeze | None) -> StoredFreeze:
-        frozen, new = _in_force(stored), StoredFreeze(reason, time.time() if at is None else at)
+        frozen, new = _in_force(stored), StoredFreeze(reason, clock.now() if at is None else at)
         if frozen is None:
             return new
         return replace(new, next=frozen.next) if _in_force(new) else replace(frozen, next=new)
@@ -40,6 +39,6 @@ def thaw(arena: Arena) -> None:
 
 
 def _in_force(stored: StoredFreeze | None) -> StoredFreeze | None:
-    if stored is None or stored.at > time.time():
+    if stored is None or stored.at > clock.now():
         return None
     return _in_force(stored.next) or stored

@@ -2,8 +2,9 @@ import io
 
 import pytest
 
+from arena.core import clock
 from arena.core.model import StoredFreeze
-from arena.service.freeze import freeze
+from arena.service.freeze import freeze, in_force
 from tests.arena.api.client import VISITORS_WRITES, filled
 
 pytestmark = pytest.mark.usefixtures("pair")
@@ -66,3 +67,12 @@ def test_a_thaw_ends_a_second_deadline_too_once_that_has_passed(admin):
     admin.arena.store.freeze.update(lambda _: StoredFreeze("Week 1.", 1, StoredFreeze("Week 2.", 2)))
     assert admin.get("/freeze")["reason"] == "Week 2."
     assert admin.delete("/freeze") == THAWED
+
+
+@pytest.mark.parametrize("deadline", [1e9, 1e10], ids=["the machine is ahead", "the machine is behind"])
+def test_a_worker_with_a_wrong_clock_finds_the_arena_frozen_from_the_deadline(admin, monkeypatch, deadline):
+    freeze(admin.arena, "Time.", at=deadline)
+    monkeypatch.setattr(clock, "now", lambda: deadline - 1)
+    assert not in_force(admin.arena)
+    monkeypatch.setattr(clock, "now", lambda: deadline)
+    assert in_force(admin.arena)
