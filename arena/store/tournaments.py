@@ -8,10 +8,12 @@ from functools import lru_cache
 from itertools import compress
 
 from msgspec import json
+from msgspec.structs import replace
 
-from arena.core.errors import NotFound, TooMany
+from arena.core.errors import Forbidden, NotFound, TooMany
 from arena.core.model import Progress, StoredTournament
 from arena.store import keys
+from arena.store.accounts import read_account
 from arena.store.changes import note_change
 from arena.store.database import DAY_S, Database, RedisClient, today
 from arena.store.idempotency import IdempotentRequest
@@ -65,14 +67,19 @@ class TournamentStore:
                     "(ARENA_TOURNAMENTS_PER_ACCOUNT). Wait for one, or cancel it.",
                     retry_after_s=10,
                 )
-            new = NewTournament(pipe, tournament)
+            # Moderation mends the tournaments that it finds, and may have come since the key was checked.
+            owner = read_account(pipe, tournament.owner_id)
+            if owner.disabled:
+                raise Forbidden("This account has been disabled. Ask the arena's admin.")
+            stored = replace(tournament, owner=owner.name)
+            new = NewTournament(pipe, stored)
             pipe.multi()
             new.write()
             if request:
                 request.remember(pipe, id)
             for bot, games in (ladder_games or {}).items():
                 pipe.hincrby(keys.ladder_games(today()), bot, games).expire(keys.ladder_games(today()), DAY_S)
-            return tournament
+            return stored
 
         watched = ([unfinished] if most_unfinished else []) + ([request.stored_at] if request else [])
         return self._database.transact(change, *watched)

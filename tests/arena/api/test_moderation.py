@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from arena.core.errors import Forbidden, NotFound
 from arena.core.model import AtUrl, TournamentOptions
 from arena.service import accounts, leaderboard, tournaments
 from arena.store import erasing, keys, recount
@@ -330,3 +331,19 @@ def test_only_the_admin_moderates_and_only_a_tournament_that_has_ended(world):
     world.finish()
     assert "seed was chosen" in world.admin.patch(running, 409, rated=True)["detail"]
     world.admin.patch(running, 422, name="  ")
+
+
+def test_a_tournament_that_is_started_as_its_owner_is_moderated_follows_that(pair, visitor, admin):
+    as_admitted = accounts.authenticate(visitor.arena, visitor.sign_up("mallory").key)
+
+    def start():
+        return tournaments.start(visitor.arena, as_admitted, TournamentOptions())
+
+    admin.patch("/accounts/mallory", name="mal")
+    assert visitor.get(f"/tournaments/{start().id}")["owner"] == "mal"
+    admin.patch("/accounts/mal", disabled=True)
+    with pytest.raises(Forbidden):
+        start()
+    admin.delete("/accounts/mal", 204)
+    with pytest.raises(NotFound):
+        start()
