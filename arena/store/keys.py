@@ -53,6 +53,7 @@ DELETED_TOURNAMENTS = "arena:tournaments:deleted"  # Set of those that still hav
 # These belong to running processes, and are no part of a backup.
 LIVE = "arena:live:"
 WORKERS = "arena:live:workers"  # Hash: name -> JSON heartbeat.
+SANDBOXES = "arena:live:sandboxes"  # Hash: a worker's name -> JSON of what it says of its sandbox.
 UPKEEP = "arena:live:upkeep"  # The name of the worker that does the upkeep.
 HELD = "arena:live:held"  # Set while a backup, a restore or a migration holds off every change.
 DRAFTS = "arena:live:staged:"  # Before a token and each key that the holder has written so far.
@@ -65,9 +66,7 @@ COMPACTED_LATELY = "arena:live:compacted"
 LADDER_PAUSED = "arena:live:ladder-paused"
 RATING_POLICIES = "arena:live:rating-policies"  # Hash: an API server that others can reach -> JSON.
 RATE_LIMITS = "arena:live:limits"
-BOT_CHANGES = (
-    "arena:live:changes:bots"  # Stream of the bots that changed last, so that caches read no others.
-)
+BOT_CHANGES = "arena:live:changes:bots"  # Stream of the last bots to change, so that caches read no others.
 QUEUE_CHANGES = "arena:live:changes:queue"  # The same for QUEUE.
 
 
@@ -299,6 +298,16 @@ def rated_tally(table_size: int) -> str:
 def rated_rows(table_size: int) -> str:
     """JSON: every rated version's rating and interval, from the latest fit."""
     return f"arena:rated:{table_size}:rows"
+
+
+def rated_serial(table_size: int) -> str:
+    """The field of SERIALS that goes up whenever `rated_tally` changes."""
+    return f"rated:{table_size}"
+
+
+def fitted_serial(table_size: int) -> str:
+    """The field of SERIALS that has what `rated_serial` was when the latest fit began."""
+    return f"fitted:{table_size}"
 
 
 def ladder_games(day: int) -> str:

@@ -125,8 +125,8 @@ def _keep_versions_apart(migration: Migration) -> None:
     serials = migration.copy(keys.SERIALS)
     for table_size in TABLE_SIZES:
         migration.remove(keys.rated_tally(table_size))
-        if migration.redis.hexists(serials, f"rated:{table_size}"):
-            migration.redis.hincrby(serials, f"rated:{table_size}", 1)  # So that the ratings are refitted.
+        if migration.redis.hexists(serials, rated := keys.rated_serial(table_size)):
+            migration.redis.hincrby(serials, rated, 1)  # So that the ratings are refitted.
 
 
 def _recount_tournament(migration: Migration, id: str, place: float) -> None:

@@ -45,7 +45,7 @@ class RatingStore:
 
     def progress(self) -> dict[int, FitProgress]:
         """Return how far the fit has got, by table size."""
-        names = [f"{serial}:{table_size}" for table_size in TABLE_SIZES for serial in FitProgress._fields]
+        names = [name for size in TABLE_SIZES for name in (keys.rated_serial(size), keys.fitted_serial(size))]
         serials = self._database.serials(*names)
         return dict(zip(TABLE_SIZES, map(FitProgress, serials[::2], serials[1::2]), strict=True))
 
@@ -69,19 +69,19 @@ class RatingStore:
         fields |= {str(bot): json.encode(versions) for bot, versions in by_bot.items()}
 
         def change(pipe: RedisClient) -> None:
-            rated, fitted = pipe.hmget(keys.SERIALS, f"rated:{table_size}", f"fitted:{table_size}")
-            is_whole = int(pipe.hget(keys.SERIALS, keys.CORRECTIONS_SERIAL) or 0) == corrections
-            if is_whole and int(fitted or 0) == before.fitted and int(rated or 0) >= before.rated:
+            names = keys.rated_serial(table_size), keys.fitted_serial(table_size), keys.CORRECTIONS_SERIAL
+            rated, fitted, corrected = (int(serial or 0) for serial in pipe.hmget(keys.SERIALS, names))
+            if corrected == corrections and fitted == before.fitted and rated >= before.rated:
                 pipe.multi()
                 pipe.unlink(key)
                 pipe.hset(key, mapping=fields)
-                pipe.hset(keys.SERIALS, f"fitted:{table_size}", before.rated)
+                pipe.hset(keys.SERIALS, keys.fitted_serial(table_size), before.rated)
 
         self._database.transact(change, key)
 
     def serials(self, table_size: int) -> tuple[int, ...]:
         """Return numbers that change whenever the fit or a bot does, for caches."""
-        return self._database.serials(f"fitted:{table_size}", "roster")
+        return self._database.serials(keys.fitted_serial(table_size), keys.BOTS_SERIAL)
 
     def newest_rows(self, table_size: int) -> dict[tuple[int, int], Row]:
         """Return the row of each bot's newest version that has a rated game, by bot and version."""

@@ -116,7 +116,7 @@ class _Writes:
         if played.cpu_ms and (payer := cpu_payer(chosen.active.tournament)):
             self.plan["cpu"] = {"key": keys.account_cpu(payer, today()), "ms": played.cpu_ms, "kept_s": DAY_S}
         if game.rated:
-            self.plan["sums"][keys.SERIALS] = {f"rated:{len(game.bots)}": 1}
+            self.plan["sums"][keys.SERIALS] = {keys.rated_serial(len(game.bots)): 1}
 
     def _stored_game(self) -> StoredGame:
         played, chosen, outcome = self._played, self._chosen, self._played.outcome

@@ -38,7 +38,7 @@ def apply_corrections(database: Database) -> int:
     """Add any complete corrections to the tallies. Give a serial that changes when the next are added."""
     is_done, serial = False, 0
     while not is_done:
-        is_done, serial = database.run("correct", *(f"rated:{table_size}" for table_size in TABLE_SIZES))
+        is_done, serial = database.run("correct", *map(keys.rated_serial, TABLE_SIZES))
     return serial
 
 

@@ -24,7 +24,7 @@ def read_revisions(database: Database, tournaments: Iterable[str]) -> dict[str |
     pipe.hget(keys.SERIALS, keys.BOTS_SERIAL).get(keys.FREEZE)
     for id in ids:
         pipe.hmget(keys.tournament(id), "status", "finished_at")
-    pipe.hmget(keys.SERIALS, [f"fitted:{size}" for size in TABLE_SIZES]).hlen(keys.QUEUE)
+    pipe.hmget(keys.SERIALS, [keys.fitted_serial(size) for size in TABLE_SIZES]).hlen(keys.QUEUE)
     for ladder, status in product((False, True), (None, "cancelled")):
         pipe.zcard(keys.tournament_list(ladder, status))
     bots, freeze, *rest = pipe.execute()

@@ -8,7 +8,6 @@ from arena.store import keys
 from arena.store.database import Database
 from sdk.api_replies.uploads import Runtimes
 
-_SANDBOXES = f"{keys.LIVE}sandboxes"  # Hash: a worker's name -> JSON.
 _LOOK_EVERY_S = 0.1
 
 
@@ -38,16 +37,16 @@ class SandboxStore:
     def announce(self, worker: str, report: SandboxReport) -> None:
         """Call it after each heartbeat. It writes only what has changed, and drops dead workers' reports."""
         redis, document = self._database.redis, json.encode(report)
-        if redis.hget(_SANDBOXES, worker) != document:
-            gone = set(redis.hkeys(_SANDBOXES)) - set(redis.hkeys(keys.WORKERS))
-            redis.hdel(_SANDBOXES, worker, *gone)  # A removal, so that even a full Redis forgets the old one.
-            redis.hset(_SANDBOXES, worker, document)
+        if redis.hget(keys.SANDBOXES, worker) != document:
+            gone = set(redis.hkeys(keys.SANDBOXES)) - set(redis.hkeys(keys.WORKERS))
+            redis.hdel(keys.SANDBOXES, worker, *gone)  # Even a full Redis allows this, and forgets the old.
+            redis.hset(keys.SANDBOXES, worker, document)
 
     def reports(self) -> list[SandboxReport]:
         """One for each living worker."""
         self._database.run("workers")  # It drops the heartbeats that have run out.
         workers = self._database.redis.hkeys(keys.WORKERS)
-        documents = self._database.redis.hmget(_SANDBOXES, workers) if workers else []
+        documents = self._database.redis.hmget(keys.SANDBOXES, workers) if workers else []
         return [json.decode(each, type=SandboxReport) if each else STARTING for each in documents]
 
     def best(self, wait_s: float = 0) -> SandboxReport:
