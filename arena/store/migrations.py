@@ -141,8 +141,7 @@ def _recount_tournament(migration: Migration, id: str, place: float) -> None:
         pipe.hdel(stored, f"version:{bot}")
     migration.remove(*(keys.tournament_index(id, bot, "draw") for bot in tournament.entrants))
     migration.keep_hold()
-    numbers = redis.lrange(migration.old(keys.tournament_index(id, None, None)), 0, -1)
-    for games in _games_in_batches(migration, [game_id(id, int(number)) for number in numbers]):
+    for games in _games_of_tournament(migration, id):
         sums: defaultdict[str, Counter[str]] = defaultdict(Counter)
         for game, packed in games.items():
             for key in tournament_indexes(id, packed):
@@ -208,11 +207,8 @@ def _split_fits_by_bot(migration: Migration) -> None:
 
 def _upgrade_tournaments(migration: Migration, contest: ContestMigration) -> None:
     """Give each tournament its entrants, and count its rated and unplayed games, walkovers and deals."""
-    for listed in (
-        keys.tournament_list(False, None),
-        keys.tournament_list(True, None),
-        keys.private_list(None),
-    ):
+    public = [keys.tournament_list(is_ladder, None) for is_ladder in (False, True)]
+    for listed in (*public, keys.private_list(None)):
         for id in migration.redis.zrange(migration.old(listed), 0, -1):
             stored = migration.copy(keys.tournament(id.decode()))
             upgraded = contest.upgraded_tournament(json.decode(migration.redis.hget(stored, "json")))
@@ -222,19 +218,22 @@ def _upgrade_tournaments(migration: Migration, contest: ContestMigration) -> Non
 
 
 def _sum_up_tournament(migration: Migration, tournament: StoredTournament) -> None:
-    redis, id = migration.redis, tournament.id
-    numbers = redis.lrange(migration.old(keys.tournament_index(id, None, None)), 0, -1)
     sums: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for games in _games_in_batches(migration, [game_id(id, int(number)) for number in numbers]):
+    for games in _games_of_tournament(migration, tournament.id):
         for game in games.values():
             for key, amounts in tournament_sums(tournament, game).items():
                 sums[key].update(amounts)
     for key, fields in sums.items():
         unwritten = iter(fields.items())
         while batch := dict(islice(unwritten, _FIELDS_AT_ONCE)):
-            redis.hset(migration.new(key), mapping=batch)
+            migration.redis.hset(migration.new(key), mapping=batch)
             migration.keep_hold()
     migration.keep_hold()
+
+
+def _games_of_tournament(migration: Migration, id: str) -> Iterator[dict[str, StoredGame]]:
+    numbers = migration.redis.lrange(migration.old(keys.tournament_index(id, None, None)), 0, -1)
+    return _games_in_batches(migration, [game_id(id, int(number)) for number in numbers])
 
 
 def _games_in_batches(migration: Migration, ids: list[str]) -> Iterator[dict[str, StoredGame]]:
