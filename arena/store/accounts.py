@@ -13,6 +13,8 @@ from arena.store import keys
 from arena.store.changes import read_watched, write_watched
 from arena.store.database import Database, RedisClient
 
+_decode = json.Decoder(StoredAccount).decode
+
 
 class AccountStore:
     def __init__(self, database: Database) -> None:
@@ -43,7 +45,7 @@ class AccountStore:
         return self._database.transact(change)
 
     def get(self, id: int) -> StoredAccount:
-        return json.decode(self._database.redis.hget(keys.ACCOUNTS, id), type=StoredAccount)
+        return _decode(self._database.redis.hget(keys.ACCOUNTS, id))
 
     def named(self, name: str) -> StoredAccount | None:
         return self._found_in(keys.ACCOUNT_NAMES, name_key(name))
@@ -52,13 +54,8 @@ class AccountStore:
         return self._found_in(keys.ACCOUNT_KEYS, key_hash)
 
     def all(self) -> list[StoredAccount]:
-        accounts = [
-            json.decode(document, type=StoredAccount)
-            for document in self._database.redis.hvals(keys.ACCOUNTS)
-        ]
-        return sorted(
-            (account for account in accounts if not account.is_deleted), key=lambda account: account.id
-        )
+        accounts = map(_decode, self._database.redis.hvals(keys.ACCOUNTS))
+        return sorted((each for each in accounts if not each.is_deleted), key=lambda account: account.id)
 
     def member_with_key(self, key_hash: str) -> StoredMember | None:
         id = self._database.redis.hget(keys.MEMBER_KEYS, key_hash)
@@ -99,7 +96,7 @@ class AccountStore:
 def read_account(pipe: RedisClient, id: int) -> StoredAccount:
     """Read an account before `multi()`, or raise NotFound. The transaction starts again if it changes."""
     document = read_watched(pipe, keys.ACCOUNTS, id)
-    account = json.decode(document, type=StoredAccount) if document else ADMIN
+    account = _decode(document) if document else ADMIN
     if account.is_deleted or account.id != id:
         raise NotFound("This account has been deleted.")
     return account

@@ -69,7 +69,7 @@ class BotStore:
         """Store a new bot. The owner's retired bot of this name comes back instead, as its next version."""
 
         def change(pipe: RedisClient) -> StoredBot:
-            version = NextVersion(pipe, owner, name, quota, must_be_new=True)
+            version = NextVersion(pipe, owner.id, name, quota, must_be_new=True)
             pipe.multi()
             return version.write(fields, label)
 
@@ -116,8 +116,7 @@ class BotStore:
 
     def versions(self, id: int) -> list[StoredVersion]:
         """List a bot's versions, the oldest first."""
-        documents = self._database.redis.lrange(keys.bot_versions(id), 0, -1)
-        return [json.decode(document, type=StoredVersion) for document in documents]
+        return read_versions(self._database.redis, id)
 
     def _brought_up_to_date(self, old: BotDirectory) -> BotDirectory:
         serial, mark, are_all, documents, streaks = self._database.run("changed_bots", old.mark)
@@ -146,19 +145,14 @@ class NextVersion:
     """
 
     def __init__(
-        self,
-        pipe: RedisClient,
-        owner: StoredAccount,
-        name: str,
-        quota: Quota | None,
-        must_be_new: bool = False,
+        self, pipe: RedisClient, owner: int, name: str, quota: Quota | None, must_be_new: bool = False
     ) -> None:
         self._pipe, self._name = pipe, name
-        self._before = before = check_next_version(pipe, owner.id, name, quota, must_be_new)
+        self._before = before = check_next_version(pipe, owner, name, quota, must_be_new)
         # A retry leaves a gap in the ids, so the number of bots says nothing of the next one's.
         self._id: int = before.id if before else pipe.hincrby(keys.LAST_NUMBERS, keys.BOTS)
         self._version = before.version + 1 if before else 1
-        self._owner = read_account(pipe, owner.id)  # It may have changed during the bot's check.
+        self._owner = read_account(pipe, owner)  # It may have changed during the bot's check.
 
     def write(self, fields: dict[str, Any], label: str | None) -> StoredBot:
         """A retired bot comes back with only these fields. Any other keeps those that are left out."""
@@ -194,6 +188,10 @@ def read_bot(pipe: RedisClient, id: int) -> StoredBot:
     if bot.is_deleted:
         raise NotFound("This bot has been deleted.")
     return bot
+
+
+def read_versions(redis: RedisClient, bot: int) -> list[StoredVersion]:
+    return [json.decode(each, type=StoredVersion) for each in redis.lrange(keys.bot_versions(bot), 0, -1)]
 
 
 def put_bot(pipe: RedisClient, bot: StoredBot) -> None:

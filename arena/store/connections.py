@@ -56,12 +56,11 @@ _decode = json.Decoder(StoredConnection).decode
 class ConnectionStore:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._number = int(database.redis.connection_pool.connection_kwargs.get("db", 0))
         self.arrivals_channel = self.channel("arrivals")
         """Where every worker hears that a bot has connected."""
 
     def channel(self, name: str) -> str:
-        return keys.channel(self._number, name)
+        return keys.channel(self._database.number, name)
 
     def bot_channel(self, bot: int) -> str:
         return self.channel(f"bot:{bot}")

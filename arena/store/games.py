@@ -38,10 +38,8 @@ class GameStore:
         """Read those of the games that have been recorded and are public, in the same order."""
         if not ids:
             return {}
-        tournaments, pipe = (
-            [split_game_id(id)[0] for id in ids],
-            self._database.redis.pipeline(transaction=False),
-        )
+        tournaments = [split_game_id(id)[0] for id in ids]
+        pipe = self._database.redis.pipeline(transaction=False)
         pipe.zmscore(keys.private_list(None), tournaments).smismember(keys.DELETED_TOURNAMENTS, tournaments)
         found = zip(ids, *pipe.execute(), strict=True)
         return self.get_any(
@@ -60,9 +58,9 @@ class GameStore:
         packed = dict(self._database.redis.hscan_iter(keys.games(tournament), count=1000))
         return [decode_game(packed[number]) for number in sorted(packed, key=int)]
 
-    def count(self, tournament: str, bot: int | None = None) -> int:
-        """Count a tournament's finished games, or one bot's in it."""
-        return int(self._database.redis.llen(keys.tournament_index(tournament, bot, None)))
+    def count(self, tournament: str) -> int:
+        """Count a tournament's finished games."""
+        return int(self._database.redis.llen(keys.tournament_index(tournament, None, None)))
 
     def ids(self, index: GameIndex, start: int, end: int) -> list[str]:
         """Read a slice of a list."""

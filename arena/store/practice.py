@@ -29,14 +29,13 @@ class PracticeStore:
         self._redis = database.redis
 
     def get(self, id: str) -> StoredPracticeGame | None:
-        return _read(self._redis, id)
+        return _read(self._redis, keys.practice_game(id))
 
     def create(self, id: str, game: StoredPracticeGame) -> None:
         self._redis.set(keys.practice_game(id), msgpack.encode(game), ex=KEPT_S)
 
     def shared(self, replay_id: str) -> StoredPracticeGame | None:
-        packed = self._redis.get(keys.practice_replay(replay_id))
-        return msgpack.decode(packed, type=StoredPracticeGame) if packed else None
+        return _read(self._redis, keys.practice_replay(replay_id))
 
     def replace(
         self, id: str, before: StoredPracticeGame, after: StoredPracticeGame, replay_id: str | None = None
@@ -47,7 +46,7 @@ class PracticeStore:
         """
 
         def change(pipe: RedisClient) -> bool:
-            is_unchanged = _read(pipe, id) == before
+            is_unchanged = _read(pipe, keys.practice_game(id)) == before
             pipe.multi()
             if is_unchanged:
                 pipe.set(keys.practice_game(id), msgpack.encode(after), ex=KEPT_S)
@@ -58,6 +57,6 @@ class PracticeStore:
         return bool(self._redis.transaction(change, keys.practice_game(id), value_from_callable=True))
 
 
-def _read(redis: RedisClient, id: str) -> StoredPracticeGame | None:
-    packed = redis.get(keys.practice_game(id))
+def _read(redis: RedisClient, key: str) -> StoredPracticeGame | None:
+    packed = redis.get(key)
     return msgpack.decode(packed, type=StoredPracticeGame) if packed else None

@@ -33,8 +33,7 @@ log = logging.getLogger(__name__)
 
 def require_channels(database: Database) -> None:
     """Raise CannotStart unless our Redis user may use the arena's channels. By default it has none."""
-    number = int(database.redis.connection_pool.connection_kwargs.get("db", 0))
-    channel = keys.channel(number, "trial")
+    channel = keys.channel(database.number, "trial")
     try:
         database.redis.publish(channel, b"")
         with database.redis.pubsub() as subscriber:

@@ -166,12 +166,11 @@ class GameQueue:
         """Note that our own code failed in this game, and give how often it now has."""
 
         def change(pipe: RedisClient) -> int:
-            crashes = int(pipe.hget(keys.crashes(tournament), number) or 0) + 1
             pipe.multi()
-            pipe.hset(keys.crashes(tournament), number, crashes)
-            return crashes
+            [crashes] = pipe.hincrby(keys.crashes(tournament), number).execute()
+            return int(crashes)
 
-        return self._database.transact(change, keys.crashes(tournament))
+        return self._database.transact(change)
 
     def _updated(self, old: _Known, mark: bytes, documents: list[bytes], new_streaks: list[bytes]) -> _Known:
         tournaments, streaks, down_bits = dict(old.tournaments), old.streaks, old.down_bits

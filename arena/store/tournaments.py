@@ -245,8 +245,6 @@ def note_edits(pipe: RedisClient) -> None:
 
 
 def _list_for(tournament: StoredTournament, status: Status | None) -> str:
-    return (
-        keys.private_list(status)
-        if tournament.is_private
-        else keys.tournament_list(tournament.ladder, status)
-    )
+    if tournament.is_private:
+        return keys.private_list(status)
+    return keys.tournament_list(tournament.ladder, status)

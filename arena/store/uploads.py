@@ -9,11 +9,11 @@ from msgspec.structs import replace
 
 from arena.core import clock
 from arena.core.errors import Conflict, TooMany
-from arena.core.model import Page, StoredAccount, StoredBot, StoredUpload, StoredVersion, Uploaded
+from arena.core.model import Page, StoredBot, StoredUpload, StoredVersion, Uploaded
 from arena.core.names import name_key
 from arena.store import keys
 from arena.store.accounts import read_account
-from arena.store.bots import NextVersion, Quota, check_next_version, put_bot, read_bot
+from arena.store.bots import NextVersion, Quota, check_next_version, put_bot, read_bot, read_versions
 from arena.store.changes import note_change
 from arena.store.database import DAY_S, Database, RedisClient, today
 from arena.store.files import FileSet, FilesToAdd, FilesToRelease, StorageLimits, read_listing
@@ -154,10 +154,7 @@ class UploadStore:
         """Delete the files of those of a bot's versions that `choose` gives, as the bot is at that moment."""
 
         def change(pipe: RedisClient) -> None:
-            bot = read_bot(pipe, id)
-            stored = [
-                json.decode(each, type=StoredVersion) for each in pipe.lrange(keys.bot_versions(id), 0, -1)
-            ]
+            bot, stored = read_bot(pipe, id), read_versions(pipe, id)
             chosen = set(choose(bot, stored))
             versions = {
                 each.version: each
@@ -188,10 +185,10 @@ class UploadStore:
         self, id: str, changed: Callable[[RedisClient, StoredUpload], StoredUpload]
     ) -> StoredUpload | None:
         def change(pipe: RedisClient) -> StoredUpload | None:
-            upload = next(iter(_read(pipe, [id])), None)
-            if upload is None or not pipe.hexists(keys.PENDING_UPLOADS, id):
+            found = _read(pipe, [id])
+            if not found or not pipe.hexists(keys.PENDING_UPLOADS, id):
                 return None
-            _put(pipe, upload := changed(pipe, upload))
+            _put(pipe, upload := changed(pipe, found[0]))
             return upload
 
         return self._database.transact(change, keys.upload(id), keys.EDITS)
@@ -201,14 +198,12 @@ class UploadsToRename:
     """Renames a bot's uploads, in a transaction. Make it before `multi()`, and `write` after."""
 
     def __init__(self, pipe: RedisClient, bot: StoredBot, name: str) -> None:
-        self._pipe, self._bot, self._name = pipe, bot, name
-        pipe.watch(index := _index_of(bot.owner_id, bot.name))
-        ids = [id.decode() for id in pipe.zrange(index, 0, -1)]
-        pipe.watch(keys.PENDING_UPLOADS)
-        self._uploads = _read(pipe, ids)
+        self._pipe, self._name, self._old_index = pipe, name, _index_of(bot.owner_id, bot.name)
+        pipe.watch(self._old_index, keys.PENDING_UPLOADS)
+        self._uploads = _read(pipe, map(bytes.decode, pipe.zrange(self._old_index, 0, -1)))
 
     def write(self) -> None:
-        self._pipe.unlink(_index_of(self._bot.owner_id, self._bot.name))
+        self._pipe.unlink(self._old_index)
         for upload in self._uploads:
             self._pipe.set(keys.upload(upload.id), json.encode(replace(upload, name=self._name)))
             self._pipe.zadd(_index_of(upload.owner_id, self._name), {upload.id: upload.arrived_at})
@@ -255,7 +250,7 @@ def _write_version(
 ) -> StoredBot:
     """Call it before `multi()`, which it calls."""
     files = Uploaded(upload.sha256, built.sha256 if built else upload.sha256, upload.bot, upload.size)
-    version = NextVersion(pipe, _owner_of(upload), upload.name, quota.bots)
+    version = NextVersion(pipe, upload.owner_id, upload.name, quota.bots)
     is_new = built and built.sha256 != upload.sha256
     adding = FilesToAdd(pipe, upload.owner_id, built, quota.storage) if built and is_new else None
     pipe.multi()
@@ -316,10 +311,6 @@ def _unsettled(redis: RedisClient, account: int | None) -> list[StoredUpload]:
     owners = redis.hgetall(keys.PENDING_UPLOADS)
     uploads = _read(redis, [id.decode() for id, owner in owners.items() if account in (None, int(owner))])
     return sorted(uploads, key=lambda each: each.arrived_at)
-
-
-def _owner_of(upload: StoredUpload) -> StoredAccount:
-    return StoredAccount(upload.owner_id, upload.owner, 0)
 
 
 def _index_of(account: int, name: str) -> str:
