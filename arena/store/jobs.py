@@ -63,6 +63,11 @@ class JobQueues:
         options = {"job_timeout": timeout_s, "result_ttl": 0, "failure_ttl": _FAILURES_KEPT_S} | options
         return self._queues[queue].enqueue(function, *arguments, **options)
 
+    def _enqueue_once(self, id: str, queue: str, function: str, *arguments: object, **options: Any) -> None:
+        """Enqueue a call as the job with this id, unless another process just has."""
+        with suppress(DuplicateJobError):
+            self._enqueue(queue, function, *arguments, job_id=id, unique=True, **options)
+
     def _job(self, id: str) -> Job:
         return Job(id, connection=self._redis, serializer=JSONSerializer)
 
@@ -97,9 +102,7 @@ class JobQueues:
         if status:
             job.delete()
         # Without a description RQ would log the arguments, which may be for staff only.
-        options |= {"job_id": id, "description": id, "unique": True}
-        with suppress(DuplicateJobError):  # The upkeep and an API process may both have found none.
-            self._enqueue(queue, function, *arguments, timeout_s=timeout_s, **options)
+        self._enqueue_once(id, queue, function, *arguments, timeout_s=timeout_s, description=id, **options)
 
     def is_under_way(self, id: str) -> bool:
         return self.status(self._job(id)) in _UNDER_WAY
@@ -107,9 +110,7 @@ class JobQueues:
     def ensure_recount(self) -> None:
         """Enqueue a spell of recounting, unless one is waiting or running, or has lately failed."""
         if not self.status(self._job("recount")):
-            with suppress(DuplicateJobError):
-                options: dict[str, Any] = {"job_id": "recount", "unique": True, "failure_ttl": 30}
-                self._enqueue(RECOUNTS, "workers.jobs.recount", timeout_s=600, **options)
+            self._enqueue_once("recount", RECOUNTS, "workers.jobs.recount", timeout_s=600, failure_ttl=30)
 
     def ensure_upload_check(self, upload: str) -> None:
         self.ensure(f"upload-{upload}", UPLOADS, "workers.jobs.check_upload", upload, timeout_s=CHECK_JOB_S)
@@ -132,21 +133,18 @@ class JobQueues:
         return None if findings is None else convert(findings, list[Finding])
 
     def enqueue_analysis(self, game: str) -> None:
-        """Enqueue the analysis of a game, unless someone else just has."""
-        id = f"analysis-{game}"
-        with suppress(DuplicateJobError):
-            self._enqueue(
-                ANALYSES, "workers.jobs.analyse_game", game, timeout_s=_ANALYSIS_JOB_S, job_id=id, unique=True
-            )
+        id, function = f"analysis-{game}", "workers.jobs.analyse_game"
+        self._enqueue_once(id, ANALYSES, function, game, timeout_s=_ANALYSIS_JOB_S)
 
     def analysis_state(self, game: str) -> Literal["pending", "failed"] | None:
         return self._state(f"analysis-{game}")
 
+    def count_waiting_analyses(self) -> int:
+        return self._queues[ANALYSES].count
+
     def enqueue_review(self, bot: int, version: int) -> None:
-        """Enqueue the review of a version, unless someone else just has."""
         id, function = f"review-{bot}-{version}", "workers.jobs.review_version"
-        with suppress(DuplicateJobError):
-            self._enqueue(REVIEWS, function, bot, version, timeout_s=_REVIEW_JOB_S, job_id=id, unique=True)
+        self._enqueue_once(id, REVIEWS, function, bot, version, timeout_s=_REVIEW_JOB_S)
 
     def review_state(self, bot: int, version: int) -> Literal["pending", "failed"] | None:
         return self._state(f"review-{bot}-{version}")
@@ -159,9 +157,6 @@ class JobQueues:
         if status is None:
             return None
         return "failed" if status == JobStatus.FAILED else "pending"
-
-    def count_waiting_analyses(self) -> int:
-        return self._queues[ANALYSES].count
 
     def status(self, job: Job) -> JobStatus | None:
         """Return the job's status now, or None if it has expired or is lost. A lost job is deleted.
