@@ -1,14 +1,11 @@
 """Finds or fetches Caddy, and writes the configuration with which it serves HTTPS in front of the API."""
 
-import os
 import re
-import shutil
-import subprocess
 from pathlib import Path
 from typing import Any
 
 from arena.core.errors import CannotStart
-from arena.local.conda_forge import fetched_program
+from arena.local.conda_forge import fetched_program, programs_on_path, version_text
 from arena.local.https import HttpsSite
 
 _OLDEST = (2, 9)
@@ -17,9 +14,10 @@ _OLDEST = (2, 9)
 
 def caddy_program() -> Path:
     """Return the first Caddy on PATH that is new enough, or else conda-forge's."""
-    for folder in os.get_exec_path():
-        if (found := shutil.which("caddy", path=folder)) and _version_of(found) >= _OLDEST:
-            return Path(found)
+    for program in programs_on_path("caddy"):
+        version = re.match(rb"v?(\d+)\.(\d+)", version_text(program, "version"))
+        if version and (int(version[1]), int(version[2])) >= _OLDEST:
+            return program
     oldest = ".".join(map(str, _OLDEST))
     notice = f"There is no Caddy {oldest} or later on PATH. Fetching it from conda-forge..."
     try:
@@ -92,12 +90,3 @@ def _certificates(site: HttpsSite, host: str, port: int) -> dict[str, Any]:
     if site.acme_url:
         issuer |= {"ca": site.acme_url, "test_ca": site.acme_url}
     return {"certificates": {"automate": [site.name]}, "automation": {"policies": [{"issuers": [issuer]}]}}
-
-
-def _version_of(program: str) -> tuple[int, ...]:
-    try:
-        said = subprocess.run([program, "version"], capture_output=True, timeout=30, check=False).stdout
-    except (OSError, subprocess.SubprocessError):
-        return ()
-    version = re.match(rb"v?(\d+)\.(\d+)", said)
-    return tuple(map(int, version.groups())) if version else ()

@@ -1,10 +1,12 @@
-"""Fetches a program from conda-forge, once, into the user's cache."""
+"""Finds a program on PATH and asks its version, or fetches it from conda-forge into the user's cache."""
 
 import asyncio
 import fcntl
+import os
 import shutil
 import subprocess
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 import platformdirs
@@ -15,6 +17,19 @@ FETCH_WITHIN_S = 300
 def cache_folder() -> Path:
     """Name the folder for what the arena can lose and make again."""
     return platformdirs.user_cache_path("trash-pandas-arena")
+
+
+def programs_on_path(name: str) -> Iterator[Path]:
+    """Find every program of this name, in the order of PATH."""
+    return (Path(found) for folder in os.get_exec_path() if (found := shutil.which(name, path=folder)))
+
+
+def version_text(program: Path | str, option: str = "--version") -> bytes:
+    """Give what a program says of its version, which is nothing if it can't be run."""
+    try:
+        return subprocess.run([program, option], capture_output=True, timeout=30, check=False).stdout
+    except (OSError, subprocess.SubprocessError):
+        return b""
 
 
 def fetched_program(name: str, requirement: str, program: str, notice: str) -> Path:
@@ -30,15 +45,8 @@ def fetched_program(name: str, requirement: str, program: str, notice: str) -> P
             done.unlink(missing_ok=True)
             shutil.rmtree(prefix, ignore_errors=True)
             # It gets a process of its own, since rattler leaves threads behind, and we may be about to fork.
-            command = [
-                sys.executable,
-                "-P",
-                "-m",
-                __name__,
-                requirement,
-                str(prefix),
-                str(cache / "packages"),
-            ]
+            arguments = requirement, str(prefix), str(cache / "packages")
+            command = [sys.executable, "-P", "-m", __name__, *arguments]
             try:
                 fetch = subprocess.run(
                     command, capture_output=True, text=True, timeout=FETCH_WITHIN_S, pass_fds=[lock.fileno()]

@@ -1,17 +1,12 @@
 """Finding a Redis server that can read a data folder, or fetching one."""
 
-import os
 import re
-import shutil
-import subprocess
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import product
 from pathlib import Path
 
 from arena.core.errors import CannotStart
-from arena.local.conda_forge import fetched_program
+from arena.local.conda_forge import fetched_program, programs_on_path, version_text
 from arena.store.database import OLDEST_REDIS
 
 _HOW_TO_INSTALL = """Install {needed} or later, and run this again:
@@ -46,7 +41,7 @@ def redis_server(folder: Path | None = None) -> Path:
     The wrong one would fail to start or, if it is Redis 6.2, start empty with no warning.
     """
     needed = _needed_for(folder) if folder else _ANY_SUPPORTED
-    for server in _on_path():
+    for server in (*programs_on_path("redis-server"), *programs_on_path("valkey-server")):
         if _is_suitable(server, needed):
             return server
     if needed.kind != "Valkey" and _is_suitable(server := _fetched(needed), needed):
@@ -78,18 +73,9 @@ def _needed_for(folder: Path) -> _Release:
     return max(needs, key=lambda need: need.version)
 
 
-def _on_path() -> Iterator[Path]:
-    for name, folder in product(("redis-server", "valkey-server"), os.get_exec_path()):
-        if found := shutil.which(name, path=folder):
-            yield Path(found)
-
-
 def _is_suitable(server: Path, needed: _Release) -> bool:
     """Ask the server what it is. Its name doesn't tell, since Valkey installs a `redis-server` too."""
-    try:
-        said = subprocess.run([server, "--version"], capture_output=True, timeout=30, check=False).stdout
-    except (OSError, subprocess.SubprocessError):
-        return False
+    said = version_text(server)
     version = re.search(rb" v=(\d+)\.(\d+)", said)
     kind = "Redis" if said.startswith(b"Redis") else "Valkey"
     return version is not None and _Release(kind, (int(version[1]), int(version[2]))).satisfies(needed)

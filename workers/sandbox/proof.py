@@ -14,7 +14,7 @@ import msgspec
 import platformdirs
 
 from arena.core.settings import Settings
-from arena.local.conda_forge import cache_folder, fetched_program
+from arena.local.conda_forge import cache_folder, fetched_program, version_text
 from sdk.api_replies.uploads import Runtimes
 from sdk.transports.process.launch import SDK_ROOT
 from workers.sandbox.bubblewrap import BOT_USER_ID, Sandbox, SandboxLimits
@@ -125,10 +125,7 @@ def _bubblewrap() -> Path:
 
 
 def _version_of(bwrap: str) -> tuple[int, ...]:
-    with suppress(OSError, subprocess.SubprocessError):
-        said = subprocess.run([bwrap, "--version"], capture_output=True, timeout=30).stdout
-        return tuple(map(int, re.findall(rb"\d+", said)[:2]))
-    return ()
+    return tuple(map(int, re.findall(rb"\d+", version_text(bwrap))[:2]))
 
 
 def _python(settings: Settings) -> PythonInstall:
