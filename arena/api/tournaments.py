@@ -170,7 +170,6 @@ def _encoded(standings: TournamentStandings) -> bytes:
         with _encoding_turn:
             if standings not in _encodings:
                 # They have no times, so msgspec's own encoder will do, and it is many times quicker.
-                _encodings[standings] = (
-                    json.encode(Standings(standings.items, standings.head_to_head())) + b"\n"
-                )
+                reply = Standings(standings.items, standings.head_to_head())
+                _encodings[standings] = json.encode(reply) + b"\n"
     return _encodings[standings]

@@ -103,9 +103,8 @@ def register(
     """Store a new bot. One at a URL must first answer a decision, and a connected one starts as down."""
     quota, fields = _quota(arena, owner), _stored_fields(None, asked)
     arena.store.bots.check_can_create(owner, name, quota)
-    draft = StoredBot(id=0, name=name, owner_id=owner.id, owner=owner.name, created_at=0, **fields)
-    if is_at_url := isinstance(draft.hosting, AtUrl):
-        require_answer(arena, draft)
+    if is_at_url := isinstance(fields["hosting"], AtUrl):
+        require_answer(arena, unregistered(owner, fields["hosting"]))
     bot = arena.store.bots.create(owner, name, fields, quota, label)
     return bot if is_at_url and bot.version == 1 else _mark(arena, bot, is_up=is_at_url)
 
@@ -229,6 +228,5 @@ def refuse_if_retired(bot: StoredBot) -> None:
 
 
 def _quota(arena: Arena, account: StoredAccount) -> Quota | None:
-    return (
-        None if account.is_admin else Quota(arena.settings.bots_per_account, arena.settings.versions_per_day)
-    )
+    settings = arena.settings
+    return None if account.is_admin else Quota(settings.bots_per_account, settings.versions_per_day)

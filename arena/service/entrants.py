@@ -12,11 +12,10 @@ def choose_entrants(
     directory: BotDirectory, by: StoredAccount, names: list[str] | None, options: TournamentOptions
 ) -> tuple[list[StoredBot], list[SkippedBot]]:
     """Give the named bots, or else all that can play, and also those that are left out."""
-    bots = (
-        _named(directory, names)
-        if names is not None
-        else [b for b in directory.bots.values() if not b.has_left]
-    )
+    if names is None:
+        bots = [bot for bot in directory.bots.values() if not bot.has_left]
+    else:
+        bots = _named(directory, names)
     reasons = {bot.id: reason for bot in bots if (reason := _barred(bot, by, options))}
     if names is not None and reasons:
         problems = [

@@ -191,10 +191,8 @@ def _players(directory: dict[int, StoredBot], game: StoredGame) -> list[ReplayPl
 
 
 def are_replays_held_back(arena: Arena, tournament: str) -> bool:
-    tournaments = arena.store.tournaments
-    return (
-        tournaments.get(tournament).options.duplicate and tournaments.progress(tournament).finished_at is None
-    )
+    store = arena.store.tournaments
+    return store.get(tournament).options.duplicate and store.progress(tournament).finished_at is None
 
 
 def _refuse_early_replays(arena: Arena, tournament: StoredTournament) -> None:
@@ -205,6 +203,5 @@ def _refuse_early_replays(arena: Arena, tournament: StoredTournament) -> None:
 
 
 def _replay(arena: Arena, tournament: StoredTournament, id: str, game: StoredGame) -> Replay:
-    return replay_of(
-        arena, tournament, id, game, _players(arena.store.bots.directory().bots, game), game.bots
-    )
+    players = _players(arena.store.bots.directory().bots, game)
+    return replay_of(arena, tournament, id, game, players, notes_of=game.bots)

@@ -43,10 +43,9 @@ class _ArenaCollector(Collector):
 
         tournaments, workers = self._store.queue.read().tournaments, self._store.workers.alive()
         lag_s = max((worker.lag_s for worker in workers), default=0)
-        yield GaugeMetricFamily(
-            "arena_games_waiting", "Games not yet begun.", sum(e.left for e in tournaments)
-        )
-        yield GaugeMetricFamily("arena_games_playing", "Games in play.", sum(e.playing for e in tournaments))
+        waiting, playing = sum(each.left for each in tournaments), sum(each.playing for each in tournaments)
+        yield GaugeMetricFamily("arena_games_waiting", "Games not yet begun.", waiting)
+        yield GaugeMetricFamily("arena_games_playing", "Games in play.", playing)
         yield GaugeMetricFamily("arena_workers", "Workers that are there.", len(workers))
         yield GaugeMetricFamily("arena_loop_lag_seconds", "How late the busiest worker's loop runs.", lag_s)
 

@@ -164,9 +164,9 @@ def why_waiting(arena: Arena, tournament: StoredTournament) -> list[str]:
     """Say what holds up any tournament, even one whose entrants are not registered bots."""
     snapshot, progress = arena.store.queue.read(), arena.store.tournaments.progress(tournament.id)
     active = next((each for each in snapshot.tournaments if each.tournament.id == tournament.id), None)
-    return (
-        _why_waiting(arena, tournament, progress, [*snapshot.entrants_of(active).values()]) if active else []
-    )
+    if active is None:
+        return []
+    return _why_waiting(arena, tournament, progress, [*snapshot.entrants_of(active).values()])
 
 
 def _entrants(
@@ -280,10 +280,8 @@ def _why_waiting(
     ]
     if any(isinstance(bot.hosting, Uploaded) and bot.id not in progress.withdrawn for bot in bots):
         reasons += _why_uploads_wait(arena, tournament)
-    is_stalled = progress.games_played < tournament.games_total and not arena.store.queue.playing(
-        tournament.id
-    )
-    if is_stalled and not reasons:
+    has_games_left = progress.games_played < tournament.games_total
+    if not reasons and has_games_left and not arena.store.queue.playing(tournament.id):
         return ["Its next games are waiting for a free seat at their bots, or for room on a worker."]
     return reasons
 

@@ -19,15 +19,7 @@ from arena.core import upload_limits
 from arena.core.archive import BotArchive
 from arena.core.check_attempts import giving_up, next_to_check, shortened
 from arena.core.errors import ArenaHasNoRoom, Conflict, Forbidden, NoRoom, NotFound, Unavailable
-from arena.core.model import (
-    ADMIN,
-    Page,
-    StoredAccount,
-    StoredBot,
-    StoredUpload,
-    Uploaded,
-    as_datetime,
-)
+from arena.core.model import ADMIN, Page, StoredAccount, StoredBot, StoredUpload, Uploaded, as_datetime
 from arena.core.settings import Settings
 from arena.service import bots
 from arena.service.concurrency import ConcurrencyLimit
