@@ -40,10 +40,8 @@ class HttpsSite:
 
     def check(self, public_url: str | None) -> None:
         """Raise CannotStart, with the cure, if the arena can't be served like this."""
-        if public_url and (urlsplit(public_url).scheme, urlsplit(public_url).hostname) != (
-            "https",
-            self.name,
-        ):
+        url = urlsplit(public_url or "")
+        if public_url and (url.scheme, url.hostname) != ("https", self.name):
             raise CannotStart(
                 f"ARENA_PUBLIC_URL is {public_url}, which --https {self.name} doesn't serve. Unset it."
             )

@@ -187,13 +187,10 @@ class BotSocket:
         """Pass a reply on, if it is the first to a request of this socket's. A late one answers nothing."""
         if asked := self._unanswered.pop(frame.id, None):
             body = b"" if frame.fault and frame.reply == NULL else bytes(frame.reply)
-            steady_s, detail = (
-                time.monotonic() - self.outage_ended_at,
-                frame.detail[: frames.MAX_DETAIL_CHARS],
-            )
-            status = self._answered[frame.id] = RequestStatus(
-                frame.id, True, steady_s, body, frame.fault, detail
-            )
+            steady_s = time.monotonic() - self.outage_ended_at
+            detail = frame.detail[: frames.MAX_DETAIL_CHARS]
+            status = RequestStatus(frame.id, True, steady_s, body, frame.fault, detail)
+            self._answered[frame.id] = status
             if len(self._answered) > 2 * self.admission.bot.max_games + 8:
                 del self._answered[next(iter(self._answered))]
             self._report(asked.reply_to, status)

@@ -92,7 +92,8 @@ class SharedReplies:
             return None
         address, revision = _address_of(request), None
         if route.rule.follows:
-            self._asked_tournaments.update([route.tournament] if route.tournament else [])
+            if route.tournament:
+                self._asked_tournaments.add(route.tournament)
             revision = (await self._revisions.result()).get(route.tournament)
             if revision is None:
                 return None  # Flask says what is wrong with Redis, or with the id.
@@ -101,12 +102,9 @@ class SharedReplies:
 
     def _is_public_read(self, request: web.Request) -> bool:
         headers = request.headers
-        if (
-            request.method != "GET"
-            or request.body_exists
-            or "Authorization" in headers
-            or "Upgrade" in headers
-        ):
+        if request.method != "GET" or request.body_exists:
+            return False
+        if "Authorization" in headers or "Upgrade" in headers:
             return False
         return not (self._arena.settings.local_only and is_outsider(headers.items()))
 

@@ -30,14 +30,12 @@ def erase_some_of_tournament(pipe: RedisClient, tournament: StoredTournament) ->
         _remove_games_from(pipe, found.decode(), id)
         pipe.srem(keys.lists_to_clear(id), found)
         return True
-    if bot := next(
-        (bot for bot in tournament.entrants if pipe.exists(keys.tournament_index(id, bot, None))), 0
-    ):
-        _remove_details(pipe, bot, id)
-        pipe.unlink(
-            *(keys.tournament_index(id, bot, result) for result in (None, "win", "draw", "loss", "fault"))
-        )
-        return True
+    for bot in tournament.entrants:
+        if pipe.exists(keys.tournament_index(id, bot, None)):
+            _remove_details(pipe, bot, id)
+            results = None, "win", "draw", "loss", "fault"
+            pipe.unlink(*(keys.tournament_index(id, bot, result) for result in results))
+            return True
     pipe.multi()
     pipe.unlink(keys.tournament_index(id, None, None), keys.tournament_index(id, None, "fault"))
     own_keys = keys.tournament, keys.games, keys.tournament_tally, keys.walkovers, keys.deals, keys.left_out
@@ -77,9 +75,8 @@ def compact_if_due(database: Database) -> None:
     if not awaited and (not redis.exists(keys.COMPACTION_DUE) or redis.exists(keys.COMPACTED_LATELY)):
         return
     persistence, disk = redis.info("persistence"), database.disk_space()
-    if persistence.get("aof_rewrite_in_progress") or (
-        disk and disk.free_bytes < database.memory().used_bytes
-    ):
+    lacks_room = disk and disk.free_bytes < database.memory().used_bytes
+    if persistence.get("aof_rewrite_in_progress") or lacks_room:
         return
     redis.pipeline().set(keys.COMPACTED_LATELY, 1, ex=_COMPACT_EVERY_S).delete(keys.COMPACTION_DUE).execute()
     with suppress(ResponseError):  # A Redis that someone else runs may forbid these.

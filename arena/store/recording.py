@@ -77,7 +77,7 @@ def tallies_of(tournament: str, game: StoredGame, moves: list[Move]) -> dict[str
 def _results_of(game: StoredGame, seat: int) -> list[str | None]:
     """List the filters of games that this seat's game passes. None stands for no filter."""
     placed = [placing(game.ranks, seat, game.forfeits)] if game.result else []
-    return [None, *placed, *["fault"] * bool(game.faults_of(seat))]
+    return [None, *placed, "fault"] if game.faults_of(seat) else [None, *placed]
 
 
 class _Writes:

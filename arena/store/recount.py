@@ -142,7 +142,7 @@ class Recount:
         )
         played, rated, left_out, is_out_of_records, finished_at = (float(field or 0) for field in fields)
         are_out = tournament.is_taken_out or tournament.is_deleted
-        sign = (left_out == rated) - are_out
+        sign = (left_out == rated) - are_out  # 1 puts them back, and -1 takes them out.
         is_whole = finished_at and 0 < rated == played and left_out in (0, rated)
         is_uniform = are_out or not any(bots[bot].disabled for bot in tournament.entrants)
         if is_out_of_records or not (is_whole and is_uniform and (sign or tournament.is_deleted)):
@@ -168,9 +168,7 @@ class Recount:
     ) -> None:
         id, bots = tournament.id, self._bots.directory().bots
         were_out = pipe.get(keys.left_out(id)) or b""
-        leaves_records = tournament.is_deleted and not int(
-            pipe.hget(keys.tournament(id), "out_of_records") or 0
-        )
+        leaves_records = tournament.is_deleted and pipe.hget(keys.tournament(id), "out_of_records") != b"1"
         corrections: Counter[tuple[str, str]] = Counter()
         changed: dict[int, bool] = {}
         for number, game in games.items():

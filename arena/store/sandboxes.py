@@ -49,6 +49,9 @@ class SandboxStore:
         documents = self._database.redis.hmget(keys.SANDBOXES, workers) if workers else []
         return [json.decode(each, type=SandboxReport) if each else STARTING for each in documents]
 
+    def count_working(self) -> int:
+        return sum(bool(report.runtimes) for report in self.reports())
+
     def best(self, wait_s: float = 0) -> SandboxReport:
         """Give a working sandbox's report, or else why there is none. Wait so long for one that starts."""
         deadline = time.monotonic() + wait_s

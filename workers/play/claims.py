@@ -134,16 +134,11 @@ class GameClaims:
             processes = ProcessRoom(self._settings.worker_processes, loaded, self._held.values())
         chosen_games, moved = self._choose(snapshot, room, processes)
         need_sandbox = all(chosen.processes for chosen in chosen_games)
-        is_ahead = (
-            len(self._held) * min(snapshot.heats, self._sandboxes if need_sandbox else math.inf) > playing
-        )
-        if self._leaves_to_others(chosen_games, is_ahead):
+        heats = min(snapshot.heats, self._sandboxes) if need_sandbox else snapshot.heats
+        if self._leaves_to_others(chosen_games, is_ahead=len(self._held) * heats > playing):
             return []
-        claimed = (
-            self._store.queue.claim(self._heat, snapshot, chosen_games, moved)
-            if chosen_games or moved
-            else []
-        )
+        queue = self._store.queue
+        claimed = queue.claim(self._heat, snapshot, chosen_games, moved) if chosen_games or moved else []
         self._held.update((chosen.id, chosen) for chosen in claimed)
         self._has_warned = False
         return claimed
@@ -182,7 +177,7 @@ class GameClaims:
         if time.monotonic() >= self._quotas_due_at:
             payers = {payer for active in snapshot.tournaments if (payer := cpu_payer(active.tournament))}
             self._out_of_cpu = self._store.queue.out_of_cpu([*payers], self._settings.upload_cpu_s_per_day)
-            self._sandboxes = sum(bool(report.runtimes) for report in self._store.sandboxes.reports())
+            self._sandboxes = self._store.sandboxes.count_working()
             self._quotas_due_at = time.monotonic() + _READ_QUOTAS_EVERY_S
         snapshot.out_of_cpu = self._out_of_cpu
 

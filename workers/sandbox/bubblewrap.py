@@ -113,12 +113,8 @@ class Sandbox:
             options += ["--symlink", target, f"/dev/{name}"]
         options += ["--ro-bind", str(_SCRIPTS), SCRIPTS_FOLDER, "--proc", "/proc", "--chdir", BOT_FOLDER]
         options += ["--remount-ro", "/proc", "--remount-ro", "/"]
-        enter = [
-            str(self.files.python.executable),
-            "-IS",
-            f"{SCRIPTS_FOLDER}/enter.py",
-            *self._kernel_limits(),
-        ]
+        python = str(self.files.python.executable)
+        enter = [python, "-IS", f"{SCRIPTS_FOLDER}/enter.py", *self._kernel_limits()]
         argv = (*self._bubblewrap_command(options), "--", *enter, *inner.argv)
         return Launch(
             argv, inner.framing, Path("/"), self._environment(), is_sandboxed=True, params=inner.params

@@ -78,9 +78,7 @@ def plan(
         first = field.bots[bot]
         if not (_is_free(first, table_size) and _wants_games(first)):
             continue
-        if known == _games_known(
-            first
-        ):  # Otherwise it has been drawn as an opponent since it took its place.
+        if known == _games_known(first):  # If not, it has been drawn as an opponent since it took its place.
             others = field.worth_meeting(first, rng)
             match = _gauntlet(first, _opponents(first, others, rng, same_owner), table_size)
             if match is None:

@@ -69,8 +69,7 @@ class Ladder:
             if tournament.ladder and not (_is_overdue(tournament) and _waits_for_a_bot(active, snapshot)):
                 unfinished += 1
                 games_in_play += active.playing * (1 - len(tournament.uploaded) / len(tournament.entrants))
-        sandboxes = sum(bool(report.runtimes) for report in self._arena.store.sandboxes.reports())
-        return room_for(unfinished, games_in_play, sandboxes)
+        return room_for(unfinished, games_in_play, self._arena.store.sandboxes.count_working())
 
     def _follow_sandboxes(self, snapshot: QueueSnapshot) -> None:
         """While no worker has a sandbox, drop uploaded bots' games, which would keep their opponents busy."""
@@ -83,8 +82,9 @@ class Ladder:
     def _candidates(self, snapshot: QueueSnapshot, table_size: int) -> list[Candidate]:
         fit = leaderboard(self._arena, table_size).by_version
         spent, busy = self._arena.store.tournaments.ladder_games_today(), Counter[int]()
-        for tournament in _tournaments(snapshot):
-            busy.update(_kept_busy(tournament, fit))
+        for active in snapshot.tournaments:
+            if active.tournament.ladder:
+                busy.update(_kept_busy(active.tournament, fit))
         for games in self._starting.values():
             spent.update(games)
             busy.update(games.keys())
@@ -131,10 +131,6 @@ def _waits_for_a_bot(active: ActiveTournament, snapshot: QueueSnapshot) -> bool:
     """Tell whether one of its bots is full or away. If none is, it waits only for room on the workers."""
     bots = snapshot.entrants_of(active).values()
     return any(bot.status != "active" or snapshot.in_play[str(bot.id)] >= bot.max_games for bot in bots)
-
-
-def _tournaments(snapshot: QueueSnapshot) -> list[StoredTournament]:
-    return [active.tournament for active in snapshot.tournaments if active.tournament.ladder]
 
 
 def _is_overdue(tournament: StoredTournament) -> bool:
