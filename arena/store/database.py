@@ -76,6 +76,7 @@ class Database:
     def __init__(self, url: str, timeout_s: float = _TIMEOUT_S) -> None:
         self.redis = connect(url, timeout_s)
         self.number = int(self.redis.connection_pool.connection_kwargs.get("db", 0))
+        """Which of the server's databases this is."""
         self._scripts: dict[str, Any] = {}
 
     def check(self) -> None:
