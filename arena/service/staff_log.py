@@ -1,11 +1,11 @@
 """Writes the log of what staff did: who, when, to which team and why."""
 
-import time
 from hashlib import sha256
 
 from limits import RateLimitItemPerHour
 from limits.strategies import FixedWindowRateLimiter
 
+from arena.core import clock
 from arena.core.model import ADMIN, StaffLogLine, StoredAccount
 from arena.service.context import Arena
 
@@ -15,7 +15,7 @@ _ONCE_AN_HOUR = RateLimitItemPerHour(1, namespace="staff-reading")
 def line(
     by: StoredAccount, action: str, team: str | None = None, reason: str = "", person: int | None = None
 ) -> StaffLogLine:
-    return StaffLogLine(time.time(), by.name, action, team, reason, person)
+    return StaffLogLine(clock.now(), by.name, action, team, reason, person)
 
 
 def record(arena: Arena, by: StoredAccount, action: str, team: str | None = None, reason: str = "") -> None:

@@ -1,11 +1,11 @@
 """Stores accounts, teams' members, the hashes of their keys, and whether sign-up is open."""
 
-import time
 from typing import Any
 
 from msgspec import json
 from msgspec.structs import replace
 
+from arena.core import clock
 from arena.core.errors import Conflict, NotFound
 from arena.core.model import ADMIN, StoredAccount, StoredMember
 from arena.core.names import name_key
@@ -22,7 +22,7 @@ class AccountStore:
 
     def create(self, name: str, key_hash: str, staff: bool = False) -> StoredAccount:
         if name_key(name) != ADMIN.name:
-            account = StoredAccount(0, name, time.time(), key_hash, staff=staff)
+            account = StoredAccount(0, name, clock.now(), key_hash, staff=staff)
             fields = json.encode(account).removeprefix(b'{"id":0,')
             if id := self._database.run("sign_up", name_key(name), key_hash, fields):
                 return replace(account, id=id)

@@ -7,6 +7,7 @@ import time
 from collections.abc import Collection
 from typing import NamedTuple
 
+from arena.core import clock
 from arena.store import keys
 from arena.store.database import Database
 
@@ -26,7 +27,7 @@ class ArrivalStore:
         self._redis = database.redis
 
     def note(self, arrivals: Collection[ArrivedRequest]) -> None:
-        now, pipe = time.time(), self._redis.pipeline()
+        now, pipe = clock.now(), self._redis.pipeline()
         pipe.zadd(keys.ARRIVALS, dict.fromkeys(map(_name_of, arrivals), now + ARRIVAL_LEASE_S))
         pipe.zremrangebyscore(keys.ARRIVALS, "-inf", now).execute()
 
@@ -35,9 +36,9 @@ class ArrivalStore:
 
     def count_until(self, deadline: float) -> int:
         """Count those that arrived by a deadline. Just after it, first wait for the last to be noted."""
-        if 0 <= (since_s := time.time() - deadline) < _NOTED_WITHIN_S:
+        if 0 <= (since_s := clock.now() - deadline) < _NOTED_WITHIN_S:
             time.sleep(_NOTED_WITHIN_S - since_s)
-        names = self._redis.zrangebyscore(keys.ARRIVALS, time.time(), "+inf")
+        names = self._redis.zrangebyscore(keys.ARRIVALS, clock.now(), "+inf")
         return sum(float(name.split()[0]) <= deadline for name in names)
 
 

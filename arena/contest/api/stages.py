@@ -1,6 +1,5 @@
 """The routes for a contest's stages: making, playing, correcting and publishing them."""
 
-import time
 from typing import Any, get_args
 
 from flask import Response
@@ -16,6 +15,7 @@ from arena.contest.api.hand_ins import TeamPageQuery, TeamQuery, team_in
 from arena.contest.api.people import MAX_REASON_CHARS
 from arena.contest.core.stages import DEFAULT_GAMES_EACH
 from arena.contest.service import appeals, entry_games, hand_ins, people, play, receipts, results, stages
+from arena.core import clock
 from arena.core.errors import Invalid
 from arena.core.model import as_datetime, page_of
 from arena.http.context import arena
@@ -154,7 +154,7 @@ def get_contest() -> Contest:
         sign_up_open=accounts.is_sign_up_open(arena()),
         hand_in=hand_ins.way_to_hand_in(arena()),
         stages=stages.listed(arena(), viewer()),
-        now=as_datetime(time.time()),
+        now=as_datetime(clock.now()),
     )
 
 

@@ -4,7 +4,6 @@ Each adds a result. The earlier ones stay on record.
 """
 
 import math
-import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -22,6 +21,7 @@ from arena.contest.service.play import change_results, unspent_deals
 from arena.contest.service.scoring import scores_of
 from arena.contest.store.effects import Effects
 from arena.contest.store.stages import StageChange
+from arena.core import clock
 from arena.core.errors import Conflict
 from arena.core.model import Pairing, StoredAccount
 from arena.service import staff_log, tournaments
@@ -136,7 +136,7 @@ def _pairings_for(arena: Arena, result: StoredResult, team: int, id_of: Mapping[
 def _after(old: StoredResult, reason: str, **changes: Any) -> StoredResult:
     """Make the result that follows another, and differs from it in these fields."""
     return replace(
-        old, id=tournaments.new_id(), number=old.number + 1, created_at=time.time(), reason=reason, **changes
+        old, id=tournaments.new_id(), number=old.number + 1, created_at=clock.now(), reason=reason, **changes
     )
 
 

@@ -1,7 +1,6 @@
 """Drafts the private tournaments in which entries meet. The stage or the knockout stores them with itself."""
 
 import secrets
-import time
 from collections.abc import Iterable, Mapping, Sequence
 
 from arena.contest.core.pairings import bots_in
@@ -9,6 +8,7 @@ from arena.contest.core.results import Entry, ResultPart
 from arena.contest.core.stages import PlayLimits
 from arena.contest.core.standard import Standard, new_deals, pairings_against
 from arena.contest.service import people
+from arena.core import clock
 from arena.core.model import ADMIN, BuiltIn, Pairing, StoredEntrant, StoredTournament, TournamentOptions
 from arena.service import tournaments
 from arena.service.context import Arena
@@ -89,7 +89,7 @@ class Entrants:
             name=name,
             owner_id=ADMIN.id,
             owner=ADMIN.name,
-            created_at=time.time(),
+            created_at=clock.now(),
             options=TournamentOptions(
                 rounds=1, timeout_ms=limits.timeout_ms, reserve_ms=limits.reserve_ms, rules=STANDARD.to_dict()
             ),

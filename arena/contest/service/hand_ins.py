@@ -1,7 +1,6 @@
 """Takes teams' hand-ins, and gives their files back. checks.py checks them, and receipts.py shows them."""
 
 import secrets
-import time
 from contextlib import suppress
 from typing import IO, Literal
 
@@ -10,6 +9,7 @@ from arena.contest.core.roster import Team
 from arena.contest.core.stages import NEW_STAGE_LIMITS, PlayLimits, StoredStage
 from arena.contest.service import checks, people, receipts, stages
 from arena.contest.service.context import store_of
+from arena.core import clock
 from arena.core.errors import Conflict, Forbidden, Invalid, NotFound, TooMany
 from arena.core.model import AtUrl, Connected, StoredAccount, Uploaded
 from arena.service import accounts, bots, staff_log, uploads
@@ -152,7 +152,7 @@ def _refuse_too_many_uploads(earlier: list[StoredHandIn], most_a_day: int) -> No
         raise TooMany(
             f"A team may hand in {most_a_day} times a day (ARENA_VERSIONS_PER_DAY). "
             "Try again after midnight UTC.",
-            DAY_S - time.time() % DAY_S,
+            DAY_S - clock.now() % DAY_S,
         )
     if sum(each.status == "pending" for each in earlier) >= MAX_PENDING_PER_TEAM:
         raise TooMany(f"You have {MAX_PENDING_PER_TEAM} hand-ins waiting for their check. Let one end.", 5)

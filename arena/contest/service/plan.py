@@ -1,6 +1,5 @@
 """Finds who would play in a stage now, what stands in the way, and how long it would take."""
 
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
@@ -15,6 +14,7 @@ from arena.contest.core.standard import house_thinking_s
 from arena.contest.service import stages
 from arena.contest.service.context import store_of
 from arena.contest.service.results import left_out_views
+from arena.core import clock
 from arena.core.model import ADMIN, AtUrl, Connected, as_datetime, rfc3339
 from arena.service import accounts, bots
 from arena.service.context import Arena
@@ -55,7 +55,7 @@ def lineup_of(arena: Arena, stage: StoredStage, before: StoredResult | None) -> 
 
     What was settled in the result `before` stands: its members, and its appeals.
     """
-    roster, now = store_of(arena).roster.get(), time.time()
+    roster, now = store_of(arena).roster.get(), clock.now()
     members = stage.members_among(roster.people.values()) | (before.members if before else {})
     lineup, with_members = Lineup(roster, stage.limits, members), set(members.values())
     appeals = before.appeals if before else {}
@@ -121,7 +121,7 @@ def check_addresses(arena: Arena, entries: Mapping[int, StoredHandIn | Entry]) -
 def obstacles(stage: StoredStage, lineup: Lineup, names_people: bool) -> list[str]:
     """Say why a stage should not be played yet. For the log, leave people's names out."""
     found, extended = [], _open_extensions(stage, lineup)
-    if len(extended) < len(lineup.open_deadlines) or time.time() < stage.deadline:
+    if len(extended) < len(lineup.open_deadlines) or clock.now() < stage.deadline:
         found.append(f"The deadline is open until {rfc3339(stage.deadline)}.")
     members = lineup.roster.members(lineup.members)
     for team, until in list(extended.items())[:_MOST_NAMED]:
@@ -169,7 +169,7 @@ def view(
         left_out=left_out_views(teams, lineup.left_out),
         checks_under_way=lineup.checks_under_way,
         checks_in_error=lineup.checks_in_error,
-        deadline_open=bool(lineup.open_deadlines) or time.time() < stage.deadline,
+        deadline_open=bool(lineup.open_deadlines) or clock.now() < stage.deadline,
         open_extensions=[
             OpenExtension(teams[team].name, teams[team].alias, as_datetime(until))
             for team, until in _open_extensions(stage, lineup).items()

@@ -1,7 +1,6 @@
 """Plays a stage's entries, against house bots or each other, and cancels a play or an appeal."""
 
 import secrets
-import time
 from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
@@ -17,6 +16,7 @@ from arena.contest.service.games import Entrants
 from arena.contest.service.scoring import read_result
 from arena.contest.store.effects import Effects
 from arena.contest.store.stages import StageChange
+from arena.core import clock
 from arena.core.errors import Conflict, Invalid
 from arena.core.model import Pairing, StoredAccount
 from arena.service import staff_log, tournaments
@@ -64,7 +64,7 @@ def play(
     result = StoredResult(
         id=tournaments.new_id(),
         number=len(kept) + 1,
-        created_at=time.time(),
+        created_at=clock.now(),
         reason="All its games were played again." if kept else "",
         games_each=games_each,
         limits=lineup.limits,

@@ -3,7 +3,6 @@
 import math
 import random
 import secrets
-import time
 from collections import Counter
 from collections.abc import Iterator
 
@@ -17,6 +16,7 @@ from arena.contest.core.roster_plan import NO_TEAM, RosterPlan, plan_roster
 from arena.contest.service import people
 from arena.contest.service.context import store_of
 from arena.contest.store.roster import RosterEdit
+from arena.core import clock
 from arena.core.errors import Invalid
 from arena.core.model import StoredAccount
 from arena.service import staff_log
@@ -92,7 +92,7 @@ def _new_teams(count: int, edit: RosterEdit) -> list[Team]:
     chance, taken, teams = random.SystemRandom(), people.names_in_use(edit), []
     for _ in range(count):
         name = made_up_name(taken, chance)
-        account = StoredAccount(edit.next_account_id(), name, time.time(), alias=name)
+        account = StoredAccount(edit.next_account_id(), name, clock.now(), alias=name)
         taken.add(account.name)
         edit.new_accounts.append(account)
         teams.append(Team(account.id, account.name, account.name))

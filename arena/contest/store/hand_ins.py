@@ -1,12 +1,12 @@
 """Stores hand-ins, from their arrival to their checks' outcomes. They are kept for ever, as receipts."""
 
-import time
 from collections.abc import Callable, Collection, Iterable
 
 from msgspec import json
 from msgspec.structs import replace
 
 from arena.contest.core.hand_ins import HandInCheck, StoredHandIn
+from arena.core import clock
 from arena.store import keys
 from arena.store.database import Database, RedisClient
 from arena.store.files import FileSet, FilesToAdd, FilesToRelease, StorageLimits
@@ -71,7 +71,7 @@ class HandInStore:
 
         def change(pipe: RedisClient, hand_in: StoredHandIn) -> StoredHandIn:
             pipe.multi()
-            return replace(hand_in, attempts=hand_in.attempts + 1, attempted_at=time.time())
+            return replace(hand_in, attempts=hand_in.attempts + 1, attempted_at=clock.now())
 
         return self._change_if_unchecked(team, id, change)
 
@@ -91,7 +91,7 @@ class HandInStore:
             return replace(
                 hand_in,
                 status="passed",
-                checked_at=time.time(),
+                checked_at=clock.now(),
                 message=f"{check.about_faults} The first:\n{check.first_fault}" if check.faults else None,
                 hosting=replace(hand_in.files, built_sha256=built.sha256) if built else hand_in.files,
                 checks=(check,),
@@ -108,7 +108,7 @@ class HandInStore:
             releasing = FilesToRelease(pipe, team, hand_in.files.sha256)
             pipe.multi()
             releasing.write()
-            return replace(hand_in, status="failed", checked_at=time.time(), message=message)
+            return replace(hand_in, status="failed", checked_at=clock.now(), message=message)
 
         self._change_if_unchecked(team, id, change)
 
@@ -118,7 +118,7 @@ class HandInStore:
         def change(pipe: RedisClient, hand_in: StoredHandIn) -> StoredHandIn:
             pipe.multi()
             return replace(
-                hand_in, status="error", checked_at=time.time(), message=message, is_given_up=is_final
+                hand_in, status="error", checked_at=clock.now(), message=message, is_given_up=is_final
             )
 
         self._change_if_unchecked(team, id, change)

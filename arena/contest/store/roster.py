@@ -1,7 +1,6 @@
 """Stores a contest's people and teams, with the accounts and members that the arena knows them as."""
 
 import secrets
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TypeVar
@@ -10,6 +9,7 @@ from msgspec import json
 from msgspec.structs import replace
 
 from arena.contest.core.roster import Person, Roster, Team, TeamMove
+from arena.core import clock
 from arena.core.model import StaffLogLine, StoredAccount, StoredMember
 from arena.store import keys
 from arena.store.accounts import put_member, put_new_account
@@ -136,6 +136,6 @@ def _changed_accounts(pipe: RedisClient, edit: RosterEdit) -> list[StoredAccount
 def _put_person(pipe: RedisClient, person: Person, old: Person | None) -> None:
     team = None if person.has_left else person.team
     if not person.moves or person.moves[-1].team != team:
-        person = replace(person, moves=(*person.moves, TeamMove(time.time(), team)))
+        person = replace(person, moves=(*person.moves, TeamMove(clock.now(), team)))
     put_member(pipe, StoredMember(person.number, person.team, person.key_hash), old.key_hash if old else "")
     pipe.hset(keys.PEOPLE, person.id, json.encode(replace(person, key_hash="")))
