@@ -43,7 +43,11 @@ class RosterPlan:
 
 
 def plan_roster(
-    roster: Roster, listed: ClassList, team_column: str | None, last_hand_ins: Mapping[int, float]
+    roster: Roster,
+    listed: ClassList,
+    team_column: str | None,
+    last_hand_ins: Mapping[int, float],
+    remove_leavers: bool,
 ) -> RosterPlan:
     """Plan an import. `last_hand_ins` says when each team last handed in. Raises SheetError.
 
@@ -62,11 +66,14 @@ def plan_roster(
         else:
             group = groups.get(one.row.number, "")
             teams.setdefault(folded(group) or (person.id,), PlannedTeam(group)).members.append(person)
-    _hand_on_teams([team for team in teams.values() if team.account is None], roster, last_hand_ins)
     in_file = {person.id for person in people}
     missing = [
         person for person in roster.people.values() if person.id not in in_file and not person.has_left
     ]
+    of_the_missing = set() if remove_leavers else {person.team for person in missing}
+    _hand_on_teams(
+        [team for team in teams.values() if team.account is None], roster, last_hand_ins, of_the_missing
+    )
     warnings = _warnings(listed, team_column) + _namesakes(people, missing)
     return RosterPlan(listed.heading(id_kind), list(teams.values()), missing, warnings)
 
@@ -96,12 +103,15 @@ def _people_in(listed: ClassList, roster: Roster) -> tuple[str, list[Person]]:
     return kind, people
 
 
-def _hand_on_teams(planned: list[PlannedTeam], roster: Roster, last_hand_ins: Mapping[int, float]) -> None:
+def _hand_on_teams(
+    planned: list[PlannedTeam], roster: Roster, last_hand_ins: Mapping[int, float], of_the_missing: set[int]
+) -> None:
     """Choose which of the old teams each planned one continues, with its bots and its hand-ins.
 
     A team never goes to strangers. It stays with a group that keeps its name and a member, and otherwise goes
     with most of its members. Two who join up keep the team that handed in last. Someone who works alone again
-    gets their old team back, if it is empty.
+    gets their old team back, if it is empty. The teams `of_the_missing` keep a member who is not in the file,
+    so they go to no other group, whose code and grade that person would then share.
     """
     occupied, claims = roster.members(), []
     for team in planned:
@@ -112,6 +122,8 @@ def _hand_on_teams(planned: list[PlannedTeam], roster: Roster, last_hand_ins: Ma
                     claimants[account].append(person)
         for account, people in claimants.items():
             keeps_name = bool(team.group) and folded(team.group) == folded(roster.teams[account].group)
+            if account in of_the_missing and not keeps_name:
+                continue
             fewest_moves = min(len(person.former_teams) for person in people)
             strength = (
                 account in occupied,

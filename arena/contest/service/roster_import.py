@@ -39,7 +39,7 @@ def import_roster(
     """Bring the roster up to date with a file. Those missing from it stay, unless `remove_leavers`."""
 
     def change(edit: RosterEdit) -> RosterImport:
-        plan = plan_roster(edit.before, listed, team_column, last_hand_ins)
+        plan = plan_roster(edit.before, listed, team_column, last_hand_ins, remove_leavers)
         views = list(_carry_out(plan, edit, remove_leavers))
         after = {view.team for view in views if view.change != "removed"}
         warnings = plan.warnings + _about_hand_ins(edit.before, views, last_hand_ins)

@@ -18,7 +18,7 @@ NUMBERS = ["0071", "0072", "0073"]
 
 def plan(file, id=None, team=None):
     data = file if isinstance(file, bytes) else file.encode()
-    return plan_roster(Roster({}, {}), read_class_list(data, id, team), team, {})
+    return plan_roster(Roster({}, {}), read_class_list(data, id, team), team, {}, remove_leavers=False)
 
 
 def people(file, id=None):

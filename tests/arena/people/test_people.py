@@ -137,6 +137,19 @@ def test_a_leaver_keeps_their_key_until_that_is_confirmed_and_may_come_back(admi
     admin.with_key(first["b"]["key"]).get("/me", 401)
 
 
+@pytest.mark.parametrize(
+    ("group", "remove_leavers", "keeps_the_team"),
+    [("x", "false", True), ("y", "false", False), ("y", "true", True)],
+)
+def test_someone_missing_from_the_file_is_not_taken_into_their_partners_new_group(
+    admin, group, remove_leavers, keeps_the_team
+):
+    first = regrouped(admin, a="x", b="x", c="")
+    now = regrouped(admin, remove_leavers, a=group, c="")
+    assert now["b"]["team"] == first["b"]["team"]
+    assert (now["a"]["team"] == first["b"]["team"]) == keeps_the_team
+
+
 def test_imports_at_the_same_time_give_each_person_one_key(admin):
     with ThreadPoolExecutor(4) as pool:
         replies = list(pool.map(lambda _: imported(admin.admin(), CANVAS), range(4)))
