@@ -77,7 +77,7 @@ function aboutTable(table, me) {
 }
 
 /** Draws a group of rows for each band. A house bot stands where its share would put it. */
-function showBands({ rows, marks, teams }, own) {
+function showBands({ rows, marks, teams, against }, own) {
   const bands = new Map();
   let band = rows[0]?.band;
   for (const score of [...rows, ...marks].sort((one, other) => other.share - one.share)) {
@@ -90,6 +90,7 @@ function showBands({ rows, marks, teams }, own) {
   }
   const table = byId("results").querySelector("table");
   table.replaceChildren(table.tHead, ...bands.values());
+  fillText(byId("results"), { against: against.length ? ` against ${against.join(", ")}` : "" });
   byId("about-marks").hidden = !marks.length;
 }
 
