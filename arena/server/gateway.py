@@ -30,12 +30,11 @@ from arena.server.bodies import JSON_LIMITS, BodyLimits, receive_body
 from arena.server.shared_replies import SharedReplies
 from arena.server.wsgi import WsgiReply, environ_of
 from arena.service.concurrency import ConcurrencyLimit
-from arena.service.context import Arena
 
 THREADS = 160
 """Checks of bots and uploads may hold a thread for long. Together their limits admit fewer than this."""
 
-SocketHandler = Callable[[web.Request, Arena, WSGIEnvironment], Awaitable[web.StreamResponse]]
+SocketHandler = Callable[[web.Request, WSGIEnvironment], Awaitable[web.StreamResponse]]
 
 _UPLOADS = ConcurrencyLimit("uploads", each=2, in_all=256)  # A whole class hands in at a deadline.
 
@@ -69,7 +68,7 @@ class _Gateway:
             self._ask_with_body(request, environ) if request.body_exists else self._ask_flask(environ)
         )
         if reply.status == HTTPStatus.SWITCHING_PROTOCOLS and self._serve_socket:
-            return await self._serve_socket(request, self._flask_app.extensions["arena"], environ)
+            return await self._serve_socket(request, environ)
         is_body_unread = BODY_REFUSAL in environ or not request.content.at_eof()
         return await self._send(request, reply, then_close=is_body_unread)
 

@@ -64,9 +64,7 @@ def relay_bot_sockets(app: web.Application, arena: Arena) -> None:
     app.on_shutdown.append(lambda app: app[_HUB].stop())
 
 
-async def serve_bot_socket(
-    request: web.Request, arena: Arena, environ: WSGIEnvironment
-) -> web.StreamResponse:
+async def serve_bot_socket(request: web.Request, environ: WSGIEnvironment) -> web.StreamResponse:
     """Serve the WebSocket of a bot that the API has admitted, until it ends."""
     websocket = new_websocket()
     await websocket.prepare(request)

@@ -210,12 +210,12 @@ def view(upload: StoredUpload) -> Upload:
 
 
 def find_own(arena: Arena, id: str, account: StoredAccount) -> StoredUpload:
-    """Give an upload to its owner or the admin. If it is pending, its message says what it waits for."""
+    """Give an upload to its owner or to staff. If it is pending, its message says what it waits for."""
     upload = arena.store.uploads.get(id) if _UPLOAD_ID.fullmatch(id) else None
     if upload is None:
         raise NotFound("There is no upload with this id.")
     if not (account.is_staff or account.id == upload.owner_id):
-        raise Forbidden("This upload is another account's. Only its owner and the admin may see it.")
+        raise Forbidden("This upload is another account's. Only its owner and staff may see it.")
     if upload.status == "pending":
         return replace(upload, message=terms(arena).problem)
     return upload
@@ -266,6 +266,6 @@ def check_again(arena: Arena, bot: StoredBot) -> list[Finding]:
 def _quota(arena: Arena, upload: StoredUpload) -> UploadQuota:
     settings, sizes = arena.settings, UploadSizes.of(arena.settings)
     if upload.owner_id == ADMIN.id:
-        return UploadQuota(StorageLimits(None, sizes.arena), None, None)
+        return UploadQuota(StorageLimits(None, sizes.arena), None)
     bots = Quota(settings.bots_per_account, settings.versions_per_day)
-    return UploadQuota(StorageLimits(sizes.account, sizes.arena), settings.versions_per_day, bots)
+    return UploadQuota(StorageLimits(sizes.account, sizes.arena), bots)

@@ -29,7 +29,6 @@ _UPLOADS_AT_ONCE = 500
 @dataclass(frozen=True)
 class UploadQuota:
     storage: StorageLimits
-    uploads_a_day: int | None
     bots: Quota | None
 
 
@@ -52,7 +51,7 @@ class UploadStore:
                 return _read(pipe, [id])[0]
             read_account(pipe, account)  # It may have been deleted while the files came.
             check_next_version(pipe, account, upload.name, quota.bots)
-            _check_counts(pipe, upload, quota.uploads_a_day)
+            _check_counts(pipe, upload, quota.bots.versions_a_day if quota.bots else None)
             adding = FilesToAdd(pipe, account, files, quota.storage)
             pipe.multi()
             adding.write()

@@ -169,4 +169,4 @@ def worst_seat_s(limits: PlayLimits) -> float:
 
 def count_sandboxes(arena: Arena) -> int:
     """Count the workers that can play uploaded bots, as at least one. Each asks one bot at a time."""
-    return max(1, sum(bool(report.runtimes) for report in arena.store.sandboxes.reports()))
+    return max(1, arena.store.sandboxes.count_working())

@@ -65,7 +65,7 @@ def make_app(redis_url, stream):
     return app
 
 
-async def echo(request, arena, environ):
+async def echo(request, environ):
     websocket = web.WebSocketResponse()
     await websocket.prepare(request)
     async for message in websocket:

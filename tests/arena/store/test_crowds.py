@@ -75,7 +75,7 @@ def test_each_of_a_crowd_takes_one_transaction(arena, store):
 
     files, quota = (
         FileSet.of([("bot.py", BytesIO(b"pass"))]),
-        UploadQuota(StorageLimits(None, 10**9), None, QUOTA),
+        UploadQuota(StorageLimits(None, 10**9), QUOTA),
     )
     common = {"arrived_at": 0, "sha256": files.sha256, "size": 4, "files": 1, "bot": "."}
     sent = [StoredUpload(id=u.name, owner_id=u.id, owner=u.name, name=f"up{u.id}", **common) for u in users]
