@@ -214,3 +214,11 @@ def test_a_move_whose_reply_is_slow_and_then_lost_leaves_no_warning(page, sit_do
     assert moves()[0] == "stop"
     expect(page.locator("#trouble")).to_be_hidden()
     console_errors.clear()
+
+
+def test_a_move_that_is_chosen_by_its_number_shows_no_error(page, sit_down):
+    moves = sit_down(may("roll"))
+    page.keyboard.press("1")
+    asked(page)
+    assert moves()[0] == "roll"
+    expect(page.locator("#page-error")).to_be_hidden()

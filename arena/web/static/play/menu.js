@@ -157,7 +157,6 @@ export class Menu {
     const picture = element("span", "picture", ...this.pictureOf(item.piece));
     key.ariaHidden = picture.ariaHidden = "true";
     const button = element("button", `choice ${this.tone(item)}`, picture, words, key);
-    if (item.action) button.dataset.action = item.action;
     button.addEventListener("click", (event) => this.choose(item, event));
     return button;
   }
