@@ -1,5 +1,6 @@
 """Reads the requests that a seat is sent, and turns them into what its bot is given."""
 
+from codecs import BOM_UTF8
 from functools import lru_cache
 from typing import Any
 
@@ -24,7 +25,7 @@ class BadRequest(ValueError):
 
 def read_request(body: bytes) -> Request:
     try:
-        request: Request = _decode(body.removeprefix(b"\xef\xbb\xbf"))
+        request: Request = _decode(body.removeprefix(BOM_UTF8))
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise BadRequest(f"This is not a request of the bot protocol: {error}.") from None
     if request.protocol != wire.PROTOCOL:

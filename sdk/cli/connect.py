@@ -13,7 +13,7 @@ from sdk.cli.errors import plain_errors
 from sdk.cli.terminal import plain_text
 from sdk.client import RegisteredBot
 from sdk.connect.code import BotCode
-from sdk.connect.session import MAX_SEATS, ConnectSession
+from sdk.connect.session import ConnectSession
 from sdk.local.entrants import parse_entrant
 from sdk.protocol.socket_frames import GameEndedFrame, SeatFault
 from sdk.protocol.wire import DEFAULT_MAX_GAMES, fault_label
@@ -31,7 +31,7 @@ _RESULTS = {"win": "won", "draw": "drew", "loss": "lost"}
 @click.option("--description", help="Shown to everyone.")
 @click.option(
     "--max-games",
-    type=options.Whole(1, MAX_SEATS),
+    type=options.PROCESSES,
     help=f"Games at once, each in a process.  [at first: {DEFAULT_MAX_GAMES}]",
 )
 @click.option("--min-timeout-ms", type=options.TIMEOUT_MS, help="No one may enter it with less time.")

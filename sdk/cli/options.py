@@ -14,12 +14,11 @@ from engine import Rules, RulesError
 from sdk.cli.terminal import plain_text
 from sdk.local.entrants import Entrant
 from sdk.local.output_files import is_game_page, is_replay_file
-from sdk.local.processes import cores
+from sdk.local.processes import MAX_PROCESSES, cores
 from sdk.protocol import wire
 from sdk.transports.process.child import BotStreams
 
 MAX_GAMES = 1_000_000
-MAX_PROCESSES = 60  # Windows can wait for few more at once.
 
 BOT_HELP = (
     "A bot is a file (my_bot.py, my_bot.py:name or bot.js), a folder with a bot.py or a bot.toml,"
@@ -81,6 +80,7 @@ def rules_for(changes: dict[str, Any] | None, table_size: int) -> Rules:
 REPLAY_FILE = _OutputFile("a replay", is_replay_file)
 PAGE_FILE = _OutputFile("a page that panda wrote", is_game_page)
 GAMES_AT_ONCE = Whole(1, wire.MOST_GAMES_AT_ONCE)
+PROCESSES = Whole(1, MAX_PROCESSES)
 TABLE_SIZE = Whole(2, 4)
 TIMEOUT_MS = Whole(wire.MIN_TIMEOUT_MS, wire.MAX_TIMEOUT_MS)
 RESERVE_MS = Whole(0, wire.MAX_RESERVE_MS)
@@ -106,7 +106,7 @@ secret = click.option(
 )
 jobs = click.option(
     "--jobs",
-    type=Whole(1, MAX_PROCESSES),
+    type=PROCESSES,
     help=f"Games at once, each in a process.  [default: one a core; {wire.DEFAULT_MAX_GAMES} with a URL]",
 )
 timeout_ms = click.option(

@@ -26,7 +26,7 @@ from sdk.transports.process.family import ending_our_children
 )
 @click.option(
     "--processes",
-    type=options.Whole(1, options.MAX_PROCESSES),
+    type=options.PROCESSES,
     default=1,
     show_default=True,
     help="More use more cores, but share no attributes or globals: only `memory` and `history`.",

@@ -9,11 +9,9 @@ from sdk.client import ArenaClient, ArenaError, RegisteredBot
 from sdk.connect.code import BotCode
 from sdk.connect.seats import SeatProcesses
 from sdk.connect.version import POLL_EVERY_S, SessionReport, VersionInPlay, in_thread
+from sdk.local.processes import MAX_PROCESSES
 from sdk.protocol.wire import DEFAULT_MAX_GAMES, fault_label
 from sdk.transports.process.child import BotStreams
-
-MAX_SEATS = 60
-"""Each is a process, and Windows can wait for few more at once."""
 
 _LOOK_EVERY_S = 0.5
 
@@ -64,7 +62,7 @@ class ConnectSession:
     async def _play_version(self) -> None:
         before = await in_thread(self._find_bot)
         is_connected = before is not None and before.hosting == "connected"
-        count = min(before.max_games, MAX_SEATS) if before and is_connected else DEFAULT_MAX_GAMES
+        count = min(before.max_games, MAX_PROCESSES) if before and is_connected else DEFAULT_MAX_GAMES
         settings = {"max_games": count} | self._settings
         launch = await self._code.build(self._streams)
         async with SeatProcesses(

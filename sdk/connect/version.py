@@ -3,6 +3,7 @@
 import asyncio
 import threading
 import time
+from codecs import BOM_UTF8
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
 from contextlib import suppress
@@ -228,7 +229,7 @@ def _reply_frame(id: str, answer: Answer, is_decision: bool) -> ReplyFrame:
             return ReplyFrame(id)
         try:
             read_reply(answer.body)
-            return ReplyFrame(id, msgspec.Raw(answer.body.removeprefix(b"\xef\xbb\xbf")))
+            return ReplyFrame(id, msgspec.Raw(answer.body.removeprefix(BOM_UTF8)))
         except BadReply as error:
             answer.fault, answer.detail = Fault.BAD_REPLY, str(error)
     detail = answer.detail.encode(errors="replace").decode()

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from sdk.local.output_files import is_game_page, is_replay_file
+from sdk.protocol.bot_archive import NOT_THE_BOTS_FOLDER
 
 MAX_FILES = 5000
 """A bot may lie in a home folder, so only this many files are looked at, the nearest first."""
@@ -130,7 +131,7 @@ def _walk(root: Path) -> Iterator[tuple[str, os.DirEntry[str]]]:
         prefix = folders.popleft()
         with suppress(OSError), os.scandir(root / prefix) as listing:
             items = sorted(listing, key=lambda item: item.name)
-            if prefix and any(item.name in ("pyvenv.cfg", "conda-meta", "CACHEDIR.TAG") for item in items):
+            if prefix and any(item.name in NOT_THE_BOTS_FOLDER for item in items):
                 continue
             for item in [item for item in items if not _IGNORED.fullmatch(item.name)][:left]:
                 left -= 1

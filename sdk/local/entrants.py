@@ -15,7 +15,7 @@ from sdk.authoring.params import ParamError, read_query
 from sdk.authoring.responder import MAX_SEATS
 from sdk.bots import HOUSE_BOTS
 from sdk.bots.judge import load_judge
-from sdk.local.finding_bots import why_folder_is_no_bot
+from sdk.local.finding_bots import JAVASCRIPT_SUFFIXES, SCRIPT_SUFFIXES, why_folder_is_no_bot
 from sdk.protocol.urls import exact_url, with_scheme
 from sdk.transports.process.launch import MANIFEST, Launch, manifest_launch, python_launch, split_command
 
@@ -27,12 +27,13 @@ _HOST = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _COMMAND_WITH_QUERY = re.compile(r"""(cmd:(?:.*\s)?(?:(?!://)[^\s?])*)\?(\w+=[^\s"']*)""", re.DOTALL)
-_JAVASCRIPT = (".js", ".mjs", ".cjs")
+
+_Kind = Literal["house", "human", "url", "file", "folder", "module", "javascript", "manifest", "command"]
 
 
 @dataclass(frozen=True, slots=True)
 class Entrant:
-    kind: Literal["house", "human", "url", "file", "folder", "module", "javascript", "manifest", "command"]
+    kind: _Kind
     """A `folder` has a bot.py, and a `manifest` is a folder with a bot.toml."""
     where: str
     label: str
@@ -127,7 +128,7 @@ def _parse_bot(typed: str) -> Entrant:
         where, name = typed, ""
     if entrant := _on_disk(where, name, typed):
         return entrant
-    is_file_name = where.lower().endswith((".py", *_JAVASCRIPT))
+    is_file_name = where.lower().endswith(SCRIPT_SUFFIXES)
     if _HOST.fullmatch(typed.strip()) and not is_file_name:
         return _url(typed)
     if is_file_name or _is_mere_folder(where) or not all(part.isidentifier() for part in where.split(".")):
@@ -186,19 +187,12 @@ def _on_disk(where: str, name: str, typed: str) -> Entrant | None:
         is_folder = has_manifest or where.endswith(("/", os.sep))  # Otherwise `rocky` may mean rocky.py.
         for file in () if is_folder else (path, Path(f"{path}.py")):
             if file.is_file():
-                is_javascript = file.suffix.lower() in _JAVASCRIPT
-                return Entrant(
-                    "javascript" if is_javascript else "file",
-                    str(file.resolve()),
-                    name or file.stem,
-                    typed,
-                    name,
-                )
+                kind: _Kind = "javascript" if file.suffix.lower() in JAVASCRIPT_SUFFIXES else "file"
+                return Entrant(kind, str(file.resolve()), name or file.stem, typed, name)
         if where and (has_manifest or (path / FOLDER_BOT).is_file()):
             folder = path.resolve()
-            return Entrant(
-                "manifest" if has_manifest else "folder", str(folder), name or folder.name, typed, name
-            )
+            kind = "manifest" if has_manifest else "folder"
+            return Entrant(kind, str(folder), name or folder.name, typed, name)
     except (OSError, RuntimeError):  # Too long for a file's name, or under the home of no user.
         pass
     return None

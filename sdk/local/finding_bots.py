@@ -9,7 +9,8 @@ from sdk.authoring.loading import FOLDER_BOT, LoadError
 from sdk.protocol.bot_archive import is_left_out, why_it_is_no_bot
 from sdk.transports.process.launch import MANIFEST
 
-SCRIPT_SUFFIXES = (".py", ".js", ".mjs", ".cjs")
+JAVASCRIPT_SUFFIXES = (".js", ".mjs", ".cjs")
+SCRIPT_SUFFIXES = (".py", *JAVASCRIPT_SUFFIXES)
 
 _TOOLING = re.compile(r"(setup|conftest|noxfile|__init__|test_.*|.*_test)\.py|.*\.(test|spec|config)\.\w+")
 _MOST_LISTED = 10

@@ -23,6 +23,8 @@ from multiprocessing.connection import wait
 from multiprocessing.context import SpawnProcess
 from typing import Any, Generic, Protocol, TypeVar
 
+MAX_PROCESSES = 60  # Windows can wait for few more at once.
+
 _STEADY_S = 10
 _PR_SET_PDEATHSIG = 1
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice, pairwise, starmap
 from pathlib import Path
-from statistics import NormalDist, fmean
+from statistics import fmean
 from typing import NamedTuple, Self
 
 from sdk.authoring.params import Value, read_query, typed_values, write_query
@@ -16,6 +16,7 @@ from sdk.local.results import MatchResults, Mishaps
 from sdk.local.runner import GameRunner, LocalGame, ScheduledGame
 from sdk.referee.seat import GameSetup
 from sdk.stats.spsa import ParamRange, Spsa
+from sdk.stats.standings import Z95
 from sdk.transports.process.child import BotStreams
 from sdk.transports.process.launch import manifest_params
 
@@ -28,7 +29,6 @@ _STEPS, _LEAST_TRIALS_IN_STEP = 30, 4
 _POINTS_IN_A_WIN = 20
 """The search also counts the lead in points, which is less noisy than winning. So many are worth a win."""
 _LEAST_CONFIRMING_DEALS, _CONFIRMING_DEALS_AT_ONCE = 20, 20
-_Z95 = NormalDist().inv_cdf(0.975)
 
 
 class Gain(NamedTuple):
@@ -146,7 +146,7 @@ class Tuning:
         score, start_score = map(fmean, zip(*self._confirmed, strict=True))
         # A win each way is added to the spread, so that a few games that agree don't look certain.
         squares = 2 + sum((new - old - score + start_score) ** 2 for new, old in self._confirmed)
-        return Gain(score, start_score, _Z95 * math.sqrt(squares) / deals)
+        return Gain(score, start_score, Z95 * math.sqrt(squares) / deals)
 
     def _query(self, values: Mapping[str, Value]) -> str:
         return write_query({**read_query(self._start_query), **values})

@@ -4,6 +4,7 @@ import asyncio
 import socket
 import sys
 import time
+from codecs import BOM_UTF8
 from collections import OrderedDict
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack
@@ -64,7 +65,7 @@ class _ProgramPool:
             self._seats.popitem(last=False)
         reserve_ms = request.decision.reserve_ms if isinstance(request, wire.DecideRequest) else 0
         limit_ms = min(request.game.timeout_ms + reserve_ms, wire.MAX_TIMEOUT_MS + wire.MAX_RESERVE_MS)
-        answer = await process.ask(body.removeprefix(b"\xef\xbb\xbf"), max(limit_ms, wire.MIN_TIMEOUT_MS))
+        answer = await process.ask(body.removeprefix(BOM_UTF8), max(limit_ms, wire.MIN_TIMEOUT_MS))
         if answer.fault:
             raise BotError(f"{fault_label(answer.fault)}: {answer.detail}")
         return answer.body

@@ -11,12 +11,12 @@ from sdk.stats.deal_ratings import variance_changes
 from sdk.stats.deals import Deals
 from sdk.stats.hessian import EXACT_UP_TO, Covariance, DenseHessian, SparseHessian
 from sdk.stats.pairs import Floats, Pairs, pairs_of_matrix, pairs_of_totals
+from sdk.stats.standings import Z95
 from sdk.stats.tally import Totals
 
 MEAN = 1500.0
 PRIOR_SD = 1000.0
 
-_Z95 = 1.959964
 _ELO_PER_LOGIT = 400 / math.log(10)
 _PRIOR_PRECISION = (_ELO_PER_LOGIT / PRIOR_SD) ** 2
 _MAX_STEPS = 200
@@ -36,7 +36,7 @@ class FittedRating(NamedTuple):
     """Its share in the mean that its group's ratings are measured from."""
 
 
-UNRATED = FittedRating(MEAN, _Z95 * PRIOR_SD)
+UNRATED = FittedRating(MEAN, Z95 * PRIOR_SD)
 
 
 class FittedLead(NamedTuple):
@@ -120,7 +120,7 @@ def _with_margins_by_deal(
 ) -> list[FittedRating]:
     elos, margins, isolated, weights = np.array(ratings).T
     for_isolation = isolated * UNRATED.margin
-    variances = ((margins - for_isolation) / _Z95 / _ELO_PER_LOGIT) ** 2
+    variances = ((margins - for_isolation) / Z95 / _ELO_PER_LOGIT) ** 2
     variances += variance_changes(deals, labels, pairs, elos / _ELO_PER_LOGIT, weights, _PRIOR_PRECISION)
     margins = _margins(variances) + for_isolation
     return [rating._replace(margin=margin) for rating, margin in zip(ratings, margins.tolist(), strict=True)]
@@ -181,5 +181,5 @@ def _reference(
 
 
 def _margins(variances: Floats) -> Floats:
-    margins: Floats = _Z95 * _ELO_PER_LOGIT * np.sqrt(np.maximum(variances, 0))
+    margins: Floats = Z95 * _ELO_PER_LOGIT * np.sqrt(np.maximum(variances, 0))
     return margins
