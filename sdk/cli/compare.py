@@ -39,9 +39,7 @@ _VERDICTS = {
     "--error", default=DEFAULT_ERROR, show_default=True, help="The chance of a wrong verdict, up to 0.25."
 )
 @options.games("Stop after so many, even with no verdict.", default=100_000, least=2)
-@click.option(
-    "--table-size", type=options.TABLE_SIZE, default=2, show_default=True, help="OLD fills all seats but one."
-)
+@options.table_size("OLD fills all seats but one.")
 @options.rules
 @options.seed
 @options.replay

@@ -23,7 +23,7 @@ from sdk.transports.process.child import BotStreams
 _RESULTS = {"win": "won", "draw": "drew", "loss": "lost"}
 
 
-@click.command(epilog=options.BOT_HELP.replace(" a URL,", ""))
+@click.command(epilog=options.LOCAL_BOT_HELP)
 @click.argument("name")
 @click.argument("bot")
 @click.option("--reload", is_flag=True, help="Start a new version, between games, when you change a file.")
@@ -34,9 +34,7 @@ _RESULTS = {"win": "won", "draw": "drew", "loss": "lost"}
     type=options.PROCESSES,
     help=f"Games at once, each in a process.  [at first: {DEFAULT_MAX_GAMES}]",
 )
-@click.option("--min-timeout-ms", type=options.TIMEOUT_MS, help="No one may enter it with less time.")
-@click.option("--entry", type=click.Choice(["anyone", "owner"]), help="Who may enter it in a tournament.")
-@click.option("--ladder/--no-ladder", default=None, help="Whether the arena's ladder may schedule it.")
+@options.for_entering_tournaments
 @remote.arena
 @plain_errors()
 def connect(name: str, bot: str, reload: bool, arena: str, **settings: Any) -> None:

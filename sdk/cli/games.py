@@ -2,6 +2,7 @@
 
 from itertools import islice
 from pathlib import Path
+from typing import get_args
 
 import click
 
@@ -20,7 +21,7 @@ _HEADINGS = ("game", "ended", "version", "result", "score", "against", "faults")
 
 @click.command()
 @click.argument("name", metavar="BOT")
-@click.option("--result", type=click.Choice(["win", "draw", "loss", "fault"]), help="Only these games.")
+@click.option("--result", type=click.Choice(get_args(Result)), help="Only these games.")
 @click.option("--version", type=options.Whole(1, 10**9), help="Only this version's games.")
 @click.option("--opponent", metavar="NAME", help="Only games against this bot.")
 @click.option("--last", type=options.Whole(1, 100_000), default=200, show_default=True, help="How many.")

@@ -8,9 +8,7 @@ from sdk.cli.terminal import print_json
 
 
 @click.command()
-@click.option(
-    "--table-size", type=options.TABLE_SIZE, default=2, show_default=True, help="Players in each game."
-)
+@options.table_size()
 @click.option("--top", type=options.Whole(min=1), help="Only the first so many.")
 @remote.arena
 @options.as_json_with("{items}, which are the API's rows.")

@@ -25,6 +25,7 @@ BOT_HELP = (
     " module:name, cmd:PROGRAM, a URL, or a house bot: random, cautious, counting, search or champion."
     ' To override its PARAMS, write "my_bot.py?draw=3&bold=true", with the quotes.'
 )
+LOCAL_BOT_HELP = BOT_HELP.replace(" a URL,", "")
 
 
 class Whole(click.IntRange):
@@ -130,14 +131,31 @@ def as_json_with(shape: str) -> Callable[[FC], FC]:
     return click.option("--json", "as_json", is_flag=True, help=f"Print JSON: {shape}")
 
 
+min_timeout_ms = click.option("--min-timeout-ms", type=TIMEOUT_MS, help="No one may enter it with less time.")
+entry = click.option(
+    "--entry", type=click.Choice(["anyone", "owner"]), help="Who may enter it in a tournament."
+)
+ladder = click.option(
+    "--ladder/--no-ladder", default=None, help="Whether the arena's ladder may schedule it."
+)
+
+
 def games(help: str, default: int | None = None, least: int = 1) -> Callable[[FC], FC]:
     return click.option(
         "--games", type=Whole(least, MAX_GAMES), default=default, show_default=True, help=help
     )
 
 
+def table_size(help: str = "Players in each game.") -> Callable[[FC], FC]:
+    return click.option("--table-size", type=TABLE_SIZE, default=2, show_default=True, help=help)
+
+
 def for_local_games(command: FC) -> FC:
     return jobs(timeout_ms(reserve_ms(secret(command))))
+
+
+def for_entering_tournaments(command: FC) -> FC:
+    return min_timeout_ms(entry(ladder(command)))
 
 
 def default_jobs(entrants: Sequence[Entrant]) -> int:

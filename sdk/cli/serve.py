@@ -18,7 +18,7 @@ from sdk.serving.supervisor import serve_loaded, supervise, try_loading
 from sdk.transports.process.family import ending_our_children
 
 
-@click.command(epilog=options.BOT_HELP.replace(" a URL,", ""))
+@click.command(epilog=options.LOCAL_BOT_HELP)
 @click.argument("bot")
 @click.option("--host", default="127.0.0.1", show_default=True, help="0.0.0.0 lets other machines in.")
 @click.option(

@@ -40,9 +40,7 @@ The bot can still play from your own machine, for as long as you leave this runn
 @options.secret
 @click.option("--no-secret", is_flag=True, help="Stop signing its requests.")
 @click.option("--max-games", type=options.GAMES_AT_ONCE, help="Games at once.  [at first: 4]")
-@click.option("--min-timeout-ms", type=options.TIMEOUT_MS, help="No one may enter it with less time.")
-@click.option("--entry", type=click.Choice(["anyone", "owner"]), help="Who may enter it in a tournament.")
-@click.option("--ladder/--no-ladder", default=None, help="Whether the arena's ladder may schedule it.")
+@options.for_entering_tournaments
 @remote.arena
 @options.as_json_with("the API's bot, with its `upload`. If the check fails, only the upload.")
 @plain_errors()

@@ -2,7 +2,7 @@
 
 import sys
 from math import comb
-from typing import Any
+from typing import Any, get_args
 
 import click
 import msgspec
@@ -11,10 +11,10 @@ from sdk.cli import options, remote
 from sdk.cli.standings import print_standings, share_interval
 from sdk.cli.terminal import plain_text, print_json, progress
 from sdk.client import ArenaClient, Standing, Standings, Tournament
-from sdk.protocol.wire import DEFAULT_TIMEOUT_MS
+from sdk.protocol.tournament_options import Format, TournamentOptions
 
 BIG_TOURNAMENT_GAMES = 1000
-_DEFAULT_ROUNDS = 10
+_DEFAULTS = TournamentOptions()
 
 
 @click.command()
@@ -24,7 +24,7 @@ _DEFAULT_ROUNDS = 10
 @click.option("--table-size", type=options.TABLE_SIZE, help="Players in each game.")
 @click.option(
     "--format",
-    type=click.Choice(["round_robin", "gauntlet", "sampled"]),
+    type=click.Choice(get_args(Format)),
     help="Every table; only those with the first bot; or tables dealt anew each round.",
 )
 @click.option("--timeout-ms", type=options.TIMEOUT_MS, help="The time for each decision.")
@@ -102,7 +102,7 @@ def _announce_if_big(
 
 def _count_entrants(client: ArenaClient, settings: dict[str, Any]) -> int:
     """Estimate how many bots the arena will enter when none is named."""
-    me, timeout_ms = client.me(), settings.get("timeout_ms", DEFAULT_TIMEOUT_MS)
+    me, timeout_ms = client.me(), settings.get("timeout_ms", _DEFAULTS.timeout_ms)
     owners = [
         bot.owner
         for bot in client.bots(status="active")
@@ -112,14 +112,14 @@ def _count_entrants(client: ArenaClient, settings: dict[str, Any]) -> int:
 
 
 def _count_games(entrants: int, settings: dict[str, Any]) -> int:
-    size: int = settings.get("table_size", 2)
-    rounds: int = settings.get("rounds", _DEFAULT_ROUNDS)
+    size: int = settings.get("table_size", _DEFAULTS.table_size)
+    rounds: int = settings.get("rounds", _DEFAULTS.rounds)
     tables = {
         "round_robin": comb(entrants, size),
         "gauntlet": comb(max(0, entrants - 1), size - 1),
         "sampled": entrants // size,
     }
-    return tables[settings.get("format", "round_robin")] * size * rounds
+    return tables[settings.get("format", _DEFAULTS.format)] * size * rounds
 
 
 def _print_heading(tournament: Tournament, url: str) -> None:

@@ -50,9 +50,7 @@ _SIDES = {
     help="One to vary, as in draw=1:3, risk=0.1:0.9 or bold=false:true. Repeat it for each.",
 )
 @options.games("For the search. Half as many again confirm it.", default=4000, least=GAMES_IN_SMALLEST_TRIAL)
-@click.option(
-    "--table-size", type=options.TABLE_SIZE, default=2, show_default=True, help="Players in each game."
-)
+@options.table_size()
 @options.rules
 @options.seed
 @options.as_json_with(
