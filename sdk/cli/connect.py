@@ -10,7 +10,7 @@ import click
 from sdk.api_replies.bots import Rating
 from sdk.cli import hosting, options, remote
 from sdk.cli.errors import plain_errors
-from sdk.cli.terminal import plain_text
+from sdk.cli.terminal import counted, plain_text
 from sdk.client import RegisteredBot
 from sdk.connect.code import BotCode
 from sdk.connect.session import ConnectSession
@@ -113,8 +113,7 @@ class _Printer:
         self.say(f"{ended.game}  {result} {scores} against {names}")
 
     def rating(self, version: int, rating: Rating) -> None:
-        games = "1 game" if rating.games == 1 else f"{rating.games:,} games"
         self.say(
             f"Rating of version {version} at tables of {rating.table_size}: {rating.rating:.0f} "
-            f"({rating.rating_low:.0f} to {rating.rating_high:.0f}) after {games}."
+            f"({rating.rating_low:.0f} to {rating.rating_high:.0f}) after {counted(rating.games, 'game')}."
         )

@@ -4,7 +4,7 @@ import click
 
 from sdk.cli import remote
 from sdk.cli.storage import megabytes
-from sdk.cli.terminal import plain_text
+from sdk.cli.terminal import counted, plain_text
 
 
 @click.group()
@@ -26,12 +26,11 @@ def files(bot: str, version: int | None, yes: bool, arena: str) -> None:
         if not old and version is None:
             click.echo(plain_text(f"{found.name} has no files that can be deleted."))
             return
-        which = f"version {version}" if version else f"{len(old)} old version{'s' * (len(old) != 1)}"
+        which = f"version {version}" if version else counted(len(old), "old version")
         remote.confirm(f"Delete the files of {which} of {found.name}? They can't be got back.", yes)
         client.delete_files(found.name, version)
-        click.echo(
-            f"That freed {megabytes(max(0, before.used_bytes - client.storage(found.owner).used_bytes))}."
-        )
+        freed = max(0, before.used_bytes - client.storage(found.owner).used_bytes)
+    click.echo(f"That freed {megabytes(freed)}.")
 
 
 @delete.command()

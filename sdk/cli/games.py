@@ -9,7 +9,7 @@ import click
 from sdk.api_replies.games import GameRecord
 from sdk.cli import options, remote
 from sdk.cli.replay_source import fetch_replays
-from sdk.cli.terminal import as_argument, plain_text, print_columns, print_json, progress
+from sdk.cli.terminal import as_argument, counted, plain_text, print_columns, print_json, progress
 from sdk.cli.times import local_time
 from sdk.client import ArenaClient
 from sdk.client.api import Result
@@ -59,7 +59,7 @@ def games(
     if has_more:
         click.echo(f"These are the newest {last:,}. For more: --last N", err=True)
     if replay:
-        wrote = f"Wrote {written:,} replay{'s' * (written > 1)}. Next: panda stats {as_argument(replay)}"
+        wrote = f"Wrote {counted(written, 'replay')}. Next: panda stats {as_argument(replay)}"
         click.echo(plain_text(wrote if written else f"There is no replay to write to {replay}."), err=True)
 
 

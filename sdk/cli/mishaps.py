@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import click
 
-from sdk.cli.terminal import plain_text
+from sdk.cli.terminal import counted, plain_text
 from sdk.local.results import Mishaps
 
 
@@ -19,6 +19,5 @@ def tell_mishaps(by_name: Mapping[str, Mishaps]) -> None:
     """Print a line for each that had any."""
     for name, (faults, forfeits) in by_name.items():
         if faults or forfeits:
-            had = f"{faults:,} fault{'s' * (faults != 1)}"
-            forfeited = f"{forfeits:,} game{'s' * (forfeits != 1)}"
+            had, forfeited = counted(faults, "fault"), counted(forfeits, "game")
             click.echo(plain_text(f"Mind that {name} had {had}, and forfeited {forfeited}."))

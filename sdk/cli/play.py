@@ -17,7 +17,7 @@ from sdk.cli.human import Human
 from sdk.cli.mishaps import tell_mishaps
 from sdk.cli.retelling import retell, write_page
 from sdk.cli.standings import print_standings
-from sdk.cli.terminal import plain_text, print_json, prints_aside, progress
+from sdk.cli.terminal import counted, plain_text, print_json, prints_aside, progress
 from sdk.local.entrants import Entrant, parse_entrants
 from sdk.local.output_files import ReplayWriter
 from sdk.local.pool import play_in_pool
@@ -106,9 +106,7 @@ def play(
     if report:
         click.echo()
         report.print(challenger)
-    click.echo(
-        f"\n{games:,} game{'s' * (games > 1)}, {results.decisions:,} decisions. Seed: {plain_text(run.seed)}"
-    )
+    click.echo(f"\n{counted(games, 'game')}, {results.decisions:,} decisions. Seed: {plain_text(run.seed)}")
 
 
 def _stats_report() -> "StatsReport":

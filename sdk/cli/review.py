@@ -12,7 +12,7 @@ from sdk.cli import options
 from sdk.cli.errors import plain_errors
 from sdk.cli.replay_source import SOURCE_HELP, GameSource
 from sdk.cli.retelling import tell_table
-from sdk.cli.terminal import plain_text, print_columns, print_json, progress
+from sdk.cli.terminal import counted, plain_text, print_columns, print_json, progress
 from sdk.protocol import wire
 from sdk.referee.replay import Replay
 from sdk.review.habits import LEAST_POINTS_A_GAME, Habit, HabitReview, MistakeInContext
@@ -115,7 +115,7 @@ def _command(example: MistakeInContext) -> str:
 
 
 def _print(player: str, result: HabitReview) -> None:
-    habits, games = result.habits(), f"{result.games:,} game{'s' * (result.games > 1)}"
+    habits, games = result.habits(), counted(result.games, "game")
     click.echo(f"In {games}, {plain_text(player)}'s mistakes lost {result.points_lost:.1f} points a game.\n")
     if not habits:
         click.echo(f"No habit costs as much as {LEAST_POINTS_A_GAME} points a game.")

@@ -30,6 +30,11 @@ def plain_text(text: object) -> str:
     )
 
 
+def counted(count: int, thing: str) -> str:
+    """Write how many there are, as in "1 game" or "2,000 games"."""
+    return f"{count:,} {thing}{'s' * (count != 1)}"
+
+
 def as_argument(text: object) -> str:
     """Quote text for a command that the user will copy. Double quotes work in every shell, on Windows too."""
     return str(text) if re.fullmatch(r"[\w./:\\=+%-]+", str(text)) else f'"{text}"'
