@@ -79,5 +79,5 @@ def _row(game: GameRecord, name: str) -> tuple[object, ...]:
         outcome = "forfeit" if seat in result.forfeits else placing(result.ranks, seat)
         scores = "" if game.unplayed else "-".join(str(result.scores[each]) for each in (seat, *others))
     against = ", ".join(game.players[other].bot for other in others)
-    faults = game.faults[seat] if game.faults else 0
-    return game.id, local_time(game.finished_at), game.players[seat].version, outcome, scores, against, faults
+    version, faults = game.players[seat].version, game.faults[seat]
+    return game.id, local_time(game.finished_at), version, outcome, scores, against, faults

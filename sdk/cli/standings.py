@@ -29,22 +29,22 @@ def print_standings(rows: Iterable[object], *, with_ranks: bool = True) -> None:
 
 
 def _cells(row: dict[str, Any]) -> dict[str, str]:
-    version, low, high = row.get("version") or 1, row["rating_low"], row["rating_high"]
+    version, low, high = row["version"], row["rating_low"], row["rating_high"]
     cells = {
         "#": str(row["rank"]),
         "bot": row["bot"] + (f" v{version}" if version > 1 else ""),
-        "owner": row.get("owner") or "",
-        "rating": _figure(row["rating"], ".0f"),
-        "95% interval": "" if low is None else f"{low:.0f} to {high:.0f}",
+        "owner": row["owner"] or "",
+        "rating": f"{row['rating']:.0f}",
+        "95% interval": f"{low:.0f} to {high:.0f}",
         "games": str(row["games"]),
         "unplayed": str(row.get("unplayed", 0)),
         "W-D-L": f"{row['wins']}-{row['draws']}-{row['losses']}",
-        "points": _figure(row["points"] / row["games"] if row["games"] else None, ".1%"),
+        "points": f"{row['points'] / row['games']:.1%}" if row["games"] else "",
         "points interval": share_interval(row.get("share_low"), row.get("share_high")),
-        "score": _figure(row["mean_score"], ".1f"),
+        "score": f"{row['mean_score']:.1f}",
         "faults": str(row["faults"]),
         "forfeits": str(row["forfeits"]),
-        "p95 ms": _figure((row.get("latency_ms") or {}).get("p95"), ".0f"),
+        "p95 ms": str(row["latency_ms"]["p95"]),
         "status": _status(row),
     }
     has_played = row["games"] > row.get("unplayed", 0)
@@ -61,7 +61,3 @@ def _status(row: dict[str, Any]) -> str:
 def share_interval(low: float | None, high: float | None) -> str:
     """Write the 95% interval of a share of the points. A leaderboard gives none."""
     return "" if low is None or high is None else f"{low:.0%} to {high:.0%}"
-
-
-def _figure(value: float | None, style: str) -> str:
-    return "" if value is None else format(value, style)

@@ -164,7 +164,7 @@ def _summary(tournament: Tournament) -> list[str]:
     ending = "It was cancelled after" if tournament.status == "cancelled" else "Finished:"
     if not tournament.rated:
         rating = f"They are not rated. {tournament.unrated_reason or ''}".rstrip()
-    elif tournament.games_rated in (None, played):
+    elif tournament.games_rated == played:
         rating = "They count for: panda leaderboard"
     else:
         rating = f"{tournament.games_rated:,} of them count for: panda leaderboard"
@@ -174,5 +174,5 @@ def _summary(tournament: Tournament) -> list[str]:
 
 def _challengers_record(row: Standing) -> str:
     interval = share_interval(row.share_low, row.share_high)
-    share = f"{row.points / row.games:.1%} of the points" + (interval and f" (95% interval: {interval})")
+    share = f"{row.points / row.games:.1%} of the points (95% interval: {interval})"
     return f"The challenger, {row.bot}, won {row.wins}, drew {row.draws} and lost {row.losses}: {share}."
