@@ -7,7 +7,7 @@ from typing import Literal
 import click
 
 from sdk.cli.terminal import plain_text
-from sdk.client import ArenaClient, ArenaError
+from sdk.client.api import ArenaClient, bot_if_any
 
 _NOW = {"url": "plays at a URL", "connected": "plays through `panda connect`", "uploaded": "is uploaded"}
 _CHANGES = {
@@ -27,13 +27,8 @@ def announce_change(client: ArenaClient, name: str, hosting: Literal["url", "con
 
     At a terminal it also asks first, if the bot would then need more of its owner in order to keep playing.
     """
-    try:
-        bot = client.bot(name)
-    except ArenaError as error:
-        if error.status != 404:
-            raise
-        return
-    if bot.hosting == hosting or bot.status == "retired" or bot.owner != client.me().name:
+    bot = bot_if_any(client, name)
+    if not bot or bot.hosting == hosting or bot.status == "retired" or bot.owner != client.me().name:
         return
     for line in (
         f"{bot.name} {_NOW[bot.hosting]} now, as version {bot.version}. {_CHANGES[hosting]}",

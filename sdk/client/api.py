@@ -506,14 +506,8 @@ class ArenaClient:
 
     def _own_bot(self, name: str) -> RegisteredBot | None:
         """Returns your bot of this name, if any. Even the admin must not submit over another's bot."""
-        me = self.me()
-        try:
-            bot = self.bot(name)
-        except ArenaError as error:
-            if error.status != 404:
-                raise
-            return None
-        return bot if bot.owner == me.name and bot.status != "retired" else None
+        bot = bot_if_any(self, name)
+        return bot if bot and bot.status != "retired" and bot.owner == self.me().name else None
 
     def _require_answer(self, name: str) -> None:
         """Raises ArenaError unless the bot answers its check's first decision, as it must to register."""
@@ -537,6 +531,15 @@ class ArenaClient:
 
     def _csv(self, path: str, /, **query: object) -> str:
         return self._arena.download(path, format="csv", **query).decode(errors="replace")
+
+
+def bot_if_any(client: ArenaClient, name: str) -> RegisteredBot | None:
+    try:
+        return client.bot(name)
+    except ArenaError as error:
+        if error.status != 404:
+            raise
+        return None
 
 
 def follow(

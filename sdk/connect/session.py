@@ -6,6 +6,7 @@ from typing import Any
 
 from sdk.authoring.loading import LoadError
 from sdk.client import ArenaClient, ArenaError, RegisteredBot
+from sdk.client.api import bot_if_any
 from sdk.connect.code import BotCode
 from sdk.connect.seats import SeatProcesses
 from sdk.connect.version import POLL_EVERY_S, SessionReport, VersionInPlay, in_thread
@@ -60,7 +61,7 @@ class ConnectSession:
         return self._version is not None
 
     async def _play_version(self) -> None:
-        before = await in_thread(self._find_bot)
+        before = await in_thread(lambda: bot_if_any(self._client, self._name))
         is_connected = before is not None and before.hosting == "connected"
         count = min(before.max_games, MAX_PROCESSES) if before and is_connected else DEFAULT_MAX_GAMES
         settings = {"max_games": count} | self._settings
@@ -84,14 +85,6 @@ class ConnectSession:
                 await self._version.play(self._watch_files())
             finally:
                 self._version = None
-
-    def _find_bot(self) -> RegisteredBot | None:
-        try:
-            return self._client.bot(self._name)
-        except ArenaError as error:
-            if error.status != 404:
-                raise
-            return None
 
     def _register(self, before: RegisteredBot | None, settings: dict[str, Any]) -> RegisteredBot:
         """Write only if something is new, so that the same code can connect again to a frozen arena."""
