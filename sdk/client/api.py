@@ -414,7 +414,6 @@ class ArenaClient:
             lambda: self._arena.write(Analysis, "POST", path, is_repeatable=True),
             lambda seen: seen.status != "pending",
             timeout_s,
-            None,
         )
         if analysis.status == "pending":
             raise TimeoutError(f"The game {game} is still waiting for its analysis.")
@@ -430,7 +429,6 @@ class ArenaClient:
             lambda: self._arena.write(Review, "POST", path, body, is_repeatable=True),
             lambda seen: seen.status != "pending",
             timeout_s,
-            None,
         )
         if review.status == "pending":
             raise TimeoutError(f"{name} is still waiting for its review.")
@@ -545,8 +543,8 @@ def bot_if_any(client: ArenaClient, name: str) -> RegisteredBot | None:
 def follow(
     look: Callable[[], T],
     has_ended: Callable[[T], object],
-    timeout_s: float | None,
-    on_progress: Callable[[T], object] | None,
+    timeout_s: float | None = None,
+    on_progress: Callable[[T], object] | None = None,
 ) -> T:
     """Look at something until it has ended or the time is up, and give it as it was last seen."""
     deadline = time.monotonic() + (inf if timeout_s is None else timeout_s)

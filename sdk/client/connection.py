@@ -132,11 +132,11 @@ class ApiConnection:
 
         return self._decode(result, self._retrying(attempt, is_repeatable))
 
-    def download_file(self, path: str) -> bytes:
+    def download_file(self, path: str, /, **query: object) -> bytes:
         """Download what may be longer than any other answer."""
 
         def attempt() -> bytes:
-            return self._body(self._open("GET", path), MAX_FILE_BYTES)
+            return self._body(self._open("GET", path, params=query), MAX_FILE_BYTES)
 
         return self._retrying(attempt, is_repeatable=True)
 

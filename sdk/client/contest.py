@@ -104,6 +104,4 @@ class ContestClient:
 
     def wait_for_erasure(self, timeout_s: float) -> bool:
         """Wait until Redis's files no longer hold what was erased. Give False if the time is up first."""
-        return follow(
-            lambda: self._arena.get(ErasureProgress, "/contest/erasure").finished, bool, timeout_s, None
-        )
+        return follow(lambda: self._arena.get(ErasureProgress, "/contest/erasure").finished, bool, timeout_s)

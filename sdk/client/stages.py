@@ -76,16 +76,14 @@ class StageClient:
         return follow(
             lambda: self._arena.get(Receipt, path, team=team),
             lambda seen: seen.status != "pending",
-            None,
-            on_progress,
+            on_progress=on_progress,
         )
 
     def hand_ins(self, team: str | None) -> Iterator[Receipt]:
         return self._arena.items(Receipt, "/contest/hand-ins", team=team)
 
     def files(self, id: str, team: str | None) -> bytes:
-        query = "" if team is None else f"?team={quote(team, safe='')}"
-        return self._arena.download_file(f"/contest/hand-ins/{id}/files{query}")
+        return self._arena.download_file(f"/contest/hand-ins/{id}/files", team=team)
 
     def play(self, stage: str, **settings: Any) -> StagePlan:
         is_repeatable = bool(settings.get("dry_run"))
@@ -98,8 +96,6 @@ class StageClient:
         follow(
             lambda: self.play(stage, dry_run=True),
             lambda plan: plan.checks_under_way == plan.checks_in_error,
-            None,
-            None,
         )
 
     def cancel(self, stage: str) -> Stage:
@@ -113,7 +109,7 @@ class StageClient:
         return self._arena.get(StageTable, stage_path(stage, "table"), number=number)
 
     def wait_for_table(self, stage: str, on_progress: Callable[[StageTable], object]) -> StageTable:
-        return follow(lambda: self.table(stage), lambda table: table.finished, None, on_progress)
+        return follow(lambda: self.table(stage), lambda table: table.finished, on_progress=on_progress)
 
     def publish(self, stage: str, to: str) -> Stage:
         return self._arena.write(Stage, "POST", stage_path(stage, "publish"), {"to": to}, is_repeatable=True)
@@ -145,8 +141,7 @@ class StageClient:
         return follow(
             lambda: self.knockout(stage),
             lambda now: now.progress is None or now.progress.finished,
-            None,
-            lambda now: now.progress and on_progress(now.progress),
+            on_progress=lambda now: now.progress and on_progress(now.progress),
         )
 
     def start_comparison(self, stage: str) -> Similarity:
@@ -156,7 +151,9 @@ class StageClient:
         """Wait until no job is left. The status is then `finished`, or `idle` if one was lost or failed."""
         path = stage_path(stage, "similarity")
         return follow(
-            lambda: self._arena.get(Similarity, path), lambda now: now.status != "running", None, on_progress
+            lambda: self._arena.get(Similarity, path),
+            lambda now: now.status != "running",
+            on_progress=on_progress,
         )
 
     def unused_files(self) -> UnusedFiles:
@@ -167,4 +164,4 @@ class StageClient:
 
 
 def stage_path(stage: str, *below: str) -> str:
-    return "/".join(("/contest/stages", quote(stage, safe="", errors="replace"), *below))
+    return "/".join(["/contest/stages", quote(stage, safe="", errors="replace"), *below])
