@@ -6,6 +6,7 @@ What follows the `?` is called a query here. It stays text until it meets the de
 import math
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from urllib.parse import quote, unquote
 
 MAX_QUERY_CHARS = 1000
@@ -63,7 +64,9 @@ def typed_values(query: str, defaults: Mapping[str, object]) -> dict[str, Value]
 
 def typed_value(name: str, text: str, default: object) -> Value:
     """Read a value as the type of its default. Raises ParamError."""
-    try:
+    if not isinstance(default, Value):
+        raise ParamError(f"{name} can't be set: its default is no number, boolean or string.")
+    with suppress(KeyError, ValueError):
         match default:
             case bool():
                 wanted = "true or false"
@@ -77,12 +80,6 @@ def typed_value(name: str, text: str, default: object) -> Value:
                     return number
             case str():
                 return text
-            case _:
-                raise ParamError(f"{name} can't be set: its default is no number, boolean or string.")
-    except ParamError:
-        raise
-    except (KeyError, ValueError):
-        pass
     raise ParamError(f"{name} can't be {text!r:.80}. It must be {wanted}.")
 
 

@@ -49,9 +49,8 @@ class OutOfTime(BaseException):
 
     def whereabouts(self, ours: str) -> str:
         """The bot's frames at the time, without those of the file `ours`."""
-        return inert(
-            "".join(traceback.format_list(_bots_frames(traceback.extract_tb(self.__traceback__), ours)))
-        ).rstrip()
+        frames = _bots_frames(traceback.extract_tb(self.__traceback__), ours)
+        return inert("".join(traceback.format_list(frames))).rstrip()
 
 
 @dataclass(slots=True)
@@ -207,9 +206,8 @@ def _advice_on_a_missing_file(error: BaseException, folder: Path) -> str:
     """Say so if a file that the bot could not find lies beside it."""
     if not isinstance(error, FileNotFoundError):
         return ""
-    name = str(
-        error.filename or str(error).removesuffix(" not found.")
-    )  # numpy names it only in its message.
+    # numpy names it only in its message.
+    name = str(error.filename or str(error).removesuffix(" not found."))
     with suppress(OSError):
         if (folder / name).exists() and not Path(name).exists():
             return (

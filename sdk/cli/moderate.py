@@ -68,8 +68,10 @@ def rename(kind: str, old: str, new: str, yes: bool, arena: str) -> None:
         remote.confirm(f'Rename the {kind} {old} to "{new}"?', yes)
         if kind == "tournament":
             name = client.rename_tournament(old, new).name
+        elif kind == "bot":
+            name = client.rename_bot(old, new).name
         else:
-            name = (client.rename_bot(old, new) if kind == "bot" else client.rename_account(old, new)).name
+            name = client.rename_account(old, new).name
     click.echo(plain_text(f'It is now called "{name}".'))
 
 

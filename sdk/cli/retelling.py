@@ -80,9 +80,9 @@ def _tell_position(state: View, names: Sequence[str]) -> None:
     for seat, player in enumerate(state.players):
         is_own = seat == state.seat
         seen = Counter(player.face_up) + Counter(state.face_down if is_own else {})
-        parts = [cards_text(seen)] * bool(seen) + [f"{player.face_down} hidden"] * bool(
-            player.face_down and not is_own
-        )
+        parts = [cards_text(seen)] if seen else []
+        if player.face_down and not is_own:
+            parts.append(f"{player.face_down} hidden")
         stashes.append(f"{names[seat]} has {', '.join(parts) or 'none'}")
     click.secho(
         f"{'':10}Hand: {cards_text(state.hand)}. Tokens: {tokens_text(state)}. Deck: {state.deck}.", dim=True

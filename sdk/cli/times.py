@@ -22,9 +22,7 @@ class MomentType(click.types.StringParamType):
         if text.lower() == "now":
             return datetime.now(UTC).isoformat()
         try:
-            moment = datetime.fromisoformat(
-                text.upper().removesuffix(" UTC") + "Z" * text.upper().endswith(" UTC")
-            )
+            moment = datetime.fromisoformat(re.sub(" UTC$", "Z", text.upper()))
             local = moment.astimezone()
         except (ValueError, OverflowError, OSError):
             self.fail('Write it as in "2030-05-01 17:00", 2030-05-01T17:00+02:00, or now.', param, ctx)

@@ -89,10 +89,8 @@ def tune(
     start = {
         each.name: each.start if each.start == (present or {}).get(each.name) else None for each in ranges
     }
-    tuning, jobs = (
-        Tuning(entrants, ranges, games, run, table_size),
-        min(games, jobs or options.default_jobs(entrants)),
-    )
+    tuning = Tuning(entrants, ranges, games, run, table_size)
+    jobs = min(games, jobs or options.default_jobs(entrants))
     is_interrupted = False
     try:
         with GamePool({entrant.label: entrant for entrant in entrants}, secret, jobs) as pool:
@@ -184,12 +182,8 @@ def _confirmation(tuning: Tuning, is_unchanged: bool) -> dict[str, Any]:
     """Give the verdict and its figures. The values that the bot has already need no games to gain nothing."""
     if not (found := tuning.gain()):
         gains = dict.fromkeys(("gain", "gain_low", "gain_high"), 0 if is_unchanged else None)
-        return {
-            "verdict": "no gain" if is_unchanged else "undecided",
-            **gains,
-            "score": None,
-            "start_score": None,
-        }
+        verdict = "no gain" if is_unchanged else "undecided"
+        return {"verdict": verdict, **gains, "score": None, "start_score": None}
     low, high = max(found.gain - found.margin, -1), min(found.gain + found.margin, 1)
     figures = {"gain": found.gain, "gain_low": low, "gain_high": high}
     figures |= {"score": found.score, "start_score": found.start_score}

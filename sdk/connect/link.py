@@ -173,8 +173,6 @@ def _cause_of(error: Exception) -> str:
         return "its certificate is not trusted"
     if isinstance(error, TimeoutError):
         return f"no answer in {_DIAL_WITHIN_S} s"
-    return (
-        "no connection to the proxy"
-        if isinstance(error, aiohttp.ClientProxyConnectionError)
-        else "no connection"
-    )
+    if isinstance(error, aiohttp.ClientProxyConnectionError):
+        return "no connection to the proxy"
+    return "no connection"

@@ -90,11 +90,8 @@ class ConnectSession:
         """Write only if something is new, so that the same code can connect again to a frozen arena."""
         wanted = {"hosting": "connected", "code_digest": self._code.digest} | settings
         wanted.pop("label", None)
-        if (
-            before
-            and before.status != "retired"
-            and all(getattr(before, key) == wanted[key] for key in wanted)
-        ):
+        is_the_same = before and all(getattr(before, key) == wanted[key] for key in wanted)
+        if before and is_the_same and before.status != "retired":
             return before
         return self._client.connect_bot(self._name, self._code.digest, **settings)
 

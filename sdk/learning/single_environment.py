@@ -33,10 +33,8 @@ class LearnerEnv(Env[Observation, Any]):
         """Deal a new game, with the learner in a random seat."""
         super().reset(seed=seed)
         while True:  # With a tiny deck, a game can end before the learner is asked anything.
-            deal, self._seat = (
-                str(self.np_random.integers(2**63)),
-                int(self.np_random.integers(self._players)),
-            )
+            deal = str(self.np_random.integers(2**63))
+            self._seat = int(self.np_random.integers(self._players))
             self._table = SelfPlayGame(Game(self._players, deal, self._rules))
             others = [seat for seat in range(self._players) if seat != self._seat]
             self._movers = {seat: self._seat_opponent(self._table, seat, deal) for seat in others}

@@ -83,9 +83,6 @@ class MatchResults:
 def _require_reachable(played: LocalGame, labels: set[str]) -> None:
     for seat in played.result.forfeits:
         missed = [fault for fault in played.faults if (fault.seat, fault.fault) == (seat, Fault.UNREACHABLE)]
-        if (
-            played.labels[seat] in labels
-            and missed
-            and missed[-1].decision == len(missed) == FAULTS_TO_FORFEIT
-        ):
+        was_never_reached = missed and missed[-1].decision == len(missed) == FAULTS_TO_FORFEIT
+        if was_never_reached and played.labels[seat] in labels:
             raise LoadError(f"{played.labels[seat]} can't be reached. {missed[0].detail}")

@@ -25,7 +25,7 @@ def rotations(
 
 
 def rounds(
-    run: GameSetup, tables: Sequence[tuple[int, ...]], wants_replays: bool = False, is_duplicate: bool = False
+    run: GameSetup, tables: Sequence[tuple[int, ...]], wants_replays: bool, is_duplicate: bool
 ) -> Iterator[ScheduledGame]:
     """Schedule rounds without end. In each, every table is played once in each rotation of its seats.
 
@@ -37,7 +37,8 @@ def rounds(
     for turn, seating in enumerate(seatings):
         for shift in range(size):
             number = turn * size + shift + 1
-            setup = _setup(run, number, deal=turn + 1 if is_duplicate else number)
+            deal = turn + 1 if is_duplicate else number
+            setup = replace(run, id=f"{run.id}-{number}", seed=f"{run.seed}-{deal}")
             yield ScheduledGame(setup, seating[shift:] + seating[:shift], wants_replays)
 
 
@@ -49,7 +50,3 @@ def tables_of(bots: int, size: int, is_gauntlet: bool) -> list[tuple[int, ...]]:
     tables = [table for table in combinations(range(bots), size) if table[0] == 0 or not is_gauntlet]
     Random(0).shuffle(tables)
     return tables
-
-
-def _setup(run: GameSetup, number: int, deal: int) -> GameSetup:
-    return replace(run, id=f"{run.id}-{number}", seed=f"{run.seed}-{deal}")

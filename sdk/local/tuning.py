@@ -80,7 +80,7 @@ class Tuning:
         ranges: Sequence[ParamRange],
         games: int,
         run: GameSetup,
-        table_size: int = 2,
+        table_size: int,
     ) -> None:
         self._run, self._label, self._opponents = run, bots[0].label, len(bots) - 1
         self._table_size = table_size
@@ -119,9 +119,8 @@ class Tuning:
             played = pool.play(batches)
             for trial in trials:
                 first, second = (self._count(next(played), "search") for _ in range(2))
-                self.search.add(
-                    trial, fmean(game.merit for game in first) - fmean(game.merit for game in second)
-                )
+                lead = fmean(game.merit for game in first) - fmean(game.merit for game in second)
+                self.search.add(trial, lead)
                 self.games_searched += len(first) + len(second)
                 on_progress()
 

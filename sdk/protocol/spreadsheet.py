@@ -159,9 +159,8 @@ def _find_headings(source: str, is_heading: Callable[[str], bool]) -> tuple[str,
             for row in islice(_rows(source, delimiter), MAX_ROWS_ABOVE_HEADINGS + 1):
                 texts = [row.text(column) for column, cell in enumerate(row.cells) if cell]
                 known = sum(map(is_heading, texts))
-                if (
-                    delimiter == ":" and known < 2
-                ):  # Moodle offers it, but a title or a time may hold one too.
+                # Moodle offers a colon, but a title or a time may hold one too.
+                if delimiter == ":" and known < 2:
                     continue
                 choices.append(((known, len(texts) > 1 if known else len(texts)), delimiter, row))
         except SheetError as error:

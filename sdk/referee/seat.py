@@ -88,9 +88,7 @@ class Seat:
             self._events_told = len(self._game.events)
 
     def game_over(self, result: Result) -> bytes:
-        events = [
-            wire.event_to_wire(event) for event in self._game.view(self.index, self._events_told).events
-        ]
+        events = list(map(wire.event_to_wire, self._game.view(self.index, self._events_told).events))
         return _encode(wire.GameOverRequest(PROTOCOL, self._info, self.index, events, self.memory, result))
 
 

@@ -111,12 +111,9 @@ class HabitReview:
         """Give every habit's cost, however small, by its description."""
         costs = {}
         for (_, description), sums in self._sums.items():
-            mean, squares = (
-                self._points_a_game(sums),
-                sum((each / 100) ** 2 for each in sums.by_game.values()),
-            )
+            squares = sum((each / 100) ** 2 for each in sums.by_game.values())
             # Games count from 0 and not from their mean, which errs on the safe side when they are few.
-            costs[description] = Cost(mean, math.sqrt(squares) / self.games)
+            costs[description] = Cost(self._points_a_game(sums), math.sqrt(squares) / self.games)
         return costs
 
     def _points_a_game(self, sums: _HabitSums) -> float:

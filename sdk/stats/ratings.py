@@ -97,9 +97,8 @@ def fit_pairs(
         weights, variances = _reference(covariance, information, is_current[bots])
         elos = MEAN + _ELO_PER_LOGIT * (strengths - weights @ strengths)
         margins = _margins(variances) + (UNRATED.margin if number else 0)
-        for bot, elo, margin, weight in zip(
-            *(a.tolist() for a in (bots, elos, margins, weights)), strict=True
-        ):
+        columns = (column.tolist() for column in (bots, elos, margins, weights))
+        for bot, elo, margin, weight in zip(*columns, strict=True):
             ratings[bot] = FittedRating(elo, margin, number > 0, weight)
         if before:
             places = np.searchsorted(bots, earlier[bots]).clip(max=len(bots) - 1)

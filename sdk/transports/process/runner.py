@@ -80,9 +80,8 @@ class BotRunner:
         signal.signal(_INTERRUPT_SIGNAL, self._on_interrupt)
         threading.Thread(target=self._watch_interrupts, name="interrupts", daemon=True).start()
         if _hides_a_standard_module(source.folder):
-            import_module(
-                "asyncio"
-            )  # With it come most of those that a bot may be named after, such as queue.
+            # With it come most of those that a bot may be named after, such as queue.
+            import_module("asyncio")
         folder = source.folder  # Before the bot can change the current one.
         if load_seed := os.environ.pop(LOAD_SEED_VARIABLE, ""):
             random.seed(load_seed)
