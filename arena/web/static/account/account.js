@@ -1,6 +1,6 @@
 // Runs the account page: signing up, in and out, handing in, and uploading or registering a bot.
 
-import { Refusal, call, forgetAccount, rememberAccount, signedIn, unsavedKeys } from "../site/api.js";
+import { Refusal, botPath, call, forgetAccount, rememberAccount, signedIn, unsavedKeys } from "../site/api.js";
 import { askAndSend } from "../site/actions.js";
 import { findAccount, showAccounts } from "./accounts.js";
 import { attempt, fillText, onClick, onSubmit, showOutcome } from "../forms/forms.js";
@@ -90,7 +90,7 @@ async function followLink() {
     findAccount(name);
   } else if (name) {
     await attempt(byId("account"), async () => {
-      const bot = await call("GET", `/bots/${encodeURIComponent(name)}`);
+      const bot = await call("GET", botPath(name));
       if (!isMine(bot)) throw new Refusal({ detail: `${bot.name} belongs to ${bot.owner}.` });
       openPane(showBot(bot), target === "faults" ? "faults" : "edit").focus();
     });
@@ -162,7 +162,7 @@ byId("copy-key").addEventListener("click", async () => {
 });
 
 document.addEventListener("uploadpassed", async ({ detail: upload }) => {
-  const bot = await call("GET", `/bots/${encodeURIComponent(upload.name)}`).catch(() => null);
+  const bot = await call("GET", botPath(upload.name)).catch(() => null);
   if (isMine(bot)) showBot(bot);
   if (signedIn()) showStorage(await call("GET", "/me").catch(() => signedIn()));
   showEntrants();

@@ -1,6 +1,6 @@
 // Draws a card for each of one's own bots, with panes to check it, read its faults, give it a version and edit it.
 
-import { Refusal, call, postOnce } from "../site/api.js";
+import { Refusal, botPath, call, postOnce } from "../site/api.js";
 import { setUpFaults } from "../forms/faults.js";
 import { attempt, fillText, fromTemplate, onSubmit, readForm, showOutcome, whenIdle, withCode, writeForm } from "../forms/forms.js";
 import { showEntrants } from "./new-tournament.js";
@@ -14,7 +14,6 @@ const WHERE_IT_RUNS = {
 const list = document.getElementById("my-bots");
 const noBots = document.getElementById("no-bots");
 
-const pathOf = (name) => `/bots/${encodeURIComponent(name)}`;
 const spelled = (name) => name.replaceAll("_", " ");
 const cardOf = (name) => [...list.children].find((card) => card.dataset.bot === name);
 
@@ -60,8 +59,8 @@ function showPartsFor(card, hosting) {
 function addCard(botName) {
   const card = fromTemplate("bot-card");
   card.ariaLabel = card.dataset.bot = botName;
-  card.querySelector("a.name").href = pathOf(botName);
-  setUpPanes(card, (name, pane) => SET_UP_PANE[name](card, pane, pathOf(botName)));
+  card.querySelector("a.name").href = botPath(botName);
+  setUpPanes(card, (name, pane) => SET_UP_PANE[name](card, pane, botPath(botName)));
   noBots.hidden = true;
   list.prepend(card);
   return card;

@@ -1,7 +1,7 @@
 // Shows the room that an account's files take, and deletes those that are no longer needed.
 
 import { askAndSend } from "../site/actions.js";
-import { call } from "../site/api.js";
+import { botPath, call } from "../site/api.js";
 import { attempt, fillText, onClick, showOutcome } from "../forms/forms.js";
 import { counted, element } from "../forms/listings.js";
 
@@ -21,7 +21,7 @@ async function draw(me) {
     const versions = storage.versions.filter((each) => each.bot === bot);
     const old = versions.filter(({ needed }) => !needed).length;
     const question = `Delete the files of ${counted(old, "old version")} of ${bot}? They can't be got back. The games and ratings stay.`;
-    const button = old ? deleteButton(me, `Delete ${old} old`, question, `/bots/${encodeURIComponent(bot)}/files`) : "";
+    const button = old ? deleteButton(me, `Delete ${old} old`, question, `${botPath(bot)}/files`) : "";
     return row(bot, counted(versions.length, "version"), versions.reduce((sum, { size }) => sum + size, 0), button);
   });
   if (unused.hand_ins) {

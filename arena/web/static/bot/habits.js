@@ -2,7 +2,7 @@
 
 import { offerFirstGames } from "../forms/first-games.js";
 import { counted, element, notice } from "../forms/listings.js";
-import { call } from "../site/api.js";
+import { botPath, call, pause } from "../site/api.js";
 
 const ASK_EVERY_MS = 1000;
 const LOOK_FOR_GAMES_MS = 10_000;
@@ -13,11 +13,10 @@ const FEW_GAMES = 20;
 /** It is looked up each time, since a live page may put a copy in its place. */
 const section = () => document.getElementById("habits");
 const show = (...parts) => section().querySelector(".review").replaceChildren(...parts);
-const pause = (ms) => new Promise((resume) => setTimeout(resume, ms));
 const { bot, version, isCurrent } = section().dataset;
 
 async function ask() {
-  const send = () => call("POST", `/bots/${encodeURIComponent(bot)}/review`, { body: { version: Number(version) } });
+  const send = () => call("POST", `${botPath(bot)}/review`, { body: { version: Number(version) } });
   let review = await send();
   if (review.status === "pending") show(element("p", { className: "panel" }, "champion is going through its last games. That takes some seconds…"));
   while (review.status === "pending") {

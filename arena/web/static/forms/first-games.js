@@ -1,6 +1,6 @@
 // Says how a bot's new version gets games, and starts some where the ladder won't.
 
-import { Refusal, allItems, call, postOnce } from "../site/api.js";
+import { Refusal, allItems, botPath, call, postOnce } from "../site/api.js";
 import { element } from "./listings.js";
 
 const GAMES = 100;
@@ -8,7 +8,7 @@ const MOST_OPPONENTS = 5;
 
 /** Adds the advice to `part`, with a button if the ladder won't play the bot. The page says if there is a ladder. */
 export async function offerFirstGames(part, name) {
-  const bot = await call("GET", `/bots/${encodeURIComponent(name)}`).catch(() => null);
+  const bot = await call("GET", botPath(name)).catch(() => null);
   if (bot?.joins_ladder && document.querySelector("[data-has-ladder]")) {
     part.append(element("p", {}, `The ladder gives it games by itself${bot.status === "active" ? ", within a minute or so" : ", once it answers again"}.`));
     return;

@@ -1,6 +1,6 @@
 // Sends a bot's files, and lists uploads with their receipts, failures and downloads.
 
-import { Refusal, call, download } from "../site/api.js";
+import { Refusal, botPath, call, download } from "../site/api.js";
 import { offerFirstGames } from "./first-games.js";
 import { attempt, fillText, fromTemplate, onSubmit, showOutcome } from "./forms.js";
 import { counted, element } from "./listings.js";
@@ -38,7 +38,7 @@ export function setUpUploads(part, listPath, botName = null) {
   async function send({ name = botName, file: _, ...query }) {
     if (/\/|^\.*$/.test(name.trim())) throw new Refusal({ errors: { name: [NO_NAME] } }); // No address can hold it.
     const file = await zipFrom(form.elements.file);
-    const path = `/bots/${encodeURIComponent(name.trim())}/uploads?${new URLSearchParams(query)}`;
+    const path = `${botPath(name.trim())}/uploads?${new URLSearchParams(query)}`;
     const upload = await call("POST", path, { file }).catch((refusal) => {
       if (!refusal.status) readNewest(); // It may have arrived, though the reply was lost.
       throw refusal;
@@ -66,7 +66,7 @@ function showResult(form, { status, name, version, message }) {
 
 /** Leads to the bot's page, and for a version with no games yet, says how to get some. */
 function showNextStep(part, name, hasPlayed) {
-  const page = element("a", { href: `/bots/${encodeURIComponent(name)}#habits` }, "Its page");
+  const page = element("a", { href: `${botPath(name)}#habits` }, "Its page");
   part.replaceChildren(element("p", {}, page, " shows why it loses, from its games."));
   if (!hasPlayed) offerFirstGames(part, name);
 }
@@ -94,7 +94,7 @@ function uploadRow(upload, list) {
   const row = fromTemplate("upload-row");
   row.querySelector("button").addEventListener("click", () => {
     const { name, version } = upload;
-    const path = `/bots/${encodeURIComponent(name)}/versions/${version}/files`;
+    const path = `${botPath(name)}/versions/${version}/files`;
     attempt(list, () => download(path, `${name}-v${version}.zip`));
   });
 

@@ -1,6 +1,6 @@
 // Has the arena analyse the game when the reader asks, and hands the result to the viewer.
 
-import { call } from "../site/api.js";
+import { call, pause } from "../site/api.js";
 
 const ASK_EVERY_MS = 700;
 const button = document.getElementById("analyse");
@@ -14,7 +14,7 @@ async function analyse() {
     const ask = () => call("POST", `/games/${button.dataset.game}/analysis`, { key: null });
     let analysis = await ask();
     for (let pauseMs = ASK_EVERY_MS; analysis.status === "pending"; pauseMs = Math.min(pauseMs * 1.2, 5000)) {
-      await new Promise((resume) => setTimeout(resume, pauseMs));
+      await pause(pauseMs);
       analysis = await ask();
     }
     document.querySelector(".tp-viewer").dispatchEvent(new CustomEvent("analysis", { detail: analysis }));

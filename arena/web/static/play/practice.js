@@ -1,6 +1,6 @@
 // Calls the API's routes for practice games, and remembers the game under way and the pace in this browser.
 
-import { Refusal, call, withStorage } from "../site/api.js";
+import { Refusal, call, pause, withStorage } from "../site/api.js";
 
 const KEPT_MS = 24 * 3600 * 1000;
 const BUSY_PAUSES_MS = [200, 600, 1500];
@@ -42,7 +42,7 @@ export async function callGame(method, path, body) {
       return await withinPatience(call(method, `/practice-games/${path}`, { body, key: null }));
     } catch (refusal) {
       if (refusal.status !== 429 || pauseMs === null) throw refusal;
-      await new Promise((resume) => setTimeout(resume, pauseMs));
+      await pause(pauseMs);
     }
   }
 }

@@ -64,6 +64,12 @@ function reloadIfOutdated() {
 addEventListener("storage", reloadIfOutdated);
 addEventListener("pageshow", ({ persisted }) => persisted && reloadIfOutdated());
 
+/** Gives a bot's path, in the API and among the pages. */
+export const botPath = (name) => `/bots/${encodeURIComponent(name)}`;
+
+/** Waits, as between one request and the next. */
+export const pause = (ms) => new Promise((resume) => setTimeout(resume, ms));
+
 /** Sends a request, with a JSON `body` or a `file`, and gives the reply's JSON. Throws a Refusal if it fails. */
 export async function call(method, path, options) {
   const response = await send(method, path, options);

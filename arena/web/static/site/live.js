@@ -1,5 +1,7 @@
 // Keeps a page current by fetching it again, so that the server alone knows how to draw it.
 
+import { pause } from "./api.js";
+
 const RETRY_S = 3;
 
 /** Lists a page's scripts. They change when the arena is upgraded, and when an error page gives way to the real one. */
@@ -37,7 +39,7 @@ export function keepCurrent({ isPaused, prepare, onStale }) {
   async function loop() {
     let waitS = Number(main.dataset.refreshS);
     while (waitS) {
-      await new Promise((resolve) => setTimeout(resolve, 1000 * waitS));
+      await pause(1000 * waitS);
       if (document.hidden || isPaused()) continue;
       try {
         await refresh();
