@@ -12,7 +12,7 @@ from sdk.api_replies.contest.people import ImportedMember, RosterImport
 from sdk.cli import options, remote
 from sdk.cli.contest.files import CSV_INPUT, CSV_OUTPUT, read_csv_file
 from sdk.cli.contest.keys_file import KeysFile
-from sdk.cli.terminal import as_argument, plain_text, print_columns, print_json
+from sdk.cli.terminal import as_argument, counted, plain_text, print_columns, print_json
 from sdk.client.contest import ContestClient
 
 
@@ -102,7 +102,7 @@ def _print_changes(result: RosterImport) -> None:
         print_columns(headings, rows, left=headings)
     counts = Counter(person.change for person in result.people)
     summary = ", ".join(f"{count} {change}" for change, count in counts.items())
-    teams = f"{result.teams} team{'s' * (result.teams != 1)}"
+    teams = counted(result.teams, "team")
     click.echo(plain_text(f'People: {summary}, in {teams}. Ids are from the column "{result.id_column}".'))
     if result.dry_run:
         click.echo("This was a dry run: nothing has changed.")

@@ -1,7 +1,7 @@
 // Sends a team's hand-ins and lists their receipts, for the team itself or for staff.
 // `forTeam` is `{team}` where staff act for a team, and is otherwise empty.
 
-import { allItems, call, download } from "../site/api.js";
+import { allItems, call, download, pause } from "../site/api.js";
 import { exactTime, shortTime } from "./common.js";
 import { fillText, fromTemplate, onClick, onSubmit, showOutcome } from "../forms/forms.js";
 import { arrange, element, hasChanged } from "../forms/listings.js";
@@ -15,7 +15,7 @@ export function setUpHandIn(form, forTeam, onChange) {
 
   async function follow(receipt) {
     while (receipt.status === "pending" && receipt.id === newest) {
-      await new Promise((resolve) => setTimeout(resolve, LOOK_EVERY_MS));
+      await pause(LOOK_EVERY_MS);
       // A look that fails is only tried again, as in a restart.
       receipt = await call("GET", `/contest/hand-ins/${receipt.id}?${new URLSearchParams(forTeam)}`).catch(() => receipt);
       if (receipt.status === "pending" && receipt.message && receipt.id === newest) showOutcome(form, ...outcomeOf(receipt));

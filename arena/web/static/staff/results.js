@@ -1,6 +1,6 @@
 // Runs a stage's panes for its grades, similar entries, and the knockout.
 
-import { Refusal, call, download, saveFile } from "../site/api.js";
+import { Refusal, call, download, pause, saveFile } from "../site/api.js";
 import { copyWarnings, percent, progressOf, stagePath } from "../contest/common.js";
 import { onSubmit, showOutcome } from "../forms/forms.js";
 import { counted, element, listing, notice } from "../forms/listings.js";
@@ -8,8 +8,6 @@ import { csvFrom } from "../forms/uploads.js";
 
 const FOLLOW_EVERY_MS = 1000;
 const FILES = { identical: "Identical", same_code: "The same code" };
-
-const pause = () => new Promise((resolve) => setTimeout(resolve, FOLLOW_EVERY_MS));
 
 /** Gives a table under its heading, or nothing if it has no rows. */
 const titled = (title, headings, rows) => (rows.length ? [element("h3", {}, title), listing(title, headings, rows)] : []);
@@ -60,7 +58,7 @@ export function setUpSimilar(form, { name, teamDescriber }) {
     let found = await call("POST", path);
     while (!["finished", "idle"].includes(found.status)) {
       showOutcome(form, [`${found.bots_asked} of ${counted(found.bots_total, "bot")} have been asked.`, ...found.waiting].join(" "), "info");
-      await pause();
+      await pause(FOLLOW_EVERY_MS);
       found = await call("GET", path);
     }
     if (found.status === "idle") throw new Refusal({ detail: "The arena could not ask every bot. Try again: the answers so far are kept." });
@@ -93,7 +91,7 @@ export function setUpKnockout(form, { name }) {
     form.elements.again.checked = false;
     while (!drawn.progress.finished) {
       showOutcome(form, [progressOf(drawn.progress), ...drawn.progress.waiting].join(" "), "info");
-      await pause();
+      await pause(FOLLOW_EVERY_MS);
       drawn = await call("GET", path);
     }
     const played = `The knockout of ${drawn.teams} teams has been played. Open the show, and press Space for each match.`;
