@@ -49,7 +49,7 @@ class StoredStage(Struct, frozen=True, kw_only=True):
     playing: list[str] = []
     """The tournaments that the last result waits for. It is empty once that has its scores."""
     erasures: int = 0
-    """Goes up when a person is erased, so that a change that was worked out before can't bring them back."""
+    """Goes up when a person or files are erased, so that a change that was worked out before is refused."""
 
     def deadline_of(self, team: int) -> float:
         return max(self.deadline, self.extensions.get(team, 0))

@@ -17,6 +17,7 @@ from arena.contest.core.knockout import (
     draw,
 )
 from arena.contest.core.results import ResultPart
+from arena.contest.core.stages import StoredStage
 from arena.contest.service import results, stages
 from arena.contest.service.context import store_of
 from arena.contest.service.games import Entrants
@@ -55,7 +56,7 @@ def start(
         slots=draw(teams, secrets.SystemRandom()),
     )
     action = f"drew {'a new' if old else 'the'} knockout of {stage.name}, {len(teams)} teams"
-    _play_on(arena, old, drawn, staff_log.line(by, action))
+    _play_on(arena, old, drawn, staff_log.line(by, action), drawn_from=stage)
 
 
 def advance_all(arena: Arena) -> None:
@@ -86,7 +87,11 @@ def _teams(match: BracketMatch) -> tuple[int, int]:
 
 
 def _play_on(
-    arena: Arena, old: StoredKnockout | None, new: StoredKnockout, line: StaffLogLine | None = None
+    arena: Arena,
+    old: StoredKnockout | None,
+    new: StoredKnockout,
+    line: StaffLogLine | None = None,
+    drawn_from: StoredStage | None = None,
 ) -> None:
     """Store `new` in one write with its next round, if it has one. Raises Conflict unless `old` is stored."""
     starts = []
@@ -103,6 +108,8 @@ def _play_on(
     def changed(now: StoredKnockout | None) -> StoredKnockout:
         if now != old:
             raise Conflict(f"The knockout of {new.stage} has just changed. Try again.")
+        if drawn_from:
+            stages.require_same_results(drawn_from, stages.find(arena, new.stage))
         return new
 
     cancels = [old.playing.tournament] if old and old.playing else []

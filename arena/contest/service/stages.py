@@ -146,7 +146,7 @@ def require_same_results(seen: StoredStage, now: StoredStage) -> None:
     if now.results != seen.results:
         raise Conflict(f"Someone else has just played or corrected {seen.name}. Look at its table.")
     if now.erasures != seen.erasures:
-        raise Conflict("Someone has just been erased from the contest. Try again.")
+        raise Conflict("A person or some unused files have just been erased from the contest. Try again.")
 
 
 def members_of(arena: Arena, stage: StoredStage, roster: Roster) -> dict[int, int]:

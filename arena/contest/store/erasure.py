@@ -17,7 +17,7 @@ from arena.contest.core.roster import Person, Roster
 from arena.contest.core.stages import StoredStage
 from arena.contest.store.knockouts import KnockoutStore
 from arena.contest.store.roster import RosterStore
-from arena.contest.store.stages import StageStore, put_result
+from arena.contest.store.stages import StageStore, put_result, put_stage
 from arena.core.errors import Conflict
 from arena.core.model import StaffLogLine, StoredAccount, StoredMember, StoredTournament
 from arena.core.names import name_key
@@ -58,7 +58,7 @@ class ErasureStore:
                 if (cleared := erasure.log_line(line)) != line:
                     pipe.lset(keys.STAFF_LOG, place, json.encode(cleared))
             for stage in stages:
-                pipe.hset(keys.STAGES, name_key(stage.name), json.encode(erasure.stage(stage)))
+                put_stage(pipe, erasure.stage(stage))
             for result in results:
                 pipe.hdel(keys.result(result.id), f"member:{erasure.person.number}")
                 put_result(pipe, erasure.result(result, reasons))

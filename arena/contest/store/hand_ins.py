@@ -6,6 +6,7 @@ from msgspec import json
 from msgspec.structs import replace
 
 from arena.contest.core.hand_ins import HandInCheck, StoredHandIn
+from arena.contest.store.stages import StageStore, put_stage
 from arena.core import clock
 from arena.store import keys
 from arena.store.database import Database, RedisClient
@@ -145,11 +146,14 @@ class HandInStore:
             releasing = FilesToRelease(
                 pipe, team, *(name for each in stored for name in {each.sha256, each.built_sha256})
             )
+            stages = StageStore(self._database).all() if chosen else []
             pipe.multi()
             releasing.write()
             for hand_in in chosen:
                 _put(pipe, replace(hand_in, are_files_deleted=True))
                 pipe.set(keys.COMPACTION_DUE, 1)
+            for stage in stages:
+                put_stage(pipe, replace(stage, erasures=stage.erasures + 1))
             return chosen
 
         return self._database.transact(change, keys.STAGES, keys.hand_ins(team))

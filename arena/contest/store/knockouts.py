@@ -26,7 +26,10 @@ class KnockoutStore:
     def update(
         self, stage: str, changed: Callable[[StoredKnockout | None], StoredKnockout], effects: Effects
     ) -> StoredKnockout:
-        """Store what `changed` makes of a stage's knockout as it is now, or of None if it has none."""
+        """Store what `changed` makes of a stage's knockout as it is now, or of None if it has none.
+
+        It is asked again if a stage changes meanwhile, too.
+        """
 
         def change(pipe: RedisClient) -> StoredKnockout:
             knockout = changed(_read(pipe, stage))
@@ -34,7 +37,7 @@ class KnockoutStore:
             pipe.hset(keys.KNOCKOUTS, name_key(stage), json.encode(knockout))
             return knockout
 
-        return self._database.transact(change, keys.KNOCKOUTS)
+        return self._database.transact(change, keys.KNOCKOUTS, keys.STAGES)
 
 
 def _read(redis: RedisClient, stage: str) -> StoredKnockout | None:

@@ -53,7 +53,7 @@ class StageStore:
             if after is None:
                 pipe.hdel(keys.STAGES, name_key(name))
                 return None
-            pipe.hset(keys.STAGES, name_key(name), json.encode(after))
+            put_stage(pipe, after)
             if not after.results and (teams := self._database.redis.hkeys(keys.TEAMS)):
                 pipe.sadd(keys.TEAMS_TO_RECHECK, *teams)  # Its limits, or its entries, may be new.
             return after
@@ -76,8 +76,7 @@ class StageStore:
             pipe.multi()
             put_result(pipe, replace(result, scores=scores))
             if id == stage.results[-1]:
-                stage = replace(stage, playing=[], audience_before_play=None)
-                pipe.hset(keys.STAGES, name_key(name), json.encode(stage))
+                put_stage(pipe, replace(stage, playing=[], audience_before_play=None))
 
         self._database.transact(write, keys.STAGES, keys.result(id))
 
@@ -99,6 +98,10 @@ class StageStore:
 def _read(redis: RedisClient, name: str) -> StoredStage | None:
     document = redis.hget(keys.STAGES, name_key(name))
     return _decode_stage(document) if document else None
+
+
+def put_stage(pipe: RedisClient, stage: StoredStage) -> None:
+    pipe.hset(keys.STAGES, name_key(stage.name), json.encode(stage))
 
 
 def put_result(pipe: RedisClient, result: StoredResult) -> None:
