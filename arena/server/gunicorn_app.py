@@ -69,7 +69,8 @@ class _Worker(Worker):  # type: ignore[misc]
 
 class _Server(BaseApplication):  # type: ignore[misc]
     def __init__(self, settings: Settings, listener: socket.socket) -> None:
-        self._settings, self._listener = settings, listener
+        self._arena, self._listener = Arena(settings), listener
+        self._flask_app = create_app(self._arena)  # Once, before the processes are forked, since it is slow.
         self._host, self._port = listener.getsockname()[:2]
         super().__init__()
 
@@ -86,13 +87,12 @@ class _Server(BaseApplication):  # type: ignore[misc]
             self.cfg.set(name, value)
 
     def load(self) -> web.Application:
-        arena = Arena(self._settings)
-        app = create_gateway(create_app(arena), serve_bot_socket)
-        relay_bot_sockets(app, arena)
-        threading.Thread(target=self._keep_policy_recorded, args=(arena,), daemon=True).start()
+        app = create_gateway(self._flask_app, serve_bot_socket)
+        relay_bot_sockets(app, self._arena)
+        threading.Thread(target=self._keep_policy_recorded, daemon=True).start()
         return app
 
-    def _keep_policy_recorded(self, arena: Arena) -> None:
+    def _keep_policy_recorded(self) -> None:
         while True:
             time.sleep(_CHECK_POLICY_EVERY_S)
-            rating_policy.record_if_lost(arena, self._host, self._port)
+            rating_policy.record_if_lost(self._arena, self._host, self._port)
