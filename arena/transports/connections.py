@@ -29,6 +29,9 @@ class BotConnections:
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
         await self._clients.aclose()
 
     @property

@@ -15,7 +15,7 @@ from arena.store.health import Probes
 from arena.store.redis_errors import REDIS_ERRORS
 from arena.transports.connections import BotConnections
 from sdk.referee.check import probe
-from sdk.referee.player import RefereeError
+from sdk.referee.player import Player, RefereeError
 from workers.upkeep.connection_watch import Absences, ConnectionWatch
 
 FIRST_PROBES_S = (0, 1, 2, 4, 8)
@@ -37,9 +37,10 @@ def probe_delay_s(failed: int, is_waited_for: bool, is_on_ladder: bool) -> float
 
 
 class BotMonitor:
-    def __init__(self, arena: Arena, connections: BotConnections) -> None:
+    def __init__(self, arena: Arena) -> None:
         self._arena, self._store = arena, arena.store
-        self._connections = connections
+        self._connections: BotConnections | None = None
+        """Open only during probes, because their clock ticks a hundred times a second."""
         self._watch = ConnectionWatch(arena.store)
         self._absences = Absences()
         self._probes: dict[int, asyncio.Task[bool]] = {}
@@ -138,7 +139,7 @@ class BotMonitor:
         try:
             with suppress(RefereeError, *REDIS_ERRORS):
                 # An upload is never away. It can be down only from when it had another hosting.
-                is_up = isinstance(bot.hosting, Uploaded) or (await probe(self._connections.player(bot))).ok
+                is_up = isinstance(bot.hosting, Uploaded) or (await probe(self._player(bot))).ok
                 # Its owner may have moved it meanwhile, and then this says nothing of it.
                 if self._store.bots.directory().bots.get(bot.id, bot).hosting == bot.hosting:
                     self._store.health.mark(bot.id, is_up)
@@ -146,3 +147,12 @@ class BotMonitor:
             return False
         finally:
             del self._probes[bot.id]
+            if not self._probes and (connections := self._connections):
+                self._connections = None
+                await connections.close()
+
+    def _player(self, bot: StoredBot) -> Player:
+        if not self._connections:
+            settings = self._arena.settings
+            self._connections = BotConnections(settings.allowed_networks, settings.redis_url)
+        return self._connections.player(bot)

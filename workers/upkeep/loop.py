@@ -14,7 +14,6 @@ from contextlib import suppress
 
 from arena.service import uploads
 from arena.store.redis_errors import REDIS_ERRORS, explain
-from arena.transports.connections import BotConnections
 from workers.jobs import contest
 from workers.jobs.job_worker import JobWorkers
 from workers.state import WorkerState
@@ -32,28 +31,26 @@ def run_upkeep(state: WorkerState, job_workers: JobWorkers) -> None:
     """Do the upkeep until the worker stops."""
 
     async def run() -> None:
-        settings = state.arena.settings
-        async with BotConnections(settings.allowed_networks, settings.redis_url) as connections:
-            tasks = [
-                _RepeatedTask("job worker's restart", job_workers.keep_running),
-                _RepeatedTask("upkeep", _Upkeep(state, connections).tick),
-            ]
-            while not state.stopping.is_set():
-                for task in tasks:
-                    task()
-                await asyncio.sleep(TICK_S)
-            with suppress(*REDIS_ERRORS):
-                state.arena.store.workers.leave(state.name)
+        tasks = [
+            _RepeatedTask("job worker's restart", job_workers.keep_running),
+            _RepeatedTask("upkeep", _Upkeep(state).tick),
+        ]
+        while not state.stopping.is_set():
+            for task in tasks:
+                task()
+            await asyncio.sleep(TICK_S)
+        with suppress(*REDIS_ERRORS):
+            state.arena.store.workers.leave(state.name)
 
     asyncio.run(run())
 
 
 class _Upkeep:
-    def __init__(self, state: WorkerState, connections: BotConnections) -> None:
+    def __init__(self, state: WorkerState) -> None:
         self._state = state
         self._store = state.arena.store
         self._results = ResultPublisher(self._store)
-        self._monitor = BotMonitor(state.arena, connections)
+        self._monitor = BotMonitor(state.arena)
         self._ladder = Ladder(state.arena, self._monitor)
         self._beat_at = 0.0
         self._holds_lock = False
