@@ -13,6 +13,7 @@ import pytest
 import requests
 
 from tests.fork_server import ForkedProcess
+from tests.timings import shortened
 from tests.waiting import wait_until
 
 ADMIN_KEY = "the-admins-key"
@@ -82,8 +83,9 @@ class User:
         return {row["bot"]: row for row in self.get(f"/tournaments/{id}/standings")["items"]}
 
 
-REAL_START = {"PYTHONUNBUFFERED": "1"}
-"""With these settings a command and its parts start as a user's do, and are not forked."""
+def patched_arena(patch):
+    """The words that run `arena` with this Python first."""
+    return "python", "-c", f"import arena.cli\n{patch}\narena.cli.main()"
 
 
 def _may_fork(program, arguments, settings):
@@ -157,8 +159,10 @@ class Commands(ExitStack):
         self.callback(command.stop)
         return command
 
-    def up(self, *arguments, workers=1, **settings):
-        return self.run("arena", "up", "--port", 0, "--workers", workers, *arguments, **settings)
+    def up(self, *arguments, workers=1, constants=None, **settings):
+        """`constants` are changed as tests/timings.py describes, in the parts too where those are forked."""
+        arena = patched_arena(shortened(**constants)) if constants else ["arena"]
+        return self.run(*arena, "up", "--port", 0, "--workers", workers, *arguments, **settings)
 
 
 @pytest.fixture

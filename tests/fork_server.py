@@ -6,6 +6,7 @@ forked in turn (tests/fork_shortcuts.py).
 """
 
 import atexit
+import ctypes
 import gc
 import json
 import os
@@ -30,7 +31,8 @@ class ForkedProcess(psutil.Process):
     def __init__(self, arguments, environment, folder, log):
         sys.audit("tests.fork_server")  # For tests/needs.py.
         self.returncode = None
-        super().__init__(_ask("start", list(map(str, arguments)), environment, str(folder), str(log)))
+        what = list(map(str, arguments)), environment, str(folder), str(log)
+        super().__init__(_ask("start", threading.get_native_id(), *what))
 
     def poll(self):
         if self.returncode is None:
@@ -66,15 +68,25 @@ def _server():
 def _serve():
     """Answer requests until there are no more. Only in a new child does this return, with what to run."""
     while line := sys.stdin.readline():
-        kind, *details = json.loads(line)
+        kind, id, *details = json.loads(line)
         if kind == "poll":
-            has_ended, status = os.waitpid(*details, os.WNOHANG)
+            has_ended, status = os.waitpid(id, os.WNOHANG)
             print(os.waitstatus_to_exitcode(status) if has_ended else "null", flush=True)
-        elif pid := os.fork():
+            continue
+        _join_network_of(id)
+        if pid := os.fork():
             print(pid, flush=True)
         else:
             return details
     os._exit(0)
+
+
+def _join_network_of(thread):
+    """A child is in the network namespace of the thread that starts it (tests/system/machines.py)."""
+    theirs = Path(f"/proc/{thread}/ns/net")
+    if not theirs.samefile("/proc/self/ns/net"):
+        with theirs.open() as namespace:
+            assert ctypes.CDLL(None).setns(namespace.fileno(), 0) == 0
 
 
 def _become(arguments, environment, folder, log):

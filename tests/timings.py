@@ -2,6 +2,7 @@
 
 SHORT_LEASES = {"LEASE_S": 3.0, "_RENEW_EVERY_S": 0.3}
 SHORT_HEARTBEATS = {"HEARTBEAT_S": 2.0, "UPKEEP_LOCK_S": 1.5, "BEAT_S": 0.25}
+QUICK_LADDER = {"PLAN_EVERY_S": 0.25, "REFIT_EVERY_S": 0.5}
 
 IMPORT_THE_ARENA = """
 import importlib, pkgutil, sys, arena.server.gunicorn_app, workers

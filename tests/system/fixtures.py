@@ -6,13 +6,14 @@ from itertools import count
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.arena_process import Commands
+from tests.arena_process import Commands, patched_arena
+from tests.connected_crowd import ConnectedCrowd
 from tests.crowd import SHORT_GAMES, Crowd
 from tests.redis_process import RedisProcess
 from tests.timings import shortened
 from tests.waiting import wait_until
 
-_WITH_ONE_PROCESS = ("python", "-c", "import os, arena.cli; os.cpu_count = lambda: 1; arena.cli.main()")
+_WITH_ONE_PROCESS = patched_arena("import os; os.cpu_count = lambda: 1")
 _serials = count(1)
 
 
@@ -92,11 +93,31 @@ def start_redis_and_api(folder, command=("arena",)):
 
 
 @pytest.fixture
-def system(tmp_path, tmp_path_factory):
-    """A new Redis and API are up, so no test meets another's leases or games. There is no worker or bot."""
+def laptops():
+    with ConnectedCrowd() as crowd:
+        yield crowd
+
+
+@contextmanager
+def _new_system(folder, tmp_path_factory):
     with (
         start_redis_and_api(tmp_path_factory.mktemp("api"), _WITH_ONE_PROCESS) as (redis, api),
         Crowd() as crowd,
-        Commands(tmp_path) as commands,
+        Commands(folder) as commands,
     ):
         yield System(redis, api, commands, crowd)
+
+
+@pytest.fixture
+def system(tmp_path, tmp_path_factory):
+    """A new Redis and API are up, so no test meets another's leases or games. There is no worker or bot."""
+    with _new_system(tmp_path, tmp_path_factory) as system:
+        yield system
+
+
+@pytest.fixture(scope="module")
+def shared_system(tmp_path_factory):
+    """One for all of a file's tests, if they break no part of it. It has a worker: `its_worker`."""
+    with _new_system(tmp_path_factory.mktemp("worker"), tmp_path_factory) as system:
+        system.its_worker = system.worker()
+        yield system

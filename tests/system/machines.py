@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.arena_process import REAL_START, Commands
+from tests.arena_process import Commands
 from tests.crowd import Crowd
 from tests.programs import require
 from tests.redis_process import RedisProcess
@@ -84,6 +84,5 @@ def arena_on_machines(folder, how_many, **settings):
         redis, crowd = stack.enter_context(closing(RedisProcess(*options))), stack.enter_context(Crowd(HUB))
         commands = stack.enter_context(Commands(folder))
         settings |= {"ARENA_REDIS_URL": f"redis://{HUB}:7022", "ARENA_ALLOWED_NETWORKS": f"{HUB}/32"}
-        settings |= REAL_START  # A fork would be on the fork server's machine.
         api = commands.run("arena", "api", "--port", 0, **settings)
         yield System(redis, api, commands, crowd, settings), machines

@@ -176,13 +176,13 @@ def test_a_running_arena_goes_back_to_its_backup_and_plays_the_same_games_again(
     assert "Traceback" not in arena.output
 
 
-def test_a_backup_goes_through_a_pipe_to_a_stopped_arena_and_back(commands, database, redis_url):
-    def piped(action, input=b"", redis_url=""):
+def test_a_backup_goes_through_a_pipe_to_a_stopped_arena_and_back(commands, database):
+    def piped(action, input=b""):
         command = [SCRIPTS / "arena", action, "-", "--data", commands.folder / "data"]
-        return subprocess.check_output(command, input=input, env=os.environ | {"ARENA_REDIS_URL": redis_url})
+        return subprocess.check_output(command, input=input, env=os.environ | {"ARENA_REDIS_URL": ""})
 
     before = contents(database.redis)
-    piped("restore", input=piped("backup", redis_url=redis_url))
+    piped("restore", input=backup_of(database).getvalue())
     database.redis.flushall()
     restore(database, io.BytesIO(piped("backup")), may_replace=False)
     assert contents(database.redis) == before

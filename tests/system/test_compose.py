@@ -48,7 +48,7 @@ def test_the_services_make_an_arena_whose_ladder_rates_the_house_bots(commands):
 
     def start(name):
         settings = {name: str(value) for name, value in services[name]["environment"].items() if value}
-        return commands.run(*shlex.split(services[name]["command"]), **settings, ARENA_LADDER_GAMES="8")
+        return commands.run(*shlex.split(services[name]["command"]), **settings, ARENA_LADDER_GAMES="2")
 
     assert not any(map(is_healthy, services.values()))
     _, *options = shlex.split(services["redis"]["command"])

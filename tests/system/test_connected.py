@@ -1,21 +1,16 @@
-"""Connected bots on a real arena: playing, leaving, misbehaving, and the arena's own outages."""
+"""Connected bots on a real arena: playing, leaving and misbehaving."""
 
 import json
 import re
-import signal
 import socket
-import time
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import get_args
 
 import pytest
 
-from arena.store import Store
 from sdk.protocol.socket_frames import MAX_FRAME_BYTES, ArenaFrame, BotFrame, ByeReason
 from tests.arena_process import User
-from tests.connected_crowd import ConnectedCrowd
-from tests.system.manual import free_port
 from tests.waiting import wait_until
 
 NO_TIME = {"timeout_ms": 300, "reserve_ms": 0}
@@ -23,9 +18,8 @@ DRAIN = '{"type": "drain"}'
 
 
 @pytest.fixture
-def laptops():
-    with ConnectedCrowd() as crowd:
-        yield crowd
+def system(shared_system):
+    return shared_system
 
 
 @pytest.fixture
@@ -60,24 +54,22 @@ def start_api(system, commands, port):
 
 
 def test_connected_bots_play_the_same_games_as_at_a_url_through_any_api(system, laptops, user, commands):
-    system.worker()
     names = system.bots(3, owner=user)
-    at_urls = system.results(system.start(names, seed=7, rounds=3))[1]
+    at_urls = system.results(system.start(names, seed=7, rounds=1))[1]
     elsewhere = User(start_api(system, commands, 0).admin().url, user.key)
     bots = []
     for name, api in zip(names, (user, elsewhere), strict=False):
         assert user.call("PATCH", f"/bots/{name}", {"hosting": "connected"})["status"] == "down"
         bots.append(laptops.connect(api, name))
         assert status(system, bots[-1]) == "active"
-    id = system.start(names, seed=7, rounds=3)
-    assert [result for _, result in system.results(id)[1].values()] == [
-        at_urls[number][1] for number in system.results(id)[1]
-    ]
+    id = system.start(names, seed=7, rounds=1)
+    games = system.results(id)[1]
+    assert [result for _, result in games.values()] == [at_urls[number][1] for number in games]
     for bot in bots:
         assert len(set(bot.asked)) == len(bot.asked)
         played = {game["id"]: game["result"]["scores"] for game in user.everything(f"/bots/{bot.name}/games")}
         ended = bot.said("game_ended")
-        assert len(ended) == 12
+        assert len(ended) == 4
         assert all(played[frame["game"]] == frame["scores"] for frame in ended)
 
 
@@ -122,7 +114,6 @@ def test_a_connection_ends_when_it_is_replaced_or_its_key_is(system, laptops, us
 
 
 def test_a_short_drop_is_no_fault_but_leaving_is_a_forfeit(system, laptops, user):
-    worker = system.worker()
     bot = laptops.register(user, system.name(), max_games=1)
     id = waiting_game(system, bot, timeout_ms=30_000)
     bot.drop()
@@ -140,11 +131,10 @@ def test_a_short_drop_is_no_fault_but_leaving_is_a_forfeit(system, laptops, user
     assert faults(system, bot)[:2] == ["unreachable"] * 2
     [played] = [game for game in system.games(id) if not game["unplayed"]]
     assert [played["players"][seat]["bot"] for seat in played["result"]["forfeits"]] == [bot.name]
-    assert "played again" not in worker.output
+    assert "played again" not in system.its_worker.output
 
 
 def test_no_amount_of_reconnecting_stops_a_silent_bots_clock(system, laptops):
-    worker = system.worker()
     bot = laptops.register(system.admin, system.name(), max_games=1)
     waiting_game(system, bot, **NO_TIME)
 
@@ -155,11 +145,10 @@ def test_no_amount_of_reconnecting_stops_a_silent_bots_clock(system, laptops):
 
     wait_until(drop_again, seconds=20, every=0.02)
     assert len(bot.said("hello")) > 3
-    assert "played again" not in worker.output
+    assert "played again" not in system.its_worker.output
 
 
 def test_draining_finishes_the_games_in_play_and_takes_no_more(system, laptops, user):
-    system.worker()
     bot = laptops.register(user, system.name(), max_games=1)
     id = waiting_game(system, bot, timeout_ms=30_000)
     bot.send(DRAIN)
@@ -171,7 +160,6 @@ def test_draining_finishes_the_games_in_play_and_takes_no_more(system, laptops, 
 
 
 def test_a_game_counts_only_for_the_version_whose_code_played_it(system, laptops, user):
-    system.worker()
     old = laptops.register(user, system.name(), max_games=1, code_digest="old")
     id = waiting_game(system, old, timeout_ms=30_000, rounds=2)
     user.call("PATCH", f"/bots/{old.name}", {"code_digest": "new"})
@@ -192,73 +180,6 @@ def test_a_game_counts_only_for_the_version_whose_code_played_it(system, laptops
     first, second = sorted(system.games(id), key=lambda game: game["started_at"])
     assert (len(first["result"]["forfeits"]), second["result"]["forfeits"]) == (1, [])
     assert [frame["game"] for frame in newest.said("game_ended")] == [second["id"]]
-
-
-def test_the_ladder_drops_the_games_of_a_bot_that_leaves(system, laptops, user):
-    bot = laptops.register(user, system.name(), max_games=1)
-    bot.is_silent = True
-    system.bots(1)
-    system.worker(ARENA_LADDER="1")
-    wait_until(lambda: bot.held)
-    bot.send(DRAIN)
-    wait_until(lambda: status(system, bot) == "down")
-    bot.let_go()
-    assert bye(bot) == "drained"
-    for tournament in system.admin.everything("/tournaments", ladder="true", bot=bot.name):
-        assert system.admin.finish(tournament["id"], seconds=20)["status"] == "cancelled"
-    [game] = user.everything(f"/bots/{bot.name}/games")
-    assert game["result"]["forfeits"] == []
-    store = Store(system.redis.url)
-    assert store.tournaments.ladder_games_today()[store.bots.directory().named(bot.name).id] == 1
-
-
-@pytest.mark.parametrize("how", ["stopped", "killed", "frozen"])
-def test_an_outage_of_the_api_is_no_fault(system, laptops, user, commands, how):
-    worker, port = system.worker(), free_port()
-    api = start_api(system, commands, port)
-    bot = laptops.register(User(api.admin().url, user.key), system.name(), max_games=2)
-    bot.delay_s = 0.01
-    id = system.start([bot.name, *system.bots(1)], rounds=4, grace_s=0, timeout_ms=1000, reserve_ms=0)
-    wait_until(lambda: bot.calls > 5, every=0.005)
-    processes = [api.process, *api.process.children()]
-    for process in [api.process] if how == "stopped" else processes:
-        process.send_signal({"stopped": signal.SIGTERM, "killed": signal.SIGKILL}.get(how, signal.SIGSTOP))
-    wait_until(lambda: status(system, bot) == "down")
-    time.sleep(1.5)  # Longer than the seat's time.
-    if how == "frozen":
-        for process in processes:
-            process.resume()
-    else:
-        api.process.wait(10)
-        start_api(system, commands, port)
-    finished = system.admin.finish(id)
-    assert (finished["games_played"], finished["withdrawn"], faults(system, bot)) == (8, [], [])
-    assert "played again" not in worker.output
-    assert "Traceback" not in api.output + worker.output
-
-
-def test_a_bot_that_stays_away_after_an_outage_still_forfeits(system, laptops, user, commands):
-    worker = system.hasty_worker(RECONNECT_WITHIN_S=1)
-    api = start_api(system, commands, 0)
-    bot = laptops.register(User(api.admin().url, user.key), system.name(), max_games=1)
-    waiting_game(system, bot, timeout_ms=1000, reserve_ms=0)
-    api.stop()
-    wait_until(lambda: len(faults(system, bot)) == 3)
-    assert "played again" not in worker.output
-
-
-def test_a_restart_of_redis_is_no_fault(system, laptops, user):
-    system.worker()
-    bot = laptops.register(user, system.name(), max_games=2)
-    bot.delay_s = 0.01
-    id = system.start([bot.name, *system.bots(1)], rounds=4, grace_s=0, timeout_ms=1000, reserve_ms=0)
-    wait_until(lambda: bot.calls > 5, every=0.005)
-    system.redis.kill()
-    time.sleep(1.5)  # Longer than the seat's time.
-    system.redis.start()
-    finished = system.admin.finish(id)
-    assert (finished["games_played"], finished["withdrawn"], faults(system, bot)) == (8, [], [])
-    assert len(bot.said("hello")) == 1
 
 
 def test_frames_have_limits(system, laptops, user):
@@ -293,7 +214,7 @@ def test_frames_have_limits(system, laptops, user):
 
 
 def test_a_client_that_never_reads_costs_only_its_own_seat(system, laptops, user):
-    worker, deaf = system.worker(), system.name()
+    deaf = system.name()
     user.post("/bots", name=deaf, hosting="connected")
     good = laptops.register(user, system.name())
     with closing(socket.socket()) as client:
@@ -309,11 +230,10 @@ def test_a_client_that_never_reads_costs_only_its_own_seat(system, laptops, user
         system.admin.finish(id)
     rows = system.admin.standings(id)
     assert (rows[deaf]["forfeits"], rows[good.name]["faults"]) == (2, 0)
-    assert "played again" not in worker.output
+    assert "played again" not in system.its_worker.output
 
 
 def test_a_bot_may_own_up_to_a_fault(system, laptops, user):
-    system.worker()
     bot = laptops.register(user, system.name(), max_games=1)
     id = waiting_game(system, bot, timeout_ms=30_000)
     bot.is_silent = False

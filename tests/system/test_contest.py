@@ -14,10 +14,11 @@ from redis import Redis
 from arena.local.conda_forge import cache_folder
 from arena.local.folder import DataFolder
 from sdk.referee.replay import Replay
-from tests.arena_process import SCRIPTS, User
+from tests.arena_process import SCRIPTS, Commands, User, patched_arena
 from tests.programs import require
 from tests.system.manual import ROOT, blocks, free_port, swapped
 from tests.system.test_https import NO_PROXY, certificate_files, trusting
+from tests.timings import shortened
 from tests.workers.sandbox.inside import real_sandbox
 
 CLASS = (
@@ -42,27 +43,42 @@ def decide(decision):
     actions = decision.legal_actions
     return random.choices(actions, WORTH[: len(actions)])[0] if len(actions) <= 100 else actions[0]
 """
+FEWER_GAMES = f"""{shortened(SPARE_GAMES=2, _VERSION_COMMANDS=())}
+workers.jobs.hand_in_job.GAMES = workers.jobs.similarity_job.GAMES = 2
+"""
+"""In a knockout's match, in the check of a hand-in, and in comparing entries."""
 
 
 class Terminal:
-    """One person's shell, with a home of its own. What is exported in it stays."""
+    """One person's terminal, with a home of its own. What is exported in it stays."""
 
-    def __init__(self, commands, name, **environment):
-        self._commands, self._exports = commands, ""
+    def __init__(self, commands, name, folder=".", **environment):
+        (commands.folder / folder).mkdir(exist_ok=True)
+        self._commands = commands.enter_context(Commands(commands.folder / folder))
         home = dict.fromkeys(("HOME", "XDG_CONFIG_HOME"), str(commands.folder / name))
         self._environment = {"PATH": f"{SCRIPTS}:{os.environ['PATH']}", "ARENA_ADMIN_KEY": ""} | home
         self._environment |= {"XDG_CACHE_HOME": str(cache_folder().parent)} | environment
         self._environment |= {"REQUESTS_CA_BUNDLE": str(commands.folder / "root.pem")} | NO_PROXY
 
-    def leave_running(self, lines):
-        shell = self._commands.run(require("bash"), "-ec", self._exports + lines, **self._environment)
-        self._exports += "".join(re.findall(r"^export .*\n", lines, re.MULTILINE))
-        return shell
+    def leave_running(self, *words):
+        return self._commands.run(*words, **self._environment)
 
     def run(self, lines, status=0):
-        shell = self.leave_running(lines)
-        assert shell.process.wait(180) == status, shell.output
-        return shell.output
+        """Stop at the first command that fails. Only a line that needs a shell gets one, which is slower."""
+        output, ended_with = "", 0
+        for line in lines.replace("\\\n", "").strip().splitlines():
+            words = shlex.split(line)
+            if words[0] == "export":
+                self._environment.update([words[1].split("=")])
+                continue
+            needs_shell = "<" in words or "|" in words
+            command = self.leave_running(*([require("bash"), "-ec", line] if needs_shell else words))
+            ended_with = command.process.wait(180)
+            output += command.output
+            if ended_with:
+                break
+        assert ended_with == status, output
+        return output
 
 
 def handout():
@@ -72,7 +88,7 @@ def handout():
     return f"{choose_arena}\n{textwrap.dedent(steps)}"
 
 
-@pytest.mark.timeout(400)  # It starts some 25 commands, one after another.
+@pytest.mark.timeout(400)  # It starts some 40 commands, one after another.
 def test_the_guide_leads_from_the_roster_to_the_gradebook(commands):
     real_sandbox()
     folder, port = commands.folder, free_port()
@@ -80,8 +96,9 @@ def test_the_guide_leads_from_the_roster_to_the_gradebook(commands):
     swaps = {
         "https://arena.example.edu": f"https://localhost:{port}",
         "--https arena.example.edu": f"--https localhost --host 127.0.0.1 --port {port}",
-        "arena up": f"exec arena up --workers 1 --cert {certificate} --key {key}",
+        "arena up": f"arena up --workers 1 --cert {certificate} --key {key}",
         "play final\n": "play final --games 8 --mark starter\n",
+        "--top 8": "--top 8 --games 2",
         "starter=40,counting=85,": "",  # So few games can leave the marks in any order.
     }
     steps = [swapped(block, swaps) for block in (handout(), *blocks("contest.md", "sh"))]
@@ -91,7 +108,8 @@ def test_the_guide_leads_from_the_roster_to_the_gradebook(commands):
     (folder / "first.py").write_text(ERRATIC)
 
     server = Terminal(commands, "server", ARENA_LADDER_GAMES="1")  # Too few to keep the machine busy.
-    visitor = trusting(User(server.leave_running(start).admin().url), folder / "root.pem")
+    arena = server.leave_running(*patched_arena(FEWER_GAMES), *shlex.split(start)[1:])
+    visitor = trusting(User(arena.admin().url), folder / "root.pem")
     teacher = Terminal(commands, "teacher")
     assert "At worst" in teacher.run(log_in + import_class + set_deadline)
     visitor.post("/accounts", expect=403, name="stranger")
@@ -99,10 +117,10 @@ def test_the_guide_leads_from_the_roster_to_the_gradebook(commands):
         keys = {person["id"]: person["key"] for person in csv.DictReader(file)}
 
     for id in ("0070002", "0070003"):
-        student = Terminal(commands, id)
+        student = Terminal(commands, id, folder=id)
         typed = enrol.replace("panda login", f"echo {shlex.quote(keys[id])} | panda login")
-        assert "It counts for: final." in student.run(f"mkdir -p {id}; cd {id}\n{typed}")
-    told = student.run("panda hand-in first.py\npanda contest status")
+        assert "It counts for: final." in student.run(typed)
+    told = student.run("panda hand-in ../first.py\npanda contest status")
     assert "panda play my_bot.py cautious counting --gauntlet" in told
     teacher.run("panda hand-in first.py --team 0070004 --reason 'Sent by email'")
     assert re.search(r"Sample Five.*no entry", teacher.run(look_after))

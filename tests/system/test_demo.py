@@ -5,7 +5,8 @@ import re
 SHORTER = """
 import arena.local.demo as demo
 from arena.cli.commands import main
-demo.ROUNDS, demo.EXTRA_ROUNDS = 1, 2
+demo.ROUNDS, demo.EXTRA_ROUNDS = 1, 1
+demo._ROUNDS_TO_SEPARATE = dict.fromkeys(demo._ROUNDS_TO_SEPARATE, 1)
 main()
 """
 
@@ -15,8 +16,8 @@ def test_the_close_pair_plays_most_and_bots_that_overlap_play_on(commands):
     admin = demo.admin()
     *matches, first = admin.everything("/tournaments")
     games = {bot: row["games"] for bot, row in admin.standings(first["id"]).items()}
-    assert games == {"search": 10, "counting": 10, "cautious": 6, "random": 6}
-    assert (first["status"], first["rated"], first["games_played"]) == ("finished", True, 16)
+    assert games == {"search": 8, "counting": 8, "cautious": 6, "random": 6}
+    assert (first["status"], first["rated"], first["games_played"]) == ("finished", True, 14)
     assert re.findall(r"^\d +(\w+) +admin", demo.output, re.MULTILINE) == list(games)
     assert admin.http.get(f"{admin.url}/tournaments/{first['id']}").ok
     # A few games can't say how far below the rest a bot is that always loses.

@@ -22,6 +22,7 @@ from arena.local import local_arena
 from arena.local.caddy import caddy_program
 from arena.local.https import CertificateFiles, HttpsSite, has_certificate, host_name
 from tests.arena_process import ADMIN_KEY, User, still_running
+from tests.crowd import SHORT_GAMES
 from tests.programs import require
 from tests.system.manual import free_port
 from tests.system.test_proxy import ask
@@ -81,8 +82,10 @@ def test_with_its_own_certificate_everything_works_through_https(commands):
     home = str(commands.folder / "ann")
     settings = NO_PROXY | dict.fromkeys(("HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"), home)
     settings |= {"ARENA_URL": admin.url, "REQUESTS_CA_BUNDLE": str(root), "ARENA_KEY": key}
-    commands.run("panda", "connect", "rocky", "cautious", **settings).wait_for("is connected")
-    id = admin.start(bots=["rocky", "random"], rounds=1)
+    commands.run("panda", "connect", "rocky", "cautious", "--max-games", 1, **settings).wait_for(
+        "is connected"
+    )
+    id = admin.start(bots=["rocky", "random"], rounds=1, rules=SHORT_GAMES)
     admin.finish(id)
     assert admin.standings(id)["rocky"]["faults"] == 0
 

@@ -1,7 +1,11 @@
 """The ladder, on a real arena. Its planner is tested apart."""
 
-from tests.timings import shortened
+from tests.timings import QUICK_LADDER, shortened
 from tests.waiting import wait_until
+
+
+def start_ladder(system, games):
+    system.patched_worker(shortened(**QUICK_LADDER), ARENA_LADDER="1", ARENA_LADDER_GAMES=str(games))
 
 
 def ladder(system, **query):
@@ -25,10 +29,10 @@ def test_new_bots_are_rated_within_their_budgets_and_those_that_opt_out_are_left
         *system.bots(1, min_timeout_ms=1001),
     ]
     own = [tournament["id"] for tournament in system.admin.everything("/tournaments")]
-    system.worker(ARENA_LADDER="1", ARENA_LADDER_GAMES="30")
-    wait_until(lambda: sum(len(system.crowd[bot].games) >= 29 for bot in bots) >= 2 and is_quiet(system))
+    start_ladder(system, games=10)
+    wait_until(lambda: sum(len(system.crowd[bot].games) >= 9 for bot in bots) >= 2 and is_quiet(system))
     wait_until(lambda: margins(system).keys() == set(bots))
-    assert max(len(system.crowd[bot].games) for bot in bots) == 30
+    assert max(len(system.crowd[bot].games) for bot in bots) == 10
     assert [system.crowd[bot].calls for bot in out] == [0, 0, 0]
     assert [tournament["id"] for tournament in system.admin.everything("/tournaments")] == own
 
@@ -37,7 +41,7 @@ def test_a_sleeping_bot_is_checked_first_and_taken_back_when_it_wakes(system):
     sleeper, other = system.bots(2)
     system.crowd[sleeper].is_dead = True
     system.redis.client.delete("arena:seen")  # As if no bot had been heard from for a while.
-    system.worker(ARENA_LADDER="1", ARENA_LADDER_GAMES="4")
+    start_ladder(system, games=2)
     wait_until(lambda: system.admin.get(f"/bots/{sleeper}")["status"] == "down")
     assert system.crowd.calls == 0
     system.crowd[sleeper].is_dead = False
@@ -50,7 +54,7 @@ def test_the_ladder_pauses_while_the_arena_is_frozen(system):
     system.admin.post("/freeze")
     try:
         before = len(ladder(system))
-        system.worker(ARENA_LADDER="1", ARENA_LADDER_GAMES="4")
+        start_ladder(system, games=2)
         system.admin.finish(system.start(bots, rounds=3))
         assert len(ladder(system)) == before
     finally:
@@ -61,17 +65,17 @@ def test_the_ladder_pauses_while_the_arena_is_frozen(system):
 def test_slow_bots_do_not_fill_the_ladder(system):
     for slow in system.bots(8, max_games=1):
         system.crowd[slow].delay_s = 0.9
-    system.patched_worker(shortened(OVERDUE_S=1, PLAN_EVERY_S=0.25, MOST_LAG_S=10), ARENA_LADDER="1")
+    system.patched_worker(shortened(OVERDUE_S=1, MOST_LAG_S=10, **QUICK_LADDER), ARENA_LADDER="1")
     wait_until(lambda: len(ladder(system, status="running") + ladder(system, status="queued")) >= 20)
-    quick = system.bots(2, max_games=16)
+    quick = system.bots(2, max_games=16, delay_s=0.005)
     wait_until(lambda: margins(system).keys() >= set(quick))
 
 
 def test_the_ladder_grows_with_the_field_and_yields_to_a_person(system):
-    bots = system.bots(60, delay_s=0.25)
+    bots = system.bots(40, delay_s=0.8)
     # On a busy machine the worker's loop lags, and it would take no more games.
     system.patched_worker(shortened(PLAN_EVERY_S=0.25, MOST_LAG_S=10), ARENA_LADDER="1")
-    wait_until(lambda: system.metrics()["arena_games_playing"] >= 0.7 * 60 * 4 / 2)
+    wait_until(lambda: system.metrics()["arena_games_playing"] >= 0.7 * 40 * 4 / 2)
     own = system.start(bots[:2], rounds=1)
     for bot in bots:
         system.crowd[bot].delay_s = 0

@@ -63,6 +63,11 @@ class Author:
 
 
 @pytest.fixture
+def system(shared_system):
+    return shared_system
+
+
+@pytest.fixture
 def author(system, commands):
     return Author(system, commands)
 
@@ -74,7 +79,6 @@ def interrupt(command, status=0):
 
 
 def test_it_plays_shows_its_games_and_makes_a_version_only_for_an_edit(system, author):
-    system.worker()
     author.write("1", "count.txt")
     author.write(
         "from pathlib import Path\n"
@@ -110,7 +114,6 @@ def test_it_plays_shows_its_games_and_makes_a_version_only_for_an_edit(system, a
 
 
 def test_ctrl_c_finishes_the_games_in_play_and_a_second_forfeits_them(system, author, commands):
-    system.worker()
     author.write(WAITS_FOR_A_FILE)
     command, [other] = author.connect(seats=2), system.bots(1)
     id = system.start([author.name, other], rounds=2, timeout_ms=30_000)
@@ -137,7 +140,6 @@ def test_ctrl_c_finishes_the_games_in_play_and_a_second_forfeits_them(system, au
 
 
 def test_reload_starts_a_version_between_games_and_outlasts_a_mistake(system, author, commands):
-    system.worker()
     author.write(WAITS_FOR_A_FILE)
     command = author.connect("--reload")
     id = system.start([author.name, *system.bots(1)], rounds=1, timeout_ms=30_000)
@@ -156,7 +158,6 @@ def test_reload_starts_a_version_between_games_and_outlasts_a_mistake(system, au
 
 
 def test_edited_code_never_plays_for_the_old_version(system, author, commands):
-    system.worker()
     author.write(WAITS_FOR_A_FILE)
     command = author.connect()
     id = system.start([author.name, *system.bots(1)], rounds=1, timeout_ms=30_000)
@@ -171,11 +172,10 @@ def test_edited_code_never_plays_for_the_old_version(system, author, commands):
 
 
 def test_it_starts_more_processes_when_max_games_is_raised_elsewhere(system, author, commands):
-    system.worker()
     author.write(WAITS_FOR_A_FILE)
     command = author.connect()
     author.user.call("PATCH", f"/bots/{author.name}", {"max_games": 2})
-    id = system.start([author.name, *system.bots(1)], rounds=3, timeout_ms=30_000)
+    id = system.start([author.name, *system.bots(1)], rounds=2, timeout_ms=30_000)
     command.wait_for("max_games is now 2")
     (commands.folder / "go").touch()
     system.admin.finish(id)
@@ -208,7 +208,6 @@ def test_mistakes_are_named_and_register_nothing(system, author):
 
 
 def test_it_notices_a_silent_drop_in_time_to_save_its_game(system, author, commands):
-    system.worker()
     author.write(WAITS_FOR_A_FILE)
     with closing(Wire(int(author.user.url.rpartition(":")[2]))) as wire:
         command = author.connect(ARENA_URL=wire.url)
@@ -225,7 +224,6 @@ def test_it_notices_a_silent_drop_in_time_to_save_its_game(system, author, comma
 
 
 def test_a_program_and_the_example_with_no_sdk_play_each_other(system, author):
-    system.worker()
     author.write(
         "import json, sys\n"
         "for line in sys.stdin:\n"

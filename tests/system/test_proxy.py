@@ -12,6 +12,7 @@ import trustme
 
 from arena.core.settings import Settings
 from tests.arena_process import ADMIN_KEY, User
+from tests.crowd import SHORT_GAMES
 from tests.programs import require
 from tests.system.manual import blocks, free_port, swapped
 from tests.system.wire import ConnectProxy
@@ -114,7 +115,7 @@ def test_a_bot_connects_through_a_campus_proxy_and_nginx(commands):
         settings |= {"HTTPS_PROXY": campus.url, "https_proxy": campus.url, "NO_PROXY": "", "no_proxy": ""}
         bot = commands.run("panda", "connect", "rocky", "cautious", "--max-games", 1, **settings)
         bot.wait_for("is connected")
-        id = admin.start(bots=["rocky", "random"], rounds=1)
+        id = admin.start(bots=["rocky", "random"], rounds=1, rules=SHORT_GAMES)
         bot.wait_for(f"{id}-2  (won|drew|lost)")
         admin.finish(id)
         bot.stop()

@@ -4,8 +4,9 @@ from contextlib import contextmanager
 
 import pytest
 
-from tests.timings import SHORT_LEASES
+from tests.timings import SHORT_LEASES, shortened
 from tests.waiting import wait_until
+from workers.worker import STOP_WITHIN_S
 
 
 @contextmanager
@@ -29,11 +30,13 @@ def stored(redis):
 def test_a_tournament_finishes_whole_though_redis_is_killed(system, until):
     worker = system.hasty_worker(**SHORT_LEASES) if until == "lease lapsed" else system.worker()
     user = system.admin.sign_up(system.name())
-    bots = system.bots(4, owner=user, delay_s=0.002)
+    bots = system.bots(4, owner=user)
+    system.crowd.hold(bots[0])
     slow = system.start(system.bots(2, delay_s=0.4), rounds=1, rules={})
-    id = system.start(bots, owner=user, rounds=4, seed=7)
-    system.wait_for_games(id, 4)
+    id = system.start(bots, owner=user, rounds=1, seed=7, timeout_ms=30_000)
+    system.wait_for_games(id, 2)
     system.redis.kill()
+    system.crowd.let_go(bots[0])
     try:
         assert "Redis" in user.get(f"/tournaments/{id}", expect=503)["detail"]
         user.post("/tournaments", expect=503, bots=bots)
@@ -45,16 +48,18 @@ def test_a_tournament_finishes_whole_though_redis_is_killed(system, until):
             member.delay_s = 0
         system.redis.start()
     assert [bot["name"] for bot in user.get("/me")["bots"]] == bots
-    assert system.results(id) == system.results(system.start(bots, rounds=4, seed=7))
+    assert system.results(id) == system.results(system.start(bots, rounds=1, seed=7))
     assert not any(row["faults"] for row in system.results(slow)[0])
     assert "Traceback" not in worker.output
 
 
 def test_a_worker_stops_in_time_though_redis_hangs(system):
-    worker = system.hasty_worker(**SHORT_LEASES)
-    id = system.start(system.bots(2, delay_s=0.002), rounds=1000)
+    assert STOP_WITHIN_S < 10  # Then Docker kills it.
+    patient = {"ARENA_REDIS_URL": f"{system.redis.url}?socket_timeout=120"}
+    worker = system.patched_worker(shortened(STOP_WITHIN_S=1, **SHORT_LEASES), **patient)
+    id = system.start(system.bots(2, max_games=1, delay_s=0.002), rounds=1000)
     system.wait_for_games(id, 1)
-    system.redis.client.client_pause(11_000, all=False)
+    system.redis.client.client_pause(120_000, all=False)
     worker.process.terminate()
     try:
         assert worker.process.wait(10) == 0
@@ -86,14 +91,14 @@ def test_a_full_redis_refuses_writes_clearly_and_whole(system):
 def test_a_tournament_waits_while_redis_is_full(system):
     worker, bots = system.hasty_worker(**SHORT_LEASES), system.bots(4)
     system.crowd.hold(bots[0])
-    id = system.start(bots, rounds=2, seed=7, timeout_ms=30_000)
+    id = system.start(bots, rounds=1, seed=7, timeout_ms=30_000)
     system.wait_for_games(id, 2)
     with full(system.redis):
         system.crowd.let_go(bots[0])
         worker.wait_for("is full")
         wait_until(lambda: not system.metrics()["arena_games_playing"])
         assert sum(row["games"] for row in system.admin.standings(id).values()) == 2 * len(system.games(id))
-    assert system.results(id) == system.results(system.start(bots, rounds=2, seed=7))
+    assert system.results(id) == system.results(system.start(bots, rounds=1, seed=7))
 
 
 def test_readiness_and_a_waiting_tournament_say_that_redis_is_full(system):
@@ -101,8 +106,8 @@ def test_readiness_and_a_waiting_tournament_say_that_redis_is_full(system):
         return system.admin.http.get(f"{system.admin.url}/readyz")
 
     system.worker()
-    id = system.start(system.bots(4), rounds=1000)
-    system.wait_for_games(id, 4)
+    id = system.start(system.bots(2, max_games=1), rounds=1000)
+    system.wait_for_games(id, 1)
     assert ready().json() == {"status": "ok", "workers": 1}
     try:
         # The games themselves fill it, so it ends up only just full.

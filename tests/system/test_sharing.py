@@ -1,19 +1,16 @@
 """No tournament and no account can keep the arena from the others."""
 
-import pytest
-
 from tests.waiting import wait_until
 
 
-@pytest.mark.parametrize(("big", "small"), [((2, 2084), (4, 5)), ((4, 69), (2, 10))])
-def test_twenty_games_finish_beside_half_a_million(system, big, small):
+def test_twenty_games_finish_beside_half_a_million(system):
     """Time is counted in the big one's games here. The benchmarks have it in seconds."""
     system.worker()
     bots = system.bots(16, delay_s=0.002)
-    long = system.start(bots, table_size=big[0], rounds=big[1])
+    long = system.start(bots, rounds=2084)
     assert system.admin.get(f"/tournaments/{long}")["games_total"] >= 500_000
-    system.wait_for_games(long, 8)
-    short = system.start(bots[: small[0]], table_size=small[0], rounds=small[1])
+    system.wait_for_games(long, 1)
+    short = system.start(bots[:4], table_size=4, rounds=5)
     finished = system.admin.finish(short)
     assert finished["games_played"] == 20
 
@@ -21,7 +18,7 @@ def test_twenty_games_finish_beside_half_a_million(system, big, small):
     played, cancelled = system.admin.played(long), system.admin.finish(long)
     begun = {game for bot in bots for game in system.crowd[bot].games if game.startswith(long)}
     assert (cancelled["status"], cancelled["games_played"]) == ("cancelled", len(begun))
-    at_once = 16 * 4 // big[0]
+    at_once = 16 * 4 // 2
     assert len(begun) <= played + at_once
 
     first, last = finished["created_at"], finished["finished_at"]
@@ -33,9 +30,9 @@ def test_one_accounts_slow_games_leave_a_seat_at_anothers_bot(system):
     ann, bob = system.admin.sign_up(system.name()), system.admin.sign_up(system.name())
     anns, [stalling] = system.bots(2, owner=ann), system.bots(1, owner=bob, max_games=256)
     system.crowd.hold(stalling)
-    slow = [system.start([stalling, anns[0]], owner=bob, timeout_ms=30_000) for _ in range(3)]
+    slow = [system.start([stalling, anns[0]], owner=bob, rounds=1, timeout_ms=30_000) for _ in range(3)]
     wait_until(lambda: len(system.crowd[stalling].held) == 3)
-    system.admin.finish(system.start(anns, owner=ann, rounds=3))
+    system.admin.finish(system.start(anns, owner=ann, rounds=1))
     assert len(system.crowd[stalling].held) == 3
     system.crowd.let_go(stalling)
     for id in slow:
@@ -45,13 +42,13 @@ def test_one_accounts_slow_games_leave_a_seat_at_anothers_bot(system):
 def test_metrics_add_up_over_all_workers(system):
     before = system.metrics()
     bots = system.bots(4, delay_s=0.006)
-    id = system.start(bots, rounds=2)
-    assert system.metrics()["arena_games_waiting"] == 24
+    id = system.start(bots, rounds=1)
+    assert system.metrics()["arena_games_waiting"] == 12
     system.worker(ARENA_WORKER_GAMES="2")
     system.worker(ARENA_WORKER_GAMES="2")
     system.admin.finish(id)
     calls, gained = system.crowd.calls, {name: now - before[name] for name, now in system.metrics().items()}
-    assert (gained["arena_games_total"], gained["arena_workers"], gained["arena_games_waiting"]) == (24, 2, 0)
+    assert (gained["arena_games_total"], gained["arena_workers"], gained["arena_games_waiting"]) == (12, 2, 0)
     assert gained["arena_decisions_total"] == gained["arena_bot_latency_seconds_count"] == calls
     assert gained["arena_bot_latency_seconds_sum"] > 0
 

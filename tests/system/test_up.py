@@ -18,8 +18,9 @@ from arena.local.folder import DataFolder
 from arena.local.supervisor import end_leftovers
 from arena.store import Store, keys
 from arena.store.database import FORMAT
-from tests.arena_process import REAL_START, User, still_running
+from tests.arena_process import User, still_running
 from tests.crowd import SHORT_GAMES, Crowd
+from tests.timings import SHORT_HEARTBEATS, SHORT_LEASES
 from tests.waiting import wait_until
 
 
@@ -39,7 +40,7 @@ def refusal(command):
 
 
 def test_each_part_is_restarted_when_it_dies_and_none_outlasts_a_stop(commands):
-    arena = commands.up("--house-bots", **REAL_START)
+    arena = commands.up("--house-bots")
     admin = arena.admin()
     parts, family = arena.process.children(), set(arena.process.children(recursive=True))
     assert len(parts) == 4  # Redis, the API, the house bots and a worker.
@@ -63,7 +64,7 @@ def test_each_part_is_restarted_when_it_dies_and_none_outlasts_a_stop(commands):
 
 def test_an_arena_starts_again_with_its_data_after_kill_9_and_after_ctrl_c(commands):
     key_file = commands.folder / "data/admin.key"
-    first = commands.up(ARENA_ADMIN_KEY="")
+    first = commands.up(constants=SHORT_LEASES | SHORT_HEARTBEATS, ARENA_ADMIN_KEY="")
     url = first.admin().url
     admin_key = key_file.read_text().strip()
     assert key_file.stat().st_mode & 0o777 == 0o600
@@ -73,7 +74,7 @@ def test_an_arena_starts_again_with_its_data_after_kill_9_and_after_ctrl_c(comma
         for name in ("rocky", "bandit"):
             owner.register(name, crowd.url(name))
         crowd.hold("rocky")
-        id = owner.start(rounds=3, rules=SHORT_GAMES, timeout_ms=30_000)
+        id = owner.start(rounds=1, rules=SHORT_GAMES, timeout_ms=30_000)
         wait_until(lambda: crowd["rocky"].held)
 
         # A frozen part can't act on the signal that its parent's death sends it.
@@ -86,7 +87,7 @@ def test_an_arena_starts_again_with_its_data_after_kill_9_and_after_ctrl_c(comma
         assert not still_running(family)
 
         crowd.let_go("rocky")
-        assert User(url, owner.key).finish(id)["games_played"] == 6
+        assert User(url, owner.key).finish(id)["games_played"] == 2
     standings = User(url).standings(id)
     assert [row["faults"] for row in standings.values()] == [0, 0]
 

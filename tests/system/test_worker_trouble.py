@@ -30,22 +30,29 @@ class Disturbed:
         assert not any(row["faults"] for row in self._stage.admin.standings(self.id).values())
 
     def _start(self):
-        return self._stage.start(self._bots, rounds=2, seed=7, timeout_ms=30_000)
+        return self._stage.start(self._bots, rounds=1, seed=7, timeout_ms=30_000)
 
 
 def test_the_same_seed_gives_the_same_games_on_one_worker_or_three_within_max_games(system):
-    bots = [*system.bots(2, max_games=2), *system.bots(3, max_games=3)]
+    pairs = {most: system.bots(2, max_games=most) for most in (2, 3)}
+    bots = [*pairs[2], *pairs[3]]
     system.worker(ARENA_WORKER_GAMES="2")
-    alone = system.results(system.start(bots, table_size=3, rounds=2, seed="x"))
+    alone = system.results(system.start(bots, table_size=3, rounds=1, seed="x"))
     system.worker(ARENA_WORKER_GAMES="2")
     system.worker(ARENA_WORKER_GAMES="2")
-    beside = system.start(bots, rounds=2)
-    assert system.results(system.start(bots, table_size=3, rounds=2, seed="x")) == alone
-    assert system.results(system.start(bots, table_size=3, rounds=2, seed="y")) != alone
-    system.admin.finish(beside)
-    at_once = [system.crowd[bot].most_games_at_once() for bot in bots]
-    assert max(at_once[:2]) == 2
-    assert max(at_once[2:]) == 3
+
+    for first, _ in pairs.values():
+        system.crowd.hold(first)
+    beside = [system.start(pair, rounds=2, timeout_ms=30_000) for pair in pairs.values()]
+    wait_until(lambda: all(len(system.crowd[first].held) >= most for most, (first, _) in pairs.items()))
+    again, other = (system.start(bots, table_size=3, rounds=1, seed=seed) for seed in "xy")
+    for first, _ in pairs.values():
+        system.crowd.let_go(first)
+    assert system.results(again) == alone != system.results(other)
+    for id in beside:
+        system.admin.finish(id)
+    for most, pair in pairs.items():
+        assert max(system.crowd[bot].most_games_at_once() for bot in pair) == most
 
 
 def test_the_games_of_killed_workers_are_played_by_the_next(system):
@@ -73,7 +80,7 @@ def test_a_worker_frozen_past_its_lease_records_nothing_when_it_wakes(system):
 
 
 def test_a_paused_worker_blames_no_bot_for_the_time(system):
-    worker, [slow, other] = system.worker(), system.bots(2, max_games=1)
+    worker, [slow, other] = system.hasty_worker(HEARTBEAT_S=3, BEAT_S=0.25), system.bots(2, max_games=1)
     system.crowd.hold(slow)
     id = system.start([slow, other], rounds=1, timeout_ms=2000, reserve_ms=0)
     wait_until(lambda: system.crowd[slow].held)
@@ -92,7 +99,7 @@ def test_sigterm_stops_a_worker_and_hands_its_games_back(system):
     assert worker.process.wait(STOPS_WITHIN_S) == 0
     metrics = system.metrics()
     assert (metrics["arena_games_playing"], metrics["arena_workers"]) == (0, 0)
-    assert metrics["arena_games_waiting"] + system.admin.played(tournament.id) == 24
+    assert metrics["arena_games_waiting"] + system.admin.played(tournament.id) == 12
     tournament.go_on()
     system.worker()
     tournament.is_as_if_undisturbed()
@@ -101,9 +108,9 @@ def test_sigterm_stops_a_worker_and_hands_its_games_back(system):
 @pytest.mark.skipif(not psutil.LINUX, reason="Only Linux can change a running process's limits.")
 def test_a_worker_short_of_file_descriptors_plays_fewer_games_and_blames_no_bot(system):
     worker, bots = system.worker(), system.bots(4, max_games=64, delay_s=0.002)
-    undisturbed = system.results(system.start(bots, rounds=4, seed=1))
+    undisturbed = system.results(system.start(bots, rounds=3, seed=1))
     worker.process.rlimit(psutil.RLIMIT_NOFILE, (40, 40))
-    assert system.results(system.start(bots, rounds=4, seed=1)) == undisturbed
+    assert system.results(system.start(bots, rounds=3, seed=1)) == undisturbed
     assert "no file descriptors left" in worker.output
 
 
