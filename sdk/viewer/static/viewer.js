@@ -534,7 +534,6 @@
       this.step = Math.max(0, Math.min(step, this.last));
       const frame = this.frames[this.step];
       this.table.draw(frame.table, this.viewpoint);
-      this.gameLog.draw(this.frames, this.step);
       this.chances?.drawStep(frame);
       this.drawCaption(this.find(".tp-caption"), frame);
       this.find(".tp-counter").textContent = `${this.step} / ${this.last}`;
@@ -543,6 +542,7 @@
       for (const command of ["back", "previous-turn"]) this.button(command).ariaDisabled = this.step === 0;
       for (const command of ["forward", "next-turn"])
         this.button(command).ariaDisabled = this.step === this.last;
+      this.gameLog.draw(this.frames, this.step); // Last, since scrolling the log has the page laid out.
     }
 
     moveTo(step) {
