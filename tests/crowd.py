@@ -52,13 +52,12 @@ class Crowd:
         self._listener = socket.create_server((host, 0), backlog=4096)
         self._loop = uvloop.new_event_loop()
         self._connections = set()
-        self._server = self._loop.run_until_complete(
-            self._loop.create_server(
-                lambda: _Connection(self.members, self._connections), sock=self._listener, backlog=4096
-            )
-        )
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
+        serving = self._loop.create_server(
+            lambda: _Connection(self.members, self._connections), sock=self._listener, backlog=4096
+        )
+        self._server = asyncio.run_coroutine_threadsafe(serving, self._loop).result()
 
     def __enter__(self):
         return self

@@ -2,6 +2,13 @@ import pytest
 
 from tests.arena.web.world import World
 from tests.arena_process import Commands
+from tests.browser import running_browser
+
+
+@pytest.fixture(scope="package")
+def browser():
+    with running_browser() as launched:
+        yield launched
 
 
 @pytest.fixture(scope="package")

@@ -1,5 +1,6 @@
 """All that needs a key, done from the browser."""
 
+import os
 import re
 
 import pytest
@@ -15,7 +16,8 @@ from tests.workers.sandbox.inside import real_sandbox
 def fill(form, **values):
     for label, value in values.items():
         box = form.get_by_label(re.compile(f"^{label.replace('_', ' ')}"))
-        box.clear()  # In Firefox, `fill` adds to what a number field holds.
+        if "FIREFOX" in os.environ:  # There `fill` adds to what a number field holds.
+            box.clear()
         box.fill(str(value))
 
 

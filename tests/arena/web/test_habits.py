@@ -56,16 +56,16 @@ def test_a_name_that_no_address_can_hold_is_refused_as_a_name(world, name):
         ArenaClient(world.url, world.owner.key).bot(name)
 
 
-def test_the_account_follows_a_bots_status_and_marks_an_earlier_versions_faults(page, visit, world):
+def test_the_account_follows_a_bots_status_and_marks_an_earlier_versions_faults(page, clock, visit, world):
     user = world.newcomer()
     bot, rival = f"{user.name}-clumsy", user.register(f"{user.name}-rival", world.crowd.url("rival"))["name"]
     user.register(bot, world.clumsy.url)
     user.finish(world.start_short(user, bots=[bot, rival]))
     user.post(f"/bots/{bot}/versions")
-    page.clock.install()
+    clock.install()
     sign_in(page, user)
     visit(f"/account#faults={bot}")
     expect(page.locator(".fault summary").first).to_contain_text("v1, an earlier one")
     user.call("PATCH", f"/bots/{bot}", {"hosting": "connected"})
-    page.clock.run_for(5000)
+    clock.run_for(5000)
     expect(page.get_by_role("article", name=bot).locator("header .badge")).to_have_text("down")

@@ -24,7 +24,7 @@ def site(redis_url, page):
     visitor.url = f"http://127.0.0.1:{server.port}"
     page.set_viewport_size({"width": 375, "height": 667})
     page.emulate_media(reduced_motion="reduce")
-    page.context.add_init_script("if (location.host) localStorage['trash-pandas-pace'] ??= 0")
+    page.add_init_script("if (location.host) localStorage['trash-pandas-pace'] ??= 0")
     yield visitor
     server.shutdown()
 
@@ -186,27 +186,27 @@ def test_the_end_shows_the_costliest_moves_on_the_table(site, page):
     expect(page).to_have_url(live)
 
 
-def test_a_double_press_moves_once_even_from_the_menu_of_paces(page, sit_down):
-    page.clock.install()
+def test_a_double_press_moves_once_even_from_the_menu_of_paces(page, clock, sit_down):
+    clock.install()
     moves = sit_down(may("roll"))
-    page.clock.pause_at(datetime.now() + timedelta(hours=1))
+    clock.pause_at(datetime.now() + timedelta(hours=1))
     page.focus("#pace")
     page.keyboard.press("2")
     wait_until(moves)
     asked(page)
     made = moves()
-    page.clock.run_for(140)
+    clock.run_for(140)
     page.keyboard.press("1")
     asked(page)
     assert moves() == made
 
 
-def test_a_move_whose_reply_is_slow_and_then_lost_leaves_no_warning(page, sit_down, console_errors):
-    page.clock.install()
+def test_a_move_whose_reply_is_slow_and_then_lost_leaves_no_warning(page, clock, sit_down, console_errors):
+    clock.install()
     moves, held = sit_down(may("roll")), []
     page.route("**/moves", lambda route: held.append(route))
     page.get_by_role("button", name="Stop").click()
-    page.clock.run_for(1600)
+    clock.run_for(1600)
     expect(page.locator("#trouble")).to_contain_text("Waiting for the arena")
     held[0].fetch()
     held[0].abort()

@@ -65,6 +65,8 @@ def replay():
 
 @pytest.fixture
 def show(page, tmp_path):
+    page.emulate_media(reduced_motion="reduce")
+
     def show(replay, fragment="", seat=None):
         file = tmp_path / "game.html"
         file.write_text(standalone_html(replay, seat), encoding="utf-8")
@@ -118,20 +120,20 @@ def test_keys_buttons_and_the_slider_move_through_the_game(page, show, replay):
     expect_step(page, frames, 48)
 
 
-def test_it_plays_at_the_chosen_speed_pauses_and_stops_at_the_result(page, show, replay):
+def test_it_plays_at_the_chosen_speed_pauses_and_stops_at_the_result(page, clock, show, replay):
     frames = frames_for(replay)
     start = len(frames) - 12
-    page.clock.install(time=0)
+    clock.install(time=0)
     show(replay, f"#step={start}")
-    page.clock.pause_at(3600)
+    clock.pause_at(3600)
     page.get_by_label("Speed").select_option("4")
     page.get_by_role("button", name="Play").click()
-    page.clock.run_for(1100)
+    clock.run_for(1100)
     page.get_by_role("button", name="Pause").click()
-    page.clock.run_for(5000)
+    clock.run_for(5000)
     expect_step(page, frames, start + 5)
     page.get_by_role("button", name="Play").click()
-    page.clock.run_for(5000)
+    clock.run_for(5000)
     expect(page.locator(".tp-verdict")).to_have_text(frames[-1]["table"]["verdict"])
     expect(page.locator(".tp-score b")).to_have_text([str(points) for points in replay.result.scores])
     expect(page.get_by_role("button", name="Play")).to_be_visible()
@@ -265,13 +267,13 @@ def test_the_arrows_step_after_a_choice_in_a_menu(page, show, replay):
     expect(menu).to_have_value("4")
 
 
-def test_the_address_keeps_up_with_fast_play(page, show, replay):
-    page.clock.install(time=0)
+def test_the_address_keeps_up_with_fast_play(page, clock, show, replay):
+    clock.install(time=0)
     show(replay)
-    page.clock.pause_at(3600)
+    clock.pause_at(3600)
     page.get_by_label("Speed").select_option("8")
     page.get_by_role("button", name="Play").click()
-    page.clock.run_for(2000)
+    clock.run_for(2000)
     expect(page).to_have_url(re.compile("#step=1[4-7]$"))
 
 
