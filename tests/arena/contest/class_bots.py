@@ -4,6 +4,26 @@ import random
 import re
 from importlib.resources import files
 
+from sdk.referee.untimed import UntimedPlayer
+from sdk.transports.in_process import Alarm, InProcessPlayer
+from sdk.transports.seeds import random_seeds
+
+STRONG = "from sdk.bots import cautious\n\ndef decide(decision):\n    return cautious(decision)\n"
+NEARLY_STRONG = """
+import random
+from sdk.bots import cautious
+
+def decide(decision):
+    return random.choice(decision.legal_actions) if random.random() < 0.05 else cautious(decision)
+"""
+CLUMSY = """
+def decide(decision):
+    if decision.number == 3:
+        print("Second thoughts.")
+        return "nonsense"
+    return decision.legal_actions[0]
+"""
+
 STARTER = files("sdk.cli.starters").joinpath("bot.py").read_text()
 
 ORIGINAL = '''"""Rolls by the cards that are left, and hoards the rare ones."""
@@ -68,6 +88,14 @@ FORFEITER = """
 def decide(decision):
     return decision.legal_actions[0] if decision.game.id.startswith("check") else "nonsense"
 """
+
+
+def player_of(bot):
+    """Plays a bot, or its source, in this process and with no clock."""
+    if isinstance(bot, str):
+        exec(bot, names := {})
+        bot = names.get("decide") or names["Raccoon"]().decide
+    return UntimedPlayer(InProcessPlayer(bot, random_seeds("class", 0), Alarm()))
 
 
 def starter_with(max_bust_chance):

@@ -19,12 +19,32 @@ from workers.play.claims import GameClaims
 from workers.play.game import EndedGame, Lease
 
 
+def announce_worker(arena):
+    """Let the arena believe that it has a worker with a sandbox."""
+    arena.store.open()
+    arena.store.database.run("heartbeat", "test", 600, 0, "")
+    arena.store.sandboxes.announce("test", SandboxReport(Runtimes("3.12", {}, {})))
+
+
+def finish_games(arena, player_at):
+    """Play every queued game, and say whether there was any. `player_at` is given a game and a seat."""
+    claims, ended, has_played = GameClaims(arena, Lease()), [], False
+    while (chosen_games := claims.step(ended, room=64, loaded=())) is not None:
+        ended = []
+        for chosen in chosen_games:
+            outcome = asyncio.run(play_game(chosen.setup, [player_at(chosen, seat) for seat in (0, 1)]))
+            ended.append(EndedGame(chosen, time.time(), time.time(), outcome))
+            has_played = True
+    claims.close([])
+    for active in arena.store.queue.read().tournaments:
+        arena.store.tournaments.close(active.tournament.id)
+    return has_played
+
+
 class InProcessClass:
     def __init__(self, admin, **group_of):
         self.admin, self.arena, self.users = admin, admin.arena, {}
-        self.arena.store.open()
-        self.arena.store.database.run("heartbeat", "test", 600, 0, "")
-        self.arena.store.sandboxes.announce("test", SandboxReport(Runtimes("3.12", {}, {})))
+        announce_worker(self.arena)
         self.regroup(**group_of)
 
     def regroup(self, **group_of):
@@ -60,16 +80,9 @@ class InProcessClass:
 
     def finish_games(self, forfeiting_seat=None):
         """Play every queued game. Each seat's notes name it."""
-        claims, ended = GameClaims(self.arena, Lease()), []
-        while (chosen_games := claims.step(ended, room=64, loaded=())) is not None:
-            ended = []
-            for chosen in chosen_games:
-                players = [None if seat == forfeiting_seat else self.player(chosen, seat) for seat in (0, 1)]
-                outcome = asyncio.run(play_game(chosen.setup, players))
-                ended.append(EndedGame(chosen, time.time(), time.time(), outcome))
-        claims.close([])
-        for active in self.arena.store.queue.read().tournaments:
-            self.arena.store.tournaments.close(active.tournament.id)
+        finish_games(
+            self.arena, lambda chosen, seat: None if seat == forfeiting_seat else self.player(chosen, seat)
+        )
 
     def player(self, chosen, seat):
         hosting = chosen.bots[seat].hosting

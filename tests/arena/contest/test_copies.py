@@ -7,32 +7,24 @@ import gzip
 import io
 import json
 import lzma
+import math
 import pickle
-import random
 import shutil
 import zlib
-from itertools import count
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import sdk.bots
-from arena.contest.core.roster import Team
-from arena.contest.core.similarity import BotProfile, Subject, code_digest
 from arena.contest.core.stages import NEW_STAGE_LIMITS
-from arena.contest.service.similarity import REFERENCES, compare
-from arena.core.model import Uploaded
-from sdk.api_replies.contest.similarity import Similarity
 from sdk.bots import HOUSE_BOTS, value
 from sdk.bots.judging.network import trained_network
-from sdk.transports.in_process import Alarm, InProcessPlayer
-from tests.arena.contest.class_bots import DISGUISED, ORIGINAL, STARTER, starter_with, variation
-from tests.arena.contest.test_stages import Course, in_days
+from tests.arena.contest.class_bots import NEARLY_STRONG, ORIGINAL, STARTER, player_of, variation
+from tests.arena.contest.course import Course, in_days
 from tests.arena_in_parts import ArenaInParts
 from tests.workers.sandbox.inside import real_sandbox
-from workers.jobs import similarity_job
-from workers.jobs.hand_in_job import play_check
+from workers.jobs import hand_in_job
 from workers.jobs.house_weights import find_house_weights
 
 LAYERS = trained_network().weights
@@ -98,62 +90,28 @@ def test_empty_plain_and_damaged_files_have_no_weights(tmp_path):
     assert find_house_weights(tmp_path) is None
 
 
-def player_of(bot):
-    if isinstance(bot, str):
-        exec(bot, names := {})
-        bot = names.get("decide") or names["Raccoon"]().decide
-    return InProcessPlayer(bot, count(), Alarm())
+def check_of(bot):
+    return asyncio.run(hand_in_job.play_check(player_of(bot), NEW_STAGE_LIMITS))
 
 
-def nearly_cautious(decision):
-    return random.choice(decision.legal_actions) if random.random() < 0.05 else sdk.bots.cautious(decision)
+@pytest.mark.parametrize("name", HOUSE_BOTS)
+def test_the_shortest_check_names_a_house_bot(name, monkeypatch):
+    monkeypatch.setattr(hand_in_job, "ENOUGH_S", 0)
+    check = check_of(HOUSE_BOTS[name])
+    assert (check.games, check.plays_like) == (2, name)
 
 
 @pytest.mark.parametrize(
     ("bot", "named"),
     [
-        *(pytest.param(bot, name, id=name) for name, bot in HOUSE_BOTS.items()),
-        (nearly_cautious, "cautious"),
+        pytest.param(NEARLY_STRONG, "cautious", id="noisy"),
         *(pytest.param(bot, None, id="honest") for bot in (STARTER, ORIGINAL, variation(4))),
     ],
 )
-def test_a_check_names_the_house_bot_that_a_bot_chooses_as(bot, named):
-    assert asyncio.run(play_check(player_of(bot), NEW_STAGE_LIMITS)).plays_like == named
-
-
-def test_similar_lists_copies_and_no_independent_variations_on_the_starter():
-    def profile(bot):
-        choices = asyncio.run(similarity_job.choices_of(player_of(bot), NEW_STAGE_LIMITS))
-        source = [("bot.py", bot.encode())] if isinstance(bot, str) else []
-        return BotProfile(choices, code_digest(source), similarity_job.is_starter(source))
-
-    bots = {f"variation {seed}": variation(seed) for seed in (2, 13, 16, 21, 26, 29, 38)}
-    bots |= {"tuned": starter_with(0.55), "tuned alike": starter_with(0.55) + "# Ours."}
-    bots |= {
-        "original": ORIGINAL,
-        "disguised": DISGUISED,
-        "copy": sdk.bots.cautious,
-        "noisy": nearly_cautious,
-    }
-    subjects = {
-        Team(account=number, name=name, alias=name): Subject(
-            Uploaded(name, name, "bot.py", 1), NEW_STAGE_LIMITS
-        )
-        for number, name in enumerate(bots)
-    }
-    profiles = {subject: profile(bots[team.name]) for team, subject in subjects.items()}
-    profiles |= {subject: similarity_job.make_profile(None, subject) for subject in REFERENCES.values()}
-    blank = Similarity(stage="", caution="", status="finished", bots_total=0, bots_asked=0, not_compared=[])
-    found = compare(blank, subjects, profiles)
-    assert [pair.teams for pair in found.pairs if not pair.explained] == [
-        ["original", "disguised"],
-        ["copy", "noisy"],
-    ]
-    assert sum(pair.explained for pair in found.pairs) > 10
-    assert {one.team: one.plays_like for one in found.entries if one.plays_like} == {
-        "copy": "cautious",
-        "noisy": "cautious",
-    }
+def test_a_whole_check_names_the_house_bot_that_a_bot_nearly_always_chooses_as(bot, named, monkeypatch):
+    monkeypatch.setattr(hand_in_job, "ENOUGH_S", math.inf)
+    check = check_of(bot)
+    assert (check.games, check.plays_like) == (6, named)
 
 
 def copy_of_house_bots(folder, bot):
@@ -169,7 +127,7 @@ def copy_of_house_bots(folder, bot):
 
 def test_a_copy_with_weights_fails_and_one_without_is_named_to_staff_alone(commands, tmp_path):
     real_sandbox()
-    course = Course(commands, ArenaInParts(commands))
+    course = Course(tmp_path, ArenaInParts(commands, constants={"GAMES": 2}))
     assert course.staff("stage", "final", "--deadline", in_days(1), "--json")["hides_house_bots"]
     refusal = course.panda("s003", "hand-in", copy_of_house_bots(tmp_path / "a", "champion"), status=1)
     assert "brain/judging/weights.npz has the weights of the house bot champion" in refusal

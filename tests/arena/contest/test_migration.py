@@ -16,7 +16,7 @@ from tests.arena.people.rosters import groups
 from tests.arena_process import User
 from tests.crowd import Crowd
 from tests.redis_process import RedisProcess
-from tests.released import SECOND_RELEASE, code_of
+from tests.released import SECOND_RELEASE, WITH_ONE_PROCESS, code_of
 from tests.system.test_backup import cut_to
 from tests.uploads import FIRST, unzipped, zip_of
 from tests.waiting import wait_until
@@ -92,7 +92,7 @@ def test_a_contest_of_the_last_release_keeps_its_tables_receipts_log_and_grades(
     with closing(RedisProcess()) as server, Crowd() as crowd:
         settings = variables(server.url, uploads=uploads)
         released = settings | {"PYTHONPATH": str(code_of(SECOND_RELEASE, tmp_path_factory))}
-        old = commands.run("python", "-m", "arena", "api", "--port", 0, **released).admin()
+        old = commands.run(*WITH_ONE_PROCESS, "api", "--port", 0, **released).admin()
         worker = commands.run("python", "-m", "workers", **released)
         key_of = run_a_term(old, hand_in)
         student = User(old.url, key_of["b"])

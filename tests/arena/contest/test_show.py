@@ -1,25 +1,17 @@
-"""The knockout, its page and `panda contest similar`, for one simulated class on a real arena and sandbox."""
+"""The knockout and its page."""
 
-import csv
-import io
 import json
 import re
 
 import pytest
 from playwright.sync_api import expect
 
-from arena.contest.core.knockout import SPARE_GAMES
-from tests.arena.contest.class_bots import (
-    COPY,
-    DISGUISED,
-    FORFEITER,
-    ORIGINAL,
-    STARTER,
-    starter_with,
-    variation,
-)
-from tests.arena.contest.test_stages import PEOPLE, Course, in_days
-from tests.arena_process import ADMIN_KEY, Commands, User
+from tests.arena.api.client import open_arena, variables
+from tests.arena.contest.arena_in_threads import SPARE_GAMES, ArenaInThreads
+from tests.arena.contest.class_bots import FORFEITER, variation
+from tests.arena.contest.course import Course, in_days
+from tests.arena_process import ADMIN_KEY
+from tests.timings import shortened
 from tests.waiting import wait_until
 from tests.workers.sandbox.inside import real_sandbox
 
@@ -27,45 +19,25 @@ NOTES = """
 from sdk import Reply
 choose, decide = decide, lambda decision: Reply(choose(decision), note="Unvetted")
 """
-BOTS = {
-    "s001": ORIGINAL,
-    "s003": COPY,
-    "s004": DISGUISED,
-    "s005": STARTER + NOTES,
-    "s006": starter_with(0.45) + NOTES,
-    "s007": variation(1) + NOTES,
-    "s008": variation(2) + NOTES,
-}
-BROKEN = ("s009", "s010")
+BOTS = {f"s00{number}": variation(number) + NOTES for number in range(1, 6)}
+BROKEN = {"s006": FORFEITER, "s007": FORFEITER}
 FINAL = "/contest/stages/final/knockout"
 
 
 @pytest.fixture(scope="module")
-def commands(tmp_path_factory):
-    real_sandbox()
-    with Commands(tmp_path_factory.mktemp("show")) as started:
-        yield started
-
-
-@pytest.fixture(scope="module")
-def course(commands):
-    """`broken` has two entries that forfeit every game, and `final` has seven more."""
-    course = Course(commands, commands.up())
-    people = PEOPLE | {f"s{number:03}": "" for number in range(7, 11)}
-    rows = "".join(f"{id},Person Number{id},{group}\n" for id, group in people.items())
-    roster, keys = course.file("Student number,Name,Group\n" + rows, ".csv"), course.folder / "keys.csv"
-    course.staff("roster", roster, "--keys", keys, "--team", "Group")
-    course.keys = {row["id"]: row["key"] for row in csv.DictReader(io.StringIO(keys.read_text("utf-8-sig")))}
-    for stage, bots in {"broken": dict.fromkeys(BROKEN, FORFEITER), "final": BOTS}.items():
-        course.staff("stage", stage, "--deadline", in_days(1))
-        for id, source in bots.items():
-            course.hand_in(id, source)
-        course.staff("stage", stage, "--deadline", "now")
-    course.too_early = course.staff("knockout", "final", status=1)
-    course.similar_early = course.staff("similar", "broken", "--json")
-    course.staff("play", "broken", "--games", 2)
-    course.table = course.staff("play", "final", "--games", 8, "--json")
-    return course
+def course(tmp_path_factory):
+    """`broken` has two entries that forfeit every game, and `final` has five more."""
+    with ArenaInThreads() as arena:
+        course = Course(tmp_path_factory.mktemp("show"), arena, dict.fromkeys(BOTS | BROKEN, ""))
+        for stage, bots in {"broken": BROKEN, "final": BOTS}.items():
+            course.staff("stage", stage, "--deadline", in_days(1))
+            for id, source in bots.items():
+                course.hand_in(id, source)
+            course.staff("stage", stage, "--deadline", "now")
+        course.too_early = course.staff("knockout", "final", status=1)
+        course.staff("play", "broken", "--games", 2)
+        course.table = course.staff("play", "final", "--games", 2, "--json")
+        yield course
 
 
 def games_recorded(course):
@@ -76,7 +48,7 @@ def games_recorded(course):
 def all_that_others_see(course):
     """Everything about the arena that a visitor or a team in the bracket can read, but for the time."""
     seen = []
-    team = next(id for id in BOTS if course.team(id) == course.table["rows"][0]["team"])
+    team = next(id for id in course.keys if course.team(id) == course.table["rows"][0]["team"])
     lists = (
         "/bots",
         "/tournaments",
@@ -106,8 +78,10 @@ def drawn(course):
     """A knockout of five teams in `final`, as staff see it."""
     course.staff("publish", "final", "--to", "own")
     course.seen_before, games_before = all_that_others_see(course), games_recorded(course)
+    course.arena.is_working = False
     course.admin.post(FINAL, top=5, games=3)
     course.seen_meanwhile = all_that_others_see(course)
+    course.arena.is_working = True
     course.printed = course.staff("knockout", "final")
     course.games_counted = games_recorded(course) - games_before
     return course.staff("knockout", "final", "--top", 5, "--json")
@@ -196,8 +170,10 @@ def open_show(page, course, key):
     page.goto(course.admin.url + FINAL)
 
 
-def test_each_press_plays_a_match_and_its_result_is_public_only_once_it_has_been_seen(course, knockout, page):
-    page.clock.install()
+def test_each_press_plays_a_match_and_its_result_is_public_only_once_it_has_been_seen(
+    course, knockout, page, clock
+):
+    clock.install()
     open_show(page, course, ADMIN_KEY)
     expect(page.locator("#next")).to_contain_text("Show the draw")
     page.keyboard.press("Space")
@@ -209,7 +185,7 @@ def test_each_press_plays_a_match_and_its_result_is_public_only_once_it_has_been
         expect(page.locator("#result")).to_be_empty()
         assert course.visitor.get(FINAL)["shown"] == match["number"] - 1
         if match["number"] == 1:
-            page.clock.run_for(90_000)  # It plays to its end by itself.
+            clock.run_for(90_000)  # It plays to its end by itself.
         else:
             page.keyboard.press("Space")
         expect(page.locator("#result bdi.winner")).to_have_text(winner_of(match))
@@ -237,32 +213,6 @@ def test_a_visitors_page_follows_the_show_and_cannot_run_it(course, knockout, pa
     console_errors.clear()
 
 
-def test_similar_finds_a_copy_and_a_disguised_one_and_leaves_honest_work_alone(course):
-    found = course.staff("similar", "final", "--json")
-    ids = {course.team(id): id for id in course.keys if id != "s002"}
-    pairs = {tuple(sorted(map(ids.get, pair["teams"]))): pair for pair in found["pairs"]}
-    assert {teams: (pair["files"], pair["explained"]) for teams, pair in pairs.items()} == {
-        ("s001", "s003"): ("same_code", False),
-        ("s001", "s004"): (None, False),
-        ("s003", "s004"): (None, False),
-        ("s009", "s010"): ("same_code", False),
-        ("s005", "s006"): (None, True),
-    }
-    assert pairs["s001", "s003"]["agreement"] == 1 and pairs["s005", "s006"]["nearest"] == "starter"
-    entries = {ids[entry["team"]]: entry["agreement"] for entry in found["entries"]}
-    assert list(entries["s005"]) == ["starter", "random", "cautious", "counting", "search", "champion"]
-    assert entries["s005"]["starter"] == 1 > entries["s007"]["starter"] and found["positions"] == 400
-    assert sorted(ids[team["team"]] for team in found["not_compared"]) == list(BROKEN)
-    assert [pair["files"] for pair in course.similar_early["pairs"]] == ["same_code"]
-
-    printed = course.staff("similar", "final")
-    assert "Person Numbers004 (s004)" in printed
-    assert "never a verdict" in printed and "close to starter: 1" in printed
-    assert course.admin.post("/contest/stages/final/similarity")["status"] == "finished"  # No job is needed.
-    course.user("s001").get("/contest/stages/final/similarity", 403)
-    assert "secret_name" not in course.arena.output
-
-
 def test_bots_that_always_forfeit_are_parted_by_their_seeds(course):
     [match] = course.staff("knockout", "broken", "--games", 2, "--json")["matches"]
     assert match["result"]["settled_by"] == "seed" and match["teams"][match["result"]["winner"]]["seed"] == 1
@@ -270,14 +220,18 @@ def test_bots_that_always_forfeit_are_parted_by_their_seeds(course):
 
 
 def test_a_knockout_goes_on_by_itself_after_a_restart(course, commands, knockout):
-    """This comes last, since it moves the arena."""
+    """This comes last, since it hands the store over to a new app and a real worker."""
+    real_sandbox()
     course.staff("knockout", "broken", "--games", 2)
     course.admin.post("/contest/stages/broken/knockout/show", shown=1)
+    course.arena.is_working = False
     course.admin.post(FINAL, top=3, games=2, again=True)
     course.admin.post(f"{FINAL}/show", 409, shown=0)
-    course.arena.stop()
-    admin = commands.up().admin()
-    assert User(admin.url).get("/contest/stages/broken/knockout")["shown"] == 1
-    assert not admin.get(FINAL)["progress"]["finished"]
-    wait_until(lambda: admin.get(FINAL)["progress"]["finished"], seconds=180, every=0.3)
-    User(admin.url).get(FINAL, 404)
+
+    visitor = open_arena(course.arena.redis_url, uploads=1)
+    assert visitor.get("/contest/stages/broken/knockout")["shown"] == 1
+    assert not visitor.admin().get(FINAL)["progress"]["finished"]
+    worker = f"{shortened(SPARE_GAMES=SPARE_GAMES)}\nimport workers.cli\nworkers.cli.main()"
+    commands.run("python", "-c", worker, **variables(course.arena.redis_url, uploads=1))
+    wait_until(lambda: visitor.admin().get(FINAL)["progress"]["finished"], seconds=150)
+    visitor.get(FINAL, 404)

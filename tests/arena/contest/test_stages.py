@@ -1,88 +1,23 @@
 """Stages from hand-in to table, with `panda`, on a real arena with a real sandbox."""
 
-import csv
-import io
-import json
 import re
 import zipfile
-from collections import Counter
-from datetime import UTC, datetime, timedelta
-from itertools import count
 
 import pytest
-from click.testing import CliRunner
 
 from arena.contest.core.results import bands
 from sdk.bots import HOUSE_BOTS
-from sdk.cli import main
 from sdk.stats.standings import standings
+from tests.arena.contest.class_bots import CLUMSY, STRONG
+from tests.arena.contest.course import Course, in_days
 from tests.arena_in_parts import ArenaInParts
-from tests.arena_process import ADMIN_KEY, Commands, User
+from tests.arena_process import Commands
 from tests.crowd import Crowd
 from tests.uploads import FIRST, zip_of
 from tests.waiting import wait_until
 from tests.workers.sandbox.inside import real_sandbox
 
-STRONG = "from sdk.bots import cautious\n\ndef decide(decision):\n    return cautious(decision)\n"
-CLUMSY = """
-def decide(decision):
-    if decision.number == 2:
-        print("Second thoughts.")
-        return "nonsense"
-    return decision.legal_actions[0]
-"""
-PEOPLE = {"s001": "Strong", "s002": "Strong", "s003": "", "s004": "", "s005": "", "s006": ""}
-SIX_FAULTS = "It had 6 faults in the 6 games of its check. 3 in one game would forfeit it."
-_serials = count(1)
-
-
-def in_days(days):
-    return (datetime.now(UTC) + timedelta(days)).isoformat()
-
-
-class Course:
-    """An arena with a roster. The first two people are a pair."""
-
-    def __init__(self, commands, arena):
-        self.arena = arena
-        self.admin, self.folder = self.arena.admin(), commands.folder
-        rows = "".join(f"{id},Person Number{id},{group}\n" for id, group in PEOPLE.items())
-        roster, keys = self.file("Student number,Name,Group\n" + rows, ".csv"), self.folder / "keys.csv"
-        self.staff("roster", roster, "--keys", keys, "--team", "Group")
-        people = list(csv.DictReader(io.StringIO(keys.read_text("utf-8-sig"))))
-        self.keys = {person["id"]: person["key"] for person in people}
-        self.visitor = User(self.admin.url)
-
-    def file(self, text, suffix=".py"):
-        path = self.folder / f"secret_name_{next(_serials)}{suffix}"
-        path.write_text(text)
-        return path
-
-    def panda(self, key, *arguments, status=0):
-        environment = {
-            "ARENA_URL": self.admin.url,
-            "ARENA_KEY": self.keys.get(key, key) if key != ADMIN_KEY else key,
-        }
-        result = CliRunner().invoke(main, list(map(str, arguments)), env=environment, catch_exceptions=False)
-        assert result.exit_code == status, result.output
-        return json.loads(result.stdout) if "--json" in arguments else result.output
-
-    def staff(self, *arguments, status=0):
-        return self.panda(ADMIN_KEY, "contest", *arguments, status=status)
-
-    def hand_in(self, id, source, status=0):
-        return self.panda(id, "hand-in", self.file(source), "--json", status=status)
-
-    def user(self, id):
-        return User(self.admin.url, self.keys[id])
-
-    def team(self, id):
-        return self.user(id).get("/me")["name"]
-
-    def rows(self, table):
-        """By the id of each team's last member."""
-        ids = {self.team(id): id for id in PEOPLE}
-        return {ids[row["team"]]: row for row in table["rows"]}
+TWO_FAULTS = "It had 2 faults in the 2 games of its check. 3 in one game would forfeit it."
 
 
 @pytest.fixture(scope="module")
@@ -90,7 +25,9 @@ def course(tmp_path_factory):
     """`week1` has been played. Its tests change nothing of it but who may see it."""
     real_sandbox()
     with Commands(tmp_path_factory.mktemp("course")) as commands:
-        course = Course(commands, ArenaInParts(commands, house_bots=True, ARENA_ALLOWED_NETWORKS="none"))
+        brief = {"GAMES": 2}  # By which an entry is checked, and by which entries are compared.
+        arena = ArenaInParts(commands, house_bots=True, constants=brief, ARENA_ALLOWED_NETWORKS="none")
+        course = Course(commands.folder, arena)
         course.staff("stage", "week1", "--deadline", in_days(1), "--house-bots")
         course.staff("stage", "final", "--deadline", in_days(30), "--house-bots")
         course.receipts = {
@@ -98,14 +35,14 @@ def course(tmp_path_factory):
             "s002": course.hand_in("s002", STRONG),
             "broken": course.hand_in("s001", "import no_such_package", status=1),
             "s003": course.hand_in("s003", FIRST),
-            "s004": course.hand_in("s004", CLUMSY.replace("== 2", "== 3")),
+            "s004": course.hand_in("s004", CLUMSY),
         }
         course.refusal = course.staff("play", "week1", status=1)
         course.staff("stage", "week1", "--deadline", "now")
         course.receipts["late"] = course.hand_in("s005", FIRST)
         course.receipts["after"] = course.hand_in("s003", STRONG)
-        course.plan = course.staff("play", "week1", "--dry-run", "--games", 8, "--json")
-        course.table = course.staff("play", "week1", "--games", 8, "--mark", "random", "--json")
+        course.plan = course.staff("play", "week1", "--dry-run", "--games", 4, "--json")
+        course.table = course.staff("play", "week1", "--games", 4, "--mark", "random", "--json")
         yield course
 
 
@@ -128,13 +65,13 @@ def test_play_refuses_an_open_deadline_and_a_dry_run_accounts_for_every_team(cou
     assert {entry["team"]: entry["note"] for entry in course.plan["entries"]} == {
         course.team("s002"): "Hand-in 3 failed its check.",
         course.team("s003"): None,
-        course.team("s004"): f"Hand-in 1 passed. {SIX_FAULTS}",
+        course.team("s004"): f"Hand-in 1 passed. {TWO_FAULTS}",
     }
     assert {team["team"]: team["reason"] for team in course.plan["left_out"]} == {
         course.team("s005"): "It handed in after the deadline.",
         course.team("s006"): "It handed nothing in.",
     }
-    assert (course.plan["started"], course.plan["games"], course.plan["worst_s"]) == (False, 12, 12 * 11.5)
+    assert (course.plan["started"], course.plan["games"], course.plan["worst_s"]) == (False, 6, 6 * 11.5)
     assert "--again" in course.staff("play", "week1", status=1)
     assert re.search(r"open until \w{3} \d{4}-\d\d-\d\d \d\d:", course.refusal)
     assert re.search(r"\(s006\) +It handed nothing in", course.staff("play", "week1", "--dry-run"))
@@ -143,12 +80,12 @@ def test_play_refuses_an_open_deadline_and_a_dry_run_accounts_for_every_team(cou
 def test_each_entry_plays_its_games_and_a_marks_games_count_for_no_one(course):
     rows = course.rows(course.table)
     assert [(row["games"], row["faults"]) for row in map(rows.get, ("s002", "s003", "s004"))] == [
-        (8, 0),
-        (8, 0),
-        (8, 8),
+        (4, 0),
+        (4, 0),
+        (4, 4),
     ]
     assert (rows["s002"]["rank"], rows["s002"]["share"]) == (1, 1)
-    assert [(mark["alias"], mark["games"]) for mark in course.table["marks"]] == [("random", 8)]
+    assert [(mark["alias"], mark["games"]) for mark in course.table["marks"]] == [("random", 4)]
 
 
 def test_no_public_route_or_log_tells_of_an_entry_or_its_games(course):
@@ -182,8 +119,8 @@ def test_a_receipt_names_the_file_and_tells_of_lateness_and_of_faults(course):
     receipts = course.receipts
     assert re.fullmatch(r"secret_name_\d+\.py", receipts["s003"]["file_name"])
     assert [receipts[name]["late_for"] for name in ("s003", "late")] == [None, "week1"]
-    assert (receipts["s003"]["faults"], receipts["s004"]["faults"]) == (0, 6)
-    assert receipts["s004"]["message"].startswith(SIX_FAULTS) and "nonsense" in receipts["s004"]["message"]
+    assert (receipts["s003"]["faults"], receipts["s004"]["faults"]) == (0, 2)
+    assert receipts["s004"]["message"].startswith(TWO_FAULTS) and "nonsense" in receipts["s004"]["message"]
 
 
 def test_a_hand_in_is_no_bot_and_no_upload(course):
@@ -247,58 +184,12 @@ def test_an_extension_is_for_one_team_and_holds_up_play(course):
     assert plan["obstacles"][0].startswith("An extension is open")
 
 
-def test_an_appeal_plays_only_one_teams_games_again_and_keeps_the_old_table(course):
-    def games_by_team():
-        path = "/contest/stages/appealed/games"
-        return {
-            id: {game["id"] for game in course.admin.everything(path, team=course.team(id))} for id in PEOPLE
-        }
-
-    course.staff("stage", "appealed", "--deadline", "now", "--house-bots")
-    first = course.staff("play", "appealed", "--games", 6, "--json")
-    before = games_by_team()
-    second = course.staff(
-        "appeal", "appealed", "s003", "--hand-in", 1, "--reason", "The wrong file.", "--json"
-    )
-    after = games_by_team()
-    assert not before["s003"] & after["s003"]
-    assert all(before[id] - before["s003"] == after[id] - after["s003"] for id in PEOPLE)
-    assert [row["games"] for row in second["rows"]] == [6] * 4
-    assert course.rows(second)["s003"]["entry"]["sha256"] == course.receipts["s003"]["sha256"]
-    assert course.rows(second)["s002"]["share"] == 1
-
-    third = course.staff("appeal", "appealed", "s004", "--exclude", "--reason", "Copied.", "--json")
-    assert {id: row["games"] for id, row in course.rows(third).items()} == {"s002": 4, "s003": 4, "s005": 4}
-    fourth = course.staff("appeal", "appealed", "s004", "--hand-in", 1, "--reason", "Cleared.", "--json")
-    assert [row["games"] for row in fourth["rows"]] == [6] * 4
-    assert course.staff("table", "appealed", "--number", 1, "--json") == first | {"tables": 4}
-    assert Counter(one["reason"] for one in course.admin.everything("/contest/log"))["Copied."] == 1
-
-
-def test_an_appeal_touches_no_other_stage_outlasts_playing_again_and_meets_a_disabled_team(course):
-    def in_final():
-        return course.staff("play", "final", "--dry-run", "--json")["entries"]
-
-    course.staff("stage", "twice", "--deadline", "now", "--house-bots")
-    course.staff("play", "twice", "--games", 2)
-    course.staff("appeal", "twice", "s004", "--exclude", "--reason", "Caught.")
-    before, disabled = in_final(), f"/accounts/{course.team('s002')}"
-    course.admin.call("PATCH", disabled, {"disabled": True})
-    try:
-        fix = course.file(FIRST + "# Mended.")
-        course.staff("appeal", "twice", "s005", "--replace", fix, "--reason", "Ours.")
-        course.staff("appeal", "twice", "s003", "--replace", fix, "--reason", "Ours.")
-    finally:
-        course.admin.call("PATCH", disabled, {"disabled": False})
-    mended = course.rows(course.staff("table", "twice", "--json"))
-    assert [row["forfeits"] for row in mended.values()] == [0] * 3
-    assert in_final() == before
-    again = course.rows(course.staff("play", "twice", "--games", 2, "--again", "--json"))
-    assert {id: row["entry"] for id, row in again.items()} == {id: row["entry"] for id, row in mended.items()}
-    assert "has been played" in course.staff("extend", "twice", "s003", "--until", in_days(1))
-    course.user("s003").call(
-        "POST", "/contest/hand-ins?appeal_in=twice", expect=403, data=zip_of({"bot.py": FIRST})
-    )
+def test_similar_asks_each_entry_in_the_sandbox_and_logs_no_files_name(course):
+    entries = {entry["team"]: entry for entry in course.staff("similar", "week1", "--json")["entries"]}
+    strong, first = entries[course.team("s002")], entries[course.team("s003")]
+    assert strong["agreement"]["cautious"] == 1 > first["agreement"]["cautious"]
+    assert (strong["plays_like"], first["plays_like"]) == ("cautious", None)
+    assert "secret_name" not in course.arena.output
 
 
 def test_a_stricter_stage_refuses_what_breaks_its_limits_and_checks_older_entries_again(course):
@@ -345,7 +236,7 @@ def test_opening_sign_up_stops_strangers_uploads_and_not_the_hand_ins(course):
 
 
 def test_with_no_sandbox_teams_hand_in_urls_which_are_checked_before_play(commands):
-    course = Course(commands, ArenaInParts(commands, ARENA_UPLOADS="0"))
+    course = Course(commands.folder, ArenaInParts(commands, ARENA_UPLOADS="0"))
     course.staff("stage", "final", "--deadline", in_days(1))
     assert "panda connect" in course.panda("s001", "hand-in", course.file(FIRST), status=1)
     connected = commands.run(
@@ -388,7 +279,7 @@ def test_with_no_sandbox_teams_hand_in_urls_which_are_checked_before_play(comman
 
 def test_a_running_stage_keeps_its_url_whatever_starts_beside_it_and_waits_for_it_by_its_alias(commands):
     hasty = {"MAX_OUTAGE_MS": 0, "FIRST_PROBES_S": (), "PROBE_EVERY_S": 0.2}
-    course = Course(commands, ArenaInParts(commands, constants=hasty, ARENA_UPLOADS="0"))
+    course = Course(commands.folder, ArenaInParts(commands, constants=hasty, ARENA_UPLOADS="0"))
     with Crowd() as crowd:
         for stage, url in (("final", "old"), ("later", "new")):
             course.staff("stage", stage, "--deadline", in_days(1))

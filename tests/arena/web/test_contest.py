@@ -9,23 +9,20 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from tests.arena.contest.arena_in_threads import ArenaInThreads
+from tests.arena.contest.class_bots import CLUMSY, STRONG
+from tests.arena.contest.course import in_days
 from tests.arena.web.test_account import fill, lose_reply, press
 from tests.arena.web.world import MARKUP, rows_of, sign_in
 from tests.arena_in_parts import ArenaInParts
-from tests.arena_process import Commands, User
+from tests.arena_process import User
+from tests.crowd import Crowd
 from tests.uploads import FIRST, unzipped, zip_of
 from tests.waiting import wait_until
 from tests.workers.sandbox.inside import real_sandbox
+from workers.jobs import similarity_job
 
-STRONG = "from sdk.bots import cautious\n\ndef decide(decision):\n    return cautious(decision)\n"
-CLUMSY = (
-    'def decide(decision):\n    return "nonsense" if decision.number == 3 else decision.legal_actions[0]\n'
-)
 NAMES = {f"00{number}": f"Person {number}" for number in range(1, 8)} | {"002": MARKUP}
-
-
-def in_days(days):
-    return (datetime.now(UTC) + timedelta(days)).isoformat()
 
 
 def csv_file(*rows):
@@ -41,8 +38,8 @@ def python_file(source):
 class Course:
     """An arena whose class has the NAMES, each working alone."""
 
-    def __init__(self, commands, **options):
-        self.admin = ArenaInParts(commands, **options).admin()
+    def __init__(self, arena):
+        self.arena, self.admin = arena, arena.admin()
         self.url, self.users, self.teams = self.admin.url, {}, {}
 
     def enrol(self):
@@ -70,18 +67,17 @@ class Course:
 
 
 @pytest.fixture(scope="module")
-def course(tmp_path_factory):
+def course():
     """Three teams have entries in `week1`, which has been played, and in `week2`. `final` is open."""
-    real_sandbox()
-    with Commands(tmp_path_factory.mktemp("course")) as commands:
-        course = Course(commands, house_bots=True, constants={"GAMES": 2})  # By which entries are compared.
+    with ArenaInThreads() as arena:
+        course = Course(arena)
         course.enrol()
         course.stage("final", 3.01)
         for id, source in {"001": STRONG, "002": CLUMSY, "003": CLUMSY}.items():
             course.hand_in(id, source)
         for name in ("week1", "week2"):
             course.stage(name)
-        course.play("week1", games=16, marks=["random"])
+        course.play("week1", games=12, marks=["random"])
         yield course
 
 
@@ -130,14 +126,18 @@ def test_the_time_left_is_by_the_arenas_clock_in_the_readers_zone(browser, cours
         expect(card).to_contain_text(f"{datetime.fromisoformat(due['deadline']) + timedelta(hours=9):%H:%M}")
 
 
-@pytest.mark.parametrize(("path", "id"), [("/contest", "004"), ("/account", "005")])
-def test_a_student_signs_in_hands_in_and_sees_what_will_play(page, open_as, course, path, id):
-    open_as(None, path)
-    fill(page, Your_key=course.users[id].key)
+def test_a_student_signs_in_hands_in_to_a_real_sandbox_and_sees_what_will_play(page, commands):
+    real_sandbox()
+    course = Course(ArenaInParts(commands, constants={"GAMES": 2}))  # Those of a hand-in's check.
+    course.enrol()
+    course.stage("final", 3)
+    page.emulate_media(reduced_motion="reduce")
+    page.goto(f"{course.url}/contest")
+    fill(page, Your_key=course.users["004"].key)
     press(page, "Sign in")
     final, form = page.get_by_role("listitem").filter(has_text="final"), page.locator("#hand-in")
     expect(final).to_contain_text("Nothing will play for you")
-    fill(page, **{"Your team's alias": f"Bin {id}"})
+    fill(page, **{"Your team's alias": "Bin There"})
 
     form.get_by_label("File or zip").set_input_files(python_file(FIRST))
     form.get_by_role("button", name="Hand in").dblclick()
@@ -150,14 +150,29 @@ def test_a_student_signs_in_hands_in_and_sees_what_will_play(page, open_as, cour
     assert "\n    import no_such_package" in form.get_by_role("alert").inner_text()
     expect(final).to_contain_text(re.compile("Hand-in 1, .* will play for you"))
 
-    _, good = course.users[id].everything("/contest/hand-ins")
+    _, good = course.users["004"].everything("/contest/hand-ins")
     receipt = page.locator("#receipts .upload").last
     receipt.locator("summary").click()
     expect(receipt).to_contain_text(good["sha256"])
     expect(receipt.locator("summary")).to_contain_text("secret_name.py")
     assert list(unzipped(saved(page, receipt, "Download the code"))) == ["secret_name.py"]
     press(page, "Change the alias")
-    expect(page.locator("#alias").get_by_role("alert")).to_contain_text(f"as Bin {id}.")
+    expect(page.locator("#alias").get_by_role("alert")).to_contain_text("as Bin There.")
+
+
+def test_a_student_can_do_the_same_on_the_account_page(page, open_as, course):
+    open_as(None, "/account")
+    fill(page, Your_key=course.users["005"].key)
+    press(page, "Sign in")
+    final, form = page.get_by_role("listitem").filter(has_text="final"), page.locator("#hand-in")
+    expect(final).to_contain_text("Nothing will play for you")
+    form.get_by_label("File or zip").set_input_files(python_file(FIRST))
+    press(form, "Hand in")
+    expect(final).to_contain_text(re.compile("Hand-in 1, .* will play for you"))
+    expect(page.locator("#receipts .upload summary")).to_contain_text("secret_name.py")
+    fill(page, **{"Your team's alias": "Done That"})
+    press(page, "Change the alias")
+    expect(page.locator("#alias").get_by_role("alert")).to_contain_text("as Done That.")
 
 
 def test_a_stage_shows_each_reader_what_has_been_published_to_them(page, open_as, course):
@@ -186,7 +201,7 @@ def test_a_stage_shows_each_reader_what_has_been_published_to_them(page, open_as
     expect(page.locator(".game-rows li")).to_have_count(10)
     assert aliases() == sorted([course.teams["002"], "random"])
     press(page, "More games")
-    expect(page.locator(".game-rows li")).to_have_count(16)
+    expect(page.locator(".game-rows li")).to_have_count(12)
     own = next(row for row in table["rows"] if row["team"] == course.teams["002"])
     assert page.locator(".game-rows [data-kind=win]").count() == own["wins"]
     fault = page.locator(".fault").first
@@ -245,7 +260,8 @@ def test_staff_extend_hand_in_for_a_team_and_reset_a_key(page, open_as, course, 
     refused(422)
 
 
-def test_staff_play_publish_correct_and_grade_a_stage(page, open_as, course):
+def test_staff_play_publish_correct_and_grade_a_stage(page, open_as, course, monkeypatch):
+    monkeypatch.setattr(similarity_job, "GAMES", 1)  # By which entries are compared.
     open_as(course.admin, "/contest/staff#stages")
     card = page.get_by_role("article", name="week2")
     form = pane(card, "Play")
@@ -265,7 +281,7 @@ def test_staff_play_publish_correct_and_grade_a_stage(page, open_as, course):
 
     form = pane(card, "Similar")
     press(form, "Compare the entries")
-    expect(form).to_contain_text("Pairs that stand out", timeout=120_000)  # Every house bot is asked too.
+    expect(form).to_contain_text("Pairs that stand out")
     expect(form.get_by_role("table", name="Pairs")).to_contain_text(re.compile("Person 3.*Identical"))
     form = pane(card, "Knockout")
     fill(form, Teams=2, Games=2)
@@ -331,7 +347,7 @@ def test_staff_set_up_and_grade_a_stage_against_house_bots(page, open_as, course
     expect(page.get_by_role("listitem").filter(has_text="standard")).to_contain_text("my_bot.py cautious")
 
     course.stage("standard")
-    course.play("standard", games=8, force=True)
+    course.play("standard", games=4, force=True)
     open_as(course.admin, "/contest/staff#stages")
     rows = csv.DictReader(io.StringIO(saved(page, pane(card, "Grades"), "Download the grades").decode()))
     graded = course.admin.get("/contest/stages/standard/grades?scale=counting=90")["items"]
@@ -340,9 +356,10 @@ def test_staff_set_up_and_grade_a_stage_against_house_bots(page, open_as, course
     ]
 
 
-def test_staff_stop_a_stage_and_correct_a_team_in_one(page, open_as, course):
+def test_staff_stop_a_stage_and_correct_a_team_in_one(page, open_as, course, monkeypatch):
+    monkeypatch.setattr(course.arena, "is_working", False)
     course.stage("long")
-    course.admin.post("/contest/stages/long/play", games=10_000, force=True)
+    course.admin.post("/contest/stages/long/play", games=100, force=True)
     open_as(course.admin, "/contest/staff#stages")
     card = page.get_by_role("article", name="long")
     press(card, "Stop the games")
@@ -371,8 +388,8 @@ def test_start_leads_from_a_key_to_a_hand_in(course):
 
 
 def test_a_contest_is_set_up_from_nothing_on_an_arena_with_no_sandbox(page, commands, refused):
-    course = Course(commands, ARENA_UPLOADS="0")
-    bot = commands.run("panda", "serve", "random", "--host", "127.0.0.1", "--port", 0)
+    course, crowd = Course(commands.enter_context(ArenaInThreads(uploads=0))), commands.enter_context(Crowd())
+    page.emulate_media(reduced_motion="reduce")
     page.on("dialog", lambda dialog: dialog.accept())
     page.goto(f"{course.url}/contest/staff")
     in_navigation = page.get_by_role("navigation", name="Site").get_by_role("link", name="Contest")
@@ -441,12 +458,12 @@ def test_a_contest_is_set_up_from_nothing_on_an_arena_with_no_sandbox(page, comm
 
     sign_in(page, students[0])
     page.goto(f"{course.url}/contest")
-    fill(page, URL_or=bot.wait_for(r"http://127\.0\.0\.1:\d+")[0])
+    fill(page, URL_or=crowd.url("mine"))
     press(page, "Hand in")
     expect(page.locator("#hand-in").get_by_role("alert")).to_contain_text("It counts for: final.")
 
     course.stage("final")
-    fill(page, URL_or=bot.wait_for(r"http://127\.0\.0\.1:\d+")[0])
+    fill(page, URL_or=crowd.url("mine"))
     press(page, "Hand in")
     expect(page.locator("#hand-in").get_by_role("alert")).to_contain_text("It was late for final")
 
