@@ -9,6 +9,7 @@ from uuid import uuid4
 import pytest
 
 from sdk.local.entrants import parse_entrant
+from sdk.local.pool import GamePool
 from sdk.local.runner import GameRunner
 from sdk.transports.process.child import BotStreams
 from tests.arena_in_parts import ArenaInParts
@@ -30,12 +31,15 @@ def new_user(tmp_path, tmp_path_factory, monkeypatch):
 
 @pytest.fixture
 def no_pool(monkeypatch):
-    """Many games are refereed in this process, for a test that is not about the pool of processes."""
+    """The games of one job are refereed in this process, for a test that is not about the pool's own."""
 
     @contextmanager
-    def pool(bots, secret, jobs):
+    def here(bots, secret):
         with GameRunner(bots, BotStreams(sys.stderr), secret) as runner:
             yield SimpleNamespace(play=lambda batches: (list(map(runner.play, batch)) for batch in batches))
+
+    def pool(bots, secret, jobs):
+        return here(bots, secret) if jobs == 1 else GamePool(bots, secret, jobs)
 
     monkeypatch.setattr("sdk.cli.tune.GamePool", pool)
     monkeypatch.setattr("sdk.local.pool.GamePool", pool)

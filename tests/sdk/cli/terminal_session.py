@@ -10,7 +10,9 @@ from pathlib import Path
 import psutil
 from click.testing import CliRunner
 
+from engine import Card
 from sdk.cli import main
+from tests.arena_process import Commands
 from tests.crowd import SHORT_GAMES
 
 ROOT = Path(__file__).parents[3]
@@ -19,6 +21,8 @@ _HEAR_CTRL_C = "import signal; signal.signal(signal.SIGINT, signal.default_int_h
 PANDA = [sys.executable, "-P", "-c", f"{_HEAR_CTRL_C}; from sdk.cli import main; main()"]
 FIRST = "def decide(decision):\n    return decision.legal_actions[0]\n"
 SHORT = "--rules", json.dumps(SHORT_GAMES)
+TINY = "--rules", json.dumps({"deck": {card: {"count": 1} for card in Card}})
+"""For two players, where it doesn't matter who wins. One card is left after the deal."""
 
 
 def panda(*args, status=0, input=None):
@@ -61,5 +65,9 @@ def running(*command):
             process.terminate()
 
 
+@contextmanager
 def serving(*args):
-    return running(*PANDA, "serve", *args, "--port", "0")
+    """`panda serve`, forked, as its `Command` and its URL."""
+    with Commands(Path.cwd()) as commands:
+        server = commands.run("panda", "serve", *args, "--port", 0)
+        yield server, server.wait_for(r"(http://[\d.]+:\d+) ")[1]

@@ -50,7 +50,7 @@ def test_odd_names_and_those_of_pythons_own_modules_play():
         write("one/queue.py", "async " + FIRST),
         write("other/random.py", "import random\nrandom.choice\n" + FIRST),
     )
-    assert [row["faults"] for row in panda_json("play", *bots, *SHORT)["items"]] == [0] * 4
+    assert [row["faults"] for row in panda_json("play", *bots)["items"]] == [0] * 4
 
 
 @pytest.mark.process

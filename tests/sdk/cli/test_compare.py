@@ -8,7 +8,7 @@ from tests.sdk.cli.terminal_session import SHORT, panda, panda_json
 
 
 @pytest.mark.process
-def test_a_stronger_bot_is_better_by_the_same_games_on_any_number_of_cores():
+def test_a_stronger_bot_is_better_by_the_same_games_on_any_number_of_cores(no_pool):
     command = ["compare", "cautious", "random", *SHORT, "--seed", 1, "--margin", 200]
     one, two = (panda_json(*command, "--jobs", jobs) for jobs in (1, 2))
     assert one["verdict"] == "better"

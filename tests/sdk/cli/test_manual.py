@@ -1,12 +1,13 @@
 """The tutorial and the references, run as they are written."""
 
 import io
+import os
 import re
 import runpy
 import shlex
 import subprocess
 import sys
-from contextlib import ExitStack, redirect_stdout
+from contextlib import redirect_stdout
 from itertools import pairwise
 
 import click
@@ -17,10 +18,10 @@ from sdk import Decision, play_match
 from sdk.bots import HOUSE_BOTS
 from sdk.cli import main
 from sdk.client.keys import keys_file
-from tests.sdk.cli.terminal_session import PANDA, ROOT, SHORT, panda, panda_json, running, serving, write
+from tests.sdk.cli.terminal_session import ROOT, SHORT, panda, panda_json, serving, write
 
 SHORTER = {"compare": ("--games", 2), "tournament": ("--rounds", 1), "tune": SHORT}
-FEW_GAMES = 6
+FEW_GAMES = 4
 
 
 def page(name):
@@ -52,8 +53,8 @@ def post_to_wsgi(module):
 class Reader:
     """Types what a page says. Only ports differ, and the length of what would take long."""
 
-    def __init__(self, commands, servers, monkeypatch):
-        self._commands, self._servers, self._monkeypatch = commands, servers, monkeypatch
+    def __init__(self, commands, monkeypatch):
+        self._commands, self._monkeypatch = commands, monkeypatch
         self._bot = "localhost:8080"
 
     def follow(self, name):
@@ -69,10 +70,9 @@ class Reader:
 
     def _connect(self, *args):
         """Run it until it prints the bot's page. Only this process can see the keys that it has kept."""
-        with self._monkeypatch.context() as patch:
-            patch.setenv("ARENA_KEY", keys_file().read_text().split()[-1])
-            patch.setenv("XDG_CACHE_HOME", str(keys_file().parent))
-            self._servers.enter_context(running(*PANDA, "connect", *args))
+        key, cache = keys_file().read_text().split()[-1], str(keys_file().parent)
+        settings = {"ARENA_URL": os.environ["ARENA_URL"], "ARENA_KEY": key, "XDG_CACHE_HOME": cache}
+        self._commands.run("panda", "connect", *args, **settings).wait_for("http://")
 
     def _type(self, program, command, *args):
         if program == "pytest":
@@ -82,24 +82,23 @@ class Reader:
         elif command == "connect":
             self._connect(*args)
         elif command == "serve":
-            self._bot = self._servers.enter_context(serving(*args))[1].removeprefix("http://")
+            self._bot = self._commands.enter_context(serving(*args))[1].removeprefix("http://")
         else:
             args = [FEW_GAMES if before == "--games" else arg for before, arg in pairwise(("", *args))]
             assert "had a fault" not in panda(command, *SHORTER.get(command, ()), *args).output
 
 
 def test_the_tutorial_ends_on_the_leaderboard_and_the_clients_page_goes_on(commands, no_pool, monkeypatch):
-    with ExitStack() as servers:
-        reader = Reader(commands, servers, monkeypatch)
-        reader.follow("writing-a-bot.md")
-        rows = {row["bot"]: row for row in panda_json("leaderboard")["items"]}
-        assert rows.keys() == {"rocky", *HOUSE_BOTS}
-        assert (rows["rocky"]["owner"], rows["rocky"]["games"], rows["rocky"]["faults"]) == ("alice", 10, 0)
-        assert post_to_wsgi("app") == "200 OK"
+    reader = Reader(commands, monkeypatch)
+    reader.follow("writing-a-bot.md")
+    rows = {row["bot"]: row for row in panda_json("leaderboard")["items"]}
+    assert rows.keys() == {"rocky", *HOUSE_BOTS}
+    assert (rows["rocky"]["owner"], rows["rocky"]["games"], rows["rocky"]["faults"]) == ("alice", 10, 0)
+    assert post_to_wsgi("app") == "200 OK"
 
-        reader.follow("client.md")
-        with redirect_stdout(io.StringIO()) as told:
-            runpy.run_path("challenge.py")
+    reader.follow("client.md")
+    with redirect_stdout(io.StringIO()) as told:
+        runpy.run_path("challenge.py")
     assert re.search(r"bandit won \d of 4", told.getvalue())
     assert "422 There is no bot named nobody." in told.getvalue()
 

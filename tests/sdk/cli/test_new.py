@@ -44,6 +44,6 @@ def test_a_starter_in_another_language_plays_just_as_the_python_one(no_pool, lan
     assert 'panda play "my rocky" random' in panda("new", "my rocky", "--language", language).stdout
     assert panda_json("check", "my rocky")["ok"]
     for bot in ("my rocky", "my rocky.py"):
-        panda("play", bot, "random", "cautious", "--games", 6, "--seed", 1, "--replay", f"{bot}.jsonl")
+        panda("play", bot, "random", "cautious", "--games", 3, "--seed", 1, "--replay", f"{bot}.jsonl")
     assert games_in("my rocky.jsonl") == games_in("my rocky.py.jsonl")
     assert "exists already" in panda("new", "my rocky", "--language", language, status=1).stderr

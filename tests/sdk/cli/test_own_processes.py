@@ -13,7 +13,17 @@ from pathlib import Path
 import pytest
 
 from sdk import play_match
-from tests.sdk.cli.terminal_session import FIRST, PANDA, ROOT, games_in, is_running, panda, panda_json, write
+from tests.sdk.cli.terminal_session import (
+    FIRST,
+    PANDA,
+    ROOT,
+    SHORT,
+    games_in,
+    is_running,
+    panda,
+    panda_json,
+    write,
+)
 from tests.waiting import wait_until
 
 pytestmark = pytest.mark.process
@@ -75,7 +85,7 @@ def test_two_versions_that_add_to_the_import_path_each_get_their_own_module():
 @pytest.mark.parametrize("games", [1, 2])
 def test_a_bot_keeps_its_log_and_its_exit_hook_and_spoils_nothing_of_ours(games):
     Path("elsewhere").mkdir()
-    assert faults(write("bot.py", VANDAL), "random", "--games", games, "--replay", "g.json") == [0, 0]
+    assert faults(write("bot.py", VANDAL), "random", *SHORT, "--games", games, "--replay", "g.json") == [0, 0]
     assert len(games_in("g.json")) == games
     assert Path("bot.log").read_text().startswith("asked\n")
     assert Path("saved").exists()
@@ -97,7 +107,7 @@ def decide(decision):
     memory = {"mean": np.mean([1, 0]), "counts": np.arange(2), np.int64(3): [np.bool(1)]}
     return sdk.Reply(decision.legal_actions[0], memory=memory)
 """
-    assert faults(write("bot.py", source), "random") == [0, 0]
+    assert faults(write("bot.py", source), "random", *SHORT) == [0, 0]
 
 
 def test_a_folder_runs_in_itself_with_either_kind_of_import_and_a_file_is_told_where_its_data_is():
@@ -136,7 +146,7 @@ def test_a_javascript_file_plays_despite_a_debugging_print():
         "rocky.mjs",
         starter.replace("function decide(request) {", "function decide(request) { console.log(request);"),
     )
-    assert faults("rocky.mjs", "random") == [0, 0]
+    assert faults("rocky.mjs", "random", *SHORT) == [0, 0]
 
 
 @pytest.mark.parametrize(

@@ -44,7 +44,7 @@ def test_one_game_is_told_turn_by_turn_with_inert_notes():
 
 
 @pytest.mark.process
-def test_a_seed_gives_the_same_games_on_any_number_of_cores():
+def test_a_seed_gives_the_same_games_on_any_number_of_cores(no_pool):
     write("bot.py", GAMBLER)
     for jobs in (1, 2):
         options = ["--games", 6, *SHORT, "--seed", 7, "--jobs", jobs, "--replay", f"{jobs}.jsonl"]

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from sdk.local.seating import new_setup, rotations
-from tests.sdk.cli.terminal_session import SHORT, panda, panda_json
+from tests.sdk.cli.terminal_session import SHORT, TINY, panda, panda_json
 
 pytestmark = pytest.mark.usefixtures("no_pool")
 
@@ -32,7 +32,7 @@ def test_a_round_robin_seats_everyone_everywhere_equally():
 
 
 def test_a_duplicate_gauntlet_plays_each_deal_from_both_seats():
-    played = panda_json("play", *FIVE, "--gauntlet", "--duplicate", *SHORT, "--replay", "games.jsonl")
+    played = panda_json("play", *FIVE, "--gauntlet", "--duplicate", *TINY, "--replay", "games.jsonl")
     games = seatings("games.jsonl")
     assert played["games"] == len(games) == 80
     assert {row["bot"]: row["games"] for row in played["items"]}["cautious"] == 80
@@ -73,7 +73,7 @@ def test_an_impossible_format_is_refused(args, message):
 
 
 def test_duplicate_games_between_copies_of_one_bot_have_hardly_any_luck_left():
-    command = "play", "cautious", "cautious", "--games", 101, "--seed", 1, *SHORT
+    command = "play", "cautious", "cautious", "--games", 101, "--seed", 1, *TINY
     [by_deal, _], [by_game, _] = (panda_json(*command, *more)["items"] for more in (["--duplicate"], []))
     for low, high in (("share_low", "share_high"), ("rating_low", "rating_high")):
         assert by_deal[high] - by_deal[low] < 0.4 * (by_game[high] - by_game[low])

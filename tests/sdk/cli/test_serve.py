@@ -1,10 +1,10 @@
 import json
 import os
+import re
 import signal
 import socket
 import time
 from contextlib import suppress
-from itertools import takewhile
 from pathlib import Path
 
 import psutil
@@ -13,7 +13,9 @@ import requests
 
 from engine import Game
 from sdk.referee.seat import GameSetup, Seat
+from tests.arena_process import still_running
 from tests.sdk.cli.terminal_session import PANDA, panda, running, serving, write
+from tests.waiting import wait_until
 
 REQUEST = Seat(GameSetup("game", "seed"), Game(), 0).ask()
 BOT = """
@@ -34,6 +36,10 @@ def edit(name, text):
     Path(write(".edited", text)).replace(name)
 
 
+def reloads(server):
+    return re.findall(r"'(.*)' has changed: reloading\.", server.output)
+
+
 def ask_until(url, is_wanted):
     deadline = time.monotonic() + 60
     while time.monotonic() < deadline:
@@ -47,33 +53,31 @@ def ask_until(url, is_wanted):
 def test_reload_follows_data_and_modules_through_a_broken_edit_but_not_what_the_bot_writes():
     write("name.txt", "first")
     write("tactics.py", "NAME = open('name.txt').read()\nprint(NAME, file=open('loads.txt', 'a'))")
-    with serving(write("bot.py", BOT), "--reload") as (process, url):
+    with serving(write("bot.py", BOT), "--reload") as (server, url):
         ask_until(url, lambda reply: reply["note"] == "first")
         edit("name.txt", "second")
         ask_until(url, lambda reply: reply["note"] == "second")
         edit("tactics.py", "NAME = (")
-        told = list(takewhile(lambda line: "SyntaxError" not in line, process.stdout))
+        server.wait_for("SyntaxError")
         edit("tactics.py", "NAME = 'third'")
         ask_until(url, lambda reply: reply["note"] == "third")
-    assert [line for line in told if "reloading" in line] == [
-        "'name.txt' has changed: reloading.\n",
-        "'tactics.py' has changed: reloading.\n",
-    ]
+    assert reloads(server) == ["name.txt", "tactics.py", "tactics.py"]
 
 
 @pytest.mark.process
 def test_processes_share_the_port_are_replaced_and_all_end():
     write("tactics.py", "NAME = ''")
-    with serving(write("bot.py", BOT), "--processes", "2") as (process, url):
+    with serving(write("bot.py", BOT), "--processes", "2") as (server, url):
         seen = []
         for _ in range(2):
             seen.append(ask_until(url, lambda reply: reply["memory"] not in seen)["memory"])
             os.kill(seen[-1], signal.SIGKILL)
         ask_until(url, lambda reply: reply["memory"] not in seen)
-        process.terminate()
-        # The pipe ends only when every process that inherited it has.
-        assert "Traceback" not in process.stdout.read()
-        assert process.wait() == 0
+        family = server.process.children(recursive=True)
+        server.process.terminate()
+        assert server.process.wait(60) == 0
+        wait_until(lambda: not still_running(family))
+    assert "Traceback" not in server.output
 
 
 @pytest.mark.process
@@ -81,7 +85,8 @@ def test_a_bot_that_hangs_does_not_block_ctrl_c():
     write(
         "bot.py", "import time\ndef decide(decision):\n    print('hung', flush=True)\n    time.sleep(999)\n"
     )
-    with serving("bot.py") as (process, url), socket.create_connection(url[7:].split(":")) as connection:
+    command = running(*PANDA, "serve", "bot.py", "--port", "0")
+    with command as (process, url), socket.create_connection(url[7:].split(":")) as connection:
         connection.sendall(
             b"POST / HTTP/1.1\r\nHost: x\r\nContent-Length: %d\r\n\r\n" % len(REQUEST) + REQUEST
         )
@@ -147,7 +152,7 @@ def test_a_program_is_served_and_built_again_when_its_files_change_but_not_when_
     write("tiny/bot.toml", 'build = "cp note.in note.sh"\nrun = "sh bot.sh"')
     reply = """echo '{"action": "stop", "note": "'$note'"}'"""
     write("tiny/bot.sh", f"note=$(cat note.sh)\nwhile read -r _; do echo x >> calls.txt; {reply}; done")
-    with serving("tiny", "--reload", "--processes", "2") as (process, url):
+    with serving("tiny", "--reload", "--processes", "2") as (server, url):
         assert (
             requests.post(url, json.dumps(json.loads(REQUEST), indent=2), timeout=60).json()["note"]
             == "first"
@@ -155,8 +160,6 @@ def test_a_program_is_served_and_built_again_when_its_files_change_but_not_when_
         os.utime(write("note.in", "second"), (0, 0))  # At a time when the bot was surely not working.
         Path("note.in").replace("tiny/note.in")
         ask_until(url, lambda reply: reply["note"] == "second")
-        process.terminate()
-        assert [line for line in process.stdout if "reloading" in line] == [
-            "'note.in' has changed: reloading.\n"
-        ]
-        assert process.wait() == 0
+        server.process.terminate()
+        assert server.process.wait(60) == 0
+    assert reloads(server) == ["note.in"]

@@ -12,7 +12,7 @@ import pytest
 from sdk.local.entrants import parse_entrant
 from sdk.local.tuning import present_params
 from tests.crowd import SHORT_GAMES
-from tests.sdk.cli.terminal_session import FIRST, PANDA, SHORT, panda, panda_json, write
+from tests.sdk.cli.terminal_session import FIRST, PANDA, SHORT, TINY, panda, panda_json, write
 from tests.waiting import wait_until
 
 # It plays as the starter does, but idly more often the further `aim` is from 4. That chance is worked
@@ -58,7 +58,7 @@ def test_it_finds_a_planted_optimum_and_confirms_the_gain_in_few_processes(plant
 
 
 @pytest.mark.process
-def test_it_reports_no_gain_where_there_is_none_whatever_the_cores(planted):
+def test_it_reports_no_gain_where_there_is_none_whatever_the_cores(planted, no_pool):
     write(
         "planted/blunders.py",
         "from .bot import PARAMS\nimport random\nCHANCE = 0.2 + PARAMS['idle'] / 1000\n",
@@ -83,7 +83,7 @@ def test_a_program_is_tuned_through_its_environment(no_pool):
 
 @pytest.mark.process
 def test_ctrl_c_prints_what_it_has_so_far(planted):
-    options = *SHORT, "--games", "1600", "--jobs", "1", "--json"
+    options = *TINY, "--games", "8000", "--jobs", "1", "--json"
     command = [*PANDA, "tune", planted, "--vs", "random", "--param", "idle=0:1", *options]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         log = Path("planted/pids.log")
@@ -91,7 +91,7 @@ def test_ctrl_c_prints_what_it_has_so_far(planted):
         process.send_signal(signal.SIGINT)
         found = json.loads(process.communicate()[0])
     assert (process.returncode, found["interrupted"], found["verdict"]) == (0, True, "undecided")
-    assert 0 < found["games"] < 1600
+    assert 0 < found["games"] < 8000
     assert 0 <= found["best"]["idle"] <= 1
 
 

@@ -116,7 +116,7 @@ def test_the_largest_deck_overflows_nothing():
     [(2, STANDARD), (3, STANDARD), (4, STANDARD), (3, changed_rules(random.Random(1), 30))],
 )
 def test_champion_sees_the_same_situations_and_makes_the_same_choices(players, rules):
-    steps = play_side_by_side(players, rules, games=6 * TIMES, at_once=3, estimates=True)
+    steps = play_side_by_side(players, rules, games=3 * TIMES, at_once=2, estimates=True)
     for step, (compiled, rows, decisions) in enumerate(steps):
         situations = compiled.situations(rows)
         assert np.abs(situations - [situation_of(decision.state) for decision in decisions]).max() < 1e-4

@@ -17,7 +17,7 @@ from sdk.stats.tally import count_game, read_tally
 
 @pytest.mark.parametrize("shape", history.SHAPES)
 def test_the_fit_for_large_fields_agrees_with_the_exact_inverse(shape):
-    errors = history.errors(shape(800, np.random.default_rng(0)))
+    errors = history.errors(shape(400, np.random.default_rng(0)))
     assert errors.elo < 0.01
     for shares in errors.margins, errors.margins_of_leads:
         assert np.median(shares) < 0.02

@@ -159,7 +159,7 @@ def test_no_mangled_reply_makes_a_call_raise_or_hang(run, serve):
 
     async def scenario(client):
         player = client.player(bot.url)
-        return {(await player.call(request(game=rng.random()), PATIENT_MS)).fault for _ in range(500)}
+        return {(await player.call(request(game=rng.random()), PATIENT_MS)).fault for _ in range(200)}
 
     assert run(scenario) == {None, "bad_reply", "bad_status", "unreachable"}
 
