@@ -72,10 +72,10 @@ def test_slow_bots_do_not_fill_the_ladder(system):
 
 
 def test_the_ladder_grows_with_the_field_and_yields_to_a_person(system):
-    bots = system.bots(40, delay_s=0.8)
+    bots = system.bots(60, delay_s=0.8)
     # On a busy machine the worker's loop lags, and it would take no more games.
     system.patched_worker(shortened(PLAN_EVERY_S=0.25, MOST_LAG_S=10), ARENA_LADDER="1")
-    wait_until(lambda: system.metrics()["arena_games_playing"] >= 0.7 * 40 * 4 / 2)
+    wait_until(lambda: system.metrics()["arena_games_playing"] >= 0.7 * 60 * 4 / 2)
     own = system.start(bots[:2], rounds=1)
     for bot in bots:
         system.crowd[bot].delay_s = 0
