@@ -25,7 +25,6 @@ from arena.service.context import Arena
 from arena.service.house import register_house_bots
 from sdk.bots import HOUSE_BOTS
 from sdk.bots.judge import load_judge
-from sdk.serving.server import serve
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
@@ -184,6 +183,8 @@ def restore(file: IO[bytes], data: Path, replace: bool) -> None:
 @fd_option
 def house_bots(host: str, port: int, url: str | None, fd: int | None) -> None:
     """Serve the house bots, and register them in the Redis at ARENA_REDIS_URL."""
+    from sdk.serving.server import serve  # The other commands need not wait for aiohttp.
+
     arena = Arena(Settings.from_environment())
     prepare_process("house-bots")
     listener = _listener(host, port, fd)

@@ -24,7 +24,7 @@ from arena.service.context import Arena
 from arena.store.disk import disk_space
 from arena.store.pubsub import require_channels
 from arena.store.redis_errors import REDIS_ERRORS
-from sdk.serving.server import listen, url_of
+from sdk.serving.listener import listen, url_of
 
 _FAILED_STARTS = 3
 

@@ -16,7 +16,7 @@ from sdk.local.entrants import Entrant, parse_entrant
 from sdk.local.runner import GameRunner, build_bots
 from sdk.protocol.wire import DEFAULT_MAX_GAMES
 from sdk.referee.check import Finding, check_bot
-from sdk.serving.server import listen
+from sdk.serving.listener import listen
 from sdk.serving.supervisor import start_server, try_loading
 from sdk.transports.http.client import HttpClient
 from sdk.transports.process.child import BotStreams

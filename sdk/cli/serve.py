@@ -12,8 +12,8 @@ from sdk.cli.terminal import plain_text
 from sdk.local.bot_files import BotFiles
 from sdk.local.entrants import Entrant, parse_entrant
 from sdk.local.runner import build_bots
+from sdk.serving.listener import listen, url_of
 from sdk.serving.programs import serve_program
-from sdk.serving.server import listen, url_of
 from sdk.serving.supervisor import serve_loaded, supervise, try_loading
 from sdk.transports.process.family import ending_our_children
 

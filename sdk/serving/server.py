@@ -15,10 +15,10 @@ from sdk.authoring.reader import MAX_REQUEST_BYTES, BadRequest
 from sdk.authoring.responder import BotError, Responder
 from sdk.protocol.signing import signing_key
 from sdk.serving import endpoint
+from sdk.serving.listener import BACKLOG
 from sdk.serving.threads import Threads
 
 ANY_PATH = "/{path:.*}"
-BACKLOG = 1024  # A bot's 256 games may all connect at once.
 _OPEN_FILES = 10_240  # macOS refuses more, whatever its hard limit says.
 _WAKE_EVERY_S = 0.2
 
@@ -66,18 +66,6 @@ def serve_app(app: web.Application, listener: socket.socket) -> None:
     web.run_app(
         app, sock=listener, backlog=BACKLOG, print=None, access_log=None, shutdown_timeout=1, loop=_new_loop()
     )
-
-
-def listen(host: str, port: int) -> socket.socket:
-    """Open a socket for `serve`, which several processes can share. Port 0 takes a free one."""
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    return socket.create_server((host, port), family=family, backlog=BACKLOG)
-
-
-def url_of(host: str, port: int) -> str:
-    """Where this machine reaches a listener. A wildcard address can be listened on, but not called."""
-    host = {"0.0.0.0": "127.0.0.1", "": "127.0.0.1", "::": "::1"}.get(host, host)
-    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
 def _new_loop() -> asyncio.AbstractEventLoop:

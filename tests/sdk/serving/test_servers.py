@@ -15,7 +15,8 @@ from sdk.authoring.reader import MAX_REQUEST_BYTES
 from sdk.referee.check import probe
 from sdk.referee.game import play_game
 from sdk.referee.seat import GameSetup, Seat
-from sdk.serving.server import ANY_PATH, BACKLOG, listen, make_app
+from sdk.serving.listener import BACKLOG, listen
+from sdk.serving.server import ANY_PATH, make_app
 from sdk.transports.http.client import HttpClient
 from tests.crowd import SHORT_GAMES
 
