@@ -512,8 +512,13 @@
     /** Makes the caption as tall as this view's longest texts need, so that the controls stay still. */
     reserveCaptionHeight() {
       const caption = this.find(".tp-caption");
-      const length = ({ text, decision }) => [text, decision?.note, decision?.fault, decision?.mistake, decision?.reason].join("").length;
-      const longest = [...this.frames].sort((a, b) => length(b) - length(a)).slice(0, MEASURED_CAPTIONS);
+      // By width, since a few wide letters fill a line sooner than many narrow ones.
+      const ruler = document.createElement("canvas").getContext("2d");
+      ruler.font = `16px ${getComputedStyle(caption).fontFamily}`;
+      const width = ({ text, decision }) =>
+        ruler.measureText([text, decision?.note, decision?.fault, decision?.mistake, decision?.reason].join("")).width;
+      const measured = this.frames.map((frame) => ({ frame, width: width(frame) })).sort((a, b) => b.width - a.width);
+      const longest = measured.slice(0, MEASURED_CAPTIONS).map(({ frame }) => frame);
       const samples = longest.map((frame) => this.drawCaption(caption.cloneNode(true), frame));
       for (const sample of samples) sample.style.minHeight = "";
       caption.after(...samples);

@@ -41,11 +41,11 @@ LAYOUT_FAULTS = """() => {
   }
   return [...faults];
 }"""
-BOXES_AT_EVERY_NINTH_STEP = """() => {
+BOXES_THROUGH_THE_GAME = """() => {
   const slider = document.querySelector(".tp-slider");
   const fixed = ".tp-seat, .tp-fan, .tp-stash, .tp-token, .tp-playback, .tp-track, .tp-log, .tp-key";
   const layouts = new Set();
-  for (let step = Number(slider.max); step >= 0; step -= 9) {
+  for (let step = Number(slider.max); step >= 0; step -= Math.ceil(slider.max / 24)) {
     slider.value = step;
     slider.dispatchEvent(new Event("input"));
     const boxes = [...document.querySelectorAll(fixed)].map((node) => node.getBoundingClientRect());
@@ -239,7 +239,7 @@ def test_nothing_jumps_or_overflows_as_a_game_plays(page, show, players):
     for width, height in [(375, 700), (800, 700), (1280, 900)]:
         page.set_viewport_size({"width": width, "height": height})
         page.evaluate(NEXT_PAINT)
-        assert page.evaluate(BOXES_AT_EVERY_NINTH_STEP) == [0]
+        assert page.evaluate(BOXES_THROUGH_THE_GAME) == [0]
 
 
 @pytest.mark.parametrize("players", [2, 3, 4])
