@@ -8,6 +8,7 @@ import asyncio
 import random
 import time
 from collections.abc import Iterator
+from functools import cache
 from importlib import resources
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,7 +17,7 @@ from arena.contest.core.similarity import NO_ANSWER, BotProfile, Subject, code_d
 from arena.contest.core.stages import PlayLimits
 from arena.core.model import Uploaded
 from arena.service.context import Arena
-from engine import Game
+from engine import Action, Game
 from engine.actions import ACTIONS
 from sdk.authoring.loading import LoadError
 from sdk.bots import HOUSE_BOTS, cautious, counting
@@ -64,8 +65,9 @@ def is_starter(source: list[tuple[str, bytes]]) -> bool:
 
 async def choices_of(player: Player, limits: PlayLimits, budget_s: float = BUDGET_S) -> bytes:
     """Ask a bot every position, or as many as there is time for. A fault is no answer."""
+    games = _recorded_games(GAMES)
     choices, deadline = bytearray(), time.monotonic() + budget_s
-    for game, seat in positions(limits):
+    for game, seat in _positions(games, limits):
         place = NO_ANSWER
         if (left_ms := 1000 * (deadline - time.monotonic())) > 0:
             _, answer, choice = await ask_seat(player, seat, game.legal_actions, min(seat.limit_ms, left_ms))
@@ -77,22 +79,35 @@ async def choices_of(player: Player, limits: PlayLimits, budget_s: float = BUDGE
     return bytes(choices)
 
 
-def positions(limits: PlayLimits) -> Iterator[tuple[Game, Seat]]:
+def _positions(games: dict[str, list[Action | str]], limits: PlayLimits) -> Iterator[tuple[Game, Seat]]:
     """Play the recorded games, and pause wherever the seat that is asked has a decision."""
-    chance = random.Random(_SEED)
-    for number in range(GAMES):
-        name = f"{_SEED}-{number + 1}"
+    for number, (name, actions) in enumerate(games.items()):
         game = Game(2, name)
         setup = GameSetup(name, name, timeout_ms=limits.timeout_ms, reserve_ms=limits.reserve_ms)
-        seat, self_play = Seat(setup, game, number % 2), SelfPlayGame(game)
-        while legal := game.legal_actions:
+        seat = Seat(setup, game, number % 2)
+        for action in actions:
             if game.seat == seat.index:
                 yield game, seat
+            game.apply(action)
+
+
+@cache
+def _recorded_games(count: int) -> dict[str, list[Action | str]]:
+    """Have house bots play the games, and give each one's actions by its seed."""
+    chance, games = random.Random(_SEED), {}
+    for number in range(count):
+        name, bot = f"{_SEED}-{number + 1}", counting if number // 2 % 2 else cautious
+        actions: list[Action | str] = []
+        game = Game(2, name)
+        self_play = SelfPlayGame(game)
+        while legal := game.legal_actions:
             if chance.random() < _RANDOM_MOVES:
-                self_play.apply(legal[int(chance.random() * len(legal))])
+                actions.append(legal[int(chance.random() * len(legal))])
             else:
-                bot = counting if number // 2 % 2 else cautious
-                self_play.apply(action_of(bot(self_play.decision(game.seat))))
+                actions.append(action_of(bot(self_play.decision(game.seat))))
+            self_play.apply(actions[-1])
+        games[name] = actions
+    return games
 
 
 async def _ask_in_sandbox(sandbox: Sandbox, folder: Path, bot: str, limits: PlayLimits) -> bytes:
@@ -100,7 +115,7 @@ async def _ask_in_sandbox(sandbox: Sandbox, folder: Path, bot: str, limits: Play
         async with playing(sandbox, folder, bot, limits.hides_house_bots, _seeds()) as player:
             return await choices_of(player, limits)
     except LoadError:
-        return bytes(NO_ANSWER for _ in positions(limits))
+        return bytes(NO_ANSWER for _ in _positions(_recorded_games(GAMES), limits))
 
 
 def _seeds() -> Iterator[int]:
