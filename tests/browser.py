@@ -129,6 +129,18 @@ def page(browser, console_errors):
 
 
 @pytest.fixture
+def refused(page, console_errors):
+    """Call it with the statuses that the page was meant to get, which the browser logs as errors."""
+
+    def check(*statuses):
+        page.wait_for_timeout(0)
+        assert [error.partition("status of ")[2][:3] for error in console_errors] == list(map(str, statuses))
+        console_errors.clear()
+
+    return check
+
+
+@pytest.fixture
 def clock(page):
     """The page's clock, for a test that sets it. That can't be undone, so the next test gets a new tab."""
     yield page.clock

@@ -55,15 +55,18 @@ class ArenaInThreads(ExitStack):
     def admin(self):
         return User(f"http://127.0.0.1:{self._server.port}", ADMIN_KEY)
 
+    def work(self):
+        with self._one_at_work:
+            self._pass_hand_ins()
+            self._make_profiles()
+            while finish_games(self._arena, self._player):
+                knockout.advance_all(self._arena)
+
     def _reply(self, environ, start_response):
         environ["wsgi.input"] = io.BytesIO(get_input_stream(environ).read())  # As the real server does.
         reply = self._app(environ, start_response)
         if environ["REQUEST_METHOD"] == "POST" and self.is_working:
-            with self._one_at_work:
-                self._pass_hand_ins()
-                self._make_profiles()
-                while finish_games(self._arena, self._player):
-                    knockout.advance_all(self._arena)
+            self.work()
         return reply
 
     def _pass_hand_ins(self):

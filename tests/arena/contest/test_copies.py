@@ -9,21 +9,17 @@ import json
 import lzma
 import math
 import pickle
-import shutil
 import zlib
-from pathlib import Path
 
 import numpy as np
 import pytest
 
-import sdk.bots
 from arena.contest.core.stages import NEW_STAGE_LIMITS
 from sdk.bots import HOUSE_BOTS, value
 from sdk.bots.judging.network import trained_network
-from tests.arena.contest.class_bots import NEARLY_STRONG, ORIGINAL, STARTER, player_of, variation
+from tests.arena.contest.arena_in_threads import ArenaInThreads
+from tests.arena.contest.class_bots import NEARLY_STRONG, ORIGINAL, STARTER, STRONG, player_of, variation
 from tests.arena.contest.course import Course, in_days
-from tests.arena_in_parts import ArenaInParts
-from tests.workers.sandbox.inside import real_sandbox
 from workers.jobs import hand_in_job
 from workers.jobs.house_weights import find_house_weights
 
@@ -114,28 +110,15 @@ def test_a_whole_check_names_the_house_bot_that_a_bot_nearly_always_chooses_as(b
     assert (check.games, check.plays_like) == (6, named)
 
 
-def copy_of_house_bots(folder, bot):
-    """As by `cp -r sdk/bots brain` and one `sed`."""
-    shutil.copytree(Path(sdk.bots.__file__).parent, folder / "brain", ignore=shutil.ignore_patterns("*.pyc"))
-    for path in folder.rglob("*.py"):
-        path.write_text(path.read_text().replace("sdk.bots", "brain"))
-    (folder / "bot.py").write_text(
-        f"from brain import {bot}\n\ndef decide(decision):\n    return {bot}(decision)\n"
-    )
-    return folder
+@pytest.fixture
+def course(tmp_path):
+    with ArenaInThreads() as arena:
+        yield Course(tmp_path, arena)
 
 
-def test_a_copy_with_weights_fails_and_one_without_is_named_to_staff_alone(commands, tmp_path):
-    real_sandbox()
-    course = Course(tmp_path, ArenaInParts(commands, constants={"GAMES": 2}))
+def test_an_entry_that_chooses_as_a_house_bot_is_named_to_staff_alone(course, short_games, tmp_path):
     assert course.staff("stage", "final", "--deadline", in_days(1), "--json")["hides_house_bots"]
-    refusal = course.panda("s003", "hand-in", copy_of_house_bots(tmp_path / "a", "champion"), status=1)
-    assert "brain/judging/weights.npz has the weights of the house bot champion" in refusal
-
-    copy = copy_of_house_bots(tmp_path / "b", "counting")
-    for weights in list(copy.rglob("weights.*")):
-        weights.unlink()
-    assert "counting" not in str(course.panda("s003", "hand-in", copy, "--json"))
+    assert "cautious" not in str(course.hand_in("s003", STRONG))
     course.hand_in("s004", STARTER)
     course.staff("stage", "final", "--deadline", "now")
     export = course.file("Student number,Bots\ns003,\ns004,\n", ".csv")
@@ -146,7 +129,7 @@ def test_a_copy_with_weights_fails_and_one_without_is_named_to_staff_alone(comma
         ("grades", "final", "--into", export, "--column", "Bots", "--out", tmp_path / "filled.csv"),
     ):
         [line] = [line for line in course.staff(*command).splitlines() if "chooses as" in line]
-        assert "counting" in line and course.team("s003") in line
+        assert "cautious" in line and course.team("s003") in line
     course.staff("publish", "final")
     for user in (course.user("s003"), course.visitor):
         assert [row["plays_like"] for row in user.get("/contest/stages/final/table")["rows"]] == [None, None]

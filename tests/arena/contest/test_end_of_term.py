@@ -23,7 +23,7 @@ def settings():
 
 
 @pytest.fixture
-def course(admin, monkeypatch):
+def course(admin, short_games, monkeypatch):
     """7001 works alone, and 7002 with 7003. Both have left their names wherever they can."""
     monkeypatch.setattr(arrivals, "_NOTED_WITHIN_S", 0)
     course = InProcessClass(admin, **CLASS)

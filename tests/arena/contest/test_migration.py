@@ -4,8 +4,6 @@ import io
 import time
 from contextlib import closing
 
-import pytest
-
 from arena.contest.service import checks
 from arena.contest.service.context import store_of
 from arena.core.model import rfc3339
@@ -27,7 +25,15 @@ CLASS = {"a": "x", "b": "x", "c": "", "d": "", "e": "", "leaver": ""}
 CLUMSY = "def decide(d): return 'nonsense' if d.number == 2 else d.legal_actions[-1]"
 
 
-def run_a_term(admin, hand_in):
+def upload(user, source, **fields):
+    query = "&".join(f"{field}={value}" for field, value in fields.items())
+    receipt = user.call("POST", f"/contest/hand-ins?{query}", data=zip_of({"bot.py": source}))
+    team = {"team": fields["team"]} if fields else {}
+    wait_until(lambda: user.get(f"/contest/hand-ins/{receipt['id']}", **team)["status"] != "pending")
+    return receipt
+
+
+def run_a_term(admin, give_address):
     """Play, correct and publish `week1`, with a knockout. Give people's keys."""
 
     def finish():
@@ -42,13 +48,15 @@ def run_a_term(admin, hand_in):
     for name, in_s in (("week1", 600), ("final", 1200)):
         admin.post("/contest/stages", name=name, deadline=rfc3339(time.time() + in_s))
     admin.post(f"{FINAL}/extensions", team="c", until=rfc3339(time.time() + 1800), reason="Ill.")
-    for id in "acd":
-        hand_in(users[id], id)
+    upload(users["a"], CLUMSY)
+    for id in "cd":
+        give_address(users[id], id)
     admin.post(f"{WEEK1}/play", games=4, force=True)
     finish()
-    mended = hand_in(admin, "mended", team="e", appeal_in="week1")
-    admin.post(f"{WEEK1}/appeals", team="e", action="replace", hand_in=mended["id"], reason="Ours.")
-    finish()
+    for team, hand_in, bot in (("e", upload, FIRST), ("c", give_address, "mended")):
+        mended = hand_in(admin, bot, team=team, appeal_in="week1")
+        admin.post(f"{WEEK1}/appeals", team=team, action="replace", hand_in=mended["id"], reason="Ours.")
+        finish()
     admin.post(f"{WEEK1}/appeals", team="d", action="exclude", reason="Copied.")
     admin.post(f"{WEEK1}/publish")
     admin.post(f"{WEEK1}/knockout", top=2, games=2)
@@ -62,7 +70,7 @@ def read_contest(admin, student):
     read |= {
         path: admin.get(f"{WEEK1}/{path}") for path in ("grades", "knockout", "knockout/matches/1/replay")
     }
-    read |= {number: admin.get(f"{WEEK1}/table", number=number) for number in (1, 2, 3)}
+    read |= {number: admin.get(f"{WEEK1}/table", number=number) for number in (1, 2, 3, 4)}
     read |= {("receipts", id): admin.get("/contest/hand-ins", team=id) for id in "acde"}
     own = ("/me", "/contest/status", f"{WEEK1}/table", f"{WEEK1}/games", f"{WEEK1}/faults")
     read |= {path: student.get(path) for path in own}
@@ -73,34 +81,27 @@ def read_contest(admin, student):
     return read
 
 
-@pytest.mark.parametrize("way", ["upload", "address"])
 def test_a_contest_of_the_last_release_keeps_its_tables_receipts_log_and_grades(
-    way, commands, redis_url, tmp_path_factory
+    commands, redis_url, tmp_path_factory
 ):
-    def hand_in(user, name, source=None, **fields):
-        if way == "address":
-            return user.post("/contest/address-hand-ins", url=crowd.url(name), **fields)
-        files = zip_of({"bot.py": source or (CLUMSY if name == "a" else f"{FIRST}# {name}")})
-        query = "&".join(f"{field}={value}" for field, value in fields.items())
-        id = user.call("POST", f"/contest/hand-ins?{query}", data=files)["id"]
-        team = {"team": fields["team"]} if fields else {}
-        wait_until(lambda: user.get(f"/contest/hand-ins/{id}", **team)["status"] != "pending")
-        return {"id": id}
+    """Its entries are uploads and addresses. An API takes only one of those, so there are two."""
 
-    if uploads := int(way == "upload"):
-        real_sandbox()
+    def give_address(user, name, **fields):
+        without_sandbox = User(other_api.admin().url, user.key)
+        return without_sandbox.post("/contest/address-hand-ins", url=crowd.url(name), **fields)
+
+    real_sandbox()
     with closing(RedisProcess()) as server, Crowd() as crowd:
-        settings = variables(server.url, uploads=uploads)
+        settings = variables(server.url, uploads=1)
         released = settings | {"PYTHONPATH": str(code_of(SECOND_RELEASE, tmp_path_factory))}
         old = commands.run(*WITH_ONE_PROCESS, "api", "--port", 0, **released).admin()
+        other_api = commands.run(*WITH_ONE_PROCESS, "api", "--port", 0, **released | {"ARENA_UPLOADS": "0"})
         worker = commands.run("python", "-m", "workers", **released)
-        key_of = run_a_term(old, hand_in)
+        key_of = run_a_term(old, give_address)
         student = User(old.url, key_of["b"])
-        if uploads:
-            hand_in(student, "broken", "import no_such_package")
+        upload(student, "import no_such_package")
         worker.stop()
-        if uploads:
-            pending = student.call("POST", "/contest/hand-ins", data=zip_of({"bot.py": FIRST}))
+        pending = student.call("POST", "/contest/hand-ins", data=zip_of({"bot.py": FIRST}))
         # A crash between a start's two writes left a tournament that no stage had.
         stored = open_arena(server.url).arena.store.database.redis
         unplayed = stored.hget(keys.STAGES, "final")
@@ -112,7 +113,7 @@ def test_a_contest_of_the_last_release_keeps_its_tables_receipts_log_and_grades(
         backup = commands.run("python", "-m", "arena", "backup", commands.folder / "backup", **released)
         assert backup.process.wait(60) == 0
 
-        live, restored = (open_arena(url, uploads=uploads).admin() for url in (server.url, redis_url))
+        live, restored = (open_arena(url, uploads=1).admin() for url in (server.url, redis_url))
         live.arena.store.open()
         restore(restored.arena.store.database, io.BytesIO((commands.folder / "backup").read_bytes()), True)
         for new in (live, restored):
@@ -123,13 +124,12 @@ def test_a_contest_of_the_last_release_keeps_its_tables_receipts_log_and_grades(
             new.with_key(key_of["leaver"]).get("/me", 401)
             assert student.get("/uploads")["items"] == [] and not new.arena.store.bots.directory().bots
             assert sum(active.left for active in new.arena.store.queue.read().tournaments) == 3
-            if uploads:
-                first = before["receipts", "a"]["items"][-1]["id"]
-                assert unzipped(student.send("GET", f"/contest/hand-ins/{first}/files").data) == {
-                    "bot.py": CLUMSY
-                }
-                [waiting] = store_of(new.arena).hand_ins.awaiting_check()
-                assert checks.begin(new.arena, waiting.team, pending["id"])
+            first = before["receipts", "a"]["items"][-1]["id"]
+            assert unzipped(student.send("GET", f"/contest/hand-ins/{first}/files").data) == {
+                "bot.py": CLUMSY
+            }
+            [waiting] = store_of(new.arena).hand_ins.awaiting_check()
+            assert checks.begin(new.arena, waiting.team, pending["id"])
 
         # The stage that was under way goes on, and the played one can still be appealed.
         commands.run("arena-worker", **settings)

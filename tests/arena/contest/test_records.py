@@ -29,7 +29,7 @@ def settings():
 
 
 @pytest.fixture
-def course(admin, monkeypatch):
+def course(admin, short_games, monkeypatch):
     """Three teams have handed in, and `week1` has just closed. `final` is open."""
     monkeypatch.setattr(arrivals, "_NOTED_WITHIN_S", 0)
     course = InProcessClass(admin, **PAIRS)

@@ -36,6 +36,9 @@ def course(tmp_path_factory):
         for id, source in bots.items():
             course.hand_in(id, source)
         course.id_of = {course.team(id): id for id in bots}
+        arena.is_working = False  # On a slow machine, this much work would outlast a request.
+        assert course.admin.post("/contest/stages/final/similarity")["status"] == "running"
+        arena.work()
         course.found = course.staff("similar", "final", "--json")
         yield course
 

@@ -1,10 +1,13 @@
 """Stages from hand-in to table, with `panda`, on a real arena with a real sandbox."""
 
 import re
+import shutil
 import zipfile
+from pathlib import Path
 
 import pytest
 
+import sdk.bots
 from arena.contest.core.results import bands
 from sdk.bots import HOUSE_BOTS
 from sdk.stats.standings import standings
@@ -192,6 +195,17 @@ def test_similar_asks_each_entry_in_the_sandbox_and_logs_no_files_name(course):
     assert "secret_name" not in course.arena.output
 
 
+def copy_of_house_bots(folder, bot):
+    """As by `cp -r sdk/bots brain` and one `sed`."""
+    shutil.copytree(Path(sdk.bots.__file__).parent, folder / "brain", ignore=shutil.ignore_patterns("*.pyc"))
+    for path in folder.rglob("*.py"):
+        path.write_text(path.read_text().replace("sdk.bots", "brain"))
+    (folder / "bot.py").write_text(
+        f"from brain import {bot}\n\ndef decide(decision):\n    return {bot}(decision)\n"
+    )
+    return folder
+
+
 def test_a_stricter_stage_refuses_what_breaks_its_limits_and_checks_older_entries_again(course):
     course.staff("stage", "unaided", "--deadline", in_days(0.01))
     try:
@@ -203,6 +217,23 @@ def test_a_stricter_stage_refuses_what_breaks_its_limits_and_checks_older_entrie
         assert warning in note and "sdk.bots" in note
         notes = {each["stage"]: each["note"] for each in course.user("s001").get("/contest/status")["stages"]}
         assert notes["final"] is None
+    finally:
+        course.staff("stage", "unaided", "--deadline", "2001-01-01 12:00")
+
+
+def test_a_copy_of_a_house_bot_fails_with_weights_and_is_recognised_without(course, tmp_path):
+    course.staff("stage", "unaided", "--deadline", in_days(0.01))
+    try:
+        refusal = course.panda("s005", "hand-in", copy_of_house_bots(tmp_path / "a", "champion"), status=1)
+        assert "brain/judging/weights.npz has the weights of the house bot champion" in refusal
+        copy = copy_of_house_bots(tmp_path / "b", "counting")
+        for weights in list(copy.rglob("weights.*")):
+            weights.unlink()
+        assert "counting" not in str(course.panda("s005", "hand-in", copy, "--json"))
+        plan = course.staff("play", "unaided", "--dry-run", "--json")
+        assert {each["team"]: each["plays_like"] for each in plan["entries"]}[
+            course.team("s005")
+        ] == "counting"
     finally:
         course.staff("stage", "unaided", "--deadline", "2001-01-01 12:00")
 

@@ -67,7 +67,7 @@ def settings():
 
 
 @pytest.fixture
-def course(admin, monkeypatch):
+def course(admin, short_games, monkeypatch):
     monkeypatch.setattr(arrivals, "_NOTED_WITHIN_S", 0)
     course = StandardClass(admin, ann="", bob="", cy="", late="")
     course.stage("final", against=["cautious", "random"])

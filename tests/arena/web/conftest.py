@@ -23,15 +23,3 @@ def visit(page, world):
     page.set_viewport_size({"width": 1100, "height": 480})
     page.emulate_media(reduced_motion="reduce")
     return lambda path: page.goto(world.url + path)
-
-
-@pytest.fixture
-def refused(page, console_errors):
-    """Call it with the statuses that the page was meant to get, which the browser logs as errors."""
-
-    def check(*statuses):
-        page.wait_for_timeout(0)
-        assert [error.partition("status of ")[2][:3] for error in console_errors] == list(map(str, statuses))
-        console_errors.clear()
-
-    return check

@@ -32,22 +32,22 @@ def test_a_version_with_no_games_gets_some_with_one_button(page, visit, world):
     assert 100 <= 2 * (len(body["bots"]) - 1) * body["rounds"] < 110
 
 
-@pytest.mark.parametrize(("format", "size"), [("round_robin", "3"), ("gauntlet", "3"), ("sampled", "2")])
-def test_the_form_says_how_many_games_it_will_start(page, visit, world, format, size):
+def test_the_form_says_how_many_games_it_will_start(page, visit, world):
     user = world.newcomer(bots=4)
     sign_in(page, user)
     visit("/account")
     form = page.get_by_role("form", name="Start a tournament")
     form.get_by_label("Every active bot").uncheck()
-    form.get_by_label("Format").select_option(format)
-    form.get_by_label("Table size").select_option(size)
     form.get_by_label("Rounds").fill("1")
     for bot in user.bots:
         form.get_by_role("checkbox", name=bot).check()
-    if format == "gauntlet":
-        form.get_by_label("Challenger").select_option(user.bots[0])
-    games = user.finish(world.start_short(user, format=format, table_size=int(size)))["games_total"]
-    expect(page.locator("#games-to-start")).to_have_text(f"This starts {games} games among 4 bots.")
+    for format, size in (("round_robin", 3), ("sampled", 2), ("gauntlet", 3)):
+        form.get_by_label("Format").select_option(format)
+        form.get_by_label("Table size").select_option(str(size))
+        if format == "gauntlet":
+            form.get_by_label("Challenger").select_option(user.bots[0])
+        games = user.finish(world.start_short(user, format=format, table_size=size))["games_total"]
+        expect(page.locator("#games-to-start")).to_have_text(f"This starts {games} games among 4 bots.")
 
 
 @pytest.mark.parametrize("name", ["a/b", ".."])

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.arena.web.test_account import press
+from tests.arena.web.actions import press
 from tests.arena.web.world import MARKUP, sign_in
 from tests.uploads import FIRST, zip_of
 from tests.waiting import wait_until

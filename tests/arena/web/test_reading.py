@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.arena.web.world import FOREIGN_NAME, LONG_NAME, MARKUP, rows_of, sign_in
+from tests.waiting import wait_until
 
 DRAWN = """table => {
   const middle = (node) => { const box = node.getBoundingClientRect(); return box.x + box.width / 2; };
@@ -176,7 +177,6 @@ def test_the_policy_stops_a_script_that_gets_into_a_page(page, visit, console_er
     visit("/bots")
     page.evaluate("document.body.append(Object.assign(document.createElement('script'), {text: 'ran = 1'}))")
     assert page.evaluate("window.ran") is None
-    page.wait_for_timeout(0)
-    assert "Content" in console_errors[0]
-    page.close()
+    assert "Content" in wait_until(lambda: page.wait_for_timeout(0) or console_errors)[0]
+    page.goto("about:blank")  # Or a second complaint could still come.
     console_errors.clear()

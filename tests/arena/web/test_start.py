@@ -1,7 +1,9 @@
 """The page /start, and the wheel that it has an author install."""
 
 import ast
+import csv
 import html
+import io
 import os
 import re
 import subprocess
@@ -9,7 +11,8 @@ import sys
 import sysconfig
 import tomllib
 import venv
-from importlib.metadata import distribution, packages_distributions
+import zipfile
+from importlib.metadata import distribution
 from pathlib import Path
 
 import pytest
@@ -21,6 +24,7 @@ from arena.web.sdk_wheel import SdkWheel, installed_files
 from sdk.api_replies.uploads import Runtimes
 from tests.arena.api.client import open_arena
 from tests.arena_in_parts import ArenaInParts
+from tests.crowd import Crowd
 
 FILES = installed_files()
 WHEEL = SdkWheel(FILES)
@@ -41,13 +45,20 @@ def brought_in_by(requirements, extra=""):
     return names
 
 
+def installed_by(name):
+    """Name the folders and files that a distribution has at the top of site-packages."""
+    paths = [row[0] for row in csv.reader(distribution(name).read_text("RECORD").splitlines())]
+    return {path.partition("/")[0] for path in paths} - {"..", "__pycache__"}
+
+
 def make_venv_with_only(names, folder):
-    """Link distributions from this environment into a new one, so that pip needs no index."""
+    """Link distributions from here into a new one, so that pip needs no index. Give its site-packages."""
     venv.create(folder, symlinks=True)
     packages = Path(sysconfig.get_path("purelib", "venv", {"base": folder}))
-    for found in map(distribution, names):
-        for top in {file.parts[0] for file in found.files} - {"..", "__pycache__"}:
-            (packages / top).symlink_to(found.locate_file(top))
+    for name in names:
+        for top in installed_by(name):
+            (packages / top).symlink_to(distribution(name).locate_file(top))
+    return packages
 
 
 def test_the_wheel_requires_all_that_it_imports_and_no_server():
@@ -55,11 +66,10 @@ def test_the_wheel_requires_all_that_it_imports_and_no_server():
     modules = {node.module for node in nodes if isinstance(node, ast.ImportFrom) and not node.level}
     modules |= {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
     outside = {module.split(".")[0] for module in modules} - {"engine", "sdk", *sys.stdlib_module_names}
-    providers = packages_distributions()
     installed = brought_in_by(WHEEL.requirements, "pettingzoo") | brought_in_by(
         WHEEL.requirements, "learning"
     )
-    assert {canonicalize_name(providers[module][0]) for module in outside} <= installed
+    assert outside <= {top.partition(".")[0] for name in installed for top in installed_by(name)}
     assert not installed & {"flask", "redis", "rq", "gunicorn", "py-rattler", "pytest"}
     assert not {"gymnasium", "numba", "pettingzoo"} & set(brought_in_by(WHEEL.requirements))
 
@@ -80,14 +90,12 @@ def test_the_same_files_give_the_same_wheel():
 
 
 def test_an_author_follows_the_page_with_the_wheel_alone_in_place_of_an_older_one(commands):
-    admin = ArenaInParts(commands, house_bots=True).admin()
+    admin = ArenaInParts(commands).admin()
+    admin.register("rival", commands.enter_context(Crowd()).url("rival"))
     lines = commands_on(admin.http.get(f"{admin.url}/start").text)
-    folder = commands.folder / ".venv"
-    make_venv_with_only(brought_in_by(WHEEL.requirements), folder)
-
-    def install(wheel):
-        pip = [sys.executable, "-m", "pip", "--python", folder / "bin/python"]
-        subprocess.run([*pip, "install", "-q", "--no-index", "--no-compile", wheel], check=True)
+    packages = make_venv_with_only({"pip", *brought_in_by(WHEEL.requirements)}, commands.folder / ".venv")
+    older = SdkWheel({"sdk/pyproject.toml": FILES["sdk/pyproject.toml"], "sdk/cli/__init__.py": b""})
+    zipfile.ZipFile(io.BytesIO(older.content)).extractall(packages)
 
     def start(*lines):
         script = "\n".join([". .venv/bin/activate", *lines])
@@ -97,17 +105,13 @@ def test_an_author_follows_the_page_with_the_wheel_alone_in_place_of_an_older_on
             shell, cwd=commands.folder, env=environment, stdout=subprocess.PIPE, text=True
         )
 
-    older = SdkWheel(FILES | {"sdk/cli/__init__.py": b""})
-    (commands.folder / older.file_name).write_bytes(older.content)
-    install(commands.folder / older.file_name)
-    install(re.fullmatch(r'python -m pip install "(.*)"', lines[4])[1])
-
-    assert start("panda --version").communicate()[0] == f"panda, version {WHEEL.version}\n"
+    installing = start(f"{lines[4]} -q --no-index --no-compile", "panda --version")
+    assert installing.communicate()[0] == f"panda, version {WHEEL.version}\n"
     *first_steps, connect = lines[5:10]
     with start(*first_steps, f"exec {connect}") as connected:
         try:
             assert any("is connected" in line for line in connected.stdout)
-            admin.finish(admin.start(bots=["rocky", "random"], rounds=1))
+            admin.finish(admin.start(bots=["rocky", "rival"], rounds=1))
         finally:
             connected.terminate()
     rows = {row["bot"]: row for row in admin.everything("/leaderboard")}

@@ -27,7 +27,8 @@ def misbehaves(call):
 class World(ExitStack):
     def __init__(self, commands):
         super().__init__()
-        self.admin = ArenaInParts(commands, ARENA_INVITE=INVITE).admin()
+        short_reviews = {"MOST_GAMES": 3, "MOST_GAMES_BEFORE": 1}  # Each owner's visit to a bot starts one.
+        self.admin = ArenaInParts(commands, constants=short_reviews, ARENA_INVITE=INVITE).admin()
         self.url = self.admin.url
         self.crowd = self.enter_context(Crowd())
         self.clumsy = self.enter_context(RawBot(misbehaves))

@@ -1,4 +1,5 @@
 import json
+from itertools import product
 
 import pytest
 
@@ -9,8 +10,14 @@ from sdk.viewer.frames import seat_names, viewer_data
 from sdk.viewer.narration import describe
 from tests.sdk.viewer.games import NAMES, RandomPlayer, frames_for, refereed
 
-GAMES = [(players, seed) for players in (2, 3, 4) for seed in range(6)]
 SILENT = ("pass", "end_turn")
+
+
+@pytest.fixture(scope="module", params=product((2, 3, 4), range(6)), ids=str)
+def seated(request):
+    """A game's replay, and one of its seats."""
+    players, seed = request.param
+    return refereed(players, seed), seed % players
 
 
 def tables_at_decisions(replay, viewpoint):
@@ -26,10 +33,10 @@ def unseen(count):
     return card_map(("hidden",) * count)
 
 
-@pytest.mark.parametrize(("players", "seed"), GAMES)
-def test_the_table_is_the_engines_at_every_decision(players, seed):
-    for game, table in tables_at_decisions(refereed(players, seed), None):
-        views = [game.view(seat, since=len(game.events)) for seat in range(players)]
+def test_the_table_is_the_engines_at_every_decision(seated):
+    replay, _ = seated
+    for game, table in tables_at_decisions(replay, None):
+        views = [game.view(seat, since=len(game.events)) for seat in range(game.players)]
         for fact in ("turn", "active", "bonus", "tokens", "taken", "discard"):
             assert table[fact] == getattr(views[0], fact)
         assert table["deck"] == unseen(views[0].deck)
@@ -46,10 +53,9 @@ def test_the_table_is_the_engines_at_every_decision(players, seed):
         assert tuple(table["scores"]) == score(stashes)
 
 
-@pytest.mark.parametrize(("players", "seed"), GAMES)
-def test_a_seat_is_shown_the_cards_and_scores_of_its_view_alone(players, seed):
-    viewpoint = seed % players
-    for game, table in tables_at_decisions(refereed(players, seed), viewpoint):
+def test_a_seat_is_shown_the_cards_and_scores_of_its_view_alone(seated):
+    replay, viewpoint = seated
+    for game, table in tables_at_decisions(replay, viewpoint):
         view = game.view(viewpoint, since=len(game.events))
         for seat, player in enumerate(view.players):
             own = seat == viewpoint
@@ -61,10 +67,9 @@ def test_a_seat_is_shown_the_cards_and_scores_of_its_view_alone(players, seed):
         assert tuple(table["scores"]) == score(in_sight)
 
 
-@pytest.mark.parametrize(("players", "seed"), GAMES)
-def test_a_seat_is_told_its_own_events_and_no_one_elses_moves(players, seed):
-    replay, viewpoint = refereed(players, seed), seed % players
-    frames = frames_for(replay, viewpoint)[1:]
+def test_a_seat_is_told_its_own_events_and_no_one_elses_moves(seated):
+    replay, viewpoint = seated
+    players, frames = len(replay.players), frames_for(replay, viewpoint)[1:]
     events = replay.play_back().view(viewpoint).events[players:]
     told = [frame for frame in frames if not (frame["type"] in SILENT and frame["seat"] == viewpoint)]
     assert [frame["text"] for frame in told] == [describe(event, NAMES[:players]) for event in events]

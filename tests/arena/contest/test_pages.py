@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from tests.arena.contest.arena_in_threads import ArenaInThreads
 from tests.arena.contest.class_bots import CLUMSY, STRONG
 from tests.arena.contest.course import in_days
-from tests.arena.web.test_account import fill, lose_reply, press
+from tests.arena.web.actions import fill, lose_reply, press
 from tests.arena.web.world import MARKUP, rows_of, sign_in
 from tests.arena_in_parts import ArenaInParts
 from tests.arena_process import User
