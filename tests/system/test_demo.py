@@ -5,6 +5,8 @@ import re
 SHORTER = """
 import arena.local.demo as demo
 from arena.cli.commands import main
+from sdk.bots import HOUSE_BOTS
+HOUSE_BOTS['search'] = HOUSE_BOTS['counting']  # Only the schedule matters here, and it thinks far less.
 demo.ROUNDS, demo.EXTRA_ROUNDS = 1, 1
 demo._ROUNDS_TO_SEPARATE = dict.fromkeys(demo._ROUNDS_TO_SEPARATE, 1)
 main()

@@ -1,5 +1,6 @@
 """The ladder, on a real arena. Its planner is tested apart."""
 
+from tests.crowd import SHORT_GAMES
 from tests.timings import QUICK_LADDER, shortened
 from tests.waiting import wait_until
 
@@ -71,10 +72,18 @@ def test_slow_bots_do_not_fill_the_ladder(system):
     wait_until(lambda: margins(system).keys() >= set(quick))
 
 
+WITH_SHORT_GAMES = f"""
+import functools, workers.upkeep.ladder.runner as runner
+
+runner.TournamentOptions = functools.partial(runner.TournamentOptions, rules={SHORT_GAMES})
+"""
+
+
 def test_the_ladder_grows_with_the_field_and_yields_to_a_person(system):
+    # With fewer, the tournaments that it begins with would fill enough seats.
     bots = system.bots(60, delay_s=0.8)
     # On a busy machine the worker's loop lags, and it would take no more games.
-    system.patched_worker(shortened(PLAN_EVERY_S=0.25, MOST_LAG_S=10), ARENA_LADDER="1")
+    system.patched_worker(WITH_SHORT_GAMES + shortened(PLAN_EVERY_S=0.25, MOST_LAG_S=10), ARENA_LADDER="1")
     wait_until(lambda: system.metrics()["arena_games_playing"] >= 0.7 * 60 * 4 / 2)
     own = system.start(bots[:2], rounds=1)
     for bot in bots:
