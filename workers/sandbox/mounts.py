@@ -104,7 +104,7 @@ class VisibleFiles:
             path.resolve() for path in (Path.cwd(), self.sdk_root, *self.python.prefixes, *self.private)
         ]
         nearby = {folder for start in starts for folder in (start, *start.parents)}
-        reachable = [folder for folder in nearby if any(map(folder.is_relative_to, shown))]
+        reachable = [folder for folder in nearby if any(up in shown for up in (folder, *folder.parents))]
         small = [*self._add_ons(), self.python.executable.parent, *(self.sdk_root / n for n in OUR_PACKAGES)]
         secrets = _matching({*reachable, *small}, _SECRET_FILES)
         found = [*self.private, *filter(_is_checkout, reachable), *secrets]
