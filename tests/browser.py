@@ -166,7 +166,11 @@ def _cleared_afterwards(page):
         patch.setattr(page, "on", lambda *listening: (on(*listening), remove_later(*listening)))
         patch.setattr(page, "once", lambda *listening: (once(*listening), remove_later(*listening)))
         patch.setattr(page, "add_init_script", lambda text: additions.enter_context(add_init_script(text)))
-        yield
+        try:
+            yield
+        except Error:  # As when the page has crashed.
+            page.context.close()
+            raise
     try:
         additions.close()
         for other in set(page.context.pages) - {page}:
