@@ -26,4 +26,6 @@ def test_a_sandbox_is_found_only_once_it_can_be_paused(sandbox, tmp_path):
             wait_until(lambda: ProcessTree.find(bwrap.pid, sandbox.limits)).pause()
             wait_until(lambda: first.status() == psutil.STATUS_STOPPED)
         finally:
-            bwrap.kill()
+            # It may be paused before it has asked to die with its parent.
+            for process in [*bwrap.children(recursive=True), bwrap]:
+                process.kill()
