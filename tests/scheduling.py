@@ -7,14 +7,22 @@ import sys
 import pytest
 from xdist.scheduler import LoadScopeScheduling, WorkStealingScheduling
 
-_WITH_ONE_ARENA = "tests/arena/web/"
-_LONGEST = (_WITH_ONE_ARENA, "tests/system/", "tests/sdk/stats/")
+_SHARED_BATCHES = {
+    "tests/arena/web/": "the pages, which share an arena and a browser",
+    "tests/sdk/learning/": "numba, which compiles once",
+    "tests/sdk/bots/test_training.py": "numba, which compiles once",
+    "tests/arena/store/test_migrations.py": "the released code, which is compiled once",
+    "tests/arena/store/test_format_3.py": "the released code, which is compiled once",
+    "tests/arena/contest/test_migration.py": "the released code, which is compiled once",
+}
+_LONGEST = (*_SHARED_BATCHES, "tests/system/", "tests/arena/contest/", "tests/sdk/cli/")
 _MOST_PROCESSES = 10
 
 
 def _batch_of(test_id):
-    """Tests that share an arena or a browser run together, so that it is started only once."""
-    return _WITH_ONE_ARENA if test_id.startswith(_WITH_ONE_ARENA) else test_id.partition("::")[0]
+    """A file's tests run together in one process, and so do files that share a costly start."""
+    shared = (batch for start, batch in _SHARED_BATCHES.items() if test_id.startswith(start))
+    return next(shared, test_id.partition("::")[0])
 
 
 def _are_all_quick(config):
@@ -40,8 +48,7 @@ def pytest_collection_modifyitems(items):
     slow = {_batch_of(item.nodeid) for item in items if not item.get_closest_marker("quick")}
 
     def place(item):
-        batch = _batch_of(item.nodeid)
-        return [not batch.startswith(start) for start in _LONGEST], batch not in slow
+        return [not item.nodeid.startswith(start) for start in _LONGEST], _batch_of(item.nodeid) not in slow
 
     items.sort(key=place)
 
