@@ -26,6 +26,6 @@ def test_a_sandbox_is_found_only_once_it_can_be_paused(sandbox, tmp_path):
             wait_until(lambda: ProcessTree.find(bwrap.pid, sandbox.limits)).pause()
             wait_until(lambda: first.status() == psutil.STATUS_STOPPED)
         finally:
-            # It may be paused before it has asked to die with its parent.
-            for process in [*bwrap.children(recursive=True), bwrap]:
+            # Its child, which takes the rest with it, may be paused before it asks to die with its parent.
+            for process in [*bwrap.children(), bwrap]:
                 process.kill()
