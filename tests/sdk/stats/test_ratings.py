@@ -1,7 +1,6 @@
 import math
 from itertools import permutations
 
-import choix
 import numpy as np
 import pytest
 
@@ -35,6 +34,8 @@ def test_intervals_hold_the_truth_93_to_97_times_in_100(schedule, table_size, in
 
 @pytest.mark.parametrize("table_size", [2, 3, 4])
 def test_ratings_agree_with_an_independent_fit(table_size):
+    import choix  # Here, so that only the process that runs this test pays for it.
+
     rng = np.random.default_rng(1)
     field, shares = spread_field(8, table_size, rng), np.array([1, 1, 2, 4, 8, 16, 32, 36]) / 100
     field.play(np.array([rng.choice(8, table_size, replace=False, p=shares) for _ in range(100)]))

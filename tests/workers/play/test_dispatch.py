@@ -54,8 +54,7 @@ def test_all_the_ladders_tournaments_share_what_one_of_a_persons_gets(arena):
     assert 0.4 < sum(chosen.active is own for chosen in arena.played) / len(arena.played) < 0.6
 
 
-@pytest.mark.parametrize("odd_one", [{"down": True}, {"slowness": 100, "max_games": 256}])
-def test_a_down_or_slow_bot_leaves_the_others_games_going(odd_one):
+def test_a_down_or_slow_bot_leaves_the_others_games_going():
     def games_among_the_others(**last):
         arena = SimulatedArena()
         others, [odd] = arena.add_bots(15), arena.add_bots(**last)
@@ -63,7 +62,9 @@ def test_a_down_or_slow_bot_leaves_the_others_games_going(odd_one):
         arena.run(30)
         return sum(odd not in chosen.called for chosen in arena.played)
 
-    assert games_among_the_others(**odd_one) >= 0.8 * games_among_the_others()
+    usual = games_among_the_others()
+    assert games_among_the_others(down=True) >= 0.8 * usual
+    assert games_among_the_others(slowness=100, max_games=256) >= 0.8 * usual
 
 
 def test_a_gauntlets_first_bot_may_use_all_its_seats(arena):
