@@ -9,8 +9,11 @@ from urllib.parse import urlsplit
 import pytest
 
 from tests.arena.api.client import filled
-from tests.arena_process import ADMIN_KEY, Commands, User
+from tests.arena_process import ADMIN_KEY, Commands, User, patched_arena
 from tests.bad_bots import RawBot, answers, redirects
+from tests.timings import shortened
+
+IMPATIENT_WITH_BODIES = "object.__setattr__(arena.server.bodies.JSON_LIMITS, 'patience_s', 1)"
 
 
 @pytest.fixture(scope="module")
@@ -128,7 +131,10 @@ def test_a_body_that_never_comes_is_not_taken_for_an_empty_one(admin, rest, stat
     assert reply.split()[1] == status and b"application/problem+json" in reply
 
 
-def test_a_client_that_falls_silent_is_let_go_and_leaves_no_traceback(arena, admin):
+def test_a_client_that_falls_silent_is_let_go_and_leaves_no_traceback(commands, redis_url):
+    impatient = shortened(FIRST_HEAD_TIMEOUT_S=1) + IMPATIENT_WITH_BODIES
+    arena = commands.run(*patched_arena(impatient), "api", "--port", 0, ARENA_REDIS_URL=redis_url)
+    admin = arena.admin()
     head = b"POST /api/v1/accounts HTTP/1.1\r\nHost: localhost\r\n"
     with connect(admin) as in_headers, connect(admin) as in_body:
         in_headers.sendall(head)
@@ -136,15 +142,6 @@ def test_a_client_that_falls_silent_is_let_go_and_leaves_no_traceback(arena, adm
         assert in_body.recv(12) == b"HTTP/1.1 400"
         assert in_headers.recv(12) == b""
     assert "Traceback" not in arena.output
-
-
-def test_the_docs_page_lists_the_routes_from_this_server_alone(admin, page):
-    asked = []
-    page.on("request", lambda request: asked.append(request.url))
-    page.goto(f"{admin.url}/docs")
-    page.get_by_text("Register a bot", exact=True).click()
-    page.get_by_text("is sent a real decision").wait_for()
-    assert all(url.startswith((admin.url, "data:")) for url in asked)
 
 
 def test_a_head_that_is_too_long_or_not_http_gets_a_problem_too(admin):

@@ -180,3 +180,13 @@ def test_the_policy_stops_a_script_that_gets_into_a_page(page, visit, console_er
     assert "Content" in wait_until(lambda: page.wait_for_timeout(0) or console_errors)[0]
     page.goto("about:blank")  # Or a second complaint could still come.
     console_errors.clear()
+
+
+def test_the_docs_page_lists_the_routes_from_this_server_alone(page, visit, world):
+    asked = []
+    page.on("request", lambda request: asked.append(request.url))
+    visit("/docs")
+    route = page.locator(".opblock-post:has([data-path='/api/v1/bots'])")
+    route.get_by_text("Register a bot", exact=True).click()
+    expect(route).to_contain_text("is sent a real decision")
+    assert all(url.startswith((world.url, "data:")) for url in asked)
