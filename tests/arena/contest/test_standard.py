@@ -1,5 +1,6 @@
 """Stages against house bots, in which equal bots get equal shares and no one moves another's."""
 
+import asyncio
 import random
 import shlex
 
@@ -8,6 +9,7 @@ from click.testing import CliRunner
 from msgspec.structs import replace
 
 from arena.contest.core.results import Entry, bands
+from arena.contest.core.stages import PlayLimits
 from arena.contest.core.standard import Standard
 from arena.contest.service.games import Entrants
 from arena.core.model import AtUrl, Connected, Uploaded
@@ -15,11 +17,13 @@ from arena.core.schedule import ListedSchedule
 from arena.store import arrivals
 from sdk.cli import main
 from sdk.cli.starters import bot as starter
+from sdk.referee.game import play_game
 from sdk.stats.standings import standings
 from sdk.transports.in_process import Alarm, InProcessPlayer
 from sdk.transports.seeds import random_seeds
 from tests.arena.contest.class_bots import STARTER
 from tests.arena.contest.in_process import InProcessClass
+from workers.jobs import hand_in_job
 
 STAGE = "/contest/stages/final"
 GAMES = 12
@@ -123,6 +127,20 @@ def test_deals_are_spent_once_they_have_been_published_though_hidden_again(cours
         assert len(deals) == 2 and deals.isdisjoint(seen)
         seen |= deals
     assert course.deals("ann") == course.deals("cy")
+
+
+def test_a_check_plays_none_of_a_stages_deals(course, monkeypatch):
+    checked = set()
+
+    def noting_the_deal(setup, players):
+        checked.add(setup.seed)
+        return play_game(setup, players)
+
+    monkeypatch.setattr(hand_in_job, "play_game", noting_the_deal)
+    player = InProcessPlayer(starter.decide, random_seeds("", 0), Alarm())
+    asyncio.run(hand_in_job.play_check(player, PlayLimits(timeout_ms=30_000)))
+    course.play("final", games=GAMES)
+    assert len(checked) >= 2 and checked.isdisjoint(course.deals("ann"))
 
 
 def test_each_url_and_connected_entry_has_deals_of_its_own_every_time(course):
