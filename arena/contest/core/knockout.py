@@ -69,6 +69,11 @@ class StoredKnockout(Struct, frozen=True, kw_only=True):
     def is_finished(self) -> bool:
         return len(self.rounds) == self.rounds_total
 
+    @property
+    def is_public(self) -> bool:
+        """Whether anyone may know of it, as they may once staff have shown the draw."""
+        return self.shown is not None
+
     def seed_of(self, team: int) -> int:
         return list(self.entries).index(team) + 1
 

@@ -20,7 +20,13 @@ from sdk.referee.replay import Replay
 
 def stages_shown(arena: Arena) -> set[str]:
     """Name the stages whose knockouts anyone may know of, since staff have shown the draw."""
-    return {knockout.stage for knockout in store_of(arena).knockouts.all() if knockout.shown is not None}
+    return {knockout.stage for knockout in store_of(arena).knockouts.all() if knockout.is_public}
+
+
+def is_shown(arena: Arena, stage: str) -> bool:
+    """Say whether one stage is among `stages_shown`, without reading the others' knockouts."""
+    knockout = store_of(arena).knockouts.of(stage)
+    return knockout is not None and knockout.is_public
 
 
 def view_for(arena: Arena, name: str, viewer: StoredAccount | None) -> Knockout:
@@ -84,7 +90,7 @@ def deciding_game(arena: Arena, name: str, number: int, viewer: StoredAccount | 
 
 def _find(arena: Arena, stage: StoredStage, viewer: StoredAccount | None) -> StoredKnockout:
     knockout = store_of(arena).knockouts.of(stage.name)
-    if knockout is None or (knockout.shown is None and not (viewer and viewer.is_staff)):
+    if knockout is None or not (knockout.is_public or (viewer and viewer.is_staff)):
         raise NotFound(f"{stage.name} has no knockout to show yet.")
     return knockout
 

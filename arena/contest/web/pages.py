@@ -39,8 +39,7 @@ def show_contest() -> Response:
 @routes.get("/contest/stages/<name>")
 def show_stage(name: str) -> Response:
     stage = stages.view(stages.find(arena(), name))
-    has_show = stage.name in knockout_show.stages_shown(arena())
-    return render("contest/stage.html", stage=stage, has_show=has_show)
+    return render("contest/stage.html", stage=stage, has_show=knockout_show.is_shown(arena(), stage.name))
 
 
 @routes.get("/contest/stages/<name>/games/<id>")

@@ -289,8 +289,9 @@ def test_staff_play_publish_correct_and_grade_a_stage(page, open_as, course, mon
     expect(form.get_by_role("alert")).to_contain_text("The knockout of 2 teams has been played.")
     for shown in (None, 0):  # Others learn of it only once the draw has been shown.
         course.admin.post("/contest/stages/week2/knockout/show", shown=shown)
-        has_link = "/contest/stages/week2/knockout" in course.admin.http.get(f"{course.url}/contest").text
-        assert has_link == (shown is not None)
+        for path in ("/contest", "/contest/stages/week2"):
+            has_link = "/contest/stages/week2/knockout" in course.admin.http.get(course.url + path).text
+            assert has_link == (shown is not None)
 
     page.get_by_role("link", name="Teams", exact=True).first.click()
     team = page.get_by_role("rowgroup", name=course.teams["003"])
