@@ -6,6 +6,8 @@ Each message tells the user what to do. Pages and `panda` show it too, so a serv
 from collections.abc import Mapping
 from typing import Any, Self
 
+ACCOUNT_DISABLED = "This account has been disabled. Ask the arena's admin."
+
 
 class Refusal(Exception):
     status: int

@@ -2,7 +2,7 @@
 
 from msgspec.structs import asdict, replace
 
-from arena.core.errors import Conflict, Forbidden, NotFound, Unauthorized
+from arena.core.errors import ACCOUNT_DISABLED, Conflict, Forbidden, NotFound, Unauthorized
 from arena.core.model import ADMIN, StoredAccount, as_datetime
 from arena.core.names import name_key
 from arena.service import bots, staff_log
@@ -49,7 +49,7 @@ def authenticate(arena: Arena, key: str) -> StoredAccount:
     if account is None:
         raise Unauthorized("This key is not known here. If you have lost yours, the admin can replace it.")
     if account.disabled:
-        raise Forbidden("This account has been disabled. Ask the arena's admin.")
+        raise Forbidden(ACCOUNT_DISABLED)
     return account
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from arena.core.errors import Conflict, Forbidden
+from arena.core.errors import ACCOUNT_DISABLED, Conflict, Forbidden
 from arena.core.model import Connected, StoredAccount, StoredBot, StoredMember, Uploaded
 from arena.service import bots, rate_limits
 from arena.service.context import Arena
@@ -76,7 +76,7 @@ def revocation(
         if member and member.account != account.id:
             return ByeFrame(ByeReason.REVOKED, "You have moved to another team. This bot is your old team's.")
         if account.disabled:
-            return ByeFrame(ByeReason.REVOKED, "This account has been disabled. Ask the arena's admin.")
+            return ByeFrame(ByeReason.REVOKED, ACCOUNT_DISABLED)
     if bot and bot.created_at == admission.bot.created_at and bot.name.lower() != admission.bot.name.lower():
         return ByeFrame(ByeReason.CHANGED, f"The admin has renamed this bot. Connect it as {bot.name}.")
     if bot is None or (bot.owner_id, bot.name.lower()) != (admission.account.id, admission.bot.name.lower()):

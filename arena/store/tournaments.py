@@ -10,7 +10,7 @@ from itertools import compress
 from msgspec import json
 from msgspec.structs import replace
 
-from arena.core.errors import Forbidden, NotFound, TooMany
+from arena.core.errors import ACCOUNT_DISABLED, Forbidden, NotFound, TooMany
 from arena.core.model import Progress, StoredTournament
 from arena.store import keys
 from arena.store.accounts import read_account
@@ -70,7 +70,7 @@ class TournamentStore:
             # Moderation mends the tournaments that it finds, and may have come since the key was checked.
             owner = read_account(pipe, tournament.owner_id)
             if owner.disabled:
-                raise Forbidden("This account has been disabled. Ask the arena's admin.")
+                raise Forbidden(ACCOUNT_DISABLED)
             stored = replace(tournament, owner=owner.name)
             new = NewTournament(pipe, stored)
             pipe.multi()

@@ -1,6 +1,7 @@
 """Compares entries by their files, and by what they choose in the same positions."""
 
 import re
+from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from hashlib import sha256
@@ -133,7 +134,7 @@ def code_digest(files: Iterable[tuple[str, bytes]]) -> str | None:
     for path, content in files:
         name = PurePosixPath(path.lower())
         if (comments := _COMMENTS.get(name.suffix)) and len(content) <= _MOST_SOURCE_BYTES:
-            content = b"".join(comments.sub(rb"\1", content.removeprefix(b"\xef\xbb\xbf")).split())
+            content = b"".join(comments.sub(rb"\1", content.removeprefix(BOM_UTF8)).split())
         if content and name.suffix != ".md" and name.name != "bot.toml":
             digests.add(sha256(content).digest())
     return sha256(b"".join(sorted(digests))).hexdigest() if digests else None
