@@ -7,6 +7,7 @@ from contextlib import closing
 
 from arena.core.network import LOCAL_NETWORKS
 from sdk.bots import HOUSE_BOTS
+from tests.arena_process import patched_arena, patched_worker
 from tests.redis_process import RedisProcess
 from tests.timings import shortened
 from tests.waiting import wait_until
@@ -21,16 +22,15 @@ class ArenaInParts:
             settings |= {"ARENA_ALLOWED_NETWORKS": LOCAL_NETWORKS, "ARENA_LOCAL_ONLY": "1"}
         settings["ARENA_REDIS_URL"] = redis.url
 
-        def start(package, *arguments):
-            code = f"{shortened(**constants or {})}\nimport {package}.cli\n{package}.cli.main()"
-            return commands.run("python", "-c", code, *arguments, **settings)
+        def start(patched_command, *arguments):
+            return commands.run(*patched_command(shortened(**constants or {})), *arguments, **settings)
 
-        self._parts = [start("arena", "api", "--port", 0)]
+        self._parts = [start(patched_arena, "api", "--port", 0)]
         admin = self.admin()
         if house_bots:
-            self._parts.append(start("arena", "house-bots", "--port", 0))
+            self._parts.append(start(patched_arena, "house-bots", "--port", 0))
             wait_until(lambda: len(admin.everything("/bots")) == len(HOUSE_BOTS))
-        self._parts.append(start("workers"))
+        self._parts.append(start(patched_worker))
         wait_until(lambda: admin.http.get(f"{admin.url}/readyz", timeout=60).ok)
 
     @property

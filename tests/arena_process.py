@@ -88,6 +88,15 @@ def patched_arena(patch):
     return "python", "-c", f"import arena.cli\n{patch}\narena.cli.main()"
 
 
+def patched_worker(patch):
+    """The words that run `arena-worker` with this Python first."""
+    return "python", "-c", f"import workers.cli\n{patch}\nworkers.cli.main()"
+
+
+WITH_ONE_PROCESS = patched_arena("import os; os.cpu_count = lambda: 1")
+"""The command `arena`, whose API then starts sooner."""
+
+
 def _may_fork(program, arguments, settings):
     """The benchmarks measure real starts, and Python reads its own settings only at a real one."""
     is_ours = program in ("arena", "arena-worker", "panda") or (program, *arguments[:1]) == ("python", "-c")

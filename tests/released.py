@@ -9,8 +9,6 @@ from pathlib import Path
 import pytest
 
 FIRST_RELEASE, SECOND_RELEASE = "2f5987e", "15aed74"
-WITH_ONE_PROCESS = ("python", "-c", "import os, arena.cli; os.cpu_count = lambda: 1; arena.cli.main()")
-"""The command `arena`, whose API then starts sooner."""
 
 
 @pytest.fixture(scope="session")

@@ -6,14 +6,13 @@ from itertools import count
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.arena_process import Commands, patched_arena
+from tests.arena_process import WITH_ONE_PROCESS, Commands, patched_worker
 from tests.connected_crowd import ConnectedCrowd
 from tests.crowd import SHORT_GAMES, Crowd
 from tests.redis_process import RedisProcess
 from tests.timings import shortened
 from tests.waiting import wait_until
 
-_WITH_ONE_PROCESS = patched_arena("import os; os.cpu_count = lambda: 1")
 _serials = count(1)
 
 
@@ -36,7 +35,7 @@ class System:
 
     def patched_worker(self, patch, **settings):
         """One that runs this Python first."""
-        return self.worker("python", "-c", f"import workers.cli\n{patch}\nworkers.cli.main()", **settings)
+        return self.worker(*patched_worker(patch), **settings)
 
     def hasty_worker(self, **constants):
         """One with these waits shortened, as tests/timings.py describes."""
@@ -101,7 +100,7 @@ def laptops():
 @contextmanager
 def _new_system(folder, tmp_path_factory):
     with (
-        start_redis_and_api(tmp_path_factory.mktemp("api"), _WITH_ONE_PROCESS) as (redis, api),
+        start_redis_and_api(tmp_path_factory.mktemp("api"), WITH_ONE_PROCESS) as (redis, api),
         Crowd() as crowd,
         Commands(folder) as commands,
     ):

@@ -24,7 +24,7 @@ class Course:
 
     def __init__(self, folder, arena, people=PEOPLE):
         self.arena = arena
-        self.admin, self.folder = self.arena.admin(), folder
+        self.admin, self.folder, self.keys = self.arena.admin(), folder, {}
         rows = "".join(f"{id},Person Number{id},{group}\n" for id, group in people.items())
         roster, keys = self.file("Student number,Name,Group\n" + rows, ".csv"), self.folder / "keys.csv"
         self.staff("roster", roster, "--keys", keys, "--team", "Group")
@@ -38,10 +38,7 @@ class Course:
         return path
 
     def panda(self, key, *arguments, status=0):
-        environment = {
-            "ARENA_URL": self.admin.url,
-            "ARENA_KEY": self.keys.get(key, key) if key != ADMIN_KEY else key,
-        }
+        environment = {"ARENA_URL": self.admin.url, "ARENA_KEY": self.keys.get(key, key)}
         result = CliRunner().invoke(main, list(map(str, arguments)), env=environment, catch_exceptions=False)
         assert result.exit_code == status, result.output
         return json.loads(result.stdout) if "--json" in arguments else result.output

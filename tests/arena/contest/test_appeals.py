@@ -59,12 +59,10 @@ def test_an_appeal_touches_no_other_stage_outlasts_playing_again_and_meets_a_dis
     course.staff("appeal", "twice", "s004", "--exclude", "--reason", "Caught.")
     before, disabled = in_final(), f"/accounts/{course.team('s002')}"
     course.admin.call("PATCH", disabled, {"disabled": True})
-    try:
-        fix = course.file(FIRST + "# Mended.")
-        course.staff("appeal", "twice", "s005", "--replace", fix, "--reason", "Ours.")
-        course.staff("appeal", "twice", "s003", "--replace", fix, "--reason", "Ours.")
-    finally:
-        course.admin.call("PATCH", disabled, {"disabled": False})
+    fix = course.file(FIRST + "# Mended.")
+    course.staff("appeal", "twice", "s005", "--replace", fix, "--reason", "Ours.")
+    course.staff("appeal", "twice", "s003", "--replace", fix, "--reason", "Ours.")
+    course.admin.call("PATCH", disabled, {"disabled": False})
     mended = course.rows(course.staff("table", "twice", "--json"))
     assert [row["forfeits"] for row in mended.values()] == [0] * 3
     assert in_final() == before

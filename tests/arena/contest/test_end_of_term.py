@@ -8,7 +8,6 @@ import pytest
 from arena.contest.service import knockout, stages
 from arena.core.errors import Conflict
 from arena.service import uploads
-from arena.store import arrivals
 from tests.arena.contest.in_process import InProcessClass
 from tests.uploads import FIRST, zip_of
 
@@ -23,9 +22,8 @@ def settings():
 
 
 @pytest.fixture
-def course(admin, short_games, monkeypatch):
+def course(admin, short_games, instant_arrivals):
     """7001 works alone, and 7002 with 7003. Both have left their names wherever they can."""
-    monkeypatch.setattr(arrivals, "_NOTED_WITHIN_S", 0)
     course = InProcessClass(admin, **CLASS)
     rows = "".join(f"{id},{NAMES.get(id, 'Sample Pupil')},{group}\n" for id, group in CLASS.items())
     admin.send("POST", "/contest/roster?team_column=group", data=f"id,name,group\n{rows}".encode())

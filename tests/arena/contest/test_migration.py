@@ -11,10 +11,10 @@ from arena.store import keys
 from arena.store.backup import restore
 from tests.arena.api.client import open_arena, variables
 from tests.arena.people.rosters import groups
-from tests.arena_process import User
+from tests.arena_process import WITH_ONE_PROCESS, User
 from tests.crowd import Crowd
 from tests.redis_process import RedisProcess
-from tests.released import SECOND_RELEASE, WITH_ONE_PROCESS, code_of
+from tests.released import SECOND_RELEASE, code_of
 from tests.system.test_backup import cut_to
 from tests.uploads import FIRST, unzipped, zip_of
 from tests.waiting import wait_until

@@ -4,7 +4,6 @@ import pytest
 
 from arena.contest.service import games, unused_files
 from arena.core.model import ADMIN
-from arena.store import arrivals
 from tests.arena.contest.in_process import InProcessClass
 
 FINAL = "/contest/stages/final"
@@ -16,9 +15,8 @@ def settings():
 
 
 @pytest.fixture
-def course(admin, monkeypatch):
+def course(admin, instant_arrivals):
     """`final` has been played, without the hand-in `course.unused`."""
-    monkeypatch.setattr(arrivals, "_NOTED_WITHIN_S", 0)
     course = InProcessClass(admin, ann="", bob="", cy="")
     course.stage("final")
     course.unused, *_ = map(course.hand_in, ("ann", "ann", "bob", "cy"))

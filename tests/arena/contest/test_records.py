@@ -29,9 +29,8 @@ def settings():
 
 
 @pytest.fixture
-def course(admin, short_games, monkeypatch):
+def course(admin, short_games, instant_arrivals):
     """Three teams have handed in, and `week1` has just closed. `final` is open."""
-    monkeypatch.setattr(arrivals, "_NOTED_WITHIN_S", 0)
     course = InProcessClass(admin, **PAIRS)
     course.stage("week1")
     course.stage("final", in_s=7200)

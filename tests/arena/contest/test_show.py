@@ -10,7 +10,7 @@ from tests.arena.api.client import open_arena, variables
 from tests.arena.contest.arena_in_threads import SPARE_GAMES, ArenaInThreads
 from tests.arena.contest.class_bots import FORFEITER, variation
 from tests.arena.contest.course import Course, in_days
-from tests.arena_process import ADMIN_KEY
+from tests.arena_process import ADMIN_KEY, patched_worker
 from tests.timings import shortened
 from tests.waiting import wait_until
 from tests.workers.sandbox.inside import real_sandbox
@@ -231,7 +231,7 @@ def test_a_knockout_goes_on_by_itself_after_a_restart(course, commands, knockout
     visitor = open_arena(course.arena.redis_url, uploads=1)
     assert visitor.get("/contest/stages/broken/knockout")["shown"] == 1
     assert not visitor.admin().get(FINAL)["progress"]["finished"]
-    worker = f"{shortened(SPARE_GAMES=SPARE_GAMES)}\nimport workers.cli\nworkers.cli.main()"
-    commands.run("python", "-c", worker, **variables(course.arena.redis_url, uploads=1))
+    worker = patched_worker(shortened(SPARE_GAMES=SPARE_GAMES))
+    commands.run(*worker, **variables(course.arena.redis_url, uploads=1))
     wait_until(lambda: visitor.admin().get(FINAL)["progress"]["finished"], seconds=150)
     visitor.get(FINAL, 404)

@@ -14,14 +14,13 @@ from arena.contest.core.standard import Standard
 from arena.contest.service.games import Entrants
 from arena.core.model import AtUrl, Connected, Uploaded
 from arena.core.schedule import ListedSchedule
-from arena.store import arrivals
 from sdk.cli import main
 from sdk.cli.starters import bot as starter
 from sdk.referee.game import play_game
 from sdk.stats.standings import standings
 from sdk.transports.in_process import Alarm, InProcessPlayer
 from sdk.transports.seeds import random_seeds
-from tests.arena.contest.class_bots import STARTER
+from tests.arena.contest.class_bots import STARTER, player_of
 from tests.arena.contest.in_process import InProcessClass
 from workers.jobs import hand_in_job
 
@@ -71,8 +70,7 @@ def settings():
 
 
 @pytest.fixture
-def course(admin, short_games, monkeypatch):
-    monkeypatch.setattr(arrivals, "_NOTED_WITHIN_S", 0)
+def course(admin, short_games, instant_arrivals):
     course = StandardClass(admin, ann="", bob="", cy="", late="")
     course.stage("final", against=["cautious", "random"])
     for id in ("ann", "bob", "cy"):
@@ -137,8 +135,7 @@ def test_a_check_plays_none_of_a_stages_deals(course, monkeypatch):
         return play_game(setup, players)
 
     monkeypatch.setattr(hand_in_job, "play_game", noting_the_deal)
-    player = InProcessPlayer(starter.decide, random_seeds("", 0), Alarm())
-    asyncio.run(hand_in_job.play_check(player, PlayLimits(timeout_ms=30_000)))
+    asyncio.run(hand_in_job.play_check(player_of(starter.decide), PlayLimits()))
     course.play("final", games=GAMES)
     assert len(checked) >= 2 and checked.isdisjoint(course.deals("ann"))
 

@@ -8,9 +8,10 @@ import pytest
 from arena.store.backup import restore
 from tests.arena.api.client import open_arena, variables
 from tests.arena.api.test_walkovers_and_deals import intervals_from_replays, intervals_shown, rows_of
+from tests.arena_process import WITH_ONE_PROCESS
 from tests.crowd import SHORT_GAMES, Crowd
 from tests.redis_process import RedisProcess
-from tests.released import FIRST_RELEASE, SECOND_RELEASE, WITH_ONE_PROCESS, code_of
+from tests.released import FIRST_RELEASE, SECOND_RELEASE, code_of
 from tests.system.test_backup import cut_to, read_whole
 
 DISABLED = "The account of one of its bots is disabled or deleted."

@@ -17,11 +17,10 @@ from arena.store import Store, keys, migrations
 from arena.store.backup import restore
 from arena.store.database import FORMAT
 from tests.arena.api.client import open_arena, variables
-from tests.arena_process import Commands
+from tests.arena_process import WITH_ONE_PROCESS, Commands
 from tests.crowd import SHORT_GAMES, Crowd
 from tests.redis_contents import contents
 from tests.redis_process import RedisProcess
-from tests.released import WITH_ONE_PROCESS
 from tests.system.test_backup import cut_to, read_whole, with_moved_ratings
 from tests.waiting import wait_until
 
